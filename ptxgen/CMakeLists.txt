@@ -1,0 +1,19 @@
+ocblas_add_room(ptxgen
+  SOURCES
+    builder.cpp
+    canonical.cpp
+    math/activation.cpp
+    math/exp.cpp
+    math/half.cpp
+    math/tanh.cpp
+    math/toolkit.cpp
+    opcode.cpp
+    printer.cpp
+    sim/arithmetic.cpp
+    sim/conversion.cpp
+    sim/global_memory.cpp
+    sim/shared_memory.cpp
+    sim/simulator.cpp
+    text.cpp
+    value.cpp
+    verifier.cpp)

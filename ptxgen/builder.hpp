@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ptxgen/kernel.hpp"
+#include "ptxgen/value.hpp"
+
+namespace ocblas::ptxgen {
+
+/// Records one kernel. Every instruction is verified as it is added, so that an InvalidIr comes
+/// from the line of the generator that caused it. The arithmetic is in value.hpp.
+class Builder {
+ public:
+  Builder(std::string name, Target target, int block_threads);
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+
+  const Target& target() const { return kernel_.target; }
+
+  /// Declares the next kernel parameter and reads it.
+  Value parameter(std::string name, Type type);
+  Value thread_index();
+  Value block_index();
+  /// Reserves shared memory, aligned to 16 bytes, and gives its u32 address.
+  Value shared_memory(uint32_t bytes);
+
+  /// An f32 or f64 constant, rounded to nearest.
+  Value real(Type type, double number);
+  /// A constant of any arithmetic type, which must be able to hold the number.
+  Value integer(Type type, int64_t number);
+  Value from_bits(Type type, uint64_t bits);
+
+  // A u64 address is in global memory and a u32 one in shared memory. An access moves 1, 2 or 4
+  // elements and at most 16 bytes, and must be aligned to its whole size.
+  std::vector<Value> load(Type type, int count, Value address, int32_t offset = 0);
+  void store(Value address, std::span<const Value> values, int32_t offset = 0);
+
+  /// Runs `body` in the threads where `condition` holds. Its values do not outlive it.
+  void if_(Value condition, const std::function<void()>& body);
+  /// Every thread of the block must reach the same barrier.
+  void barrier();
+  /// Returns once the previous kernel on the stream has ended and its writes can be seen.
+  void wait_for_previous_grid();
+
+  /// Appends any instruction, with `count` results of one type.
+  std::vector<Value> append(Opcode opcode, Type type, int count, std::span<const Value> operands,
+                            int32_t offset = 0);
+  Value compute(Opcode opcode, Type type, std::span<const Value> operands);
+
+  /// Verifies the whole kernel and hands it over in canonical form.
+  Kernel finish() &&;
+
+ private:
+  const Instruction& record(Opcode opcode, Type type, int count, std::span<const Value> operands,
+                            int32_t offset);
+
+  Kernel kernel_;
+};
+
+}  // namespace ocblas::ptxgen

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ptxgen/opcode.hpp"
+#include "ptxgen/target.hpp"
+#include "ptxgen/type.hpp"
+
+namespace ocblas::ptxgen {
+
+/// A register or a constant. Registers hold bits, so one may be read as any type of its width.
+struct Operand {
+  Type type;
+  bool is_constant;
+  uint64_t payload;  ///< a constant's bits, or a register's number
+};
+
+struct Instruction {
+  Opcode opcode;
+  std::vector<Operand> results{};
+  std::vector<Operand> operands{};
+  int32_t offset = 0;  ///< bytes added to a load's or store's address; a parameter's position
+};
+
+struct Parameter {
+  std::string name;
+  Type type;
+};
+
+/// A finished kernel, which the printer and the simulator both read. Control flow is structured:
+/// `body` is flat, and each `if_` in it has its `end_if`.
+struct Kernel {
+  std::string name;
+  Target target;
+  int block_threads;
+  std::vector<Parameter> parameters{};
+  std::vector<Instruction> body{};
+  uint32_t registers = 0;
+  uint32_t shared_bytes = 0;
+};
+
+}  // namespace ocblas::ptxgen

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <array>
+
+#include "ptxgen/value.hpp"
+
+/// Between f32 and u32 words that hold f16 or bf16 values, on every target.
+namespace ocblas::ptxgen::math {
+
+/// The word's low and high values, exactly.
+std::array<Value, 2> widen_pair(Type half, Value word);
+
+/// Rounds both to nearest.
+Value narrow_pair(Type half, Value low, Value high);
+
+}  // namespace ocblas::ptxgen::math

@@ -1,0 +1,79 @@
+#include "ptxgen/opcode.hpp"
+
+#include <array>
+
+namespace ocblas::ptxgen {
+namespace {
+
+using enum Signature;
+
+constexpr TypeSet kLogical = kIntegers | TypeSet{Type::pred};
+constexpr TypeSet kJoined{Type::u32, Type::u64};
+
+constexpr auto kOpcodes = std::to_array<OpcodeInfo>({
+    {Opcode::copy, "copy", uniform, 1, kStorable | kLogical},
+    {Opcode::add, "add", uniform, 2, kNumbers},
+    {Opcode::sub, "sub", uniform, 2, kNumbers},
+    {Opcode::mul, "mul", uniform, 2, kNumbers},
+    {Opcode::div, "div", uniform, 2, kFloats},
+    {Opcode::fma, "fma", uniform, 3, kFloats},
+    {Opcode::neg, "neg", uniform, 1, kFloats | kSigned},
+    {Opcode::abs, "abs", uniform, 1, kFloats | kSigned},
+    {Opcode::min, "min", uniform, 2, kNumbers},
+    {Opcode::max, "max", uniform, 2, kNumbers},
+    {Opcode::min_nan, "min_nan", uniform, 2, {Type::f32}},
+    {Opcode::max_nan, "max_nan", uniform, 2, {Type::f32}},
+    {Opcode::copysign, "copysign", uniform, 2, kFloats},
+    {Opcode::rcp_approx, "rcp_approx", uniform, 1, kFloats},
+    {Opcode::ex2_approx, "ex2_approx", uniform, 1, {Type::f32}},
+    {Opcode::bit_and, "and", uniform, 2, kLogical},
+    {Opcode::bit_or, "or", uniform, 2, kLogical},
+    {Opcode::bit_xor, "xor", uniform, 2, kLogical},
+    {Opcode::bit_not, "not", uniform, 1, kLogical},
+    {Opcode::shl, "shl", shift, 2, kIntegers},
+    {Opcode::shr, "shr", shift, 2, kIntegers},
+    {Opcode::funnel_shr, "funnel_shr", uniform, 3, {Type::u32}},
+    {Opcode::eq, "eq", compare, 2, kNumbers},
+    {Opcode::ne, "ne", compare, 2, kNumbers},
+    {Opcode::lt, "lt", compare, 2, kNumbers},
+    {Opcode::le, "le", compare, 2, kNumbers},
+    {Opcode::select, "select", select, 3, kNumbers},
+    {Opcode::convert, "convert", convert, 1, kStorable},
+    {Opcode::pair_to_f16, "pair_to_f16", convert_pair, 2, {Type::f32}},
+    {Opcode::pair_to_bf16, "pair_to_bf16", convert_pair, 2, {Type::f32}},
+    {Opcode::join, "join", join, 2, kJoined},
+    {Opcode::split, "split", split, 1, kJoined},
+    {Opcode::thread_index, "thread_index", source, 0, {Type::u32}},
+    {Opcode::block_index, "block_index", source, 0, {Type::u32}},
+    {Opcode::shared_base, "shared_base", source, 0, {Type::u32}},
+    {Opcode::parameter, "parameter", source, 0, kNumbers},
+    {Opcode::load_global, "load_global", load, 1, kStorable},
+    {Opcode::load_shared, "load_shared", load, 1, kStorable},
+    {Opcode::store_global, "store_global", store, 1, kStorable},
+    {Opcode::store_shared, "store_shared", store, 1, kStorable},
+    {Opcode::barrier, "barrier", effect, 0, {}},
+    {Opcode::wait_for_previous_grid, "wait_for_previous_grid", effect, 0, {}},
+    {Opcode::if_, "if", effect, 1, {Type::pred}},
+    {Opcode::end_if, "end_if", effect, 0, {}},
+});
+
+constexpr bool in_enum_order() {
+  for (size_t i = 0; i < kOpcodes.size(); ++i) {
+    if (static_cast<size_t>(kOpcodes[i].opcode) != i) return false;
+  }
+  return kOpcodes.back().opcode == Opcode::end_if;
+}
+static_assert(in_enum_order());
+
+}  // namespace
+
+std::span<const OpcodeInfo> all_opcodes() { return kOpcodes; }
+
+const OpcodeInfo& info_of(Opcode opcode) { return kOpcodes[static_cast<size_t>(opcode)]; }
+
+bool is_pure(Opcode opcode) {
+  const Signature signature = info_of(opcode).signature;
+  return signature != load && signature != store && signature != effect;
+}
+
+}  // namespace ocblas::ptxgen

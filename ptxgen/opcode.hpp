@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "ptxgen/type.hpp"
+
+namespace ocblas::ptxgen {
+
+// clang-format off
+enum class Opcode : uint8_t {
+  copy, add, sub, mul, div, fma, neg, abs, min, max, min_nan, max_nan, copysign,
+  rcp_approx, ex2_approx,
+  bit_and, bit_or, bit_xor, bit_not, shl, shr, funnel_shr,
+  eq, ne, lt, le, select,
+  convert, pair_to_f16, pair_to_bf16, join, split,
+  thread_index, block_index, shared_base, parameter,
+  load_global, load_shared, store_global, store_shared,
+  barrier, wait_for_previous_grid, if_, end_if,
+};
+// clang-format on
+
+/// How an instruction's operand and result types relate. T is one of the opcode's `types`.
+enum class Signature : uint8_t {
+  uniform,       ///< T... -> T
+  shift,         ///< T, u32 -> T
+  compare,       ///< T, T -> pred
+  select,        ///< T, T, pred -> T
+  convert,       ///< T -> another type
+  convert_pair,  ///< T high, T low -> a u32 that holds both as 16-bit floats
+  join,          ///< low, high -> T
+  split,         ///< T -> low, high
+  source,        ///< -> T
+  load,          ///< address -> 1, 2 or 4 of T
+  store,         ///< address, 1, 2 or 4 of T ->
+  effect,        ///< T... ->
+};
+
+struct OpcodeInfo {
+  Opcode opcode;
+  std::string_view name;
+  Signature signature;
+  int arity;
+  TypeSet types;
+};
+
+std::span<const OpcodeInfo> all_opcodes();
+const OpcodeInfo& info_of(Opcode opcode);
+
+/// Whether the instruction only computes its results, so that it may be moved or dropped.
+bool is_pure(Opcode opcode);
+
+constexpr bool accesses_global(Opcode opcode) {
+  return opcode == Opcode::load_global || opcode == Opcode::store_global;
+}
+
+}  // namespace ocblas::ptxgen

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ptxgen/type.hpp"
+
+namespace ocblas::ptxgen::sim {
+
+/// What PTX's `cvt` makes of these bits.
+uint64_t converted(uint64_t bits, Type from, Type to);
+
+}  // namespace ocblas::ptxgen::sim

@@ -1,0 +1,221 @@
+#include "ptxgen/sim/simulator.hpp"
+
+#include <algorithm>
+#include <cfenv>
+#include <cstring>
+#include <numeric>
+#include <vector>
+
+#include "ptxgen/error.hpp"
+#include "ptxgen/sim/arithmetic.hpp"
+#include "ptxgen/sim/shared_memory.hpp"
+#include "ptxgen/sim/trap.hpp"
+#include "ptxgen/text.hpp"
+
+namespace ocblas::ptxgen::sim {
+namespace {
+
+/// A GPU does not flush subnormals or change its rounding when the host program does.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
+struct Block {
+  const Kernel& kernel;
+  const Launch& launch;
+  GlobalMemory& global;
+  SharedMemory shared;
+  uint32_t index;
+};
+
+class Warp {
+ public:
+  Warp(const Kernel& kernel, int first_thread)
+      : first_thread_(first_thread),
+        all_lanes_(~0U >> (kWarpSize - std::min(kWarpSize, kernel.block_threads - first_thread))),
+        registers_(kernel.registers) {}
+
+  void restart() {
+    next_ = 0;
+    masks_.assign(1, all_lanes_);
+  }
+
+  /// Runs past the next barrier and gives its position, or to the end and gives the body's size.
+  size_t run(Block& block) {
+    const std::vector<Instruction>& body = block.kernel.body;
+    while (next_ < body.size()) {
+      const Instruction& instruction = body[next_++];
+      if (instruction.opcode == Opcode::if_) {
+        masks_.push_back(masks_.back() & lanes_where(instruction.operands[0]));
+      } else if (instruction.opcode == Opcode::end_if) {
+        masks_.pop_back();
+      } else if (masks_.back() == 0) {
+        continue;
+      } else if (instruction.opcode != Opcode::barrier) {
+        execute(instruction, block);
+      } else if (masks_.back() == all_lanes_) {
+        return next_ - 1;
+      } else {
+        throw Trap(TrapKind::divergent_barrier, "only a part of a warp reached a barrier");
+      }
+    }
+    return body.size();
+  }
+
+ private:
+  uint64_t read(const Operand& operand, size_t lane) const {
+    return operand.is_constant ? operand.payload : registers_[operand.payload][lane];
+  }
+
+  Lanes& result(const Instruction& instruction, size_t position = 0) {
+    return registers_[instruction.results[position].payload];
+  }
+
+  uint32_t lanes_where(const Operand& condition) const {
+    uint32_t mask = 0;
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      if (read(condition, lane) != 0) mask |= 1U << lane;
+    }
+    return mask;
+  }
+
+  // Inactive lanes compute too. It is harmless, since a value never outlives its scope.
+  void execute(const Instruction& instruction, Block& block) {
+    switch (instruction.opcode) {
+      case Opcode::wait_for_previous_grid: return;
+      case Opcode::thread_index:
+        return std::iota(result(instruction).begin(), result(instruction).end(), first_thread_);
+      case Opcode::block_index: return result(instruction).fill(block.index);
+      case Opcode::shared_base: return result(instruction).fill(0);
+      case Opcode::parameter:
+        return result(instruction)
+            .fill(block.launch.arguments[static_cast<size_t>(instruction.offset)] &
+                  mask_of(instruction.results[0].type));
+      case Opcode::split: return split(instruction);
+      case Opcode::load_global:
+      case Opcode::load_shared:
+      case Opcode::store_global:
+      case Opcode::store_shared: return access(instruction, block);
+      default: return compute(instruction);
+    }
+  }
+
+  void compute(const Instruction& instruction) {
+    Sources sources{};
+    for (size_t i = 0; i < instruction.operands.size(); ++i) {
+      const Operand& operand = instruction.operands[i];
+      if (operand.is_constant) constants_[i].fill(operand.payload);
+      sources[i] = operand.is_constant ? &constants_[i] : &registers_[operand.payload];
+    }
+    evaluate(instruction, sources, result(instruction));
+  }
+
+  void split(const Instruction& instruction) {
+    const Type half = instruction.results[0].type;
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      const uint64_t whole = read(instruction.operands[0], lane);
+      result(instruction, 0)[lane] = whole & mask_of(half);
+      result(instruction, 1)[lane] = whole >> bits_of(half);
+    }
+  }
+
+  void access(const Instruction& instruction, Block& block) {
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      if ((masks_.back() >> lane & 1) == 0) continue;
+      const int thread = first_thread_ + static_cast<int>(lane);
+      try {
+        access_in_lane(instruction, block, lane, thread);
+      } catch (const Trap& trap) {
+        throw Trap(trap.kind(), format_text("thread {}: {}", thread, trap.what()));
+      }
+    }
+  }
+
+  void access_in_lane(const Instruction& instruction, Block& block, size_t lane, int thread) {
+    const bool loads = !instruction.results.empty();
+    const std::span<const Operand> values =
+        loads ? std::span(instruction.results) : std::span(instruction.operands).subspan(1);
+    const auto width = static_cast<size_t>(bytes_of(values[0].type));
+    std::array<std::byte, 16> storage{};
+    const std::span<std::byte> data(storage.data(), width * values.size());
+    const uint64_t address =
+        read(instruction.operands[0], lane) + static_cast<uint64_t>(instruction.offset);
+    if (address % data.size() != 0) {
+      throw Trap(TrapKind::misaligned,
+                 format_text("misaligned access of {} bytes at {:#x}", data.size(), address));
+    }
+
+    for (size_t i = 0; !loads && i < values.size(); ++i) {
+      const uint64_t bits = read(values[i], lane);
+      std::memcpy(&data[i * width], &bits, width);
+    }
+    const bool host = block.launch.host_memory_allowed;
+    switch (instruction.opcode) {
+      case Opcode::load_global: block.global.read(address, data.data(), data.size(), host); break;
+      case Opcode::store_global: block.global.write(address, data.data(), data.size(), host); break;
+      case Opcode::load_shared: block.shared.read(thread, address, data); break;
+      default: block.shared.write(thread, address, data);
+    }
+    for (size_t i = 0; loads && i < values.size(); ++i) {
+      uint64_t bits = 0;
+      std::memcpy(&bits, &data[i * width], width);
+      result(instruction, i)[lane] = bits;
+    }
+  }
+
+  int first_thread_;
+  uint32_t all_lanes_;
+  std::vector<Lanes> registers_;
+  std::array<Lanes, 3> constants_{};
+  size_t next_ = 0;
+  std::vector<uint32_t> masks_;  ///< the active lanes at each level of nesting
+};
+
+void run_block(Block& block, std::span<Warp> warps) {
+  for (Warp& warp : warps) warp.restart();
+  for (;;) {
+    const size_t stop = warps[0].run(block);
+    for (Warp& warp : warps.subspan(1)) {
+      if (warp.run(block) != stop) {
+        throw Trap(TrapKind::divergent_barrier, "the warps did not all reach the same barrier");
+      }
+    }
+    if (stop == block.kernel.body.size()) return;
+    block.shared.pass_barrier();
+  }
+}
+
+}  // namespace
+
+void simulate(const Kernel& kernel, const Launch& launch, GlobalMemory& memory) {
+  if (launch.arguments.size() != kernel.parameters.size()) {
+    throw InvalidIr(format_text("{} takes {} arguments, not {}", kernel.name,
+                                kernel.parameters.size(), launch.arguments.size()));
+  }
+  const DefaultFloatEnvironment environment;
+  std::vector<Warp> warps;
+  for (int first = 0; first < kernel.block_threads; first += kWarpSize) {
+    warps.emplace_back(kernel, first);
+  }
+  for (uint32_t i = 0; i < launch.blocks; ++i) {
+    Block block{kernel, launch, memory, SharedMemory(kernel.shared_bytes), launch.first_block + i};
+    try {
+      run_block(block, warps);
+    } catch (const Trap& trap) {
+      throw Trap(trap.kind(),
+                 format_text("{}, block {}: {}", kernel.name, block.index, trap.what()));
+    }
+  }
+}
+
+}  // namespace ocblas::ptxgen::sim

@@ -1,0 +1,202 @@
+#include "ptxgen/verifier.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "ptxgen/error.hpp"
+#include "ptxgen/text.hpp"
+
+namespace ocblas::ptxgen {
+namespace {
+
+constexpr int kMaxBlockThreads = 1024;
+constexpr uint32_t kMaxStaticSharedBytes = 48 * 1024;
+
+using Operands = std::span<const Operand>;
+
+bool all_are(Operands operands, Type type) {
+  return std::all_of(operands.begin(), operands.end(),
+                     [&](const Operand& operand) { return operand.type == type; });
+}
+
+bool is_one(Operands operands, Type type) {
+  return operands.size() == 1 && all_are(operands, type);
+}
+
+/// At most four elements, which also keeps out `ld.v8.b16`: it crashes the driver's compiler.
+bool is_memory_vector(Operands values, TypeSet types) {
+  const size_t count = values.size();
+  if (count != 1 && count != 2 && count != 4) return false;
+  const Type type = values[0].type;
+  return types.has(type) && all_are(values, type) && static_cast<int>(count) * bytes_of(type) <= 16;
+}
+
+bool are_halves_of(Operands halves, Operands whole, TypeSet types) {
+  return whole.size() == 1 && types.has(whole[0].type) && halves.size() == 2 &&
+         all_are(halves, whole[0].type == Type::u64 ? Type::u32 : Type::u16);
+}
+
+bool can_convert(Type from, Type to) {
+  constexpr TypeSet kAnyInteger = kIntegers | kNarrowIntegers;
+  if (from == to) return false;
+  if (kAnyInteger.has(from) && kAnyInteger.has(to)) return true;
+  return (from == Type::f32 && kHalves.has(to)) || (from == Type::f16 && to == Type::f32);
+}
+
+bool fits_signature(const Instruction& instruction) {
+  const OpcodeInfo& info = info_of(instruction.opcode);
+  const Operands in = instruction.operands;
+  const Operands out = instruction.results;
+  const auto arity = static_cast<size_t>(info.arity);
+  if (info.signature == Signature::store ? in.size() < arity : in.size() != arity) return false;
+
+  const Type first = in.empty() ? Type::pred : in[0].type;
+  const bool allowed = info.types.has(first);
+  const Type address = accesses_global(instruction.opcode) ? Type::u64 : Type::u32;
+  switch (info.signature) {
+    case Signature::uniform: return allowed && all_are(in, first) && is_one(out, first);
+    case Signature::shift: return allowed && in[1].type == Type::u32 && is_one(out, first);
+    case Signature::compare: return allowed && all_are(in, first) && is_one(out, Type::pred);
+    case Signature::select:
+      return allowed && in[1].type == first && in[2].type == Type::pred && is_one(out, first);
+    case Signature::convert: return out.size() == 1 && can_convert(first, out[0].type);
+    case Signature::convert_pair: return allowed && all_are(in, first) && is_one(out, Type::u32);
+    case Signature::join: return are_halves_of(in, out, info.types);
+    case Signature::split: return are_halves_of(out, in, info.types);
+    case Signature::source: return out.size() == 1 && info.types.has(out[0].type);
+    case Signature::load: return first == address && is_memory_vector(out, info.types);
+    case Signature::store:
+      return first == address && out.empty() && is_memory_vector(in.subspan(1), info.types);
+    case Signature::effect: return out.empty() && (in.empty() || allowed);
+  }
+  return false;
+}
+
+std::optional<Feature> required_feature(const Instruction& instruction) {
+  switch (instruction.opcode) {
+    case Opcode::min_nan:
+    case Opcode::max_nan: return kNanMinMax;
+    case Opcode::pair_to_f16:
+    case Opcode::pair_to_bf16: return kPairConvert;
+    case Opcode::wait_for_previous_grid: return kDependentLaunch;
+    case Opcode::convert:
+      if (instruction.results[0].type == Type::bf16) return kBf16Convert;
+      return std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+std::string describe(const Instruction& instruction) {
+  const auto types = [](Operands operands) {
+    std::string text;
+    for (const Operand& operand : operands) {
+      text.append(text.empty() ? "" : ", ").append(name_of(operand.type));
+    }
+    return text;
+  };
+  return format_text("{}({}) -> ({})", info_of(instruction.opcode).name,
+                     types(instruction.operands), types(instruction.results));
+}
+
+/// Names are the only free text in the PTX, where one stray byte is fatal.
+void verify_name(const std::string& name) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
+  const auto may_follow = [&](char c) {
+    return is_letter(c) || c == '_' || (c >= '0' && c <= '9');
+  };
+  if (name.empty() || !is_letter(name[0]) || !std::all_of(name.begin(), name.end(), may_follow)) {
+    throw InvalidIr(format_text("'{}' is not an identifier", name));
+  }
+}
+
+void verify_header(const Kernel& kernel) {
+  verify_name(kernel.name);
+  for (const Parameter& parameter : kernel.parameters) {
+    verify_name(parameter.name);
+    const auto same_name = [&](const Parameter& other) { return other.name == parameter.name; };
+    if (std::count_if(kernel.parameters.begin(), kernel.parameters.end(), same_name) > 1) {
+      throw InvalidIr(format_text("two parameters are named '{}'", parameter.name));
+    }
+  }
+  if (kernel.block_threads < 1 || kernel.block_threads > kMaxBlockThreads) {
+    throw InvalidIr(
+        format_text("a block has 1 to {} threads, not {}", kMaxBlockThreads, kernel.block_threads));
+  }
+  if (kernel.shared_bytes > kMaxStaticSharedBytes) {
+    throw InvalidIr(format_text("{} bytes of shared memory exceed the static limit of {}",
+                                kernel.shared_bytes, kMaxStaticSharedBytes));
+  }
+}
+
+/// Follows which registers may be read: those written in this scope or one around it.
+class Scopes {
+ public:
+  explicit Scopes(uint32_t registers) : states_(registers, State::unwritten) {}
+
+  void visit(const Instruction& instruction) {
+    for (const Operand& operand : instruction.operands) {
+      if (!operand.is_constant && states_.at(operand.payload) != State::visible) {
+        throw InvalidIr(describe(instruction) + " reads a value that is not in scope");
+      }
+    }
+    for (const Operand& result : instruction.results) {
+      if (states_.at(result.payload) != State::unwritten) {
+        throw InvalidIr(describe(instruction) + " writes a register a second time");
+      }
+      states_[result.payload] = State::visible;
+      visible_.push_back(result.payload);
+    }
+    if (instruction.opcode == Opcode::if_) scope_starts_.push_back(visible_.size());
+    if (instruction.opcode == Opcode::end_if) close();
+  }
+
+  bool all_closed() const { return scope_starts_.empty(); }
+
+ private:
+  enum class State : uint8_t { unwritten, visible, out_of_scope };
+
+  void close() {
+    if (all_closed()) throw InvalidIr("an end_if has no if");
+    for (; visible_.size() > scope_starts_.back(); visible_.pop_back()) {
+      states_[visible_.back()] = State::out_of_scope;
+    }
+    scope_starts_.pop_back();
+  }
+
+  std::vector<State> states_;
+  std::vector<uint64_t> visible_;
+  std::vector<size_t> scope_starts_;
+};
+
+}  // namespace
+
+void verify(const Instruction& instruction, const Target& target) {
+  if (!fits_signature(instruction)) {
+    throw InvalidIr("there is no instruction " + describe(instruction));
+  }
+  const std::optional<Feature> feature = required_feature(instruction);
+  if (feature && !target.has(*feature)) {
+    throw InvalidIr(format_text("sm_{} lacks {}", target.sm, describe(instruction)));
+  }
+}
+
+void verify(const Kernel& kernel) {
+  verify_header(kernel);
+  Scopes scopes(kernel.registers);
+  for (const Instruction& instruction : kernel.body) scopes.visit(instruction);
+  if (!scopes.all_closed()) throw InvalidIr("an if has no end_if");
+}
+
+bool may_launch_early(const Kernel& kernel) {
+  int depth = 0;
+  for (const Instruction& instruction : kernel.body) {
+    if (accesses_global(instruction.opcode)) return false;
+    if (instruction.opcode == Opcode::wait_for_previous_grid && depth == 0) return true;
+    if (instruction.opcode == Opcode::if_) ++depth;
+    if (instruction.opcode == Opcode::end_if) --depth;
+  }
+  return false;
+}
+
+}  // namespace ocblas::ptxgen
