@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "ptxgen/type.hpp"
+
+namespace ocblas::templates {
+
+/// How an array's elements are stored. Numbered as ocblas_dtype_t.
+enum class DType : uint8_t { f32, f64, f16, bf16, i32, i64, i8, u8, boolean };
+
+struct DTypeInfo {
+  DType dtype;
+  std::string_view name;
+  int bytes;
+  ptxgen::Type carried;  ///< what a kernel holds such an element in
+};
+
+inline constexpr std::array<DTypeInfo, 9> kDTypes{{
+    {DType::f32, "f32", 4, ptxgen::Type::f32},
+    {DType::f64, "f64", 8, ptxgen::Type::f64},
+    {DType::f16, "f16", 2, ptxgen::Type::f32},
+    {DType::bf16, "bf16", 2, ptxgen::Type::f32},
+    {DType::i32, "i32", 4, ptxgen::Type::s32},
+    {DType::i64, "i64", 8, ptxgen::Type::s64},
+    {DType::i8, "i8", 1, ptxgen::Type::s32},
+    {DType::u8, "u8", 1, ptxgen::Type::s32},
+    {DType::boolean, "bool", 1, ptxgen::Type::s32},
+}};
+
+constexpr const DTypeInfo& info_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
+constexpr std::string_view name_of(DType dtype) { return info_of(dtype).name; }
+constexpr int bytes_of(DType dtype) { return info_of(dtype).bytes; }
+constexpr ptxgen::Type carried_type(DType dtype) { return info_of(dtype).carried; }
+
+class DTypeSet {
+ public:
+  constexpr DTypeSet(std::initializer_list<DType> dtypes) {
+    for (const DType dtype : dtypes) mask_ |= bit(dtype);
+  }
+  constexpr bool has(DType dtype) const { return (mask_ & bit(dtype)) != 0; }
+
+  /// "f32, f64"
+  std::string names() const {
+    std::string text;
+    for (const DTypeInfo& info : kDTypes) {
+      if (has(info.dtype)) text.append(text.empty() ? "" : ", ").append(info.name);
+    }
+    return text;
+  }
+
+ private:
+  static constexpr unsigned bit(DType dtype) { return 1U << static_cast<unsigned>(dtype); }
+  unsigned mask_ = 0;
+};
+
+inline constexpr DTypeSet kHalfTypes{DType::f16, DType::bf16};
+inline constexpr DTypeSet kFloatTypes{DType::f32, DType::f64, DType::f16, DType::bf16};
+
+}  // namespace ocblas::templates

@@ -1,0 +1,100 @@
+#include "templates/elements.hpp"
+
+#include "ptxgen/math/half.hpp"
+
+namespace ocblas::templates {
+namespace {
+
+using ptxgen::Type;
+using ptxgen::Value;
+using Values = std::vector<Value>;
+
+constexpr int kWordBytes = 4;
+
+Type half_type(DType dtype) { return dtype == DType::f16 ? Type::f16 : Type::bf16; }
+
+/// A run of less than a word is in the low end of one.
+Values load_words(int bytes, Value address) {
+  ptxgen::Builder& builder = address.builder();
+  if (bytes >= kWordBytes) return builder.load(Type::u32, bytes / kWordBytes, address);
+  return {convert(Type::u32, builder.load(Type::u16, 1, address)[0])};
+}
+
+void store_words(int bytes, Values words, Value address) {
+  if (bytes < kWordBytes) words[0] = convert(Type::u16, words[0]);
+  address.builder().store(address, words);
+}
+
+Values unpack(DType dtype, int count, std::span<const Value> words) {
+  const Type carried = carried_type(dtype);
+  Values values;
+  for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+    if (bytes_of(dtype) == 8) {
+      values.push_back(bitcast(carried, join(words[2 * i], words[2 * i + 1])));
+    } else if (bytes_of(dtype) == 4) {
+      values.push_back(bitcast(carried, words[i]));
+    } else {
+      values.push_back(ptxgen::math::widen_pair(half_type(dtype), words[i / 2])[i % 2]);
+    }
+  }
+  return values;
+}
+
+Values pack(DType dtype, std::span<const Value> values) {
+  Values words;
+  if (kHalfTypes.has(dtype)) {
+    for (size_t i = 0; i < values.size(); i += 2) {
+      const Value high = values[std::min(i + 1, values.size() - 1)];
+      words.push_back(ptxgen::math::narrow_pair(half_type(dtype), values[i], high));
+    }
+    return words;
+  }
+  for (const Value value : values) {
+    if (bytes_of(dtype) == 4) {
+      words.push_back(bitcast(Type::u32, value));
+    } else {
+      for (const Value word : split(bitcast(Type::u64, value))) words.push_back(word);
+    }
+  }
+  return words;
+}
+
+/// Drops `skip` bytes from the front of `words`, a power of two at a time: registers cannot be
+/// indexed. `skip` is a multiple of `granule` and less than `limit`.
+Values drop_front(Values words, Value skip, int granule, int limit) {
+  for (int step = limit / 2; step >= std::max(granule, kWordBytes); step /= 2) {
+    const Value taken = (skip & step) != 0;
+    const auto distance = static_cast<size_t>(step / kWordBytes);
+    for (size_t i = 0; i + distance < words.size(); ++i) {
+      words[i] = select(taken, words[i + distance], words[i]);
+    }
+  }
+  if (granule < kWordBytes) {
+    const Value bits = skip << 3;
+    for (size_t i = 0; i + 1 < words.size(); ++i)
+      words[i] = funnel_shr(words[i], words[i + 1], bits);
+  }
+  return words;
+}
+
+}  // namespace
+
+Values load_elements(DType dtype, int count, Value address) {
+  return unpack(dtype, count, load_words(count * bytes_of(dtype), address));
+}
+
+Values load_shifted_elements(DType dtype, int count, Value address) {
+  const int bytes = count * bytes_of(dtype);
+  // An aligned run is read twice. The one after it may be another thread's output.
+  Values words = load_words(bytes, address & -bytes);
+  const Values next = load_words(bytes, (address + (bytes - 1)) & -bytes);
+  words.insert(words.end(), next.begin(), next.end());
+  const Value skip = convert(Type::u32, address) & (bytes - 1);
+  return unpack(dtype, count, drop_front(words, skip, bytes_of(dtype), bytes));
+}
+
+void store_elements(DType dtype, std::span<const Value> values, Value address) {
+  store_words(static_cast<int>(values.size()) * bytes_of(dtype), pack(dtype, values), address);
+}
+
+}  // namespace ocblas::templates

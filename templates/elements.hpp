@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ptxgen/builder.hpp"
+#include "templates/dtype.hpp"
+
+/// Moves runs of elements between global memory and the values that a kernel carries them in.
+/// A run is one access of at most 16 bytes.
+namespace ocblas::templates {
+
+inline constexpr int kVectorBytes = 16;
+
+/// `address` must be aligned to the whole run.
+std::vector<ptxgen::Value> load_elements(DType dtype, int count, ptxgen::Value address);
+
+/// `address` need only be aligned to an element. This reads the two aligned runs that the wanted
+/// one lies across, so there must be `count` readable elements on either side of it. The second
+/// access finds its line in L1, where the next thread's first has put it.
+std::vector<ptxgen::Value> load_shifted_elements(DType dtype, int count, ptxgen::Value address);
+
+/// Rounds to `dtype`. `address` must be aligned to the whole run.
+void store_elements(DType dtype, std::span<const ptxgen::Value> values, ptxgen::Value address);
+
+}  // namespace ocblas::templates
