@@ -1,0 +1,13 @@
+ocblas_add_room(driver
+  SOURCES
+    cuda/api.cpp
+    cuda/context.cpp
+    cuda/cuda_device.cpp
+    cuda/extent.cpp
+    cuda/module.cpp
+    device.cpp
+    host_memory.cpp
+    kernel_cache.cpp
+    log.cpp
+    sim/sim_device.cpp
+  USES ocblas_ptxgen ocblas_spdlog Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+struct CUctx_st;
+struct CUfunc_st;
+struct CUgraph_st;
+struct CUgraphExec_st;
+struct CUmod_st;
+struct CUstream_st;
+
+/// The part of the CUDA driver's interface that ocblas uses, so that it builds without the
+/// toolkit. tests/driver/abi_test.cpp holds all of it against cuda.h.
+namespace ocblas::driver::cuda {
+
+using Result = int;
+using Address = unsigned long long;
+using ContextId = unsigned long long;
+
+/// The first with cuCtxGetId.
+inline constexpr int kMinimumDriver = 12000;
+
+enum : Result {
+  kSuccess = 0,
+  kInvalidValue = 1,
+  kOutOfMemory = 2,
+  kNotInitialized = 3,
+  kStubLibrary = 34,
+  kNoDevice = 100,
+  kFirstLoadError = 200,
+  kLastLoadError = 223,
+  kInvalidHandle = 400,
+  kContextIsDestroyed = 709,
+  kFirstCaptureError = 900,
+  kLastCaptureError = 908,
+};
+
+enum : int {
+  kAttributeComputeMajor = 75,
+  kAttributeComputeMinor = 76,
+  kAttributePageableAccess = 88,
+};
+
+enum : int {
+  kPointerContext = 1,
+  kPointerMemoryType = 2,
+  kPointerRangeStart = 11,
+  kPointerRangeSize = 12,
+  kPointerAccessFlags = 16,
+  kPointerPool = 17,
+  kPointerMappingSize = 18,
+  kPointerMappingStart = 19,
+};
+
+inline constexpr unsigned kAccessRead = 1;
+inline constexpr unsigned kAccessReadWrite = 3;
+inline constexpr int kJitErrorLog = 5;
+inline constexpr int kJitErrorLogSize = 6;
+inline constexpr unsigned kStreamNonBlocking = 1;
+inline constexpr int kCaptureRelaxed = 2;
+inline constexpr int kLaunchDependent = 6;
+
+struct LaunchAttribute {
+  int id;
+  alignas(8) int value;
+  char rest_of_union[60];  // NOLINT(modernize-avoid-c-arrays): mirrors a C struct
+};
+
+struct LaunchConfig {
+  unsigned grid_x, grid_y, grid_z;
+  unsigned block_x, block_y, block_z;
+  unsigned shared_bytes;
+  CUstream_st* stream;
+  LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
+// Our name, the exported symbol, and the parameters. A symbol's suffix pins its signature.
+// clang-format off
+#define OCBLAS_CUDA_FUNCTIONS(X) \
+  X(init, cuInit, unsigned) \
+  X(driver_version, cuDriverGetVersion, int*) \
+  X(error_name, cuGetErrorName, Result, const char**) \
+  X(error_string, cuGetErrorString, Result, const char**) \
+  X(device_count, cuDeviceGetCount, int*) \
+  X(device_get, cuDeviceGet, int*, int) \
+  X(device_name, cuDeviceGetName, char*, int, int) \
+  X(device_attribute, cuDeviceGetAttribute, int*, int, int) \
+  X(retain_primary, cuDevicePrimaryCtxRetain, CUctx_st**, int) \
+  X(release_primary, cuDevicePrimaryCtxRelease_v2, int) \
+  X(current_context, cuCtxGetCurrent, CUctx_st**) \
+  X(current_device, cuCtxGetDevice, int*) \
+  X(context_id, cuCtxGetId, CUctx_st*, ContextId*) \
+  X(push_context, cuCtxPushCurrent_v2, CUctx_st*) \
+  X(pop_context, cuCtxPopCurrent_v2, CUctx_st**) \
+  X(allocate, cuMemAlloc_v2, Address*, size_t) \
+  X(release, cuMemFree_v2, Address) \
+  X(copy, cuMemcpyAsync, Address, Address, size_t, CUstream_st*) \
+  X(pointer_attributes, cuPointerGetAttributes, unsigned, int*, void**, Address) \
+  X(create_stream, cuStreamCreate, CUstream_st**, unsigned) \
+  X(destroy_stream, cuStreamDestroy_v2, CUstream_st*) \
+  X(synchronize, cuStreamSynchronize, CUstream_st*) \
+  X(is_capturing, cuStreamIsCapturing, CUstream_st*, int*) \
+  X(begin_capture, cuStreamBeginCapture_v2, CUstream_st*, int) \
+  X(end_capture, cuStreamEndCapture, CUstream_st*, CUgraph_st**) \
+  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, int*) \
+  X(instantiate_graph, cuGraphInstantiateWithFlags, CUgraphExec_st**, CUgraph_st*, unsigned long long) \
+  X(destroy_graph, cuGraphDestroy, CUgraph_st*) \
+  X(launch_graph, cuGraphLaunch, CUgraphExec_st*, CUstream_st*) \
+  X(destroy_executable, cuGraphExecDestroy, CUgraphExec_st*) \
+  X(load_module, cuModuleLoadDataEx, CUmod_st**, const void*, unsigned, int*, void**) \
+  X(unload_module, cuModuleUnload, CUmod_st*) \
+  X(get_function, cuModuleGetFunction, CUfunc_st**, CUmod_st*, const char*) \
+  X(launch_kernel, cuLaunchKernelEx, const LaunchConfig*, CUfunc_st*, void**, void**)
+// clang-format on
+
+}  // namespace ocblas::driver::cuda

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include "driver/cuda/abi.hpp"
+
+namespace ocblas::driver::cuda {
+
+template <class... Parameters>
+struct Function {
+  const char* symbol;
+  Result (*address)(Parameters...) = nullptr;
+
+  Result operator()(Parameters... arguments) const { return address(arguments...); }
+};
+
+/// The driver's functions, found with dlopen.
+struct Api {
+#define OCBLAS_DECLARE(name, symbol, ...) Function<__VA_ARGS__> name{#symbol};
+  OCBLAS_CUDA_FUNCTIONS(OCBLAS_DECLARE)
+#undef OCBLAS_DECLARE
+
+  /// Opens a driver library. Throws DeviceError, with what to do, if it cannot be used.
+  static Api load(const char* library);
+  /// The system's driver, started. A failure is not remembered: the next call tries again.
+  static const Api& start();
+
+  /// Calls the function, and throws DeviceError if it fails.
+  template <class... Parameters, class... Arguments>
+  void call(const Function<Parameters...>& function, Arguments... arguments) const {
+    const Result result = function(arguments...);
+    if (result != kSuccess) fail(function.symbol, result);
+  }
+
+  [[noreturn]] void fail(const char* symbol, Result result) const;
+  /// "CUDA_ERROR_OUT_OF_MEMORY (out of memory)"
+  std::string describe(Result result) const;
+};
+
+/// "12.4" for 12040.
+std::string version_name(int cuda_version);
+
+}  // namespace ocblas::driver::cuda

@@ -1,0 +1,180 @@
+#include "driver/cuda/cuda_device.hpp"
+
+#include <array>
+#include <bit>
+
+#include "driver/cuda/context.hpp"
+#include "driver/cuda/extent.hpp"
+#include "driver/cuda/module.hpp"
+#include "driver/error.hpp"
+#include "driver/shared_instances.hpp"
+#include "ptxgen/text.hpp"
+
+namespace ocblas::driver {
+namespace cuda {
+namespace {
+
+Address address_of(const void* pointer) { return std::bit_cast<Address>(pointer); }
+
+/// Of the current context's device.
+DeviceFacts read_facts(const Api& api) {
+  int device = 0;
+  api.call(api.current_device, &device);
+  const auto attribute = [&](int which) {
+    int value = 0;
+    api.call(api.device_attribute, &value, which, device);
+    return value;
+  };
+  std::array<char, 256> name{};
+  api.call(api.device_name, name.data(), int{name.size() - 1}, device);
+  int driver_version = 0;
+  api.call(api.driver_version, &driver_version);
+
+  const int sm = 10 * attribute(kAttributeComputeMajor) + attribute(kAttributeComputeMinor);
+  const std::optional<ptxgen::Target> target = ptxgen::best_target(sm, driver_version);
+  if (!target) {
+    throw DeviceError(Failure::not_supported,
+                      format_text("{} is sm_{}, and ocblas needs sm_{} or later", name.data(), sm,
+                                  ptxgen::kTargets.front().sm));
+  }
+  return {.ordinal = device,
+          .name = name.data(),
+          .target = *target,
+          .reads_pageable_memory = attribute(kAttributePageableAccess) != 0};
+}
+
+class CudaGraph final : public Graph {
+ public:
+  CudaGraph(const Context& context, Stream capturing) : context_(context) {
+    const Api& api = context.api();
+    CUgraph_st* graph = nullptr;
+    api.call(api.end_capture, capturing, &graph);
+    const Result result = api.instantiate_graph(&executable_, graph, 0);
+    api.destroy_graph(graph);
+    if (result != kSuccess) api.fail(api.instantiate_graph.symbol, result);
+  }
+  CudaGraph(const CudaGraph&) = delete;
+  CudaGraph& operator=(const CudaGraph&) = delete;
+  ~CudaGraph() override {
+    context_.clean_up([this] { context_.api().destroy_executable(executable_); });
+  }
+
+  void launch(Stream stream) const override {
+    // The driver's graph objects are not thread-safe.
+    const std::lock_guard lock(mutex_);
+    context_.api().call(context_.api().launch_graph, executable_, stream);
+  }
+
+ private:
+  Context context_;
+  CUgraphExec_st* executable_ = nullptr;
+  mutable std::mutex mutex_;
+};
+
+class CudaDevice final : public Device {
+ public:
+  /// `primary` is null for a context that the caller keeps alive.
+  CudaDevice(const Context& context, std::unique_ptr<PrimaryContext> primary)
+      : primary_(std::move(primary)), context_(context), api_(context.api()) {
+    const ActiveDevice active(*this);
+    facts_ = read_facts(api_);
+    static auto& caches = *new SharedInstances<ContextId, KernelCache>;
+    kernels_ = caches.get(context.id());
+  }
+
+  const DeviceFacts& facts() const override { return facts_; }
+  KernelCache& kernels() override { return *kernels_; }
+  bool enter() override { return context_.enter(); }
+  void leave() noexcept override { context_.leave(); }
+
+  void* allocate(size_t bytes) override {
+    const RelaxedCapture relaxed(api_);
+    Address address = 0;
+    const Result result = api_.allocate(&address, bytes);
+    // A size near 2^64 is an invalid value to the driver.
+    if (result == kOutOfMemory || result == kInvalidValue) {
+      throw DeviceError(Failure::out_of_memory,
+                        format_text("{} has no room for {} bytes", facts_.name, bytes));
+    }
+    if (result != kSuccess) api_.fail(api_.allocate.symbol, result);
+    return std::bit_cast<void*>(address);
+  }
+
+  void release(void* pointer) override {
+    const RelaxedCapture relaxed(api_);
+    const Result result = api_.release(address_of(pointer));
+    if (result == kInvalidValue) {
+      throw DeviceError(Failure::invalid_pointer,
+                        format_text("{} is not the start of a live allocation", pointer));
+    }
+    if (result != kSuccess) api_.fail(api_.release.symbol, result);
+  }
+
+  Extent extent(const void* pointer, size_t wanted_bytes, Access access) override {
+    return find_extent(api_, address_of(pointer), wanted_bytes, access);
+  }
+
+  void copy(void* to, const void* from, size_t bytes, Stream stream) override {
+    api_.call(api_.copy, address_of(to), address_of(from), bytes, stream);
+  }
+
+  Stream create_stream() override {
+    Stream stream = nullptr;
+    api_.call(api_.create_stream, &stream, kStreamNonBlocking);
+    return stream;
+  }
+
+  void destroy_stream(Stream stream) override { api_.call(api_.destroy_stream, stream); }
+
+  void synchronize(Stream stream) override {
+    const RelaxedCapture relaxed(api_);
+    api_.call(api_.synchronize, stream);
+  }
+
+  bool is_capturing(Stream stream) override {
+    int status = 0;
+    if (!is_legacy(stream)) api_.call(api_.is_capturing, stream, &status);
+    return status != 0;
+  }
+
+  // Relaxed, so that any thread may end the capture, and other threads are not restricted.
+  void begin_capture(Stream stream) override {
+    api_.call(api_.begin_capture, stream, kCaptureRelaxed);
+  }
+
+  std::unique_ptr<Graph> end_capture(Stream stream) override {
+    return std::make_unique<CudaGraph>(context_, stream);
+  }
+
+  std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) override {
+    return std::make_unique<Module>(context_, kernel);
+  }
+
+  void launch(const LoadedKernel& kernel, const Launch& launch) override {
+    static_cast<const Module&>(kernel).launch(launch);
+  }
+
+ private:
+  std::unique_ptr<PrimaryContext> primary_;  // first, so that it outlives the kernels
+  Context context_;
+  const Api& api_;
+  DeviceFacts facts_{};
+  std::shared_ptr<KernelCache> kernels_;
+};
+
+}  // namespace
+}  // namespace cuda
+
+std::shared_ptr<Device> open_cuda_device(std::optional<int> ordinal) {
+  const cuda::Api& api = cuda::Api::start();
+  if (!ordinal) {
+    if (const std::optional<cuda::Context> current = cuda::Context::current(api)) {
+      return std::make_shared<cuda::CudaDevice>(*current, nullptr);
+    }
+  }
+  auto primary = std::make_unique<cuda::PrimaryContext>(api, ordinal.value_or(0));
+  const cuda::Context context(api, primary->handle());
+  return std::make_shared<cuda::CudaDevice>(context, std::move(primary));
+}
+
+}  // namespace ocblas::driver

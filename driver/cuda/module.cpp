@@ -1,0 +1,78 @@
+#include "driver/cuda/module.hpp"
+
+#include <array>
+#include <bit>
+
+#include "driver/error.hpp"
+#include "driver/log.hpp"
+#include "ptxgen/printer.hpp"
+#include "ptxgen/text.hpp"
+#include "ptxgen/verifier.hpp"
+
+namespace ocblas::driver::cuda {
+namespace {
+
+CUmod_st* compile(const Api& api, const ptxgen::Kernel& kernel) {
+  const std::string ptx = ptxgen::print_ptx(kernel);
+  log(LogLevel::trace, ptx);
+
+  std::array<char, 2048> jit_log{};
+  std::array<int, 2> options{kJitErrorLog, kJitErrorLogSize};
+  std::array<void*, 2> values{jit_log.data(), std::bit_cast<void*>(jit_log.size() - 1)};
+  CUmod_st* module = nullptr;
+  const Result result =
+      api.load_module(&module, ptx.c_str(), options.size(), options.data(), values.data());
+  if (result == kSuccess) return module;
+  if (result < kFirstLoadError || result > kLastLoadError) api.fail(api.load_module.symbol, result);
+
+  const ptxgen::Target& target = kernel.target;
+  throw DeviceError(
+      Failure::compile,
+      format_text("the driver did not compile {} (sm_{}, for CUDA {} or later): {}{}{}",
+                  kernel.name, target.sm, version_name(target.cuda_version), api.describe(result),
+                  jit_log[0] == '\0' ? "" : ": ", jit_log.data()));
+}
+
+}  // namespace
+
+Module::Module(const Context& context, const ptxgen::Kernel& kernel)
+    : context_(context),
+      block_threads_(static_cast<unsigned>(kernel.block_threads)),
+      may_launch_early_(ptxgen::may_launch_early(kernel)) {
+  const Api& api = context.api();
+  const RelaxedCapture relaxed(api);
+  module_ = compile(api, kernel);
+  const Result result = api.get_function(&function_, module_, kernel.name.c_str());
+  if (result != kSuccess) {
+    api.unload_module(module_);
+    api.fail(api.get_function.symbol, result);
+  }
+}
+
+Module::~Module() {
+  context_.clean_up([this] { context_.api().unload_module(module_); });
+}
+
+void Module::launch(const Launch& launch) const {
+  // The driver reads each parameter's own width, from the low end of its slot.
+  static_assert(std::endian::native == std::endian::little);
+  std::array<void*, Launch::kMaxArguments> arguments;
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    arguments.at(i) = const_cast<uint64_t*>(&launch.arguments[i]);
+  }
+  LaunchAttribute dependent{.id = kLaunchDependent, .value = 1, .rest_of_union = {}};
+  const LaunchConfig config{.grid_x = launch.blocks,
+                            .grid_y = 1,
+                            .grid_z = 1,
+                            .block_x = block_threads_,
+                            .block_y = 1,
+                            .block_z = 1,
+                            .shared_bytes = 0,
+                            .stream = launch.stream,
+                            .attributes = &dependent,
+                            .attribute_count = launch.dependent && may_launch_early_ ? 1U : 0U};
+  const Api& api = context_.api();
+  api.call(api.launch_kernel, &config, function_, arguments.data(), nullptr);
+}
+
+}  // namespace ocblas::driver::cuda

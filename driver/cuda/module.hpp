@@ -1,0 +1,28 @@
+#pragma once
+
+#include "driver/cuda/context.hpp"
+#include "driver/device.hpp"
+
+namespace ocblas::driver::cuda {
+
+/// One kernel, compiled by the driver from its PTX. The context must be current, except to
+/// destroy it.
+class Module final : public LoadedKernel {
+ public:
+  Module(const Context& context, const ptxgen::Kernel& kernel);
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+  /// The driver waits for launches that are still in flight.
+  ~Module() override;
+
+  void launch(const Launch& launch) const;
+
+ private:
+  Context context_;
+  CUmod_st* module_ = nullptr;
+  CUfunc_st* function_ = nullptr;
+  unsigned block_threads_;
+  bool may_launch_early_;
+};
+
+}  // namespace ocblas::driver::cuda

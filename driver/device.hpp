@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "driver/kernel_cache.hpp"
+#include "ptxgen/kernel.hpp"
+
+struct CUstream_st;
+
+namespace ocblas::driver {
+
+using Stream = CUstream_st*;
+
+/// Null and CU_STREAM_LEGACY name the one stream that cannot be captured.
+inline bool is_legacy(Stream stream) { return reinterpret_cast<uintptr_t>(stream) <= 1; }
+
+struct DeviceFacts {
+  int ordinal;
+  std::string name;
+  ptxgen::Target target;
+  bool reads_pageable_memory;
+};
+
+enum class Access : uint8_t { read, write };
+
+/// What the device knows of the memory at an address.
+struct Extent {
+  enum class Kind : uint8_t {
+    usable,
+    unknown,      ///< plain host memory, freed memory, or an allocation still inside a capture
+    unreachable,  ///< this context may not touch it
+    read_only,    ///< and a write was asked about
+  };
+  Kind kind;
+  size_t bytes = 0;  ///< usable from the address on; exact if fewer than were asked about
+};
+
+struct Launch {
+  static constexpr size_t kMaxArguments = 64;
+
+  Stream stream;
+  uint32_t blocks;
+  std::span<const uint64_t> arguments;  ///< each parameter's bits
+  bool dependent = false;               ///< start early, if the kernel has been verified to wait
+  bool unchecked_memory = false;        ///< the simulator then takes host memory too
+};
+
+/// Captured work. Its device must outlive it.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  virtual void launch(Stream stream) const = 0;
+};
+
+/// A GPU's context, or the simulator. Every method is thread-safe and throws DeviceError. Those
+/// after `leave` need an ActiveDevice in scope.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceFacts& facts() const = 0;
+  /// Shared by all the Device objects of one context.
+  virtual KernelCache& kernels() = 0;
+
+  /// Makes the context current, and says whether `leave` must undo that.
+  virtual bool enter() = 0;
+  virtual void leave() noexcept = 0;
+
+  virtual void* allocate(size_t bytes) = 0;
+  virtual void release(void* pointer) = 0;
+  /// Asked anew each time: memory may have been freed or mapped since the last call.
+  virtual Extent extent(const void* pointer, size_t wanted_bytes, Access access) = 0;
+  virtual void copy(void* to, const void* from, size_t bytes, Stream stream) = 0;
+
+  virtual Stream create_stream() = 0;
+  virtual void destroy_stream(Stream stream) = 0;
+  virtual void synchronize(Stream stream) = 0;
+
+  virtual bool is_capturing(Stream stream) = 0;
+  virtual void begin_capture(Stream stream) = 0;
+  virtual std::unique_ptr<Graph> end_capture(Stream stream) = 0;
+
+  virtual std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) = 0;
+  virtual void launch(const LoadedKernel& kernel, const Launch& launch) = 0;
+};
+
+/// Keeps a device's context current for a scope, and then restores the caller's.
+class ActiveDevice {
+ public:
+  explicit ActiveDevice(Device& device) : device_(device), must_leave_(device.enter()) {}
+  ActiveDevice(const ActiveDevice&) = delete;
+  ActiveDevice& operator=(const ActiveDevice&) = delete;
+  ~ActiveDevice() {
+    if (must_leave_) device_.leave();
+  }
+
+  Device* operator->() const { return &device_; }
+
+ private:
+  Device& device_;
+  bool must_leave_;
+};
+
+/// The device that OCBLAS_DEVICE asks for. On a GPU that is `ordinal`'s primary context; without
+/// an ordinal, the current context, or else device 0's primary one.
+std::shared_ptr<Device> open_device(std::optional<int> ordinal);
+
+}  // namespace ocblas::driver

@@ -1,0 +1,177 @@
+// Work runs as it is submitted, which is one of the orders that streams allow. A trap therefore
+// fails the very call that caused it.
+
+#include "driver/sim/sim_device.hpp"
+
+#include <bit>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "driver/error.hpp"
+#include "driver/shared_instances.hpp"
+#include "ptxgen/sim/simulator.hpp"
+#include "ptxgen/sim/trap.hpp"
+#include "ptxgen/text.hpp"
+
+namespace ocblas::driver {
+namespace {
+
+using Work = std::function<void()>;
+
+constexpr uintptr_t kPerThreadStream = 2;
+
+struct SimKernel final : LoadedKernel {
+  explicit SimKernel(ptxgen::Kernel kernel) : ir(std::move(kernel)) {}
+  ptxgen::Kernel ir;
+};
+
+class SimDevice final : public Device {
+ public:
+  const DeviceFacts& facts() const override { return facts_; }
+  KernelCache& kernels() override { return kernels_; }
+  bool enter() override { return false; }
+  void leave() noexcept override {}
+
+  void* allocate(size_t bytes) override {
+    const std::lock_guard lock(mutex_);
+    const std::optional<uint64_t> address = memory_.allocate(bytes);
+    if (!address) {
+      throw DeviceError(Failure::out_of_memory,
+                        format_text("the simulator has no room for {} bytes", bytes));
+    }
+    return std::bit_cast<void*>(*address);
+  }
+
+  void release(void* pointer) override {
+    const std::lock_guard lock(mutex_);
+    if (!memory_.release(std::bit_cast<uint64_t>(pointer))) {
+      throw DeviceError(Failure::invalid_pointer,
+                        format_text("{} is not the start of a live allocation", pointer));
+    }
+  }
+
+  Extent extent(const void* pointer, size_t /*wanted_bytes*/, Access /*access*/) override {
+    const std::lock_guard lock(mutex_);
+    const auto address = std::bit_cast<uint64_t>(pointer);
+    if (const size_t bytes = memory_.bytes_from(address)) return {Extent::Kind::usable, bytes};
+    return {memory_.owns(address) ? Extent::Kind::unreachable : Extent::Kind::unknown};
+  }
+
+  void copy(void* to, const void* from, size_t bytes, Stream stream) override {
+    submit(stream, [=, this] {
+      memory_.copy(std::bit_cast<uint64_t>(to), std::bit_cast<uint64_t>(from), bytes);
+    });
+  }
+
+  Stream create_stream() override {
+    // Numbers are never used twice in a process, so a stale stream is always recognised.
+    static std::atomic<uintptr_t> last_stream = kPerThreadStream;
+    const std::lock_guard lock(mutex_);
+    return std::bit_cast<Stream>(captures_.try_emplace(++last_stream).first->first);
+  }
+
+  void destroy_stream(Stream stream) override {
+    const std::lock_guard lock(mutex_);
+    captures_.erase(std::bit_cast<uintptr_t>(stream));
+  }
+
+  void synchronize(Stream stream) override {
+    const std::lock_guard lock(mutex_);
+    capture_of(stream);
+  }
+
+  bool is_capturing(Stream stream) override {
+    const std::lock_guard lock(mutex_);
+    return capture_of(stream).has_value();
+  }
+
+  void begin_capture(Stream stream) override {
+    const std::lock_guard lock(mutex_);
+    capture_of(stream).emplace();
+  }
+
+  std::unique_ptr<Graph> end_capture(Stream stream) override {
+    const std::lock_guard lock(mutex_);
+    return std::make_unique<SimGraph>(*this, std::exchange(capture_of(stream), {}).value());
+  }
+
+  std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) override {
+    return std::make_unique<SimKernel>(std::move(kernel));
+  }
+
+  void launch(const LoadedKernel& kernel, const Launch& launch) override {
+    submit(launch.stream,
+           [this, &ir = static_cast<const SimKernel&>(kernel).ir, launch,
+            arguments = std::vector(launch.arguments.begin(), launch.arguments.end())] {
+             ptxgen::sim::simulate(ir,
+                                   {.blocks = launch.blocks,
+                                    .arguments = arguments,
+                                    .host_memory_allowed = launch.unchecked_memory},
+                                   memory_);
+           });
+  }
+
+ private:
+  using Capture = std::optional<std::vector<Work>>;
+
+  class SimGraph final : public Graph {
+   public:
+    SimGraph(SimDevice& device, std::vector<Work> steps)
+        : device_(device), steps_(std::move(steps)) {}
+
+    void launch(Stream stream) const override {
+      device_.submit(stream, [steps = steps_] {
+        for (const Work& step : steps) step();
+      });
+    }
+
+   private:
+    SimDevice& device_;
+    std::vector<Work> steps_;
+  };
+
+  Capture& capture_of(Stream stream) {
+    const auto found = captures_.find(std::bit_cast<uintptr_t>(stream));
+    if (found == captures_.end()) {
+      throw DeviceError(Failure::invalid_value,
+                        format_text("{} is not a live stream of the simulator", fmt::ptr(stream)));
+    }
+    return found->second;
+  }
+
+  void submit(Stream stream, Work work) {
+    const std::lock_guard lock(mutex_);
+    if (Capture& capture = capture_of(stream)) return capture->push_back(std::move(work));
+    try {
+      work();
+    } catch (const ptxgen::sim::Trap& trap) {
+      throw DeviceError(Failure::execution, format_text("the simulator trapped: {}", trap.what()));
+    }
+  }
+
+  DeviceFacts facts_{.ordinal = 0,
+                     .name = "simulator",
+                     .target = ptxgen::find_target(80).value(),
+                     .reads_pageable_memory = false};
+  KernelCache kernels_;
+  std::mutex mutex_;
+  ptxgen::sim::GlobalMemory memory_;
+  /// Every live stream, starting with CUDA's three built-in ones.
+  std::map<uintptr_t, Capture> captures_{{0, {}}, {1, {}}, {kPerThreadStream, {}}};
+};
+
+}  // namespace
+
+std::shared_ptr<Device> open_sim_device(std::optional<int> ordinal) {
+  if (ordinal.value_or(0) != 0) {
+    throw DeviceError(Failure::invalid_value,
+                      format_text("device is {}, but the simulator has only device 0", *ordinal));
+  }
+  static auto& devices = *new SharedInstances<int, SimDevice>;
+  return devices.get(0);
+}
+
+}  // namespace ocblas::driver
