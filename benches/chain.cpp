@@ -1,0 +1,56 @@
+#include "benches.hpp"
+#include "cub_peer.hpp"
+#include "ptxgen/text.hpp"
+#include "timing.hpp"
+#include "workspace.hpp"
+
+namespace ocblas::bench {
+namespace {
+
+constexpr int kLinks = 500;
+
+using Relu = std::function<void(const float* in, float* out)>;
+
+/// Each call reads what the one before it wrote.
+Graph capture_chain(Workspace& space, const Relu& relu) {
+  auto* in = reinterpret_cast<float*>(space.arrays[0].data());
+  auto* out = reinterpret_cast<float*>(space.arrays[1].data());
+  relu(in, out);
+  return space.handle.capture([&] {
+    for (int i = 0; i < kLinks; ++i, std::swap(in, out)) relu(in, out);
+  });
+}
+
+}  // namespace
+
+void chain(Report& report) {
+  Workspace space(4 << 20);
+  space.fill_inputs(templates::DType::f32);
+  for (int exponent = 10; exponent <= 20; exponent += 2) {
+    const int64_t n = int64_t{1} << exponent;
+    std::vector<Graph> graphs;
+    graphs.push_back(capture_chain(space, [&](const float* in, float* out) {
+      check(ocblas_relu(space.handle.get(), n, in, out));
+    }));
+#ifdef OCBLAS_BENCH_WITH_CUB
+    graphs.push_back(capture_chain(
+        space, [&](const float* in, float* out) { cub_relu(n, in, out, space.stream); }));
+#endif
+    std::vector<std::function<double()>> trials;
+    trials.reserve(graphs.size());
+    for (const Graph& graph : graphs) {
+      trials.emplace_back([&] {
+        return 1e6 / kLinks * space.seconds_each(10, [&] { space.handle.launch(graph); });
+      });
+    }
+    const std::vector<double> times = medians_in_turn(15, trials);
+    report.add({.name = format_text("relu f32, 2^{} elements", exponent),
+                .unit = "us",
+                .ours = times[0],
+                .peer = "CUB",
+                .theirs = times.size() > 1 ? std::optional(times[1]) : std::nullopt,
+                .target = exponent <= 18 ? 1.4 : 1.15});
+  }
+}
+
+}  // namespace ocblas::bench

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ocblas::bench {
+
+/// One measurement, beside its peer where it has one.
+struct Row {
+  /// What the target bounds.
+  enum class Goal : uint8_t {
+    speedup,  ///< at least: our speed over the peer's
+    excess,   ///< at most: our figure, less the peer's if there is one
+  };
+
+  std::string name;
+  std::string unit;
+  double ours;
+  std::string peer{};
+  std::optional<double> theirs{};
+  Goal goal = Goal::speedup;
+  std::optional<double> target{};
+
+  /// The figure that the target is about.
+  std::optional<double> score() const;
+  bool misses() const;
+};
+
+/// Prints rows as they come, and keeps them for the JSON.
+class Report {
+ public:
+  void begin_group(std::string name);
+  void add(const Row& row);
+
+  int misses() const;
+  std::string json(const std::string& device) const;
+
+ private:
+  std::string group_;
+  std::vector<std::pair<std::string, Row>> rows_;
+};
+
+}  // namespace ocblas::bench

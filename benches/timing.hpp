@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <vector>
+
+namespace ocblas::bench {
+
+template <class Work>
+double seconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+inline double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+/// Each trial's median result. They take turns, after one round of warming up, so that a drift of
+/// the clocks or the temperature falls on all alike.
+inline std::vector<double> medians_in_turn(int rounds,
+                                           const std::vector<std::function<double()>>& trials) {
+  std::vector<std::vector<double>> samples(trials.size());
+  for (const auto& trial : trials) trial();
+  for (int round = 0; round < rounds; ++round) {
+    for (size_t i = 0; i < trials.size(); ++i) samples[i].push_back(trials[i]());
+  }
+  std::vector<double> medians(trials.size());
+  std::transform(samples.begin(), samples.end(), medians.begin(), median);
+  return medians;
+}
+
+}  // namespace ocblas::bench

@@ -1,0 +1,11 @@
+ocblas_add_room(blas
+  SOURCES
+    checks.cpp
+    elementwise.cpp
+    elementwise_entries.cpp
+    error.cpp
+    handle.cpp
+    launch.cpp
+    memory.cpp
+    streams.cpp
+  USES ocblas_templates ocblas_driver ocblas_headers)

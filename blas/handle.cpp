@@ -1,0 +1,74 @@
+#include "blas/handle.hpp"
+
+#include "blas/registry.hpp"
+#include "ptxgen/text.hpp"
+
+namespace ocblas::blas {
+namespace {
+
+void create(ocblas_handle_t* result, std::optional<int> ordinal) {
+  required(result, "handle");
+  auto handle = std::make_shared<ocblas_handle>();
+  handle->device = driver::open_device(ordinal);
+  Registry<ocblas_handle>::instance().add(handle.get(), handle);
+  *result = handle.get();
+}
+
+template <class Slots>
+auto& slot(Slots& slots, int which, std::string_view type) {
+  if (static_cast<size_t>(which) >= slots.size()) {
+    throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
+                  format_text("which is {}, and an {} is 0 to {}", which, type, slots.size() - 1));
+  }
+  return slots[static_cast<size_t>(which)];
+}
+
+std::atomic<bool>& option(ocblas_handle_t handle, ocblas_option_t which) {
+  return slot(required(handle, "handle").options, which, "ocblas_option_t");
+}
+
+}  // namespace
+}  // namespace ocblas::blas
+
+using namespace ocblas::blas;
+
+ocblas_status_t ocblas_create(ocblas_handle_t* handle) {
+  return guarded(__func__, [&] { create(handle, std::nullopt); });
+}
+
+ocblas_status_t ocblas_create_on(ocblas_handle_t* handle, int device) {
+  return guarded(__func__, [&] { create(handle, device); });
+}
+
+ocblas_status_t ocblas_destroy(ocblas_handle_t handle) {
+  return guarded(__func__, [&] {
+    if (handle != nullptr) Registry<ocblas_handle>::instance().remove(handle);
+  });
+}
+
+ocblas_status_t ocblas_get_device(ocblas_handle_t handle, int* device) {
+  return guarded(__func__, [&] {
+    required(device, "device") = required(handle, "handle").device->facts().ordinal;
+  });
+}
+
+ocblas_status_t ocblas_set_option(ocblas_handle_t handle, ocblas_option_t which, int64_t value) {
+  return guarded(__func__, [&] {
+    std::atomic<bool>& setting = option(handle, which);
+    if (value != 0 && value != 1) {
+      throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
+                    ocblas::format_text("value is {}; it must be 0 or 1", value));
+    }
+    setting = value == 1;
+  });
+}
+
+ocblas_status_t ocblas_get_option(ocblas_handle_t handle, ocblas_option_t which, int64_t* value) {
+  return guarded(__func__, [&] { required(value, "value") = option(handle, which) ? 1 : 0; });
+}
+
+ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_counter_t which, int64_t* value) {
+  return guarded(__func__, [&] {
+    required(value, "value") = slot(required(handle, "handle").counters, which, "ocblas_counter_t");
+  });
+}

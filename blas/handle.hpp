@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <string_view>
+
+#include "blas/error.hpp"
+#include "driver/device.hpp"
+
+/// What an ocblas_handle_t points at.
+struct ocblas_handle {
+  static constexpr std::string_view kKind = "handle";
+
+  std::shared_ptr<ocblas::driver::Device> device;
+  std::atomic<ocblas::driver::Stream> stream = nullptr;
+  std::array<std::atomic<bool>, 2> options{true, true};  ///< by ocblas_option_t
+  std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
+};
+
+namespace ocblas::blas {
+
+/// One call of the API: the handle's settings as they were at its start, and its context current.
+struct Call {
+  explicit Call(ocblas_handle_t h)
+      : handle(required(h, "handle")),
+        device(*handle.device),
+        stream(handle.stream),
+        pointer_checks(handle.options[OCBLAS_OPTION_POINTER_CHECKS]),
+        dependent_launch(handle.options[OCBLAS_OPTION_DEPENDENT_LAUNCH]) {}
+
+  void count(ocblas_counter_t counter) const {
+    handle.counters[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);
+  }
+
+  ocblas_handle& handle;
+  const driver::ActiveDevice device;
+  driver::Stream stream;
+  bool pointer_checks;
+  bool dependent_launch;
+};
+
+}  // namespace ocblas::blas

@@ -1,0 +1,49 @@
+#include "blas/launch.hpp"
+
+#include <fmt/ranges.h>
+
+#include <limits>
+
+#include "driver/log.hpp"
+#include "ptxgen/text.hpp"
+
+namespace ocblas::blas {
+
+std::unique_ptr<driver::LoadedKernel> load_new_kernel(const Call& call, ptxgen::Kernel kernel,
+                                                      Clock::time_point start) {
+  const std::string name = kernel.name;
+  std::unique_ptr<driver::LoadedKernel> loaded = call.device->load(std::move(kernel));
+  call.count(OCBLAS_COUNTER_KERNELS_GENERATED);
+  if (driver::log_enabled(driver::LogLevel::debug)) {
+    const std::chrono::duration<double, std::milli> taken = Clock::now() - start;
+    driver::log(driver::LogLevel::debug, format_text("{} ready in {:.2f} ms", name, taken.count()));
+  }
+  return loaded;
+}
+
+uint32_t checked_blocks(int64_t blocks, int64_t n) {
+  constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
+  if (blocks > kMaxBlocks) {
+    throw Refusal(OCBLAS_STATUS_LIMIT_EXCEEDED,
+                  format_text("n is {}, which takes {} blocks; one launch has at most {}", n,
+                              blocks, kMaxBlocks));
+  }
+  return static_cast<uint32_t>(blocks);
+}
+
+void launch(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
+            std::span<const uint64_t> arguments) {
+  if (driver::log_enabled(driver::LogLevel::trace)) {
+    driver::log(driver::LogLevel::trace,
+                format_text("launch of {} blocks on stream {} with {:#x}", blocks,
+                            fmt::ptr(call.stream), fmt::join(arguments, ", ")));
+  }
+  call.device->launch(kernel, {.stream = call.stream,
+                               .blocks = blocks,
+                               .arguments = arguments,
+                               .dependent = call.dependent_launch,
+                               .unchecked_memory = !call.pointer_checks});
+  call.count(OCBLAS_COUNTER_LAUNCHES);
+}
+
+}  // namespace ocblas::blas

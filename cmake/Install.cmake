@@ -1,0 +1,18 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ocblas)
+
+install(TARGETS ocblas ocblas_static EXPORT ocblas)
+install(TARGETS ocblas-dump)
+install(DIRECTORY include/ocblas TYPE INCLUDE)
+install(EXPORT ocblas NAMESPACE ocblas:: FILE ocblasConfig.cmake DESTINATION ${package_dir})
+
+# Every release keeps the interface of those before it.
+write_basic_package_version_file(ocblasConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/ocblasConfigVersion.cmake DESTINATION ${package_dir})
+
+# Paths are relative to the .pc file, so `cmake --install --prefix` and moving the tree both work.
+file(RELATIVE_PATH pc_to_includes
+  ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/ocblas.pc.in ocblas.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ocblas.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

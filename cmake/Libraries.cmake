@@ -1,0 +1,38 @@
+# libocblas.so and libocblas.a. Both give out the ocblas_* functions and nothing else.
+
+set(room_objects "")
+foreach(room ptxgen templates driver blas)
+  list(APPEND room_objects $<TARGET_OBJECTS:ocblas_${room}>)
+endforeach()
+set(public_includes
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+add_library(ocblas SHARED ${room_objects})
+add_library(ocblas::ocblas ALIAS ocblas)
+target_include_directories(ocblas INTERFACE ${public_includes})
+target_link_libraries(ocblas PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+# nodelete: the registries live as long as the process, so dlclose must leave their code in place.
+target_link_options(ocblas PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map LINKER:-z,nodelete)
+set_target_properties(ocblas PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINKER_LANGUAGE CXX
+  LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
+
+# The archive holds one merged object whose other symbols are local, so that the spdlog and fmt
+# inside it cannot clash with a user's. Section groups are dissolved, or the user's link could
+# discard our copy of an inline function.
+set(merged ${PROJECT_BINARY_DIR}/ocblas_merged.o)
+add_custom_command(
+  OUTPUT ${merged}
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${merged} ${room_objects}
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ocblas_* ${merged}
+  DEPENDS ocblas_ptxgen ocblas_templates ocblas_driver ocblas_blas
+  COMMAND_EXPAND_LISTS VERBATIM)
+
+add_library(ocblas_static STATIC ${merged})
+add_library(ocblas::ocblas_static ALIAS ocblas_static)
+target_include_directories(ocblas_static INTERFACE ${public_includes})
+target_link_libraries(ocblas_static INTERFACE stdc++ m pthread ${CMAKE_DL_LIBS})
+set_target_properties(ocblas_static PROPERTIES OUTPUT_NAME ocblas LINKER_LANGUAGE CXX)

@@ -1,0 +1,334 @@
+// ocblas for C++17: header-only objects over the C API. Failures throw ocblas::Error.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "ocblas/ocblas.h"
+
+namespace ocblas {
+
+class Error : public std::runtime_error {
+ public:
+  Error(ocblas_status_t status, const std::string& message)
+      : std::runtime_error(message), status_(status) {}
+  ocblas_status_t status() const { return status_; }
+
+ private:
+  ocblas_status_t status_;
+};
+
+class BufferTooSmall : public Error {
+ public:
+  BufferTooSmall(const std::string& message, int64_t needed, int64_t held)
+      : Error(OCBLAS_STATUS_BUFFER_TOO_SMALL, message), expected(needed), actual(held) {}
+
+  int64_t expected;  ///< in elements
+  int64_t actual;
+};
+
+/// Throws what a failed call of the C API stands for.
+inline void check(ocblas_status_t status) {
+  if (status == OCBLAS_STATUS_SUCCESS) return;
+  if (status != OCBLAS_STATUS_BUFFER_TOO_SMALL) throw Error(status, ocblas_last_error());
+  int64_t expected = 0;
+  int64_t actual = 0;
+  ocblas_last_error_sizes(&expected, &actual);
+  throw BufferTooSmall(ocblas_last_error(), expected, actual);
+}
+
+// The bits of the 16-bit floats. To use your own types, such as __half, specialise DTypeOf.
+struct f16 {
+  uint16_t bits;
+};
+struct bf16 {
+  uint16_t bits;
+};
+
+template <ocblas_dtype_t kDType>
+using DTypeIs = std::integral_constant<ocblas_dtype_t, kDType>;
+
+// clang-format off
+template <class T> struct DTypeOf;
+template <> struct DTypeOf<float> : DTypeIs<OCBLAS_F32> {};
+template <> struct DTypeOf<double> : DTypeIs<OCBLAS_F64> {};
+template <> struct DTypeOf<f16> : DTypeIs<OCBLAS_F16> {};
+template <> struct DTypeOf<bf16> : DTypeIs<OCBLAS_BF16> {};
+template <> struct DTypeOf<int32_t> : DTypeIs<OCBLAS_I32> {};
+template <> struct DTypeOf<int64_t> : DTypeIs<OCBLAS_I64> {};
+template <> struct DTypeOf<int8_t> : DTypeIs<OCBLAS_I8> {};
+template <> struct DTypeOf<uint8_t> : DTypeIs<OCBLAS_U8> {};
+template <> struct DTypeOf<bool> : DTypeIs<OCBLAS_BOOL> {};
+// clang-format on
+
+/// A view of elements in device memory. Calls hold it to its own size, even inside a larger
+/// allocation.
+template <class T>
+class Span {
+ public:
+  Span() = default;
+  Span(T* data, int64_t size) : data_(data), size_(size) {
+    if (size < 0) {
+      throw Error(OCBLAS_STATUS_INVALID_VALUE, "ocblas::Span: size is " + std::to_string(size));
+    }
+  }
+  template <class U, std::enable_if_t<std::is_same_v<const U, T>, int> = 0>
+  Span(Span<U> other) : data_(other.data()), size_(other.size()) {}
+
+  T* data() const { return data_; }
+  int64_t size() const { return size_; }
+
+  Span subspan(int64_t offset, int64_t count) const {
+    if (offset < 0 || count < 0 || count > size_ - offset) {
+      throw Error(OCBLAS_STATUS_INVALID_VALUE, "ocblas::Span::subspan: " + std::to_string(count) +
+                                                   " elements from " + std::to_string(offset) +
+                                                   " do not lie within " + std::to_string(size_));
+    }
+    return {data_ + offset, count};
+  }
+
+ private:
+  T* data_ = nullptr;
+  int64_t size_ = 0;
+};
+
+class Handle;
+
+namespace detail {
+
+using SharedHandle = std::shared_ptr<ocblas_handle>;
+
+/// Frees an object through the handle that made it, and keeps that handle alive until then.
+template <class Object, ocblas_status_t (*kFree)(ocblas_handle_t, Object*)>
+struct Release {
+  SharedHandle handle;
+  void operator()(Object* object) const { kFree(handle.get(), object); }
+};
+
+template <class Object, ocblas_status_t (*kFree)(ocblas_handle_t, Object*)>
+using Owned = std::unique_ptr<Object, Release<Object, kFree>>;
+
+template <class Array>
+using Pointee = std::remove_pointer_t<decltype(std::declval<Array&>().data())>;
+
+inline void require_size(const char* function, const char* name, ocblas_dtype_t dtype, int64_t held,
+                         int64_t needed) {
+  if (held >= needed) return;
+  static const std::initializer_list<const char*> kNames{"f32", "f64", "f16", "bf16", "i32",
+                                                         "i64", "i8",  "u8",  "bool"};
+  throw BufferTooSmall(std::string(function) + ": " + name + " holds " + std::to_string(held) +
+                           " elements of " + kNames.begin()[dtype] + ", " + std::to_string(needed) +
+                           " are needed",
+                       needed, held);
+}
+
+}  // namespace detail
+
+/// Device memory of its own. It may outlive its Handle.
+template <class T>
+class Buffer {
+ public:
+  /// The elements are not initialised.
+  Buffer(const Handle& handle, int64_t size);
+  Buffer(const Handle& handle, const std::vector<T>& values)
+      : Buffer(handle, static_cast<int64_t>(values.size())) {
+    from_host(values);
+  }
+
+  T* data() { return static_cast<T*>(memory_.get()); }
+  const T* data() const { return static_cast<const T*>(memory_.get()); }
+  int64_t size() const { return memory_ ? size_ : 0; }
+
+  Span<T> span() { return {data(), size()}; }
+  Span<const T> span() const { return {data(), size()}; }
+  operator Span<T>() { return span(); }
+  operator Span<const T>() const { return span(); }
+  Span<T> subspan(int64_t offset, int64_t count) { return span().subspan(offset, count); }
+  Span<const T> subspan(int64_t offset, int64_t count) const {
+    return span().subspan(offset, count);
+  }
+
+  /// Fills the first elements. Both copies follow the handle's stream, and block.
+  void from_host(const std::vector<T>& values) {
+    detail::require_size("ocblas::Buffer::from_host", "the buffer", DTypeOf<T>::value, size(),
+                         static_cast<int64_t>(values.size()));
+    if constexpr (std::is_same_v<T, bool>) {
+      copy(data(), std::vector<uint8_t>(values.begin(), values.end()).data(), values.size());
+    } else {
+      copy(data(), values.data(), values.size());
+    }
+  }
+
+  std::vector<T> to_host() const {
+    // std::vector<bool> has no array of its own to copy into.
+    using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+    std::vector<Stored> values(static_cast<size_t>(size()));
+    copy(values.data(), data(), values.size());
+    if constexpr (std::is_same_v<T, bool>) {
+      return {values.begin(), values.end()};
+    } else {
+      return values;
+    }
+  }
+
+ private:
+  void copy(void* to, const void* from, size_t count) const {
+    if (count == 0) return;
+    check(ocblas_memcpy(memory_.get_deleter().handle.get(), to, from, count * sizeof(T)));
+  }
+
+  detail::Owned<void, ocblas_free> memory_;
+  int64_t size_;
+};
+
+/// A stream of its own. If it is its Handle's stream when it goes, that handle returns to the
+/// default stream.
+class Stream {
+ public:
+  explicit Stream(const Handle& handle);
+
+  ocblas_stream_t get() const { return stream_.get(); }
+  operator ocblas_stream_t() const { return get(); }
+
+ private:
+  detail::Owned<CUstream_st, ocblas_stream_destroy> stream_;
+};
+
+/// Captured calls, from Handle::capture.
+class Graph {
+ public:
+  ocblas_graph_t get() const { return graph_.get(); }
+
+ private:
+  friend class Handle;
+  Graph(ocblas_graph_t graph, detail::SharedHandle handle) : graph_(graph, {std::move(handle)}) {}
+
+  detail::Owned<ocblas_graph, ocblas_graph_destroy> graph_;
+};
+
+class Handle {
+  /// An input: a Buffer or Span of the output's element type.
+  template <class Out>
+  using In = Span<const detail::Pointee<Out>>;
+
+ public:
+  Handle() : Handle(created(ocblas_create)) {}
+  explicit Handle(int device) : Handle(created(ocblas_create_on, device)) {}
+  Handle(Handle&&) = default;
+  Handle& operator=(Handle&&) = default;
+
+  ocblas_handle_t get() const { return handle_.get(); }
+
+  int device() const { return read<int>(ocblas_get_device); }
+  int64_t counter(ocblas_counter_t which) const { return read<int64_t>(ocblas_get_counter, which); }
+  int64_t option(ocblas_option_t which) const { return read<int64_t>(ocblas_get_option, which); }
+  void set_option(ocblas_option_t which, int64_t value) {
+    check(ocblas_set_option(get(), which, value));
+  }
+
+  ocblas_stream_t stream() const { return read<ocblas_stream_t>(ocblas_get_stream); }
+  void set_stream(ocblas_stream_t stream) { check(ocblas_set_stream(get(), stream)); }
+  void synchronize() const { check(ocblas_synchronize(get())); }
+
+  /// Records what `calls()` puts on the handle's stream. If it throws, the capture is dropped.
+  template <class Calls>
+  Graph capture(Calls&& calls) const {
+    check(ocblas_capture_begin(get()));
+    try {
+      std::forward<Calls>(calls)();
+    } catch (...) {
+      ocblas_graph_t dropped = nullptr;
+      ocblas_capture_end(get(), &dropped);
+      ocblas_graph_destroy(get(), dropped);
+      throw;
+    }
+    return {read<ocblas_graph_t>(ocblas_capture_end), handle_};
+  }
+  void launch(const Graph& graph) const { check(ocblas_graph_launch(get(), graph.get())); }
+
+  // Elementwise operations. The longest input gives the count; `out` may be longer still.
+  // clang-format off
+  template <class Out> void relu(In<Out> in, Out&& out) const { run<kFloats>("ocblas_relu", ocblas_relu_ex, out, {}, in); }
+  template <class Out> void gelu(In<Out> in, Out&& out) const { run<kFloats>("ocblas_gelu", ocblas_gelu_ex, out, {}, in); }
+  template <class Out> void sigmoid(In<Out> in, Out&& out) const { run<kFloats>("ocblas_sigmoid", ocblas_sigmoid_ex, out, {}, in); }
+  template <class Out> void silu(In<Out> in, Out&& out) const { run<kFloats>("ocblas_silu", ocblas_silu_ex, out, {}, in); }
+  template <class Out> void tanh(In<Out> in, Out&& out) const { run<kFloats>("ocblas_tanh", ocblas_tanh_ex, out, {}, in); }
+  template <class Out> void scale(double alpha, In<Out> in, Out&& out) const { run<kFloats>("ocblas_scale", ocblas_scale_ex, out, std::tuple(alpha), in); }
+  template <class Out> void add(In<Out> a, In<Out> b, Out&& out) const { run<kFloats>("ocblas_add", ocblas_add_ex, out, {}, a, b); }
+  template <class Out> void sub(In<Out> a, In<Out> b, Out&& out) const { run<kFloats>("ocblas_sub", ocblas_sub_ex, out, {}, a, b); }
+  template <class Out> void mul(In<Out> a, In<Out> b, Out&& out) const { run<kFloats>("ocblas_mul", ocblas_mul_ex, out, {}, a, b); }
+  template <class Out> void div(In<Out> a, In<Out> b, Out&& out) const { run<kFloats>("ocblas_div", ocblas_div_ex, out, {}, a, b); }
+  // clang-format on
+
+ private:
+  template <class T>
+  friend class Buffer;
+  friend class Stream;
+
+  /// The last type, in the order of ocblas_dtype_t, that an operation takes.
+  static constexpr ocblas_dtype_t kFloats = OCBLAS_BF16;
+
+  explicit Handle(detail::SharedHandle handle) : handle_(std::move(handle)) {}
+
+  template <class Create, class... Arguments>
+  static detail::SharedHandle created(Create create, Arguments... arguments) {
+    ocblas_handle_t handle = nullptr;
+    check(create(&handle, arguments...));
+    return {handle, ocblas_destroy};
+  }
+
+  template <class T, class Getter, class... Arguments>
+  T read(Getter getter, Arguments... arguments) const {
+    T value{};
+    check(getter(get(), arguments..., &value));
+    return value;
+  }
+
+  template <ocblas_dtype_t kLastType, class Function, class Out, class Scalars = std::tuple<>,
+            class... Inputs>
+  void run(const char* name, Function function, Out& out, Scalars scalars, Inputs... inputs) const {
+    using T = detail::Pointee<Out>;
+    static_assert(!std::is_const_v<T>, "the output must be writable");
+    static_assert(std::is_convertible_v<Out&, Span<T>>, "the output must be a Buffer or a Span");
+    constexpr ocblas_dtype_t kDType = DTypeOf<T>::value;
+    static_assert(kDType <= kLastType, "this operation does not take the element type");
+
+    const int64_t n = std::max({inputs.size()...});
+    const std::initializer_list<const char*> names{sizeof...(inputs) == 1 ? "in" : "a", "b", "c"};
+    const auto* input_name = names.begin();
+    (detail::require_size(name, *input_name++, kDType, inputs.size(), n), ...);
+    detail::require_size(name, "out", kDType, out.size(), n);
+    const auto call = [&](auto... values) {
+      return function(get(), kDType, n, values..., inputs.data()..., out.data());
+    };
+    check(std::apply(call, scalars));
+  }
+
+  detail::SharedHandle handle_;
+};
+
+template <class T>
+Buffer<T>::Buffer(const Handle& handle, int64_t size)
+    : memory_(nullptr, {handle.handle_}), size_(size) {
+  constexpr int64_t kLargest = std::numeric_limits<int64_t>::max() / int64_t{sizeof(T)};
+  if (size < 0 || size > kLargest) {
+    throw Error(size < 0 ? OCBLAS_STATUS_INVALID_VALUE : OCBLAS_STATUS_ALLOC_FAILED,
+                "ocblas::Buffer: cannot hold " + std::to_string(size) + " elements");
+  }
+  memory_.reset(handle.read<void*>(ocblas_malloc, static_cast<size_t>(size) * sizeof(T)));
+}
+
+inline Stream::Stream(const Handle& handle)
+    : stream_(handle.read<ocblas_stream_t>(ocblas_stream_create), {handle.handle_}) {}
+
+}  // namespace ocblas

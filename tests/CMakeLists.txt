@@ -1,0 +1,92 @@
+ocblas_require(GTest "libgtest-dev and libgmock-dev")
+include(GoogleTest)
+
+# The tests are the same at any optimisation, and build twice as fast at this one.
+add_compile_options(-O1)
+
+add_library(test_support STATIC support/catalogue.cpp support/environment.cpp support/formats.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC ocblas GTest::gmock GTest::gtest)
+
+# Where long double is not 113 bits wide, the references use GCC's libquadmath, under clang too.
+execute_process(COMMAND gcc -print-file-name=include
+  OUTPUT_VARIABLE gcc_includes OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(EXISTS ${gcc_includes}/quadmath.h)
+  target_compile_options(test_support PUBLIC -idirafter${gcc_includes})
+  target_link_libraries(test_support PUBLIC quadmath)
+endif()
+
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC test_support)
+
+function(ocblas_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES")
+  add_executable(${name} ${tests_SOURCES})
+  target_link_libraries(${name} PRIVATE ${tests_USES})
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+# The rooms below the C API.
+ocblas_add_tests(room_tests
+  SOURCES
+    driver/kernel_cache_test.cpp
+    driver/loading_test.cpp
+    ptxgen/builder_test.cpp
+    ptxgen/exp_test.cpp
+    ptxgen/instructions_test.cpp
+    ptxgen/simulator_test.cpp
+    support/formats_test.cpp
+    support/kernel_runner.cpp
+    support/ptxas.cpp
+    templates/elementwise_test.cpp
+  USES test_main ocblas_templates ocblas_driver)
+
+# What users get, through libocblas.so and ocblas-dump.
+ocblas_add_tests(api_tests
+  SOURCES
+    blas/accuracy_test.cpp
+    blas/cpp_api_test.cpp
+    blas/handle_test.cpp
+    blas/layout_test.cpp
+    blas/refusals_test.cpp
+    blas/streams_test.cpp
+    tools/dump_test.cpp
+  USES test_main nlohmann_json::nlohmann_json)
+add_executable(process_life blas/process_life.cpp)
+target_link_libraries(process_life PRIVATE ocblas_headers ${CMAKE_DL_LIBS})
+add_dependencies(api_tests ocblas-dump process_life)
+
+# The library's dlopen finds this stand-in because it is already loaded under the driver's name.
+add_library(fake_driver SHARED driver/fake_driver.cpp)
+target_include_directories(fake_driver PUBLIC . PRIVATE ${PROJECT_BINARY_DIR}/rooms/driver)
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+ocblas_add_tests(fake_driver_tests
+  SOURCES driver/fake_driver_test.cpp support/heap_counter.cpp
+  USES fake_driver test_support GTest::gtest_main)
+# An RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
+target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)
+
+set(stub_driver "")
+if(CUDAToolkit_FOUND)
+  set(stub_driver ${CUDAToolkit_LIBRARY_DIR}/stubs/libcuda.so)
+  target_sources(room_tests PRIVATE driver/abi_test.cpp)
+  target_link_libraries(room_tests PRIVATE CUDA::toolkit)
+  target_sources(api_tests PRIVATE blas/interop_test.cpp)
+  target_link_libraries(api_tests PRIVATE CUDA::cudart_static)
+  add_executable(launch_from_json tools/launch_from_json.cpp)
+  target_include_directories(launch_from_json PRIVATE .)
+  target_link_libraries(launch_from_json PRIVATE
+    CUDA::toolkit nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  add_dependencies(api_tests launch_from_json)
+else()
+  add_test(NAME NeedsTheCudaToolkit COMMAND sh -c "exit 77")
+  set_tests_properties(NeedsTheCudaToolkit PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+set_source_files_properties(driver/loading_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS OCBLAS_STUB_DRIVER="${stub_driver}")
+
+add_test(NAME Example.Demo COMMAND demo)
+if(NOT OCBLAS_SANITIZE)
+  add_test(NAME Package.InstallsAndLinks
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+endif()

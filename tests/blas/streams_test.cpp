@@ -1,0 +1,124 @@
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "ocblas/ocblas.hpp"
+#include "support/environment.hpp"
+#include "support/refusal.hpp"
+
+namespace ocblas::test {
+namespace {
+
+using testing::Each;
+
+class Streams : public testing::Test {
+ protected:
+  Streams() { handle_.set_stream(stream_); }
+
+  Handle handle_;
+  ocblas_handle_t h_ = handle_.get();
+  Stream stream_{handle_};
+  Buffer<float> x_{handle_, std::vector<float>(5000, 1)};
+};
+
+TEST_F(Streams, KeepCopiesAndKernelsInOrder) {
+  constexpr int64_t kN = 5000;
+  Buffer<float> y(handle_, kN);
+  for (int i = 0; i < 20; ++i) {
+    handle_.scale(2, x_, y);
+    ASSERT_OK(ocblas_memcpy_async(h_, x_.data(), y.data(), 4 * kN));
+  }
+  EXPECT_THAT(x_.to_host(), Each(1 << 20));
+}
+
+TEST_F(Streams, ACaptureRunsNothingAndReplaysWithItsScalars) {
+  Buffer<float> y(handle_, x_.size());
+  const Graph graph = handle_.capture([&] {
+    handle_.scale(3, x_, y);
+    handle_.sub(y, x_, y);
+    check(ocblas_memcpy_async(h_, x_.data(), y.data(), 4 * 5000UL));
+  });
+  EXPECT_THAT(x_.to_host(), Each(1));
+  handle_.launch(graph);
+  handle_.launch(graph);
+  EXPECT_THAT(x_.to_host(), Each(4));
+  EXPECT_EQ(handle_.counter(OCBLAS_COUNTER_LAUNCHES), 2);
+}
+
+TEST_F(Streams, TheFirstCallOfAProcessCanBeCaptured) {
+  expect_in_new_process([&] {
+    const Graph graph = handle_.capture([&] { handle_.add(x_, x_, x_); });
+    EXPECT_EQ(handle_.counter(OCBLAS_COUNTER_KERNELS_GENERATED), 1);
+    handle_.launch(graph);
+    handle_.launch(graph);
+    EXPECT_THAT(x_.to_host(), Each(4));
+  });
+}
+
+TEST_F(Streams, ARefusalDoesNotSpoilACapture) {
+  const Graph other = handle_.capture([] {});
+  float host = 0;
+  const Graph graph = handle_.capture([&] {
+    EXPECT_REFUSED(ocblas_synchronize(h_), INVALID_VALUE, "being captured");
+    EXPECT_REFUSED(ocblas_memcpy(h_, &host, x_.data(), 4), INVALID_VALUE, "being captured");
+    EXPECT_REFUSED(ocblas_capture_begin(h_), INVALID_VALUE, "another capture");
+    EXPECT_REFUSED(ocblas_capture_end(h_, nullptr), INVALID_VALUE, "graph is null");
+    EXPECT_REFUSED(ocblas_graph_launch(h_, other.get()), INVALID_VALUE, "being captured");
+    EXPECT_REFUSED(ocblas_relu(h_, 5001, x_.data(), x_.data()), BUFFER_TOO_SMALL, "5000");
+    const Buffer<float> allocated_meanwhile(handle_, 1 << 20);
+    handle_.add(x_, x_, x_);
+  });
+  handle_.launch(graph);
+  EXPECT_THAT(x_.to_host(), Each(2));
+}
+
+TEST_F(Streams, AnUnknownPointerPassesDuringCapture) {
+  std::vector<float> unknown(8);
+  const Graph never_launched =
+      handle_.capture([&] { EXPECT_OK(ocblas_relu(h_, 8, x_.data(), unknown.data())); });
+}
+
+TEST_F(Streams, AnyThreadEndsACaptureAndAnyHandleLaunchesIt) {
+  ASSERT_OK(ocblas_capture_begin(h_));
+  handle_.add(x_, x_, x_);
+  ocblas_graph_t graph = nullptr;
+  std::thread([&] { EXPECT_OK(ocblas_capture_end(h_, &graph)); }).join();
+  const Handle other;
+  EXPECT_OK(ocblas_graph_launch(other.get(), graph));
+  other.synchronize();
+  EXPECT_THAT(x_.to_host(), Each(2));
+
+  EXPECT_OK(ocblas_graph_destroy(h_, graph));
+  EXPECT_REFUSED(ocblas_graph_launch(h_, graph), INVALID_VALUE, "has been destroyed");
+  EXPECT_REFUSED(ocblas_graph_destroy(h_, graph), INVALID_VALUE, "has been destroyed");
+  EXPECT_REFUSED(ocblas_graph_launch(h_, nullptr), INVALID_VALUE, "graph is null");
+}
+
+TEST_F(Streams, CaptureNeedsAStreamAndABeginning) {
+  ocblas_graph_t graph = nullptr;
+  EXPECT_REFUSED(ocblas_capture_end(h_, &graph), INVALID_VALUE, "not being captured");
+  handle_.set_stream(nullptr);
+  EXPECT_REFUSED(ocblas_capture_begin(h_), INVALID_VALUE, "default stream", "ocblas_set_stream");
+}
+
+TEST_F(Streams, ACaptureThatThrowsIsDropped) {
+  EXPECT_THROW(handle_.capture([&] {
+    handle_.add(x_, x_, x_);
+    handle_.relu(x_, x_.subspan(0, 1));
+  }),
+               BufferTooSmall);
+  EXPECT_THAT(x_.to_host(), Each(1));
+}
+
+TEST_F(Streams, DestroyingTheHandlesStreamRestoresTheDefault) {
+  ocblas_stream_t stream = nullptr;
+  ASSERT_OK(ocblas_stream_create(h_, &stream));
+  handle_.set_stream(stream);
+  EXPECT_EQ(handle_.stream(), stream);
+  EXPECT_OK(ocblas_stream_destroy(h_, stream));
+  EXPECT_EQ(handle_.stream(), nullptr);
+  EXPECT_REFUSED(ocblas_stream_destroy(h_, stream), INVALID_VALUE, "has been destroyed");
+}
+
+}  // namespace
+}  // namespace ocblas::test

@@ -1,0 +1,80 @@
+// Holds our own declarations of the driver against cuda.h.
+
+#include "driver/cuda/abi.hpp"
+
+#include <cuda.h>
+#include <gtest/gtest.h>
+
+#include <type_traits>
+
+namespace ocblas::driver::cuda {
+namespace {
+
+/// Their type as we spell it: enums as int, and our own launch struct.
+template <class T>
+struct Plain : std::conditional<std::is_enum_v<T>, int, T> {};
+template <class T>
+struct Plain<T*> : std::add_pointer<typename Plain<T>::type> {};
+template <>
+struct Plain<const CUlaunchConfig> : std::type_identity<const LaunchConfig> {};
+template <class... Parameters>
+struct Plain<CUresult(Parameters...)>
+    : std::type_identity<Result(typename Plain<Parameters>::type...)> {};
+
+#define EXPANDED_NAME(symbol) #symbol
+
+TEST(Abi, FunctionsMatchTheHeader) {
+#define CHECK_FUNCTION(name, symbol, ...)                                                       \
+  EXPECT_TRUE((std::is_same_v<Plain<decltype(symbol)>::type, Result(__VA_ARGS__)>)) << #symbol; \
+  EXPECT_STREQ(#symbol, EXPANDED_NAME(symbol)) << "cuda.h renames it";
+  OCBLAS_CUDA_FUNCTIONS(CHECK_FUNCTION)
+}
+
+TEST(Abi, ConstantsMatchTheHeader) {
+  const std::vector<std::pair<int, int>> pairs{
+      {kSuccess, CUDA_SUCCESS},
+      {kInvalidValue, CUDA_ERROR_INVALID_VALUE},
+      {kOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY},
+      {kNotInitialized, CUDA_ERROR_NOT_INITIALIZED},
+      {kStubLibrary, CUDA_ERROR_STUB_LIBRARY},
+      {kNoDevice, CUDA_ERROR_NO_DEVICE},
+      {kFirstLoadError, CUDA_ERROR_INVALID_IMAGE},
+      {kLastLoadError, CUDA_ERROR_JIT_COMPILATION_DISABLED},
+      {kInvalidHandle, CUDA_ERROR_INVALID_HANDLE},
+      {kContextIsDestroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED},
+      {kFirstCaptureError, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED},
+      {kLastCaptureError, CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD},
+      {kAttributeComputeMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
+      {kAttributeComputeMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
+      {kAttributePageableAccess, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS},
+      {kPointerContext, CU_POINTER_ATTRIBUTE_CONTEXT},
+      {kPointerMemoryType, CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
+      {kPointerRangeStart, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR},
+      {kPointerRangeSize, CU_POINTER_ATTRIBUTE_RANGE_SIZE},
+      {kPointerAccessFlags, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS},
+      {kPointerPool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE},
+      {kPointerMappingSize, CU_POINTER_ATTRIBUTE_MAPPING_SIZE},
+      {kPointerMappingStart, CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR},
+      {kAccessRead, CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ},
+      {kAccessReadWrite, CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE},
+      {kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER},
+      {kJitErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES},
+      {kStreamNonBlocking, CU_STREAM_NON_BLOCKING},
+      {kCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED},
+      {kLaunchDependent, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION}};
+  for (const auto& [ours, theirs] : pairs) EXPECT_EQ(ours, theirs);
+}
+
+TEST(Abi, StructsMatchTheHeader) {
+  EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(sizeof(LaunchConfig), sizeof(CUlaunchConfig));
+  EXPECT_EQ(offsetof(LaunchConfig, block_x), offsetof(CUlaunchConfig, blockDimX));
+  EXPECT_EQ(offsetof(LaunchConfig, shared_bytes), offsetof(CUlaunchConfig, sharedMemBytes));
+  EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
+  EXPECT_EQ(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
+  EXPECT_EQ(offsetof(LaunchConfig, attribute_count), offsetof(CUlaunchConfig, numAttrs));
+}
+
+}  // namespace
+}  // namespace ocblas::driver::cuda

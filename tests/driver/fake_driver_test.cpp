@@ -1,0 +1,175 @@
+#include "driver/fake_driver.hpp"
+
+#include <gmock/gmock.h>
+
+#include <bit>
+
+#include "ocblas/ocblas.hpp"
+#include "support/environment.hpp"
+#include "support/heap_counter.hpp"
+#include "support/refusal.hpp"
+
+namespace ocblas::test {
+namespace {
+
+constexpr uint64_t kIn = 0x100000;
+constexpr uint64_t kOut = 0x200000;
+
+class WithFakeDriver : public testing::Test {
+ protected:
+  void SetUp() override {
+    driver_ = {};
+    driver_.memory = {{kIn, 4000}, {kOut, 4000}};
+  }
+
+  void TearDown() override {
+    EXPECT_EQ(driver_.live_modules, 0);
+    EXPECT_EQ(driver_.primary_references, 0);
+    EXPECT_EQ(driver_.pushed_contexts, 0);
+  }
+
+  static ocblas_status_t relu(const Handle& handle, int64_t n = 1000, uint64_t out = kOut) {
+    return ocblas_relu(handle.get(), n, std::bit_cast<const float*>(kIn),
+                       std::bit_cast<float*>(out));
+  }
+
+  ocblas_status_t create() { return ocblas_create(&never_made_); }
+
+  ScopedVariable on_cuda_{"OCBLAS_DEVICE", "cuda"};
+  FakeDriver& driver_ = fake_driver();
+  ocblas_handle_t never_made_ = nullptr;
+};
+
+TEST_F(WithFakeDriver, AStubOrOldDriverIsNoDeviceUntilItIsReplaced) {
+  expect_in_new_process([&] {
+    driver_.version_result = 34;
+    EXPECT_REFUSED(create(), NO_DEVICE, "ocblas_create", "stub", "Install the NVIDIA driver");
+    driver_.version_result = 0;
+    driver_.version = 11080;
+    EXPECT_REFUSED(create(), NO_DEVICE, "CUDA 11.8", "driver 525", "CUDA 12.0");
+    driver_.version = 12000;
+    EXPECT_OK(relu(Handle()));
+  });
+}
+
+TEST_F(WithFakeDriver, NoGpuIsNoDevice) {
+  driver_.devices = 0;
+  EXPECT_REFUSED(create(), NO_DEVICE, "no GPU", "nvidia-smi");
+  driver_.init_result = 100;
+  EXPECT_REFUSED(create(), NO_DEVICE, "no GPU", "CUDA_VISIBLE_DEVICES", "OCBLAS_DEVICE=sim");
+  driver_.init_result = 3;
+  EXPECT_REFUSED(create(), NO_DEVICE, "forked");
+  driver_.init_result = 803;
+  EXPECT_REFUSED(create(), NO_DEVICE, "cuInit", "803");
+  EXPECT_EQ(never_made_, nullptr);
+}
+
+TEST_F(WithFakeDriver, AGpuOlderThanEveryTargetIsRefused) {
+  driver_.sm = 70;
+  EXPECT_REFUSED(create(), NOT_SUPPORTED, "Fake GPU is sm_70", "sm_75");
+}
+
+TEST_F(WithFakeDriver, ANewerGpuGetsTheNewestTargetThatItsDriverTakes) {
+  driver_.sm = 150;
+  EXPECT_OK(relu(Handle()));
+  EXPECT_THAT(driver_.last_ptx, testing::StartsWith(".version 8.7\n.target sm_120\n"));
+  driver_.version = 12000;
+  EXPECT_OK(relu(Handle()));
+  EXPECT_THAT(driver_.last_ptx, testing::StartsWith(".version 7.8\n.target sm_90\n"));
+}
+
+TEST_F(WithFakeDriver, EachDeviceHasItsOwnKernels) {
+  const Handle first(0);
+  const Handle second(1);
+  EXPECT_EQ(second.device(), 1);
+  for (const Handle* handle : {&first, &second, &first}) EXPECT_OK(relu(*handle));
+  EXPECT_EQ(driver_.live_modules, 2);
+  EXPECT_REFUSED(ocblas_create_on(&never_made_, 2), INVALID_VALUE, "device is 2", "0 to 1");
+}
+
+TEST_F(WithFakeDriver, AFailedCompileCarriesTheLogAndIsTriedAgain) {
+  const Handle handle;
+  driver_.load_result = 218;
+  driver_.jit_log = "ptxas line 7: something is wrong";
+  EXPECT_REFUSED(relu(handle), COMPILE_FAILED, "elementwise_relu_f32", "CUDA 11.8",
+                 driver_.jit_log);
+  driver_.load_result = 2;
+  EXPECT_REFUSED(relu(handle), ALLOC_FAILED, "cuModuleLoadDataEx");
+  driver_.load_result = 0;
+  EXPECT_OK(relu(handle));
+  EXPECT_EQ(handle.counter(OCBLAS_COUNTER_KERNELS_GENERATED), 1);
+}
+
+TEST_F(WithFakeDriver, AFailedLaunchIsReportedAndNotCounted) {
+  const Handle handle;
+  driver_.launch_result = 700;
+  EXPECT_REFUSED(relu(handle), EXECUTION_FAILED, "cuLaunchKernelEx", "700");
+  EXPECT_EQ(handle.counter(OCBLAS_COUNTER_LAUNCHES), 0);
+}
+
+TEST_F(WithFakeDriver, DependentLaunchFollowsTheTargetAndTheOption) {
+  {
+    Handle handle;
+    EXPECT_OK(relu(handle));
+    handle.set_option(OCBLAS_OPTION_DEPENDENT_LAUNCH, 0);
+    EXPECT_OK(relu(handle));
+  }
+  driver_.sm = 89;
+  EXPECT_OK(relu(Handle()));
+  EXPECT_EQ(driver_.dependent_launches, 1);
+}
+
+TEST_F(WithFakeDriver, MemoryThatTheContextCannotUseIsRefused) {
+  const Handle handle;
+  driver_.memory[1].access = 0;
+  EXPECT_REFUSED(relu(handle), INVALID_POINTER, "out (0x200000)", "peer access");
+  driver_.memory[1].access = 1;
+  EXPECT_REFUSED(relu(handle), INVALID_POINTER, "out", "read-only");
+  std::swap(driver_.memory[0].access, driver_.memory[1].access);
+  EXPECT_OK(relu(handle));
+}
+
+TEST_F(WithFakeDriver, UnknownMemoryPassesOnlyWhereTheGpuReadsPageableMemory) {
+  EXPECT_REFUSED(relu(Handle(), 1000, 0x900000), INVALID_POINTER, "out", "host memory");
+  driver_.pageable_access = true;
+  EXPECT_OK(relu(Handle(), 1000, 0x900000));
+}
+
+TEST_F(WithFakeDriver, OnlyMappedPiecesJoinUp) {
+  const Handle handle;
+  driver_.memory = {{kIn, 8000}, {kOut, 2000, 3, true}, {kOut + 2000, 2000, 3, true}};
+  EXPECT_OK(relu(handle));
+  EXPECT_REFUSED(relu(handle, 1001), BUFFER_TOO_SMALL, "out holds 1000");
+  for (FakeMemory* piece : {&driver_.memory[2], &driver_.memory[1]}) {
+    piece->is_mapped = false;
+    EXPECT_REFUSED(relu(handle), BUFFER_TOO_SMALL, "out holds 500");
+  }
+}
+
+TEST_F(WithFakeDriver, AHandleFromBeforeAResetIsRefused) {
+  {
+    const Handle old;
+    EXPECT_OK(relu(old));
+    ++driver_.context_generation;
+    driver_.live_modules = 0;
+    EXPECT_REFUSED(relu(old), INVALID_VALUE, "reset", "create a new handle");
+    const Handle fresh;
+    EXPECT_OK(relu(fresh));
+    EXPECT_EQ(fresh.counter(OCBLAS_COUNTER_KERNELS_GENERATED), 1);
+  }
+}
+
+TEST_F(WithFakeDriver, AWarmCallAllocatesNothing) {
+  const Handle handle;
+  const int64_t cold = heap_allocations();
+  EXPECT_OK(relu(handle));
+  const int64_t warm = heap_allocations();
+  const ocblas_status_t status = relu(handle, 999);
+  EXPECT_EQ(heap_allocations(), warm);
+  EXPECT_GT(warm, cold);
+  EXPECT_OK(status);
+  EXPECT_EQ(driver_.allocations, 0);
+}
+
+}  // namespace
+}  // namespace ocblas::test

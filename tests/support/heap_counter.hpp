@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ocblas::test {
+
+/// How often this thread has called operator new, in a program that links heap_counter.cpp.
+int64_t heap_allocations();
+
+}  // namespace ocblas::test

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <span>
+
+#include "ptxgen/kernel.hpp"
+
+namespace ocblas::test {
+
+/// Tests on each target that need ptxas. Without it they are skipped, or fail under CI=true.
+class WithPtxas : public testing::TestWithParam<ptxgen::Target> {
+ protected:
+  void SetUp() override;
+
+  /// Expects each kernel to assemble with no warning, no spill and no stack.
+  static void expect_assembles(std::span<const ptxgen::Kernel> kernels);
+};
+
+inline std::string target_name(const testing::TestParamInfo<ptxgen::Target>& info) {
+  return "sm_" + std::to_string(info.param.sm);
+}
+
+}  // namespace ocblas::test

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "templates/elementwise/spec.hpp"
+
+namespace ocblas::dump {
+
+/// The kernel's PTX and all that is needed to launch it, as JSON. docs/dump.md lists the fields.
+std::string kernel_json(const templates::elementwise::Spec& spec);
+
+/// The table of operations, as JSON.
+std::string operations_json();
+
+}  // namespace ocblas::dump

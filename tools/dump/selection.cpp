@@ -1,0 +1,83 @@
+#include "selection.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <stdexcept>
+
+#include "ptxgen/text.hpp"
+#include "templates/elementwise/plan.hpp"
+
+namespace ocblas::dump {
+namespace {
+
+namespace elementwise = templates::elementwise;
+
+std::string lower_case(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(),
+                 [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  return text;
+}
+
+/// The choice that `name` calls `wanted`, in any letter case.
+template <class Choices, class Name>
+const auto& choose(std::string_view flag, const std::string& wanted, const Choices& choices,
+                   Name name) {
+  std::vector<std::string> names;
+  for (const auto& choice : choices) {
+    names.emplace_back(name(choice));
+    if (names.back() == lower_case(wanted)) return choice;
+  }
+  throw std::invalid_argument(
+      format_text("{} is '{}'; the choices are {}", flag, wanted, fmt::join(names, ", ")));
+}
+
+ptxgen::Target choose_target(const std::string& sm) {
+  const std::string prefix = lower_case(sm).starts_with("sm_") ? "sm_" : "";
+  return choose("--sm", sm, ptxgen::kTargets,
+                [&](const ptxgen::Target& target) { return prefix + std::to_string(target.sm); });
+}
+
+templates::DType choose_dtype(const std::string& name) {
+  return choose("--dtype", name, templates::kDTypes, [](const auto& info) { return info.name; })
+      .dtype;
+}
+
+elementwise::Variant choose_variant(const std::string& name) {
+  return choose("--variant", name, elementwise::kVariants,
+                [](elementwise::Variant variant) { return name_of(variant); });
+}
+
+elementwise::Spec select_one(const Selection& selection, const ptxgen::Target& target) {
+  const templates::Operation& operation =
+      choose("--op", selection.op.value(), templates::all_operations(),
+             [](const auto& row) { return row.name; });
+  const templates::DType dtype = choose_dtype(selection.dtype.value_or("f32"));
+  if (!operation.dtypes.has(dtype)) {
+    throw std::invalid_argument(format_text("{} does not take {}; the choices are {}",
+                                            operation.name, name_of(dtype),
+                                            operation.dtypes.names()));
+  }
+  // The default is the one that is right for any pointers.
+  return plan(operation, dtype, choose_variant(selection.variant.value_or("shifted")), target);
+}
+
+}  // namespace
+
+std::vector<elementwise::Spec> select_specs(const Selection& selection) {
+  const ptxgen::Target target = choose_target(selection.sm);
+  if (!selection.all) return {select_one(selection, target)};
+
+  std::vector<elementwise::Spec> specs = elementwise::all_specs(target);
+  std::erase_if(specs, [&](const elementwise::Spec& spec) {
+    return (selection.dtype && spec.dtype != choose_dtype(*selection.dtype)) ||
+           (selection.variant && spec.variant != choose_variant(*selection.variant));
+  });
+  if (specs.empty()) {
+    throw std::invalid_argument(format_text("no kernel takes {}", selection.dtype.value()));
+  }
+  return specs;
+}
+
+}  // namespace ocblas::dump

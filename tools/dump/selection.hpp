@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "templates/elementwise/spec.hpp"
+
+namespace ocblas::dump {
+
+/// The kernels that the command line asks for, as it spells them.
+struct Selection {
+  bool all = false;
+  std::optional<std::string> op;
+  std::optional<std::string> dtype;
+  std::optional<std::string> variant;
+  std::string sm = "80";
+};
+
+/// At least one spec. Throws std::invalid_argument, listing the valid choices.
+std::vector<templates::elementwise::Spec> select_specs(const Selection& selection);
+
+}  // namespace ocblas::dump
