@@ -19,14 +19,17 @@ inline double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// Each trial's median result. They take turns, after one round of warming up, so that a drift of
-/// the clocks or the temperature falls on all alike.
+/// Each trial's median result. They take turns, also at going first, after one round of warming
+/// up, so that a drift of the clocks or the temperature falls on all alike.
 inline std::vector<double> medians_in_turn(int rounds,
                                            const std::vector<std::function<double()>>& trials) {
   std::vector<std::vector<double>> samples(trials.size());
   for (const auto& trial : trials) trial();
   for (int round = 0; round < rounds; ++round) {
-    for (size_t i = 0; i < trials.size(); ++i) samples[i].push_back(trials[i]());
+    for (size_t turn = 0; turn < trials.size(); ++turn) {
+      const size_t i = (turn + static_cast<size_t>(round)) % trials.size();
+      samples[i].push_back(trials[i]());
+    }
   }
   std::vector<double> medians(trials.size());
   std::transform(samples.begin(), samples.end(), medians.begin(), median);

@@ -7,7 +7,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <shared_mutex>
 #include <type_traits>
 
 namespace ocblas::driver {
@@ -29,12 +28,14 @@ class KernelCache {
     static_assert(std::has_unique_object_representations_v<Spec> && sizeof(Spec) <= sizeof(Key));
     Key key{};
     std::memcpy(key.data(), &spec, sizeof(Spec));
+    std::atomic<const Entry*>& slot = recent_[slot_of(key)];
+    const Entry* recent = slot.load(std::memory_order_acquire);
+    if (recent != nullptr && recent->key == key) return *recent->kernel;
+
     Entry& entry = entry_for(key);
-    if (!entry.ready.load(std::memory_order_acquire)) {
-      const std::lock_guard lock(entry.making);
-      if (!entry.kernel) entry.kernel = make();
-      entry.ready.store(true, std::memory_order_release);
-    }
+    const std::lock_guard lock(entry.making);
+    if (!entry.kernel) entry.kernel = make();
+    slot.store(&entry, std::memory_order_release);
     return *entry.kernel;
   }
 
@@ -42,14 +43,25 @@ class KernelCache {
   using Key = std::array<uint64_t, 2>;
 
   struct Entry {
-    std::atomic<bool> ready = false;
-    std::mutex making;
+    explicit Entry(const Key& its_key) : key(its_key) {}
+
+    Key key;
     std::unique_ptr<LoadedKernel> kernel;
+    std::mutex making;
   };
+
+  static constexpr int kSlotBits = 10;
+
+  static size_t slot_of(const Key& key) {
+    constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+    return (key[0] * kGoldenRatio + key[1]) * kGoldenRatio >> (64 - kSlotBits);
+  }
 
   Entry& entry_for(const Key& key);
 
-  std::shared_mutex mutex_;
+  /// Finished entries by hash, so that a warm call takes no lock.
+  std::array<std::atomic<const Entry*>, size_t{1} << kSlotBits> recent_{};
+  std::mutex mutex_;
   std::map<Key, Entry> entries_;
 };
 

@@ -3,6 +3,7 @@ ocblas_add_room(ptxgen
     builder.cpp
     canonical.cpp
     math/activation.cpp
+    math/divide.cpp
     math/exp.cpp
     math/half.cpp
     math/tanh.cpp

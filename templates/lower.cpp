@@ -14,7 +14,7 @@ Value compute(Primitive primitive, std::span<const Value> x, math::Accuracy accu
     case Primitive::add: return x[0] + x[1];
     case Primitive::sub: return x[0] - x[1];
     case Primitive::mul: return x[0] * x[1];
-    case Primitive::div: return x[0] / x[1];
+    case Primitive::div: return math::divide(x[0], x[1], accuracy);
     case Primitive::max: return max_nan(x[0], x[1]);
     case Primitive::tanh: return math::tanh(x[0], accuracy);
     case Primitive::sigmoid: return math::sigmoid(x[0], accuracy);

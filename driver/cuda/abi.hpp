@@ -49,8 +49,6 @@ enum : int {
   kPointerRangeSize = 12,
   kPointerAccessFlags = 16,
   kPointerPool = 17,
-  kPointerMappingSize = 18,
-  kPointerMappingStart = 19,
 };
 
 inline constexpr unsigned kAccessRead = 1;
@@ -98,6 +96,7 @@ struct LaunchConfig {
   X(release, cuMemFree_v2, Address) \
   X(copy, cuMemcpyAsync, Address, Address, size_t, CUstream_st*) \
   X(pointer_attributes, cuPointerGetAttributes, unsigned, int*, void**, Address) \
+  X(address_range, cuMemGetAddressRange_v2, Address*, size_t*, Address) \
   X(create_stream, cuStreamCreate, CUstream_st**, unsigned) \
   X(destroy_stream, cuStreamDestroy_v2, CUstream_st*) \
   X(synchronize, cuStreamSynchronize, CUstream_st*) \

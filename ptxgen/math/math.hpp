@@ -12,6 +12,9 @@ enum class Accuracy : uint8_t {
   half,
 };
 
+/// Correctly rounded; for `half`, once it is rounded again, if both operands were 16-bit.
+Value divide(Value a, Value b, Accuracy accuracy);
+
 Value exp(Value x, Accuracy accuracy);      ///< 1
 Value tanh(Value x, Accuracy accuracy);     ///< 2
 Value sigmoid(Value x, Accuracy accuracy);  ///< 4

@@ -12,7 +12,7 @@ Spec plan(const Operation& operation, DType dtype, Variant variant, const ptxgen
   return {.operation = static_cast<uint16_t>(&operation - all_operations().data()),
           .sm = static_cast<uint16_t>(target.sm),
           .block_threads = 256,
-          .runs_per_thread = 2,
+          .runs_per_thread = 1,
           .dtype = dtype,
           .variant = variant};
 }

@@ -53,8 +53,6 @@ TEST(Abi, ConstantsMatchTheHeader) {
       {kPointerRangeSize, CU_POINTER_ATTRIBUTE_RANGE_SIZE},
       {kPointerAccessFlags, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS},
       {kPointerPool, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE},
-      {kPointerMappingSize, CU_POINTER_ATTRIBUTE_MAPPING_SIZE},
-      {kPointerMappingStart, CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR},
       {kAccessRead, CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READ},
       {kAccessReadWrite, CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE},
       {kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER},

@@ -42,8 +42,6 @@ void describe(const ocblas::test::FakeMemory& memory, int attribute, void* value
     case kPointerContext: *wide = memory.is_mapped ? 0 : 1; break;
     case kPointerRangeStart: *wide = memory.is_mapped ? 0 : memory.start; break;
     case kPointerRangeSize: *wide = memory.is_mapped ? ~uint64_t{0} : memory.size; break;
-    case kPointerMappingStart: *wide = memory.start; break;
-    case kPointerMappingSize: *wide = memory.size; break;
     default: break;
   }
 }
@@ -106,6 +104,13 @@ Result cuPointerGetAttributes(unsigned attributes, int* which, void** values, Ad
     for (unsigned i = 0; i < attributes; ++i) describe(memory, which[i], values[i]);
   }
   return kSuccess;
+}
+Result cuMemGetAddressRange_v2(Address* start, size_t* size, Address address) {
+  for (const ocblas::test::FakeMemory& memory : fake_driver().memory) {
+    if (address - memory.start < memory.size)
+      return give(start, memory.start) | give(size, memory.size);
+  }
+  return kInvalidValue;
 }
 
 Result cuModuleLoadDataEx(CUmod_st**, const void* ptx, unsigned, int* options, void** values) {

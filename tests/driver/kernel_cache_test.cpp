@@ -16,7 +16,7 @@ TEST(KernelCache, MakesEachKernelOnceUnderThreads) {
   std::vector<std::thread> threads(8);
   for (std::thread& thread : threads) {
     thread = std::thread([&] {
-      for (int spec = 0; spec < 200; ++spec) {
+      for (int spec = 0; spec < 2000; ++spec) {
         cache.get(spec, [&] {
           ++made;
           std::this_thread::yield();
@@ -26,7 +26,7 @@ TEST(KernelCache, MakesEachKernelOnceUnderThreads) {
     });
   }
   for (std::thread& thread : threads) thread.join();
-  EXPECT_EQ(made, 200);
+  EXPECT_EQ(made, 2000);
 }
 
 TEST(KernelCache, ServesOtherKernelsDuringASlowCompile) {
