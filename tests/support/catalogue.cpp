@@ -69,10 +69,10 @@ const std::vector<OperationCase>& catalogue() {
   return operations;
 }
 
-const OperationCase& operation_named(const std::string& name) {
+const OperationCase& operation_named(std::string_view name) {
   const auto found = std::find_if(catalogue().begin(), catalogue().end(),
                                   [&](const OperationCase& row) { return row.name == name; });
-  if (found == catalogue().end()) throw std::invalid_argument("no operation " + name);
+  if (found == catalogue().end()) throw std::invalid_argument("no operation " + std::string(name));
   return *found;
 }
 

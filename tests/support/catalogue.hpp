@@ -34,7 +34,7 @@ struct OperationCase {
 };
 
 const std::vector<OperationCase>& catalogue();
-const OperationCase& operation_named(const std::string& name);
+const OperationCase& operation_named(std::string_view name);
 
 /// The operation's results for these inputs, from freshly allocated arrays.
 Bits evaluate(const Handle& handle, const OperationCase& operation, const Format& format,

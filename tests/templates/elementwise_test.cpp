@@ -30,7 +30,7 @@ INSTANTIATE_TEST_SUITE_P(Ptxas, ElementwiseKernels, testing::ValuesIn(kTargets),
 
 TEST(Operations, AreAllInTheTestCatalogue) {
   for (const Operation& operation : all_operations()) {
-    EXPECT_EQ(operation_named(std::string(operation.name)).inputs, operation.arrays.size());
+    EXPECT_EQ(operation_named(operation.name).inputs, operation.arrays.size());
   }
 }
 
