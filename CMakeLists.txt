@@ -10,7 +10,9 @@ project(ocblas
   DESCRIPTION "BLAS-style operations on NVIDIA GPUs, from generated PTX"
   LANGUAGES C CXX)
 
-option(BUILD_TESTING "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+endif()
 option(OCBLAS_WERROR "Treat warnings as errors" OFF)
 option(OCBLAS_USE_TOOLKIT "Build the tests and benchmarks that need the CUDA toolkit, if found" ON)
 set(OCBLAS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -34,9 +36,7 @@ include(cmake/Libraries.cmake)
 include(cmake/Install.cmake)
 
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
-  if(OCBLAS_USE_TOOLKIT)
-    find_package(CUDAToolkit 12.4 QUIET)
-  endif()
+  include(cmake/Toolkit.cmake)
   enable_testing()
   add_subdirectory(examples)
   add_subdirectory(tests)

@@ -12,10 +12,7 @@ target_link_libraries(ocblas-bench PRIVATE
   ocblas ocblas_templates ocblas_driver CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 # CUB's DeviceTransform came with CUDA 12.9.
-if(CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.9)
-  set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
-  set(CMAKE_CUDA_ARCHITECTURES 80 90 CACHE STRING "The GPUs that the peers are built for")
-  enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.9)
   add_library(bench_peers STATIC cub_peer.cu)
   set_target_properties(bench_peers PROPERTIES CUDA_STANDARD 17)
   target_compile_definitions(bench_peers INTERFACE OCBLAS_BENCH_WITH_CUB)

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "blas/handle.hpp"
+#include "ptxgen/float_environment.hpp"
 
 namespace ocblas::blas {
 
@@ -17,6 +18,7 @@ std::unique_ptr<driver::LoadedKernel> load_new_kernel(const Call& call, ptxgen::
 template <class Spec>
 const driver::LoadedKernel& kernel_for(const Call& call, const Spec& spec) {
   return call.device->kernels().get(spec, [&] {
+    const ptxgen::DefaultFloatEnvironment environment;
     const Clock::time_point start = Clock::now();
     return load_new_kernel(call, emit(spec), start);
   });

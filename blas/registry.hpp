@@ -10,8 +10,8 @@
 
 namespace ocblas::blas {
 
-/// Owns the live objects of one kind that were handed to C callers, so that a stale or foreign
-/// pointer is refused instead of followed.
+/// Owns the live objects of one kind that were handed to C callers, so that destroying one
+/// twice, or one that is not ours, is refused.
 template <class T>
 class Registry {
  public:

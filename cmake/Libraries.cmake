@@ -23,10 +23,11 @@ set_target_properties(ocblas PROPERTIES
 # The archive holds one merged object whose other symbols are local, so that the spdlog and fmt
 # inside it cannot clash with a user's. Section groups are dissolved, or the user's link could
 # discard our copy of an inline function.
+find_program(OCBLAS_GNU_LD NAMES ${_CMAKE_TOOLCHAIN_PREFIX}ld.bfd ${_CMAKE_TOOLCHAIN_PREFIX}ld REQUIRED)
 set(merged ${PROJECT_BINARY_DIR}/ocblas_merged.o)
 add_custom_command(
   OUTPUT ${merged}
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${merged} ${room_objects}
+  COMMAND ${OCBLAS_GNU_LD} -r --force-group-allocation -o ${merged} ${room_objects}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ocblas_* ${merged}
   DEPENDS ocblas_ptxgen ocblas_templates ocblas_driver ocblas_blas
   COMMAND_EXPAND_LISTS VERBATIM)

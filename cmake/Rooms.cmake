@@ -9,4 +9,6 @@ function(ocblas_add_room name)
   add_library(ocblas_${name} STATIC ${room_SOURCES})
   target_include_directories(ocblas_${name} PUBLIC ${view})
   target_link_libraries(ocblas_${name} PUBLIC fmt::fmt-header-only ${room_USES})
+  # The static archive hides symbols with objcopy, which needs machine code.
+  target_compile_options(ocblas_${name} PRIVATE -fno-lto)
 endfunction()

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstddef>
+#include "driver/device.hpp"
 
 namespace ocblas::driver {
 
-/// Whether the first or the last byte of the range provably cannot be read by this process. It
-/// tells freed device memory from host memory, which look alike to the driver.
-bool is_unreadable_on_host(const void* pointer, size_t bytes);
+/// Whether this process provably cannot access some page of the range. It tells freed device memory
+/// from host memory, which look alike to the driver. Nothing is changed.
+bool is_inaccessible_on_host(const void* pointer, size_t bytes, Access access);
 
 }  // namespace ocblas::driver

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "driver/error.hpp"
+#include "driver/host_memory.hpp"
 #include "driver/shared_instances.hpp"
 #include "ptxgen/sim/simulator.hpp"
 #include "ptxgen/sim/trap.hpp"
@@ -62,6 +63,11 @@ class SimDevice final : public Device {
 
   void copy(void* to, const void* from, size_t bytes, Stream stream) override {
     submit(stream, [=, this] {
+      // A captured copy was not checked, and its host memory may have gone since.
+      if (is_inaccessible_on_host(from, bytes, Access::read) ||
+          is_inaccessible_on_host(to, bytes, Access::write)) {
+        throw DeviceError(Failure::execution, format_text("cannot copy from {} to {}", from, to));
+      }
       memory_.copy(std::bit_cast<uint64_t>(to), std::bit_cast<uint64_t>(from), bytes);
     });
   }

@@ -80,7 +80,7 @@ OCBLAS_API ocblas_status_t ocblas_last_error_sizes(int64_t* expected, int64_t* a
 OCBLAS_API ocblas_status_t ocblas_create(ocblas_handle_t* handle);
 /* On that device's primary context. */
 OCBLAS_API ocblas_status_t ocblas_create_on(ocblas_handle_t* handle, int device);
-/* A null handle is ignored. */
+/* A null handle is ignored. The handle must not be used again. */
 OCBLAS_API ocblas_status_t ocblas_destroy(ocblas_handle_t handle);
 OCBLAS_API ocblas_status_t ocblas_get_device(ocblas_handle_t handle, int* device);
 OCBLAS_API ocblas_status_t ocblas_set_option(ocblas_handle_t handle, ocblas_option_t which, int64_t value);

@@ -144,6 +144,8 @@ class Buffer {
       : Buffer(handle, static_cast<int64_t>(values.size())) {
     from_host(values);
   }
+  Buffer(const Handle& handle, std::initializer_list<T> values)
+      : Buffer(handle, std::vector<T>(values)) {}
 
   T* data() { return static_cast<T*>(memory_.get()); }
   const T* data() const { return static_cast<const T*>(memory_.get()); }

@@ -1,12 +1,12 @@
 #include "ptxgen/sim/simulator.hpp"
 
 #include <algorithm>
-#include <cfenv>
 #include <cstring>
 #include <numeric>
 #include <vector>
 
 #include "ptxgen/error.hpp"
+#include "ptxgen/float_environment.hpp"
 #include "ptxgen/sim/arithmetic.hpp"
 #include "ptxgen/sim/shared_memory.hpp"
 #include "ptxgen/sim/trap.hpp"
@@ -14,21 +14,6 @@
 
 namespace ocblas::ptxgen::sim {
 namespace {
-
-/// A GPU does not flush subnormals or change its rounding when the host program does.
-class DefaultFloatEnvironment {
- public:
-  DefaultFloatEnvironment() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
-  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
-  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
 
 struct Block {
   const Kernel& kernel;

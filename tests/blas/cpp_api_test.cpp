@@ -21,7 +21,7 @@ static_assert(!std::is_convertible_v<Span<const float>, Span<float>>);
 TEST(CppApi, EachMethodIsItsOperation) {
   const Handle h;
   const Buffer<float> a(h, std::vector<float>{-1});
-  const Buffer<float> b(h, std::vector<float>{4});
+  const Buffer<float> b(h, {4});
   Buffer<float> y(h, 10);
   int64_t used = 0;
   const auto next = [&] { return y.subspan(used++, 1); };

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sys/mman.h>
 
 #include <thread>
 
@@ -133,6 +134,18 @@ TEST_F(Refusals, CopiesAreCheckedToo) {
                  "src");
   EXPECT_REFUSED(ocblas_memcpy(h_, out_.data(), nullptr, 4), INVALID_POINTER, "src is null");
   EXPECT_REFUSED(ocblas_memcpy(h_, out_.data(), out_.data() + 1, 8), OVERLAP, "dst", "src");
+}
+
+TEST_F(Refusals, ACopyToReadOnlyOrFromPartlyUnmappedHostMemory) {
+  constexpr size_t kPage = 1 << 16;
+  auto* pages = static_cast<char*>(mmap(nullptr, 3 * kPage, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  if (madvise(pages, kPage, 22) != 0) GTEST_SKIP() << "needs Linux 5.14";
+  Buffer<uint8_t> device(handle_, 3 * kPage);
+  EXPECT_OK(ocblas_memcpy(h_, device.data(), pages, 3 * kPage));
+  EXPECT_REFUSED(ocblas_memcpy(h_, pages, device.data(), 16), INVALID_POINTER, "dst", "writable");
+  mprotect(pages + kPage, kPage, PROT_NONE);
+  EXPECT_REFUSED(ocblas_memcpy(h_, device.data(), pages, 3 * kPage), INVALID_POINTER, "src", "readable");
+  munmap(pages, 3 * kPage);
 }
 
 TEST_F(Refusals, AllocationsThatCannotBeMadeOrFreed) {

@@ -56,7 +56,7 @@ double Format::error(uint64_t bits, Wide exact) const {
     return exact != exact && std::isnan(value) ? 0 : kInfinity;
   if (std::signbit(value) != is_negative(exact)) return kInfinity;
   const Wide size = is_negative(exact) ? -exact : exact;
-  if (size == 0 || size == kInfinity) return value == exact ? 0 : kInfinity;
+  if (size == 0 || size == Wide{kInfinity}) return value == exact ? 0 : kInfinity;
 
   const Wide capped = std::min(size, size_of(*this, infinity()));
   const uint64_t below = at_or_below(*this, capped);

@@ -1,0 +1,17 @@
+# The CUDA toolkit is optional, and only for tests and benchmarks. Afterwards CUDAToolkit_FOUND says
+# whether its headers are there, and CMAKE_CUDA_COMPILER whether nvcc works with this host compiler.
+if(OCBLAS_USE_TOOLKIT)
+  find_package(CUDAToolkit 12.4 QUIET)
+endif()
+if(CUDAToolkit_FOUND)
+  include(CheckLanguage)
+  set(ENV{CUDACXX} ${CUDAToolkit_NVCC_EXECUTABLE})
+  check_language(CUDA)
+endif()
+if(CUDAToolkit_FOUND AND CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_ARCHITECTURES 90-real 75-virtual CACHE STRING "The GPUs that nvcc builds for")
+  enable_language(CUDA)
+else()
+  set(CMAKE_CUDA_COMPILER "")
+  message(STATUS "No working nvcc: the accuracy proof and the CUB peer are left out")
+endif()
