@@ -1,59 +1,112 @@
 #include "benches.hpp"
-#include "ptxgen/text.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
 
 namespace ocblas::bench {
 namespace {
 
-using templates::DType;
-using templates::Operation;
+using test::Op;
+using test::OperationCase;
+using test::Problem;
 
-constexpr int64_t kArrayBytes = int64_t{1} << 30;
-constexpr int kRounds = 7;
-constexpr int kRepeats = 8;
+constexpr int64_t kArrayBytes = int64_t{1} << 30;  // of the widest array
+constexpr int kRounds = 5;
+constexpr int kRepeats = 6;
 
-double aligned_target(const Operation& operation, DType dtype) {
-  const std::string_view name = operation.name;
-  const bool transcendental =
-      name == "gelu" || name == "sigmoid" || name == "silu" || name == "tanh";
-  return dtype == DType::f64 && transcendental ? 0.9 : 0.97;
+/// Shares of the copy's bandwidth and of PyTorch's.
+struct Targets {
+  std::optional<double> copy;
+  std::optional<double> pytorch{};
+};
+
+Targets aligned_targets(const OperationCase& operation, const Problem& problem) {
+  const Op op = problem.op;
+  const bool f64 = problem.from.dtype == OCBLAS_F64;
+  if (is_core(operation) && problem.from.is_float())
+    return {f64 && problem.bound > 0.5 ? 0.9 : 0.97};
+  if (!f64 && (op == Op::pow || op == Op::tan || op == Op::erfc || op == Op::div)) return {{}, 1};
+  if (problem.from.dtype == OCBLAS_BF16 && (op == Op::softplus || op == Op::mish))
+    return {0.95, 1.3};
+  return {0.95};
 }
 
-void measure_all(Report& report, std::array<int64_t, 3> offsets,
-                 const std::function<double(const Operation&, DType)>& target) {
-  Workspace space(kArrayBytes);
-  const auto copy = [&] {
-    check(ocblas_memcpy_async(space.handle.get(), space.arrays[2].data(), space.arrays[0].data(),
-                              kArrayBytes));
-  };
-  for (const DType dtype : {DType::f32, DType::f16, DType::bf16, DType::f64}) {
-    space.fill_inputs(dtype);
-    for (const Operation& operation : templates::all_operations()) {
-      const auto call = [&] {
-        space.call(operation, dtype, kArrayBytes / bytes_of(dtype), offsets);
-      };
-      const std::vector<double> seconds =
-          medians_in_turn(kRounds, {[&] { return space.seconds_each(kRepeats, call); },
-                                    [&] { return space.seconds_each(kRepeats, copy); }});
-      const double gigabytes = 1e-9 * kArrayBytes;
-      report.add({.name = format_text("{} {}", operation.name, name_of(dtype)),
-                  .unit = "GB/s",
-                  .ours = static_cast<double>(operation.arrays.size() + 1) * gigabytes / seconds[0],
-                  .peer = "copy",
-                  .theirs = 2 * gigabytes / seconds[1],
-                  .target = target(operation, dtype)});
+class Meter {
+ public:
+  Meter(Run& run, Offsets offsets) : run_(run), offsets_(offsets) {}
+
+  void measure(const OperationCase& operation, const Problem& problem, Targets targets) {
+    const std::string name = operation.describe(problem);
+    if (!std::regex_search(name, run_.wanted)) return;
+    if (filled_ != problem.from.dtype) space_.fill_inputs(problem.from);
+    filled_ = problem.from.dtype;
+    const int64_t n = kArrayBytes / std::max(problem.from.bytes, problem.to.bytes);
+    const test::CallArguments call = space_.arguments(problem, n, offsets_);
+    const auto element_bytes =
+        static_cast<int>(operation.inputs) * problem.from.bytes + problem.to.bytes;
+    const double gigabytes = 1e-9 * static_cast<double>(n * element_bytes);
+
+    const auto ours = [&] {
+      return gigabytes / space_.seconds_each(
+                             kRepeats, [&] { check(operation.call(space_.handle.get(), call)); });
+    };
+    std::vector<double> speeds = medians_in_turn(kRounds, {ours, [&] { return copy_speed(); }});
+    // f64 may instead keep up with PyTorch, where the FP64 units are the limit.
+    if (problem.from.dtype == OCBLAS_F64 && targets.copy == 0.95 && speeds[0] < 0.95 * speeds[1] &&
+        run_peer(run_.pytorch, operation, call, 1)) {
+      targets = {{}, 1};
+    }
+    run_.report.add({name, "GB/s", speeds[0], "copy", speeds[1], Row::Goal::speedup, targets.copy});
+    if (!targets.pytorch) return;
+
+    std::optional<double> theirs;
+    if (run_.pytorch != nullptr) {
+      speeds = medians_in_turn(
+          kRounds, {ours, [&] {
+                      return gigabytes / run_peer(run_.pytorch, operation, call, kRepeats).value();
+                    }});
+      theirs = speeds[1];
+    }
+    run_.report.add(
+        {name, "GB/s", speeds[0], "PyTorch", theirs, Row::Goal::speedup, targets.pytorch});
+  }
+
+ private:
+  double copy_speed() {
+    const auto copy = [&] {
+      check(ocblas_memcpy_async(space_.handle.get(), space_.arrays[3].data(),
+                                space_.arrays[0].data(), kArrayBytes));
+    };
+    return 2e-9 * kArrayBytes / space_.seconds_each(kRepeats, copy);
+  }
+
+  Run& run_;
+  Offsets offsets_;
+  Workspace space_{kArrayBytes};
+  std::optional<ocblas_dtype_t> filled_;
+};
+
+}  // namespace
+
+void bandwidth(Run& run) {
+  Meter meter(run, {});
+  for (const test::Format& format : test::kAllFormats) {
+    for (const OperationCase& operation : test::catalogue()) {
+      for (const Problem& problem : operation.problems()) {
+        if (problem.from.dtype == format.dtype)
+          meter.measure(operation, problem, aligned_targets(operation, problem));
+      }
     }
   }
 }
 
-}  // namespace
-
-void bandwidth(Report& report) { measure_all(report, {}, aligned_target); }
-
-// In f64 there is one way to be off 16 bytes; these make the output differ from the first input.
-void misaligned(Report& report) {
-  measure_all(report, {1, 3, 6}, [](const Operation&, DType) { return 0.9; });
+// In f64 there is one way to be off 16 bytes; these make the output differ from the inputs.
+void misaligned(Run& run) {
+  Meter meter(run, {1, 3, 5, 6});
+  for (const test::Format& format : test::kFloatFormats) {
+    for (const OperationCase& operation : test::catalogue()) {
+      if (is_core(operation)) meter.measure(operation, operation.problem(format), {0.9});
+    }
+  }
 }
 
 }  // namespace ocblas::bench

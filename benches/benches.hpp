@@ -1,18 +1,24 @@
 #pragma once
 
+#include <regex>
+
 #include "report.hpp"
+#include "support/pytorch.hpp"
 
 /// The groups of rows. Each holds its own targets, which are set for an H100.
 namespace ocblas::bench {
 
-void bandwidth(Report& report);
-void misaligned(Report& report);
-void chain(Report& report);
-void host_cost(Report& report);
-void memory(Report& report);
-void first_use(Report& report);
+struct Run {
+  Report report;
+  test::Peer pytorch;
+  std::regex wanted;  ///< the bandwidth rows to measure, by name
+};
 
-/// Prints how long each kernel's first call takes in this process, for `first_use` to read.
-void print_first_calls();
+void bandwidth(Run& run);
+void misaligned(Run& run);
+void chain(Run& run);
+void host_cost(Run& run);
+void memory(Run& run);
+void first_use(Run& run);
 
 }  // namespace ocblas::bench

@@ -23,9 +23,9 @@ Graph capture_chain(Workspace& space, const Relu& relu) {
 
 }  // namespace
 
-void chain(Report& report) {
+void chain(Run& run) {
   Workspace space(4 << 20);
-  space.fill_inputs(templates::DType::f32);
+  space.fill_inputs(test::kF32);
   for (int exponent = 10; exponent <= 20; exponent += 2) {
     const int64_t n = int64_t{1} << exponent;
     std::vector<Graph> graphs;
@@ -44,12 +44,12 @@ void chain(Report& report) {
       });
     }
     const std::vector<double> times = medians_in_turn(15, trials);
-    report.add({.name = format_text("relu f32, 2^{} elements", exponent),
-                .unit = "us",
-                .ours = times[0],
-                .peer = "CUB",
-                .theirs = times.size() > 1 ? std::optional(times[1]) : std::nullopt,
-                .target = exponent <= 18 ? 1.4 : 1.15});
+    run.report.add({.name = format_text("relu f32, 2^{} elements", exponent),
+                    .unit = "us",
+                    .ours = times[0],
+                    .peer = "CUB",
+                    .theirs = times.size() > 1 ? std::optional(times[1]) : std::nullopt,
+                    .target = exponent <= 18 ? 1.4 : 1.15});
   }
 }
 

@@ -1,12 +1,10 @@
-#include <cstdio>
+#include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <iostream>
 
 #include "benches.hpp"
 #include "driver/device.hpp"
 #include "ptxgen/printer.hpp"
-#include "ptxgen/text.hpp"
+#include "run_probe.hpp"
 #include "templates/elementwise/emit.hpp"
 #include "templates/elementwise/plan.hpp"
 #include "timing.hpp"
@@ -16,23 +14,6 @@ namespace ocblas::bench {
 namespace {
 
 namespace elementwise = templates::elementwise;
-
-constexpr int kProcesses = 3;
-
-std::vector<elementwise::Spec> specs() {
-  return elementwise::all_specs(driver::open_device(std::nullopt)->facts().target);
-}
-
-/// From a new process whose driver cache is `cache`.
-std::vector<double> first_calls(const std::filesystem::path& cache) {
-  const std::filesystem::path times = cache / "times";
-  const std::string command = format_text(
-      "CUDA_CACHE_DISABLE=0 CUDA_CACHE_PATH='{}' '{}' --first-calls >'{}'", cache.string(),
-      std::filesystem::read_symlink("/proc/self/exe").string(), times.string());
-  if (std::system(command.c_str()) != 0) throw std::runtime_error(command + " failed");
-  std::ifstream file(times);
-  return {std::istream_iterator<double>(file), {}};
-}
 
 /// Each kernel's median over the runs.
 std::vector<double> by_kernel(const std::vector<std::vector<double>>& runs) {
@@ -47,9 +28,8 @@ std::vector<double> by_kernel(const std::vector<std::vector<double>>& runs) {
 
 void add_rows(Report& report, const std::string& name, const std::vector<double>& times,
               double limit) {
-  for (const auto& [which, time] :
-       {std::pair{", median kernel", median(times)},
-        {", slowest kernel", *std::max_element(times.begin(), times.end())}}) {
+  for (const auto& [which, time] : {std::pair{", median", median(times)},
+                                    {", slowest", *std::max_element(times.begin(), times.end())}}) {
     report.add({.name = name + which,
                 .unit = "ms",
                 .ours = time,
@@ -58,46 +38,41 @@ void add_rows(Report& report, const std::string& name, const std::vector<double>
   }
 }
 
-}  // namespace
-
-void print_first_calls() {
-  Workspace space(1024);
-  space.fill_inputs(templates::DType::f32);
-  for (const elementwise::Spec& spec : specs()) {
-    const int64_t offset = spec.variant == elementwise::Variant::aligned ? 0 : 1;
-    std::cout << 1e3 * space.seconds_each(1, [&] {
-      space.call(templates::all_operations()[spec.operation], spec.dtype, 100, {offset, 0, offset});
-    }) << '\n';
+std::vector<double> generation_times(bool core) {
+  std::vector<double> times;
+  for (const elementwise::Spec& spec :
+       elementwise::all_specs(driver::open_device(std::nullopt)->facts().target)) {
+    if (is_core(test::operation_named(templates::all_operations()[spec.operation].name)) != core)
+      continue;
+    times.push_back(1e3 * seconds_of([&] { print_ptx(emit(spec)); }));
   }
+  return times;
 }
 
-void first_use(Report& report) {
-  std::vector<std::vector<double>> generated(kProcesses);
+/// Each round has an empty driver cache, which one process fills and a second one reads.
+void measure(Report& report, const std::string& kernels, int rounds) {
+  std::vector<std::vector<double>> generated;
   std::vector<std::vector<double>> compiled;
   std::vector<std::vector<double>> cached;
-  for (std::vector<double>& times : generated) {
-    for (const elementwise::Spec& spec : specs()) {
-      times.push_back(1e3 * seconds_of([&] { print_ptx(emit(spec)); }));
-    }
+  for (int round = 0; round < rounds; ++round) {
+    generated.push_back(generation_times(kernels == "core"));
     std::string cache = std::filesystem::temp_directory_path() / "ocblas-bench-XXXXXX";
     if (mkdtemp(cache.data()) == nullptr) throw std::runtime_error("cannot create " + cache);
-    compiled.push_back(first_calls(cache));
-    cached.push_back(first_calls(cache));
+    const std::string variables = "CUDA_CACHE_DISABLE=0 CUDA_CACHE_PATH='" + cache + "'";
+    compiled.push_back(run_probe(kernels, variables));
+    cached.push_back(run_probe(kernels, variables));
     std::filesystem::remove_all(cache);
   }
-  add_rows(report, "generated", by_kernel(generated), 0.5);
+  add_rows(report, kernels + ": generated", by_kernel(generated), 0.5);
+  add_rows(report, kernels + ": ready", by_kernel(compiled), 25);
+  add_rows(report, kernels + ": ready once cached", by_kernel(cached), 1);
+}
 
-  // A process's first kernel also pays for the driver to start its compiler or open its cache.
-  for (const auto& [name, runs, limit] :
-       {std::tuple{"ready", compiled, 25.0}, {"cached", cached, 1.0}}) {
-    const std::vector<double> times = by_kernel(runs);
-    add_rows(report, name, {times.begin() + 1, times.end()}, limit);
-    report.add({.name = name + std::string(", first of a process"),
-                .unit = "ms",
-                .ours = times[0],
-                .goal = Row::Goal::excess,
-                .target = limit});
-  }
+}  // namespace
+
+void first_use(Run& run) {
+  measure(run.report, "core", 3);
+  measure(run.report, "others", 1);
 }
 
 }  // namespace ocblas::bench

@@ -7,7 +7,7 @@
 #include "driver/device.hpp"
 #include "ptxgen/printer.hpp"
 #include "ptxgen/verifier.hpp"
-#include "support/heap_counter.hpp"
+#include "run_probe.hpp"
 #include "templates/elementwise/emit.hpp"
 #include "templates/elementwise/plan.hpp"
 #include "timing.hpp"
@@ -53,9 +53,10 @@ template <class Ours, class... Pointers>
 void compare(Report& report, const Workspace& space, const std::string& name, Ours ours,
              Pointers... pointers) {
   const auto device = driver::open_device(std::nullopt);
-  const BareLaunch bare(emit(plan(*templates::find_operation(name), templates::DType::f32,
-                                  elementwise::Variant::aligned, device->facts().target)),
-                        space.stream);
+  const BareLaunch bare(
+      emit(plan(*templates::find_operation(name), templates::DType::f32, templates::DType::f32,
+                elementwise::Variant::aligned, device->facts().target)),
+      space.stream);
   const auto call = [&] { check(ours(space.handle.get(), kN, pointers...)); };
   const auto microseconds_each = [&](const auto& work) {
     space.handle.synchronize();
@@ -67,15 +68,6 @@ void compare(Report& report, const Workspace& space, const std::string& name, Ou
       medians_in_turn(301, {[&] { return microseconds_each(call); },
                             [&] { return microseconds_each([&] { bare(kN, pointers...); }); }});
   report.add({name, "us", times[0], "launch", times[1], Row::Goal::excess, 0.5});
-
-  const int64_t before = test::heap_allocations();
-  microseconds_each(call);
-  const auto allocations = static_cast<double>(test::heap_allocations() - before);
-  report.add({.name = name + ", heap allocations",
-              .unit = "",
-              .ours = allocations,
-              .goal = Row::Goal::excess,
-              .target = 0});
 }
 
 double free_device_bytes() {
@@ -90,16 +82,22 @@ double free_device_bytes() {
 
 }  // namespace
 
-void host_cost(Report& report) {
+void host_cost(Run& run) {
+  Report& report = run.report;
   Workspace space(4 * kN);
-  space.fill_inputs(templates::DType::f32);
+  space.fill_inputs(test::kF32);
   const auto array = [&](size_t k) { return reinterpret_cast<float*>(space.arrays[k].data()); };
   compare(report, space, "relu", ocblas_relu, array(0), array(2));
   compare(report, space, "add", ocblas_add, array(0), array(1), array(2));
+  report.add({.name = "heap allocations, all operations",
+              .unit = "",
+              .ours = run_probe("heap").at(0),
+              .goal = Row::Goal::excess,
+              .target = 0});
 }
 
 // The driver hands out memory 2 MiB at a time, so it takes many handles to see a small amount.
-void memory(Report& report) {
+void memory(Run& run) {
   constexpr int kHandles = 10000;
   const Handle first;
   Buffer<float> x(first, std::vector<float>(kN));
@@ -109,11 +107,11 @@ void memory(Report& report) {
   const std::vector<Handle> handles(kHandles);
   for (const Handle& handle : handles) handle.relu(x, x);
   first.synchronize();
-  report.add({.name = "device memory for each used handle",
-              .unit = "bytes",
-              .ours = (before - free_device_bytes()) / kHandles,
-              .goal = Row::Goal::excess,
-              .target = 0});
+  run.report.add({.name = "device memory for each used handle",
+                  .unit = "bytes",
+                  .ours = (before - free_device_bytes()) / kHandles,
+                  .goal = Row::Goal::excess,
+                  .target = 0});
 }
 
 }  // namespace ocblas::bench

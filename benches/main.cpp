@@ -1,4 +1,5 @@
-// ocblas-bench: measures ocblas beside its peers, against the targets in docs/performance.md.
+// Measures ocblas beside its peers, against the targets in docs/performance.md.
+// scripts/bench runs it.
 
 #include <CLI/CLI.hpp>
 #include <fstream>
@@ -10,23 +11,20 @@
 namespace ocblas::bench {
 namespace {
 
-const std::vector<std::pair<std::string, void (*)(Report&)>> kGroups{
+const std::vector<std::pair<std::string, void (*)(Run&)>> kGroups{
     {"bandwidth", bandwidth}, {"misaligned", misaligned}, {"chain", chain},
     {"host", host_cost},      {"memory", memory},         {"first-use", first_use}};
 
-int run(int argc, char** argv) {
-  CLI::App app("Measures ocblas beside its peers. The exit status is 1 if a target is missed.");
+int run_groups(int argc, char** argv, test::Peer pytorch) {
+  CLI::App app("Measures ocblas beside its peers. The exit status is 1 if a target is missed.",
+               "bench");
   std::vector<std::string> only;
   std::string json_path;
-  bool first_calls = false;
+  std::string rows;
   app.add_option("--only", only, "Run just these groups")->check(CLI::IsMember(kGroups));
   app.add_option("--json", json_path, "Also write the rows to this file");
-  app.add_flag("--first-calls", first_calls)->group("");
+  app.add_option("--rows", rows, "A regular expression for bandwidth rows such as 'exp f32'");
   CLI11_PARSE(app, argc, argv);
-  if (first_calls) {
-    print_first_calls();
-    return 0;
-  }
 
   const auto device = driver::open_device(std::nullopt);
   if (device->facts().name == "simulator")
@@ -34,13 +32,14 @@ int run(int argc, char** argv) {
   // A program that launches kernels of its own has a current context.
   const driver::ActiveDevice active(*device);
   std::cout << device->facts().name << '\n';
-  Report report;
+  Run run{{}, pytorch, std::regex(rows)};
+  Report& report = run.report;
   for (const auto& [name, measure] : kGroups) {
     if (!only.empty() && std::find(only.begin(), only.end(), name) == only.end()) continue;
     report.begin_group(name);
-    measure(report);
+    measure(run);
   }
-  std::cout << '\n' << report.misses() << " targets missed\n";
+  std::cout << '\n' << report.misses() << " targets missed" << std::endl;
   if (!json_path.empty() &&
       !(std::ofstream(json_path) << report.json(device->facts().name) << std::flush)) {
     throw std::runtime_error("cannot write to " + json_path);
@@ -51,11 +50,11 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace ocblas::bench
 
-int main(int argc, char** argv) {
+int ocblas_main(int argc, char** argv, ocblas::test::Peer peer) {
   try {
-    return ocblas::bench::run(argc, argv);
+    return ocblas::bench::run_groups(argc, argv, peer);
   } catch (const std::exception& error) {
-    std::cerr << "ocblas-bench: " << error.what() << '\n';
+    std::cerr << "bench: " << error.what() << '\n';
     return 2;
   }
 }

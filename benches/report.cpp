@@ -37,7 +37,7 @@ void Report::add(const Row& row) {
     line += format_text("  target {} {}{}", speedup ? ">=" : "<=", *row.target,
                         row.misses() ? "  MISSED" : "");
   } else if (row.target) {
-    line += format_text("  {} was not built", row.peer);
+    line += format_text("  {} is not there", row.peer);
   }
   std::cout << line << std::endl;
 }

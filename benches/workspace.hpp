@@ -2,32 +2,34 @@
 
 #include <array>
 #include <functional>
-#include <string_view>
 
-#include "ocblas/ocblas.hpp"
-#include "templates/operations.hpp"
+#include "support/catalogue.hpp"
 
 namespace ocblas::bench {
 
-/// A handle on a stream of its own, with two input arrays and an output.
+/// relu, gelu, sigmoid, silu, tanh, scale and the arithmetic, which have the strictest targets.
+inline bool is_core(const test::OperationCase& operation) { return operation.op <= test::Op::div; }
+
+/// In elements, for each input and then the output.
+using Offsets = std::array<int64_t, 4>;
+
+/// A handle on a stream of its own, with three input arrays and an output.
 class Workspace {
  public:
   /// Room for `array_bytes` at any offset up to 64 bytes.
   explicit Workspace(int64_t array_bytes);
 
-  /// Normally distributed values, in both inputs.
-  void fill_inputs(templates::DType dtype);
+  /// Normally distributed values: with a deviation of 1 for floats, and of 30 for integers.
+  void fill_inputs(const test::Format& format);
 
-  /// Through the C API. Array k starts `offsets[k]` elements in; the output is the last.
-  void call(const templates::Operation& operation, templates::DType dtype, int64_t n,
-            std::array<int64_t, 3> offsets = {});
+  test::CallArguments arguments(const test::Problem& problem, int64_t n, Offsets offsets = {});
 
   /// Wall time for each of `repeats` runs back to back, from an idle stream to an idle stream.
   double seconds_each(int repeats, const std::function<void()>& work) const;
 
   Handle handle;
   Stream stream;
-  std::array<Buffer<uint8_t>, 3> arrays;
+  std::vector<Buffer<uint8_t>> arrays;
 };
 
 }  // namespace ocblas::bench

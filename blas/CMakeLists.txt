@@ -7,5 +7,6 @@ ocblas_add_room(blas
     handle.cpp
     launch.cpp
     memory.cpp
+    scalars.cpp
     streams.cpp
   USES ocblas_templates ocblas_driver ocblas_headers)

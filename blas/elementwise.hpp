@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 
+#include "blas/scalars.hpp"
 #include "ocblas/ocblas.h"
 #include "templates/operations.hpp"
 
@@ -9,8 +10,9 @@ namespace ocblas::blas {
 
 struct ElementwiseArguments {
   ocblas_dtype_t dtype;
+  ocblas_dtype_t result;
   int64_t n;
-  std::initializer_list<double> scalars;
+  std::initializer_list<Scalar> scalars;
   std::initializer_list<const void*> inputs;
   void* out;
 };

@@ -2,12 +2,22 @@ ocblas_add_room(ptxgen
   SOURCES
     builder.cpp
     canonical.cpp
-    math/activation.cpp
+    math/angle.cpp
+    math/cast.cpp
     math/divide.cpp
+    math/erf.cpp
     math/exp.cpp
+    math/gaussian.cpp
     math/half.cpp
+    math/log.cpp
+    math/logistic.cpp
+    math/pair.cpp
+    math/pow.cpp
+    math/roots.cpp
+    math/softplus.cpp
     math/tanh.cpp
     math/toolkit.cpp
+    math/trig.cpp
     opcode.cpp
     printer.cpp
     sim/arithmetic.cpp

@@ -1,5 +1,6 @@
 #include "ptxgen/builder.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
@@ -78,10 +79,37 @@ void Builder::store(Value address, std::span<const Value> values, int32_t offset
   record(opcode, {}, 0, operands, offset);
 }
 
+Value Builder::look_up(Type type, std::span<const uint32_t> table_words, Value index) {
+  std::vector<uint32_t>& words = kernel_.constant_words;
+  auto table = std::search(words.begin(), words.end(), table_words.begin(), table_words.end());
+  if (table == words.end()) {
+    words.resize((words.size() + 1) / 2 * 2);  // aligned for 8-byte elements
+    table = words.insert(words.end(), table_words.begin(), table_words.end());
+  }
+  const auto offset = static_cast<int32_t>(4 * (table - words.begin()));
+  const Value address = compute(Opcode::constant_base, Type::u32, {}) + index * bytes_of(type);
+  return append(Opcode::load_constant, type, 1, {&address, 1}, offset)[0];
+}
+
 void Builder::if_(Value condition, const std::function<void()>& body) {
   record(Opcode::if_, {}, 0, {&condition, 1}, 0);
   body();
   record(Opcode::end_if, {}, 0, {}, 0);
+}
+
+std::vector<Value> Builder::replace_if(Value condition, std::span<const Value> usual,
+                                       const std::function<std::vector<Value>()>& rare) {
+  // Only these fresh copies are ever assigned to, and nobody sees them until that is over.
+  std::vector<Value> merged;
+  for (const Value& value : usual)
+    merged.push_back(compute(Opcode::copy, value.type(), {&value, 1}));
+  if_(condition, [&] {
+    const std::vector<Value> replacements = rare();
+    for (size_t i = 0; i < merged.size(); ++i) {
+      record(Opcode::assign, {}, 0, std::array{merged[i], replacements.at(i)}, 0);
+    }
+  });
+  return merged;
 }
 
 void Builder::barrier() { record(Opcode::barrier, {}, 0, {}, 0); }

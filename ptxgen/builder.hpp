@@ -37,9 +37,14 @@ class Builder {
   // elements and at most 16 bytes, and must be aligned to its whole size.
   std::vector<Value> load(Type type, int count, Value address, int32_t offset = 0);
   void store(Value address, std::span<const Value> values, int32_t offset = 0);
+  /// An element of a read-only table that goes into the kernel's text. `index` is a u32.
+  Value look_up(Type type, std::span<const uint32_t> table_words, Value index);
 
   /// Runs `body` in the threads where `condition` holds. Its values do not outlive it.
   void if_(Value condition, const std::function<void()>& body);
+  /// `usual`, except in the threads where `condition` holds: they run `rare` and take its values.
+  std::vector<Value> replace_if(Value condition, std::span<const Value> usual,
+                                const std::function<std::vector<Value>()>& rare);
   /// Every thread of the block must reach the same barrier.
   void barrier();
   /// Returns once the previous kernel on the stream has ended and its writes can be seen.

@@ -39,6 +39,7 @@ struct Kernel {
   std::vector<Instruction> body{};
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
+  std::vector<uint32_t> constant_words{};
 };
 
 }  // namespace ocblas::ptxgen

@@ -10,14 +10,14 @@ namespace ocblas::ptxgen {
 
 // clang-format off
 enum class Opcode : uint8_t {
-  copy, add, sub, mul, div, fma, neg, abs, min, max, min_nan, max_nan, copysign,
-  rcp_approx, ex2_approx,
-  bit_and, bit_or, bit_xor, bit_not, shl, shr, funnel_shr,
+  copy, add, sub, mul, mul_high, div, fma, sqrt, neg, abs, min, max, min_nan, max_nan, copysign,
+  floor, ceil, round, trunc, rcp_approx, rsqrt_approx, ex2_approx, lg2_approx,
+  bit_and, bit_or, bit_xor, bit_not, shl, shr, funnel_shr, permute,
   eq, ne, lt, le, select,
-  convert, pair_to_f16, pair_to_bf16, join, split,
-  thread_index, block_index, shared_base, parameter,
-  load_global, load_shared, store_global, store_shared,
-  barrier, wait_for_previous_grid, if_, end_if,
+  convert, convert_toward_zero, pair_to_f16, pair_to_bf16, join, split,
+  thread_index, block_index, shared_base, constant_base, parameter,
+  load_global, load_shared, load_constant, store_global, store_shared,
+  barrier, wait_for_previous_grid, assign, if_, end_if,
 };
 // clang-format on
 

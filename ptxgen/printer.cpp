@@ -1,5 +1,7 @@
 #include "ptxgen/printer.hpp"
 
+#include <fmt/ranges.h>
+
 #include <array>
 #include <span>
 
@@ -33,13 +35,15 @@ std::string_view memory_type(Type type) { return type == Type::u8 ? "u8" : untyp
 using Mnemonic = std::array<std::string_view, 4>;
 
 Mnemonic conversion(Type from, Type to) {
-  const bool rounds = (kFloats | kHalves).has(to) && bits_of(to) < bits_of(from);
+  const bool rounds =
+      kIntegers.has(from) ? kFloats.has(to) : kFloats.has(from) && bits_of(to) < bits_of(from);
   return {"cvt", rounds ? "rn" : "", name_of(to), name_of(from)};
 }
 
 Mnemonic access(std::string_view verb, Opcode opcode, std::span<const Operand> values) {
   constexpr std::array<std::string_view, 5> kVector{"", "", "v2", "", "v4"};
-  return {verb, accesses_global(opcode) ? "global" : "shared", kVector[values.size()],
+  const std::string_view space = opcode == Opcode::load_constant ? "const" : "shared";
+  return {verb, accesses_global(opcode) ? "global" : space, kVector[values.size()],
           memory_type(values[0].type)};
 }
 
@@ -56,8 +60,14 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::add:
     case Opcode::sub:
     case Opcode::div:
+    case Opcode::sqrt:
     case Opcode::fma: return {name, real ? "rn" : "", typed};
     case Opcode::mul: return {name, real ? "rn" : "lo", typed};
+    case Opcode::mul_high: return {"mul.hi", typed};
+    case Opcode::floor: return {"cvt.rmi", typed, typed};
+    case Opcode::ceil: return {"cvt.rpi", typed, typed};
+    case Opcode::round: return {"cvt.rni", typed, typed};
+    case Opcode::trunc: return {"cvt.rzi", typed, typed};
     case Opcode::neg:
     case Opcode::abs:
     case Opcode::min:
@@ -67,6 +77,8 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::min_nan: return {"min.NaN", typed};
     case Opcode::max_nan: return {"max.NaN", typed};
     case Opcode::rcp_approx: return {"rcp.approx.ftz", typed};
+    case Opcode::rsqrt_approx: return {"rsqrt.approx.ftz", typed};
+    case Opcode::lg2_approx: return {"lg2.approx", typed};
     case Opcode::ex2_approx: return {"ex2.approx.ftz", typed};
     case Opcode::bit_and:
     case Opcode::bit_or:
@@ -74,12 +86,15 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::bit_not:
     case Opcode::shl: return {name, untyped(type)};
     case Opcode::funnel_shr: return {"shf.r.wrap.b32"};
+    case Opcode::permute: return {"prmt.b32"};
     case Opcode::eq:
     case Opcode::lt:
     case Opcode::le: return {"setp", name, typed};
     case Opcode::ne: return {"setp", real ? "neu" : "ne", typed};
     case Opcode::select: return {"selp", typed};
     case Opcode::convert: return conversion(type, result);
+    case Opcode::convert_toward_zero:
+      return {"cvt", kFloats.has(result) ? "rz" : "rzi", name_of(result), typed};
     case Opcode::pair_to_f16: return {"cvt.rn.f16x2.f32"};
     case Opcode::pair_to_bf16: return {"cvt.rn.bf16x2.f32"};
     case Opcode::join: return {"mov", untyped(result)};
@@ -87,9 +102,12 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::split: return {"mov", untyped(type)};
     case Opcode::thread_index:
     case Opcode::block_index:
+    case Opcode::constant_base:
+    case Opcode::assign:
     case Opcode::shared_base: return {"mov", typed};
     case Opcode::parameter: return {"ld.param", typed};
     case Opcode::load_global:
+    case Opcode::load_constant:
     case Opcode::load_shared: return access("ld", opcode, instruction.results);
     case Opcode::store_global:
     case Opcode::store_shared: return access("st", opcode, operands.subspan(1));
@@ -150,6 +168,10 @@ class Printer {
     if (kernel_.shared_bytes > 0) {
       put("  .shared .align 16 .b8 shared_memory[", kernel_.shared_bytes, "];\n");
     }
+    if (!kernel_.constant_words.empty()) {
+      put("  .const .align 8 .b32 constants[", kernel_.constant_words.size(), "] = {",
+          format_text("{:#x}", fmt::join(kernel_.constant_words, ", ")), "};\n");
+    }
     put("\n");
   }
 
@@ -195,7 +217,9 @@ class Printer {
       case Opcode::parameter:
         return put("[param_", kernel_.parameters[static_cast<size_t>(instruction.offset)].name,
                    "]");
+      case Opcode::constant_base: return put("constants");
       case Opcode::load_global:
+      case Opcode::load_constant:
       case Opcode::load_shared: return address(instruction);
       case Opcode::join: return vector(instruction.operands);
       default: return list(instruction.operands);
@@ -226,6 +250,9 @@ class Printer {
       vector(instruction.results);
       put(", ");
       source(instruction);
+    } else if (instruction.opcode == Opcode::assign) {
+      put(" ");
+      list(instruction.operands);
     } else if (!instruction.operands.empty()) {
       put(" ");
       address(instruction);

@@ -57,8 +57,15 @@ Value operator*(Input a, Input b) { return uniform(Opcode::mul, {a, b}); }
 Value operator/(Input a, Input b) { return uniform(Opcode::div, {a, b}); }
 Value operator-(Value x) { return uniform(Opcode::neg, {x}); }
 Value fma(Input a, Input b, Input c) { return uniform(Opcode::fma, {a, b, c}); }
+Value mul_high(Input a, Input b) { return uniform(Opcode::mul_high, {a, b}); }
+Value sqrt(Value x) { return uniform(Opcode::sqrt, {x}); }
 Value abs(Value x) { return uniform(Opcode::abs, {x}); }
 Value copysign(Input magnitude, Input sign) { return uniform(Opcode::copysign, {sign, magnitude}); }
+
+Value floor(Value x) { return uniform(Opcode::floor, {x}); }
+Value ceil(Value x) { return uniform(Opcode::ceil, {x}); }
+Value round(Value x) { return uniform(Opcode::round, {x}); }
+Value trunc(Value x) { return uniform(Opcode::trunc, {x}); }
 
 Value min(Input a, Input b) { return uniform(Opcode::min, {a, b}); }
 Value max(Input a, Input b) { return uniform(Opcode::max, {a, b}); }
@@ -66,6 +73,8 @@ Value min_nan(Input a, Input b) { return keeping_nan(Opcode::min_nan, Opcode::mi
 Value max_nan(Input a, Input b) { return keeping_nan(Opcode::max_nan, Opcode::max, a, b); }
 
 Value rcp_approx(Value x) { return uniform(Opcode::rcp_approx, {x}); }
+Value rsqrt_approx(Value x) { return uniform(Opcode::rsqrt_approx, {x}); }
+Value lg2_approx(Value x) { return uniform(Opcode::lg2_approx, {x}); }
 Value ex2_approx(Value x) { return uniform(Opcode::ex2_approx, {x}); }
 
 Value operator&(Input a, Input b) { return uniform(Opcode::bit_and, {a, b}); }
@@ -81,6 +90,9 @@ Value operator>>(Value x, Input count) {
 }
 Value funnel_shr(Input low, Input high, Input count) {
   return uniform(Opcode::funnel_shr, {low, high, count});
+}
+Value permute(Input low, Input high, Input selector) {
+  return uniform(Opcode::permute, {low, high, selector});
 }
 
 Value operator==(Input a, Input b) { return apply(Opcode::eq, Type::pred, {a, b}); }
@@ -108,6 +120,10 @@ Value bitcast(Type type, Value x) {
 
 Value convert(Type type, Value x) {
   return type == x.type() ? x : apply(Opcode::convert, type, {x});
+}
+
+Value convert_toward_zero(Type type, Value x) {
+  return apply(Opcode::convert_toward_zero, type, {x});
 }
 
 Value convert_pair(Type half, Value low, Value high) {

@@ -45,11 +45,21 @@ class Input {
 Value operator+(Input a, Input b);
 Value operator-(Input a, Input b);
 Value operator*(Input a, Input b);
+/// For integers it truncates, and is unspecified for a zero divisor or an overflow.
 Value operator/(Input a, Input b);
 Value operator-(Value x);
 Value fma(Input a, Input b, Input c);
+/// The upper half of an unsigned product.
+Value mul_high(Input a, Input b);
+Value sqrt(Value x);
 Value abs(Value x);
 Value copysign(Input magnitude, Input sign);
+
+// To a whole number of the same float type. `round` takes ties to even.
+Value floor(Value x);
+Value ceil(Value x);
+Value round(Value x);
+Value trunc(Value x);
 
 /// A NaN operand loses.
 Value min(Input a, Input b);
@@ -58,9 +68,11 @@ Value max(Input a, Input b);
 Value min_nan(Input a, Input b);
 Value max_nan(Input a, Input b);
 
-// The hardware's approximations. They flush subnormal inputs and results to zero.
-Value rcp_approx(Value x);  ///< within 1 ULP in f32, and about 2^-20 in f64
-Value ex2_approx(Value x);  ///< within 2 ULP
+// The hardware's approximations. All but lg2 flush subnormal inputs and results to zero.
+Value rcp_approx(Value x);    ///< within 1 ULP in f32, and about 2^-20 in f64
+Value rsqrt_approx(Value x);  ///< within 2^-22.9 in f32, and about 2^-20 in f64
+Value ex2_approx(Value x);    ///< within 2 ULP
+Value lg2_approx(Value x);    ///< within 2^-22: absolute from 0.5 to 2, relative elsewhere
 
 // Bitwise on integers, logical on predicates.
 Value operator&(Input a, Input b);
@@ -73,6 +85,9 @@ Value operator<<(Value x, Input count);
 Value operator>>(Value x, Input count);
 /// The low word of (high:low) >> (count mod 32).
 Value funnel_shr(Input low, Input high, Input count);
+/// Each of the selector's four low hex digits picks a byte of (high:low), or with 8 added, that
+/// byte's sign.
+Value permute(Input low, Input high, Input selector);
 
 // With a NaN operand, only != holds.
 Value operator==(Input a, Input b);
@@ -87,6 +102,8 @@ Value select(Value condition, Input if_true, Input if_false);
 Value bitcast(Type type, Value x);
 /// Integers are extended by the source's sign, or cut. Floats round to nearest.
 Value convert(Type type, Value x);
+/// The only way from a float to an integer. That saturates; what NaN gives depends on the types.
+Value convert_toward_zero(Type type, Value x);
 /// Rounds two f32 values to `half`, and packs them into a u32.
 Value convert_pair(Type half, Value low, Value high);
 /// Two u16 into a u32, or two u32 into a u64.

@@ -37,11 +37,16 @@ bool are_halves_of(Operands halves, Operands whole, TypeSet types) {
          all_are(halves, whole[0].type == Type::u64 ? Type::u32 : Type::u16);
 }
 
-bool can_convert(Type from, Type to) {
+bool can_convert(Opcode opcode, Type from, Type to) {
   constexpr TypeSet kAnyInteger = kIntegers | kNarrowIntegers;
   if (from == to) return false;
-  if (kAnyInteger.has(from) && kAnyInteger.has(to)) return true;
-  return (from == Type::f32 && kHalves.has(to)) || (from == Type::f16 && to == Type::f32);
+  const bool can_round =
+      (kIntegers.has(from) && kFloats.has(to)) || (from == Type::f64 && to == Type::f32);
+  if (opcode == Opcode::convert_toward_zero)
+    return can_round || (kFloats.has(from) && kSigned.has(to));
+  if (can_round || (kAnyInteger.has(from) && kAnyInteger.has(to))) return true;
+  return (from == Type::f32 && (kHalves.has(to) || to == Type::f64)) ||
+         (from == Type::f16 && to == Type::f32);
 }
 
 bool fits_signature(const Instruction& instruction) {
@@ -60,7 +65,8 @@ bool fits_signature(const Instruction& instruction) {
     case Signature::compare: return allowed && all_are(in, first) && is_one(out, Type::pred);
     case Signature::select:
       return allowed && in[1].type == first && in[2].type == Type::pred && is_one(out, first);
-    case Signature::convert: return out.size() == 1 && can_convert(first, out[0].type);
+    case Signature::convert:
+      return out.size() == 1 && can_convert(instruction.opcode, first, out[0].type);
     case Signature::convert_pair: return allowed && all_are(in, first) && is_one(out, Type::u32);
     case Signature::join: return are_halves_of(in, out, info.types);
     case Signature::split: return are_halves_of(out, in, info.types);
@@ -68,7 +74,7 @@ bool fits_signature(const Instruction& instruction) {
     case Signature::load: return first == address && is_memory_vector(out, info.types);
     case Signature::store:
       return first == address && out.empty() && is_memory_vector(in.subspan(1), info.types);
-    case Signature::effect: return out.empty() && (in.empty() || allowed);
+    case Signature::effect: return out.empty() && (in.empty() || allowed) && all_are(in, first);
   }
   return false;
 }

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Shared by the scripts beside it: installs what is missing, and builds.
 
+caller=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build_dir=${OCBLAS_BUILD_DIR:-build}
 [[ ! -d /usr/local/cuda/bin ]] || PATH=$PATH:/usr/local/cuda/bin
@@ -44,4 +45,15 @@ configure() {
 
 build() {
   cmake --build "$build_dir" --parallel "$(nproc)" --target "$@"
+}
+
+# Builds a program that takes PyTorch as a peer, and runs it from the caller's folder.
+run_module() {
+  local runner=$PWD/tests/support/with_pytorch.py module
+  need python3:python3
+  configure -DCMAKE_BUILD_TYPE=Release
+  build "$1"
+  module=$(realpath "$build_dir/lib$1.so")
+  cd "$caller" || exit
+  python3 "$runner" "$module" "${@:2}"
 }

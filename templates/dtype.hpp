@@ -29,7 +29,7 @@ inline constexpr std::array<DTypeInfo, 9> kDTypes{{
     {DType::i64, "i64", 8, ptxgen::Type::s64},
     {DType::i8, "i8", 1, ptxgen::Type::s32},
     {DType::u8, "u8", 1, ptxgen::Type::s32},
-    {DType::boolean, "bool", 1, ptxgen::Type::s32},
+    {DType::boolean, "bool", 1, ptxgen::Type::pred},
 }};
 
 constexpr const DTypeInfo& info_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
@@ -43,6 +43,10 @@ class DTypeSet {
     for (const DType dtype : dtypes) mask_ |= bit(dtype);
   }
   constexpr bool has(DType dtype) const { return (mask_ & bit(dtype)) != 0; }
+  constexpr DTypeSet operator|(DTypeSet other) const {
+    other.mask_ |= mask_;
+    return other;
+  }
 
   /// "f32, f64"
   std::string names() const {
@@ -60,5 +64,19 @@ class DTypeSet {
 
 inline constexpr DTypeSet kHalfTypes{DType::f16, DType::bf16};
 inline constexpr DTypeSet kFloatTypes{DType::f32, DType::f64, DType::f16, DType::bf16};
+inline constexpr DTypeSet kIntegerTypes{DType::i32, DType::i64, DType::i8, DType::u8};
+inline constexpr DTypeSet kNumberTypes = kFloatTypes | kIntegerTypes;
+inline constexpr DTypeSet kEveryType = kNumberTypes | DTypeSet{DType::boolean};
+
+struct IntegerRange {
+  int64_t lowest;
+  int64_t highest;
+};
+
+constexpr IntegerRange range_of(DType integer) {
+  if (integer == DType::u8) return {0, 255};
+  const auto highest = static_cast<int64_t>(~uint64_t{0} >> (65 - 8 * bytes_of(integer)));
+  return {-highest - 1, highest};
+}
 
 }  // namespace ocblas::templates

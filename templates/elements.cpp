@@ -13,16 +13,35 @@ constexpr int kWordBytes = 4;
 
 Type half_type(DType dtype) { return dtype == DType::f16 ? Type::f16 : Type::bf16; }
 
+Type narrow_type(int bytes) { return bytes == 1 ? Type::u8 : Type::u16; }
+
 /// A run of less than a word is in the low end of one.
 Values load_words(int bytes, Value address) {
   ptxgen::Builder& builder = address.builder();
   if (bytes >= kWordBytes) return builder.load(Type::u32, bytes / kWordBytes, address);
-  return {convert(Type::u32, builder.load(Type::u16, 1, address)[0])};
+  return {convert(Type::u32, builder.load(narrow_type(bytes), 1, address)[0])};
 }
 
 void store_words(int bytes, Values words, Value address) {
-  if (bytes < kWordBytes) words[0] = convert(Type::u16, words[0]);
+  if (bytes < kWordBytes) words[0] = convert(narrow_type(bytes), words[0]);
   address.builder().store(address, words);
+}
+
+Value unpack_byte(DType dtype, Value word, size_t place) {
+  // The other three bytes are the sign of this one, or come from the zero.
+  const size_t selector = dtype == DType::i8 ? 0x8880 + 0x1111 * place : 0x4440 + place;
+  const Value value = bitcast(Type::s32, permute(word, 0, selector));
+  return dtype == DType::boolean ? value != 0 : value;
+}
+
+/// Up to four values' low bytes.
+Value pack_bytes(std::span<const Value> values) {
+  const auto bits = [&](size_t i) {
+    const Value value = values[std::min(i, values.size() - 1)];
+    if (value.type() != Type::pred) return bitcast(Type::u32, value);
+    return select(value, value.builder().integer(Type::u32, 1), 0);
+  };
+  return permute(permute(bits(0), bits(1), 0x40), permute(bits(2), bits(3), 0x40), 0x5410);
 }
 
 Values unpack(DType dtype, int count, std::span<const Value> words) {
@@ -33,6 +52,8 @@ Values unpack(DType dtype, int count, std::span<const Value> words) {
       values.push_back(bitcast(carried, join(words[2 * i], words[2 * i + 1])));
     } else if (bytes_of(dtype) == 4) {
       values.push_back(bitcast(carried, words[i]));
+    } else if (bytes_of(dtype) == 1) {
+      values.push_back(unpack_byte(dtype, words[i / 4], i % 4));
     } else {
       values.push_back(ptxgen::math::widen_pair(half_type(dtype), words[i / 2])[i % 2]);
     }
@@ -42,6 +63,10 @@ Values unpack(DType dtype, int count, std::span<const Value> words) {
 
 Values pack(DType dtype, std::span<const Value> values) {
   Values words;
+  if (bytes_of(dtype) == 1) {
+    for (size_t i = 0; i < values.size(); i += 4) words.push_back(pack_bytes(values.subspan(i)));
+    return words;
+  }
   if (kHalfTypes.has(dtype)) {
     for (size_t i = 0; i < values.size(); i += 2) {
       const Value high = values[std::min(i + 1, values.size() - 1)];
@@ -85,6 +110,12 @@ Values load_elements(DType dtype, int count, Value address) {
 
 Values load_shifted_elements(DType dtype, int count, Value address) {
   const int bytes = count * bytes_of(dtype);
+  if (bytes < kWordBytes) {
+    Values values;
+    for (int i = 0; i < count; ++i)
+      values.push_back(load_elements(dtype, 1, address + i * bytes_of(dtype))[0]);
+    return values;
+  }
   // An aligned run is read twice. The one after it may be another thread's output.
   Values words = load_words(bytes, address & -bytes);
   const Values next = load_words(bytes, (address + (bytes - 1)) & -bytes);

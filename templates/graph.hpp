@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "templates/dtype.hpp"
@@ -12,8 +14,11 @@ namespace ocblas::templates {
 // clang-format off
 enum class Primitive : uint8_t {
   array, scalar, constant,
-  add, sub, mul, div, max,
-  tanh, sigmoid, silu, gelu,
+  cast, select, less, less_equal, equal, not_equal,
+  add, sub, mul, div, fma, neg, abs, min, max, fmin, fmax, floor, ceil, round, trunc,
+  sqrt, rsqrt, exp, exp2, expm1, log, log2, log1p, sin, cos, tan, tanh, erf, erfc, pow, powi,
+  sigmoid, silu, gelu, gelu_erf, softplus, mish,
+  sigmoid_slope, tanh_slope, silu_slope, gelu_slope, gelu_erf_slope,
 };
 // clang-format on
 
@@ -21,7 +26,7 @@ using NodeId = uint32_t;
 
 struct Node {
   Primitive primitive;
-  DType dtype;                     ///< f16 and bf16 are carried in f32, and rounded when stored
+  DType dtype;  ///< narrow types are carried wider, and rounded or wrapped only when stored
   std::vector<NodeId> operands{};  ///< all of them earlier nodes
   double constant = 0;
 };
@@ -50,9 +55,9 @@ class Graph {
   /// A value that is passed at launch, so that a new one needs no new kernel.
   Term scalar(std::string name, DType dtype);
   Term constant(double value, DType dtype);
-  /// The result has the type of the first operand.
-  Term apply(Primitive primitive, std::initializer_list<Term> operands);
-  void store(std::string name, Term value);
+  Term apply(Primitive primitive, DType dtype, std::initializer_list<Term> operands);
+  /// Casts the value if it has another type.
+  void store(std::string name, DType dtype, Term value);
 
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<Port>& arrays() const { return arrays_; }
@@ -69,8 +74,36 @@ class Graph {
   Port output_{};
 };
 
+/// The result has the type of the first operand.
 Term apply(Primitive primitive, std::initializer_list<Term> operands);
-/// A constant of the type of `model`.
-Term constant_like(Term model, double value);
+
+/// A term, or a number that takes the type of the term beside it.
+class TermOrNumber {
+ public:
+  TermOrNumber(Term term) : term_(term) {}
+  TermOrNumber(double number) : number_(number) {}
+
+  /// Both as terms. One of them must be one already.
+  friend std::pair<Term, Term> as_terms(TermOrNumber a, TermOrNumber b);
+
+ private:
+  std::optional<Term> term_;
+  double number_ = 0;
+};
+
+Term operator+(TermOrNumber a, TermOrNumber b);
+Term operator-(TermOrNumber a, TermOrNumber b);
+Term operator*(TermOrNumber a, TermOrNumber b);
+Term operator/(TermOrNumber a, TermOrNumber b);
+Term min(TermOrNumber a, TermOrNumber b);  ///< NaN wins
+Term max(TermOrNumber a, TermOrNumber b);
+
+Term operator<(TermOrNumber a, TermOrNumber b);
+Term operator<=(TermOrNumber a, TermOrNumber b);
+Term operator>(TermOrNumber a, TermOrNumber b);
+Term operator>=(TermOrNumber a, TermOrNumber b);
+Term operator==(TermOrNumber a, TermOrNumber b);
+Term operator!=(TermOrNumber a, TermOrNumber b);
+Term select(Term condition, TermOrNumber if_true, TermOrNumber if_false);
 
 }  // namespace ocblas::templates

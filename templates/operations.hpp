@@ -27,6 +27,12 @@ class Names {
   size_t size_ = 0;
 };
 
+enum class ScalarRule : uint8_t {
+  any,
+  ordered,  ///< the first must not exceed the second
+  i32,      ///< whatever the arrays' type
+};
+
 /// A row of the one table of elementwise operations.
 struct Operation {
   std::string_view name;
@@ -36,6 +42,13 @@ struct Operation {
   /// Takes the arrays' elements and then the scalars.
   Term (*define)(std::span<const Term> arguments);
   std::string_view summary;
+  ScalarRule scalar_rule = ScalarRule::any;
+
+  /// Only a cast stores another type than it reads.
+  bool is_cast() const { return name == "cast"; }
+  DType scalar_dtype(DType dtype) const {
+    return scalar_rule == ScalarRule::i32 ? DType::i32 : dtype;
+  }
 };
 
 inline constexpr std::string_view kOutputName = "out";
@@ -45,7 +58,7 @@ std::span<const Operation> all_operations();
 /// Null if there is none of that name.
 const Operation* find_operation(std::string_view name);
 
-/// The graph that stores the operation of arrays of `dtype`.
-Graph graph_of(const Operation& operation, DType dtype);
+/// The graph that stores, as `result`, the operation of arrays of `dtype`.
+Graph graph_of(const Operation& operation, DType dtype, DType result);
 
 }  // namespace ocblas::templates

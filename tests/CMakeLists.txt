@@ -2,18 +2,23 @@ ocblas_require(GTest "libgtest-dev and libgmock-dev")
 include(GoogleTest)
 
 # The tests are the same at any optimisation, and build twice as fast at this one.
-add_compile_options(-O1)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
-add_library(test_support STATIC support/catalogue.cpp support/environment.cpp support/formats.cpp)
-target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC ocblas GTest::gmock GTest::gtest)
+# The operations, their references and the ruler. The proof and the benchmarks use them too.
+add_library(test_catalogue STATIC
+  support/catalogue.cpp support/formats.cpp support/inputs.cpp support/worst.cpp)
+target_include_directories(test_catalogue PUBLIC .)
+target_link_libraries(test_catalogue PUBLIC ocblas Threads::Threads)
+
+add_library(test_support STATIC support/environment.cpp)
+target_link_libraries(test_support PUBLIC test_catalogue GTest::gmock GTest::gtest)
 
 # Where long double is not 113 bits wide, the references use GCC's libquadmath, under clang too.
 execute_process(COMMAND gcc -print-file-name=include
   OUTPUT_VARIABLE gcc_includes OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(EXISTS ${gcc_includes}/quadmath.h)
-  target_compile_options(test_support PUBLIC -idirafter${gcc_includes})
-  target_link_libraries(test_support PUBLIC quadmath)
+  target_compile_options(test_catalogue PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-idirafter${gcc_includes}>)
+  target_link_libraries(test_catalogue PUBLIC quadmath)
 endif()
 
 add_library(test_main OBJECT support/main.cpp)
@@ -32,10 +37,9 @@ ocblas_add_tests(room_tests
     driver/kernel_cache_test.cpp
     driver/loading_test.cpp
     ptxgen/builder_test.cpp
-    ptxgen/exp_test.cpp
     ptxgen/instructions_test.cpp
     ptxgen/simulator_test.cpp
-    support/formats_test.cpp
+    support/judge_test.cpp
     support/kernel_runner.cpp
     support/ptxas.cpp
     templates/elementwise_test.cpp
@@ -49,6 +53,7 @@ ocblas_add_tests(api_tests
     blas/handle_test.cpp
     blas/layout_test.cpp
     blas/refusals_test.cpp
+    blas/scalars_test.cpp
     blas/streams_test.cpp
     tools/dump_test.cpp
   USES test_main nlohmann_json::nlohmann_json)
@@ -84,6 +89,10 @@ else()
 endif()
 set_source_files_properties(driver/loading_test.cpp PROPERTIES
   COMPILE_DEFINITIONS OCBLAS_STUB_DRIVER="${stub_driver}")
+
+if(CMAKE_CUDA_COMPILER)
+  add_subdirectory(proof)
+endif()
 
 add_test(NAME Example.Demo COMMAND demo)
 if(NOT OCBLAS_SANITIZE)

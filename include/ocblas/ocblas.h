@@ -113,9 +113,10 @@ OCBLAS_API ocblas_status_t ocblas_graph_destroy(ocblas_handle_t handle, ocblas_g
 
 /* ---- Elementwise operations ----
  * The plain form is for f32, and the _ex form takes the type. `out` may be one of the inputs, but
- * may not overlap one in any other way. */
+ * may not overlap one in any other way. All take f32, f64, f16 and bf16. Integers wrap; their
+ * division truncates, and x / 0 is 0. An integer type must be able to hold the scalars. */
 
-/* max(in, 0) */
+/* max(in, 0) (integers too) */
 OCBLAS_API ocblas_status_t ocblas_relu(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_relu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
 /* GELU, the tanh form */
@@ -130,21 +131,208 @@ OCBLAS_API ocblas_status_t ocblas_silu_ex(ocblas_handle_t handle, ocblas_dtype_t
 /* hyperbolic tangent */
 OCBLAS_API ocblas_status_t ocblas_tanh(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_tanh_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* alpha * in */
+/* alpha * in (integers too) */
 OCBLAS_API ocblas_status_t ocblas_scale(ocblas_handle_t handle, int64_t n, float alpha, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_scale_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double alpha, const void* in, void* out);
-/* a + b */
+/* a + b (integers too) */
 OCBLAS_API ocblas_status_t ocblas_add(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_add_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a - b */
+/* a - b (integers too) */
 OCBLAS_API ocblas_status_t ocblas_sub(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_sub_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a * b */
+/* a * b (integers too) */
 OCBLAS_API ocblas_status_t ocblas_mul(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_mul_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a / b */
+/* a / b (integers too) */
 OCBLAS_API ocblas_status_t ocblas_div(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_div_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* value (integers too) */
+OCBLAS_API ocblas_status_t ocblas_fill(ocblas_handle_t handle, int64_t n, float value, float* out);
+OCBLAS_API ocblas_status_t ocblas_fill_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double value, void* out);
+/* -in (integers too) */
+OCBLAS_API ocblas_status_t ocblas_neg(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_neg_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* absolute value (integers too) */
+OCBLAS_API ocblas_status_t ocblas_abs(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_abs_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* 1 or -1; a zero or NaN stays (integers too) */
+OCBLAS_API ocblas_status_t ocblas_sign(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_sign_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* in * in (integers too) */
+OCBLAS_API ocblas_status_t ocblas_square(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_square_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* 1 / in */
+OCBLAS_API ocblas_status_t ocblas_reciprocal(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_reciprocal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* square root */
+OCBLAS_API ocblas_status_t ocblas_sqrt(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_sqrt_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* 1 / sqrt(in) */
+OCBLAS_API ocblas_status_t ocblas_rsqrt(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_rsqrt_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* e to the power in */
+OCBLAS_API ocblas_status_t ocblas_exp(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_exp_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* 2 to the power in */
+OCBLAS_API ocblas_status_t ocblas_exp2(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_exp2_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* exp(in) - 1 */
+OCBLAS_API ocblas_status_t ocblas_expm1(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_expm1_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* natural logarithm */
+OCBLAS_API ocblas_status_t ocblas_log(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_log_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* logarithm to base 2 */
+OCBLAS_API ocblas_status_t ocblas_log2(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_log2_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* log(1 + in) */
+OCBLAS_API ocblas_status_t ocblas_log1p(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_log1p_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* sine */
+OCBLAS_API ocblas_status_t ocblas_sin(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_sin_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* cosine */
+OCBLAS_API ocblas_status_t ocblas_cos(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_cos_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* tangent */
+OCBLAS_API ocblas_status_t ocblas_tan(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_tan_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* error function */
+OCBLAS_API ocblas_status_t ocblas_erf(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_erf_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* 1 - erf(in) */
+OCBLAS_API ocblas_status_t ocblas_erfc(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_erfc_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* rounded down */
+OCBLAS_API ocblas_status_t ocblas_floor(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_floor_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* rounded up */
+OCBLAS_API ocblas_status_t ocblas_ceil(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_ceil_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* rounded to nearest, ties to even */
+OCBLAS_API ocblas_status_t ocblas_round(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_round_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* rounded toward zero */
+OCBLAS_API ocblas_status_t ocblas_trunc(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_trunc_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* in + alpha (integers too) */
+OCBLAS_API ocblas_status_t ocblas_add_scalar(ocblas_handle_t handle, int64_t n, float alpha, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_add_scalar_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double alpha, const void* in, void* out);
+/* in to the power p */
+OCBLAS_API ocblas_status_t ocblas_pow_scalar(ocblas_handle_t handle, int64_t n, float p, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_pow_scalar_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double p, const void* in, void* out);
+/* in to the whole power k */
+OCBLAS_API ocblas_status_t ocblas_powi(ocblas_handle_t handle, int64_t n, int k, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_powi_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, int k, const void* in, void* out);
+/* min(max(in, lo), hi) (integers too) */
+OCBLAS_API ocblas_status_t ocblas_clamp(ocblas_handle_t handle, int64_t n, float lo, float hi, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_clamp_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double lo, double hi, const void* in, void* out);
+/* GELU, the exact form */
+OCBLAS_API ocblas_status_t ocblas_gelu_erf(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_gelu_erf_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* in > 0 ? in : slope * in */
+OCBLAS_API ocblas_status_t ocblas_leaky_relu(ocblas_handle_t handle, int64_t n, float slope, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_leaky_relu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double slope, const void* in, void* out);
+/* in > 0 ? in : alpha * expm1(in) */
+OCBLAS_API ocblas_status_t ocblas_elu(ocblas_handle_t handle, int64_t n, float alpha, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_elu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double alpha, const void* in, void* out);
+/* log(1 + exp(in)) */
+OCBLAS_API ocblas_status_t ocblas_softplus(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_softplus_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* in * tanh(softplus(in)) */
+OCBLAS_API ocblas_status_t ocblas_mish(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_mish_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* clamp(in / 6 + 1 / 2, 0, 1) */
+OCBLAS_API ocblas_status_t ocblas_hard_sigmoid(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_hard_sigmoid_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* in * hard_sigmoid(in) */
+OCBLAS_API ocblas_status_t ocblas_hard_swish(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_hard_swish_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* a to the power b */
+OCBLAS_API ocblas_status_t ocblas_pow(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_pow_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* the larger; NaN wins (integers too) */
+OCBLAS_API ocblas_status_t ocblas_max(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_max_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* the smaller; NaN wins (integers too) */
+OCBLAS_API ocblas_status_t ocblas_min(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_min_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* the larger; NaN loses */
+OCBLAS_API ocblas_status_t ocblas_fmax(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_fmax_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* the smaller; NaN loses */
+OCBLAS_API ocblas_status_t ocblas_fmin(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_fmin_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* fma(alpha, a, beta * b) */
+OCBLAS_API ocblas_status_t ocblas_axpby(ocblas_handle_t handle, int64_t n, float alpha, float beta, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_axpby_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double alpha, double beta, const void* a, const void* b, void* out);
+/* silu(a) * b */
+OCBLAS_API ocblas_status_t ocblas_swiglu(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_swiglu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* gelu(a) * b */
+OCBLAS_API ocblas_status_t ocblas_geglu(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_geglu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* a > b, as 1 or 0 (integers too) */
+OCBLAS_API ocblas_status_t ocblas_greater(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_greater_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* a < b, as 1 or 0 (integers too) */
+OCBLAS_API ocblas_status_t ocblas_less(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_less_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* a >= b, as 1 or 0 (integers too) */
+OCBLAS_API ocblas_status_t ocblas_greater_equal(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_greater_equal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* a <= b, as 1 or 0 (integers too) */
+OCBLAS_API ocblas_status_t ocblas_less_equal(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_less_equal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* a == b, as 1 or 0 (integers too) */
+OCBLAS_API ocblas_status_t ocblas_equal(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_equal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* a != b, as 1 or 0 (integers too) */
+OCBLAS_API ocblas_status_t ocblas_not_equal(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_not_equal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
+/* abs(a - b) <= tol, as 1 or 0 */
+OCBLAS_API ocblas_status_t ocblas_close(ocblas_handle_t handle, int64_t n, float tol, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_close_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double tol, const void* a, const void* b, void* out);
+/* a * b + c, fused */
+OCBLAS_API ocblas_status_t ocblas_fma(ocblas_handle_t handle, int64_t n, const float* a, const float* b, const float* c, float* out);
+OCBLAS_API ocblas_status_t ocblas_fma_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, const void* c, void* out);
+/* a != 0 ? b : c (integers too) */
+OCBLAS_API ocblas_status_t ocblas_where(ocblas_handle_t handle, int64_t n, const float* a, const float* b, const float* c, float* out);
+OCBLAS_API ocblas_status_t ocblas_where_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, const void* c, void* out);
+/* abs(b) > eps ? a / b : 0 */
+OCBLAS_API ocblas_status_t ocblas_safe_div(ocblas_handle_t handle, int64_t n, float eps, const float* a, const float* b, float* out);
+OCBLAS_API ocblas_status_t ocblas_safe_div_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double eps, const void* a, const void* b, void* out);
+/* in > eps ? log(in) : -inf */
+OCBLAS_API ocblas_status_t ocblas_safe_log(ocblas_handle_t handle, int64_t n, float eps, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_safe_log_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double eps, const void* in, void* out);
+/* in >= 0 ? sqrt(in) : 0 */
+OCBLAS_API ocblas_status_t ocblas_safe_sqrt(ocblas_handle_t handle, int64_t n, const float* in, float* out);
+OCBLAS_API ocblas_status_t ocblas_safe_sqrt_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
+/* (x > 0 ? 1 : 0) * dy */
+OCBLAS_API ocblas_status_t ocblas_relu_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
+OCBLAS_API ocblas_status_t ocblas_relu_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
+/* (x > 0 ? 1 : slope) * dy */
+OCBLAS_API ocblas_status_t ocblas_leaky_relu_backward(ocblas_handle_t handle, int64_t n, float slope, const float* x, const float* dy, float* out);
+OCBLAS_API ocblas_status_t ocblas_leaky_relu_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double slope, const void* x, const void* dy, void* out);
+/* gelu'(x) * dy */
+OCBLAS_API ocblas_status_t ocblas_gelu_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
+OCBLAS_API ocblas_status_t ocblas_gelu_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
+/* gelu_erf'(x) * dy */
+OCBLAS_API ocblas_status_t ocblas_gelu_erf_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
+OCBLAS_API ocblas_status_t ocblas_gelu_erf_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
+/* silu'(x) * dy */
+OCBLAS_API ocblas_status_t ocblas_silu_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
+OCBLAS_API ocblas_status_t ocblas_silu_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
+/* sigmoid'(x) * dy */
+OCBLAS_API ocblas_status_t ocblas_sigmoid_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
+OCBLAS_API ocblas_status_t ocblas_sigmoid_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
+/* tanh'(x) * dy */
+OCBLAS_API ocblas_status_t ocblas_tanh_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
+OCBLAS_API ocblas_status_t ocblas_tanh_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
+
+/* Between any two types, rounding once. A float truncates and saturates to an integer, with 0 for
+ * NaN; an integer wraps to a narrower one; anything but zero is true. */
+OCBLAS_API ocblas_status_t ocblas_cast(ocblas_handle_t handle, ocblas_dtype_t from, ocblas_dtype_t to, int64_t n, const void* in, void* out);
 /* clang-format on */
 
 #ifdef __cplusplus

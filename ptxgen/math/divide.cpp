@@ -24,4 +24,15 @@ Value divide(Value a, Value b, Accuracy accuracy) {
          select(a_is_tiny, b_scale * 0x1p-64, b_scale);
 }
 
+Value divide_integers(Value a, Value b) {
+  const Value is_safe = (b != 0) & (b != -1);
+  return select(is_safe, a / select(is_safe, b, 1), a * b);
+}
+
+// Exact in f32: the small bias outweighs the estimate's error, and is less than 1 / 255.
+Value divide_bytes(Value a, Value b) {
+  const Value estimate = convert(Type::f32, a) * (1 + 0x1p-12) * rcp_approx(convert(Type::f32, b));
+  return select(b == 0, 0, convert_toward_zero(Type::s32, estimate));
+}
+
 }  // namespace ocblas::ptxgen::math

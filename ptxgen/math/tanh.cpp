@@ -36,7 +36,7 @@ Value tanh(Value x, Accuracy accuracy) {
   // Past the limit the result rounds to 1.
   const ExpParts e = exp_parts(2 * min(size, by_type(x, 10.0, 20.0)));
   const Value scale = power_of_two(x.type(), e.exponent);
-  const Value far = fma(reciprocal_of_normal(fma(e.fraction, scale, scale + 1)), -2, 1);
+  const Value far = fma(reciprocal_of_normal(fma(e.fraction.high, scale, scale + 1)), -2, 1);
   return copysign(select(size >= kPolynomialEnd, far, near), x);
 }
 

@@ -6,9 +6,22 @@
 
 namespace ocblas::ptxgen::math {
 
+Value constant_like(Value model, double number) {
+  return model.builder().real(model.type(), number);
+}
+
+Value top_word(Value x) {
+  return bitcast(Type::s32, x.type() == Type::f32 ? x : split(bitcast(Type::u64, x))[1]);
+}
+
+Value with_top_word(Value x, Value word) {
+  if (x.type() == Type::f32) return bitcast(Type::f32, word);
+  return bitcast(Type::f64, join(split(bitcast(Type::u64, x))[0], bitcast(Type::u32, word)));
+}
+
 Value polynomial(Value x, Coefficients c) {
   auto coefficient = std::rbegin(c);
-  Value sum = x.builder().real(x.type(), *coefficient);
+  Value sum = constant_like(x, *coefficient);
   while (++coefficient != std::rend(c)) sum = fma(sum, x, *coefficient);
   return sum;
 }
@@ -33,6 +46,15 @@ Value clamp(Value x, double low, double high) {
   return select(x < low, low, select(x > high, high, x));
 }
 
+Value size_up_to(Value x, double limit) {
+  const Value size = abs(x);
+  return x.type() == Type::f32 ? min_nan(size, limit) : select(size > limit, limit, size);
+}
+
+Value rough_reciprocal(Value d) {
+  return d.type() == Type::f32 ? rcp_approx(d) : reciprocal_of_normal(d);
+}
+
 Value reciprocal_of_normal(Value d) {
   const Value estimate = rcp_approx(d);
   const Value error = fma(-d, estimate, 1);
@@ -41,7 +63,7 @@ Value reciprocal_of_normal(Value d) {
 }
 
 Value divide_by_normal(Value n, Value d) {
-  const Value inverse = d.type() == Type::f32 ? rcp_approx(d) : reciprocal_of_normal(d);
+  const Value inverse = rough_reciprocal(d);
   const Value estimate = n * inverse;
   // With the signs this way round, a zero keeps its own.
   const Value excess = fma(d, estimate, -n);

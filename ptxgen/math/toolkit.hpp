@@ -7,17 +7,20 @@
 /// The pieces that the math functions share. All of them take f32 and f64.
 namespace ocblas::ptxgen::math {
 
-/// A constant as the sum of a rounded part and what the rounding lost.
-struct TwoParts {
-  double high;
-  double low;
-};
-
 /// Picks the constant for the type of `x`.
 template <class Constant>
-const Constant& by_type(Value x, const Constant& for_f32, const Constant& for_f64) {
+Constant by_type(Value x, const Constant& for_f32, const Constant& for_f64) {
   return x.type() == Type::f32 ? for_f32 : for_f64;
 }
+
+Value constant_like(Value model, double number);
+
+/// The s32 word that holds the sign and the exponent, and x with that word replaced.
+Value top_word(Value x);
+Value with_top_word(Value x, Value word);
+
+/// Past this, even x e^-x rounds to zero.
+inline double exp_tail_limit(Value x) { return by_type(x, 120.0, 780.0); }
 
 using Coefficients = std::initializer_list<double>;
 
@@ -37,12 +40,17 @@ Value power_of_two(Type type, Value exponent);
 
 /// x held inside [low, high]. NaN stays.
 Value clamp(Value x, double low, double high);
+/// min(|x|, limit). NaN stays.
+Value size_up_to(Value x, double limit);
+
+/// 1 / d within about 1 ULP, for a d whose reciprocal is normal, as it is itself.
+Value rough_reciprocal(Value d);
 
 /// 1 / d within a little over half an ULP. d and its reciprocal must be normal numbers.
 Value reciprocal_of_normal(Value d);
 
 /// n / d within a little over half an ULP, without the branch of a real division. n must be
-/// finite, and d positive and as for reciprocal_of_normal.
+/// finite, and d as for reciprocal_of_normal. A zero keeps its sign if d is positive.
 Value divide_by_normal(Value n, Value d);
 
 }  // namespace ocblas::ptxgen::math

@@ -56,15 +56,33 @@ T flushed(T x) {
   return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(T{0}, x) : x;
 }
 
-template <class T>
-T approximate_reciprocal(T x) {
-  if constexpr (std::is_same_v<T, float>) {
-    return flushed(1 / flushed(x));
-  } else {
-    // The f64 form reads and writes the upper words alone.
-    const auto upper = [](double y) { return decode<double>(encode(y) & 0xFFFFFFFF00000000); };
-    return upper(flushed(1 / flushed(upper(x))));
+/// A flushing approximation. The f64 ones read and write the upper words alone.
+template <class T, class Function>
+T approximated(T x, Function function) {
+  const auto upper = [](T y) { return sizeof(T) == 4 ? y : decode<T>(encode(y) >> 32 << 32); };
+  return upper(flushed(static_cast<T>(function(double{flushed(upper(x))}))));
+}
+
+uint64_t permuted(uint64_t low, uint64_t high, uint64_t selector) {
+  uint64_t result = 0;
+  for (int place = 0; place < 4; ++place, selector >>= 4) {
+    const uint64_t byte = (high << 32 | low) >> 8 * (selector & 7) & 0xFF;
+    result |= ((selector & 8) != 0 ? (byte >> 7) * 0xFF : byte) << 8 * place;
   }
+  return result;
+}
+
+template <class U>
+U high_product(U a, U b) {
+  __extension__ using Wide = unsigned __int128;
+  return static_cast<U>(Wide{a} * b >> 8 * sizeof(U));
+}
+
+/// Where PTX leaves the result open, this gives one that no caller would want.
+template <class T>
+T quotient(T a, T b) {
+  const bool overflows = a == std::numeric_limits<T>::min() && b == static_cast<T>(-1);
+  return b == 0 || overflows ? T{0x5A5A5A5A} : a / b;
 }
 
 /// As PTX has it: NaN loses, and -0 is below +0.
@@ -111,7 +129,16 @@ void evaluate_float(Opcode opcode, const ForLanes<T>& each) {
     case Opcode::max_nan:
       return each([](T a, T b) { return std::isunordered(a, b) ? kNan : larger(a, b); });
     case Opcode::copysign: return each([](T sign, T size) { return std::copysign(size, sign); });
-    case Opcode::rcp_approx: return each(approximate_reciprocal<T>);
+    case Opcode::sqrt: return each([](T a) { return std::sqrt(a); });
+    case Opcode::floor: return each([](T a) { return std::floor(a); });
+    case Opcode::ceil: return each([](T a) { return std::ceil(a); });
+    case Opcode::round: return each([](T a) { return std::nearbyint(a); });
+    case Opcode::trunc: return each([](T a) { return std::trunc(a); });
+    case Opcode::lg2_approx: return each([](T a) { return std::log2(a); });
+    case Opcode::rcp_approx:
+      return each([](T a) { return approximated(a, [](double x) { return 1 / x; }); });
+    case Opcode::rsqrt_approx:
+      return each([](T a) { return approximated(a, [](double x) { return 1 / std::sqrt(x); }); });
     case Opcode::ex2_approx: return each([](T a) { return flushed(std::exp2(a)); });
     default: return compare(opcode, each);
   }
@@ -131,6 +158,8 @@ void evaluate_integer(Opcode opcode, const ForLanes<T>& each) {
     case Opcode::add: return wrapping([](U a, U b) { return a + b; });
     case Opcode::sub: return wrapping([](U a, U b) { return a - b; });
     case Opcode::mul: return wrapping([](U a, U b) { return a * b; });
+    case Opcode::mul_high: return wrapping(high_product<U>);
+    case Opcode::div: return each(quotient<T>);
     case Opcode::neg: return wrapping([](U a) { return -a; });
     case Opcode::abs: return wrapping([](U a) { return std::min<U>(a, -a); });
     case Opcode::min: return each([](T a, T b) { return std::min(a, b); });
@@ -172,6 +201,10 @@ void evaluate(const Instruction& instruction, const Sources& sources, Lanes& res
     case Opcode::copy: result = *sources[0]; break;
     case Opcode::select: each([](Bits a, Bits b, Bits pick) { return pick != 0 ? a : b; }); break;
     case Opcode::convert: each([&](Bits a) { return converted(a, from, to); }); break;
+    case Opcode::convert_toward_zero:
+      each([&](Bits a) { return converted_toward_zero(a, from, to); });
+      break;
+    case Opcode::permute: each(permuted); break;
     case Opcode::pair_to_f16: pair(Type::f16); break;
     case Opcode::pair_to_bf16: pair(Type::bf16); break;
     case Opcode::join:

@@ -45,17 +45,43 @@ uint64_t to_half(double value, HalfFormat format) {
   return sign | std::min(size, format.infinity());
 }
 
+/// It holds every value of every type.
+using Exact = long double;
+static_assert(std::numeric_limits<Exact>::digits >= 64);
+
+Exact value_of(uint64_t bits, Type type) {
+  switch (type) {
+    case Type::f16:
+    case Type::bf16: return from_half(bits, format_of(type));
+    case Type::f32: return std::bit_cast<float>(static_cast<uint32_t>(bits));
+    case Type::f64: return std::bit_cast<double>(bits);
+    case Type::s32: return static_cast<int32_t>(bits);
+    case Type::s64: return static_cast<Exact>(static_cast<int64_t>(bits));
+    default: return static_cast<Exact>(bits);
+  }
+}
+
 }  // namespace
 
 uint64_t converted(uint64_t bits, Type from, Type to) {
-  if (kHalves.has(from)) {
-    return std::bit_cast<uint32_t>(static_cast<float>(from_half(bits, format_of(from))));
-  }
-  if (kHalves.has(to)) {
-    return to_half(std::bit_cast<float>(static_cast<uint32_t>(bits)), format_of(to));
-  }
-  if (from == Type::s32) bits = static_cast<uint64_t>(int64_t{static_cast<int32_t>(bits)});
+  const Exact value = value_of(bits, from);
+  if (kHalves.has(to)) return to_half(static_cast<double>(value), format_of(to));
+  if (to == Type::f32) return std::bit_cast<uint32_t>(static_cast<float>(value));
+  if (to == Type::f64) return std::bit_cast<uint64_t>(static_cast<double>(value));
+  if (from == Type::s32) bits = static_cast<uint64_t>(static_cast<int64_t>(value));
   return bits & mask_of(to);
+}
+
+uint64_t converted_toward_zero(uint64_t bits, Type from, Type to) {
+  const Exact value = value_of(bits, from);
+  if (kFloats.has(to)) {
+    const uint64_t nearest = converted(bits, from, to);
+    return std::abs(value_of(nearest, to)) > std::abs(value) ? nearest - 1 : nearest;
+  }
+  const uint64_t top_bit = uint64_t{1} << (bits_of(to) - 1);
+  if (std::isnan(value)) return from == Type::f32 && to == Type::s32 ? 0 : top_bit;
+  const auto limit = static_cast<Exact>(top_bit);
+  return static_cast<uint64_t>(static_cast<int64_t>(std::clamp(value, -limit, limit - 1)));
 }
 
 }  // namespace ocblas::ptxgen::sim

@@ -8,5 +8,6 @@ namespace ocblas::ptxgen::sim {
 
 /// What PTX's `cvt` makes of these bits.
 uint64_t converted(uint64_t bits, Type from, Type to);
+uint64_t converted_toward_zero(uint64_t bits, Type from, Type to);
 
 }  // namespace ocblas::ptxgen::sim

@@ -23,6 +23,15 @@ struct Block {
   uint32_t index;
 };
 
+void read_constants(const Kernel& kernel, uint64_t address, std::span<std::byte> into) {
+  const auto constants = std::as_bytes(std::span(kernel.constant_words));
+  if (address > constants.size() || into.size() > constants.size() - address) {
+    throw Trap(TrapKind::out_of_bounds, format_text("read at offset {} of {} bytes of constants",
+                                                    address, constants.size()));
+  }
+  std::memcpy(into.data(), &constants[address], into.size());
+}
+
 class Warp {
  public:
   Warp(const Kernel& kernel, int first_thread)
@@ -81,14 +90,17 @@ class Warp {
       case Opcode::thread_index:
         return std::iota(result(instruction).begin(), result(instruction).end(), first_thread_);
       case Opcode::block_index: return result(instruction).fill(block.index);
+      case Opcode::constant_base:
       case Opcode::shared_base: return result(instruction).fill(0);
       case Opcode::parameter:
         return result(instruction)
             .fill(block.launch.arguments[static_cast<size_t>(instruction.offset)] &
                   mask_of(instruction.results[0].type));
       case Opcode::split: return split(instruction);
+      case Opcode::assign: return assign(instruction);
       case Opcode::load_global:
       case Opcode::load_shared:
+      case Opcode::load_constant:
       case Opcode::store_global:
       case Opcode::store_shared: return access(instruction, block);
       default: return compute(instruction);
@@ -114,9 +126,18 @@ class Warp {
     }
   }
 
+  bool is_active(size_t lane) const { return (masks_.back() >> lane & 1) != 0; }
+
+  void assign(const Instruction& instruction) {
+    Lanes& target = registers_[instruction.operands[0].payload];
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      if (is_active(lane)) target[lane] = read(instruction.operands[1], lane);
+    }
+  }
+
   void access(const Instruction& instruction, Block& block) {
     for (size_t lane = 0; lane < kWarpSize; ++lane) {
-      if ((masks_.back() >> lane & 1) == 0) continue;
+      if (!is_active(lane)) continue;
       const int thread = first_thread_ + static_cast<int>(lane);
       try {
         access_in_lane(instruction, block, lane, thread);
@@ -149,6 +170,7 @@ class Warp {
       case Opcode::load_global: block.global.read(address, data.data(), data.size(), host); break;
       case Opcode::store_global: block.global.write(address, data.data(), data.size(), host); break;
       case Opcode::load_shared: block.shared.read(thread, address, data); break;
+      case Opcode::load_constant: read_constants(block.kernel, address, data); break;
       default: block.shared.write(thread, address, data);
     }
     for (size_t i = 0; loads && i < values.size(); ++i) {

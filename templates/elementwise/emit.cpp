@@ -35,7 +35,7 @@ class Emitter {
  public:
   explicit Emitter(const Spec& spec)
       : spec_(spec),
-        graph_(graph_of(operation_of(spec), spec.dtype)),
+        graph_(graph_of(operation_of(spec), spec.dtype, spec.result)),
         builder_(entry_name(spec), ptxgen::find_target(spec.sm).value(), spec.block_threads),
         n_(bitcast(Type::u64, builder_.parameter("n", Type::s64))),
         scalars_(declare_scalars()),
@@ -134,7 +134,9 @@ class Emitter {
 }  // namespace
 
 std::string entry_name(const Spec& spec) {
-  return format_text("elementwise_{}_{}_{}", operation_of(spec).name, name_of(spec.dtype),
+  const Operation& operation = operation_of(spec);
+  const std::string result = operation.is_cast() ? format_text("_to_{}", name_of(spec.result)) : "";
+  return format_text("elementwise_{}_{}{}_{}", operation.name, name_of(spec.dtype), result,
                      name_of(spec.variant));
 }
 

@@ -12,12 +12,13 @@ namespace ocblas::templates::elementwise {
 /// `addresses` is the bitwise or of all the arrays' addresses.
 Variant variant_for(uint64_t addresses);
 
-Spec plan(const Operation& operation, DType dtype, Variant variant, const ptxgen::Target& target);
+Spec plan(const Operation& operation, DType dtype, DType result, Variant variant,
+          const ptxgen::Target& target);
 
 /// Every spec that `plan` can give for a target.
 std::vector<Spec> all_specs(const ptxgen::Target& target);
 
-/// The elements in one access to each array.
+/// The elements in one access to each array: 16 bytes of the widest.
 int run_length(const Spec& spec);
 
 int elements_per_block(const Spec& spec);

@@ -25,8 +25,9 @@ struct Spec {
   uint16_t operation;  ///< its position in all_operations()
   uint16_t sm;
   uint16_t block_threads;
-  uint16_t runs_per_thread;  ///< a run is one access to each array
-  DType dtype;
+  uint8_t runs_per_thread;  ///< a run is one access to each array
+  DType dtype;              ///< of the inputs
+  DType result;
   Variant variant;
 };
 

@@ -6,6 +6,7 @@
 
 #include "support/catalogue.hpp"
 #include "support/environment.hpp"
+#include "support/inputs.hpp"
 #include "support/refusal.hpp"
 
 namespace ocblas::test {
@@ -20,13 +21,15 @@ struct Layout {
   bool in_place = false;
 };
 
-void expect_layout(const Handle& handle, const OperationCase& operation, const Format& format,
+void expect_layout(const Handle& handle, const OperationCase& operation, const Problem& problem,
                    const Layout& layout) {
+  const Format& format = problem.from;
+  const int out_bytes = problem.to.bytes;
   const size_t out_offset = layout.offsets.back();
   const auto width = static_cast<size_t>(format.bytes);
   std::vector<Bits> inputs;
   std::vector<Buffer<uint8_t>> buffers;
-  CallArguments arguments{format.dtype, static_cast<int64_t>(layout.n), {}, nullptr};
+  CallArguments arguments{problem, static_cast<int64_t>(layout.n), {}, nullptr};
   for (size_t k = 0; k < operation.inputs; ++k) {
     // An input ends with its allocation and has unwritten memory before it, so that the simulator
     // and compute-sanitizer see any read outside it.
@@ -41,49 +44,60 @@ void expect_layout(const Handle& handle, const OperationCase& operation, const F
   Bits around(kGuard + out_offset + layout.n + kGuard, kCanary);
   const auto first = around.begin() + static_cast<int64_t>(kGuard + out_offset);
   if (layout.in_place) std::ranges::copy(inputs[0], first);
-  Buffer<uint8_t> out(handle, to_bytes(format.bytes, around));
-  arguments.out = out.data() + (kGuard + out_offset) * width;
+  Buffer<uint8_t> out(handle, to_bytes(out_bytes, around));
+  arguments.out = out.data() + (kGuard + out_offset) * static_cast<size_t>(out_bytes);
   if (layout.in_place) arguments.inputs[0] = arguments.out;
   ASSERT_OK(operation.call(handle.get(), arguments));
 
-  std::ranges::copy(evaluate(handle, operation, format, inputs), first);
-  ASSERT_TRUE(out.to_host() == to_bytes(format.bytes, around))
-      << operation.name << " " << format.name << ", n = " << layout.n << ", offsets "
+  std::ranges::copy(evaluate(handle, problem, operation.call, inputs, layout.n), first);
+  ASSERT_TRUE(out.to_host() == to_bytes(out_bytes, around))
+      << operation.describe(problem) << ", n = " << layout.n << ", offsets "
       << testing::PrintToString(layout.offsets) << (layout.in_place ? ", in place" : "");
 }
 
 TEST(Layout, EverySmallSizeAtEveryOutputAlignment) {
   const Handle handle;
-  for (const Format& format : kFormats) {
+  const OperationCase& operation = operation_named("sub");
+  for (const Format& format : {kI8, kF16, kF32, kF64}) {
     const auto per_sector = static_cast<size_t>(32 / format.bytes);
     for (size_t n = 1; n <= 3 * per_sector + 1; ++n) {
       for (size_t offset = 0; offset < per_sector; ++offset) {
-        const Layout layout{n, {offset == 0 ? 0 : n % 8, 3 * offset % 8, offset}};
-        ASSERT_NO_FATAL_FAILURE(expect_layout(handle, operation_named("sub"), format, layout));
+        const Layout layout{n, {offset == 0 ? 0 : n % 16, 3 * offset % 16, offset}};
+        ASSERT_NO_FATAL_FAILURE(
+            expect_layout(handle, operation, operation.problem(format), layout));
       }
     }
   }
 }
 
-TEST(Layout, SeededSizesAndAlignmentsOfEveryOperation) {
+class EveryKernel : public testing::TestWithParam<Format> {};
+
+TEST_P(EveryKernel, AtSeededSizesAndAlignments) {
   const Handle handle;
   std::mt19937_64 engine(7);
   for (const OperationCase& operation : catalogue()) {
-    for (const Format& format : kFormats) {
-      for (int round = 0; round < 4; ++round) {
-        // Near a multiple of 512, where blocks end.
-        Layout layout{512 * (1 + engine() % 9) + engine() % 80 - 40, {}, round % 2 == 1};
-        while (layout.offsets.size() <= operation.inputs) {
-          layout.offsets.push_back(round < 2 ? 0 : engine() % 16);
-        }
-        ASSERT_NO_FATAL_FAILURE(expect_layout(handle, operation, format, layout));
+    for (const Problem& problem : operation.problems()) {
+      if (problem.from.dtype != GetParam().dtype) continue;
+      const bool may_be_in_place = operation.inputs > 0 && problem.from.bytes == problem.to.bytes;
+      const auto block = static_cast<size_t>(4096 / std::max(problem.from.bytes, problem.to.bytes));
+      for (const bool aligned : {true, false}) {
+        // Near a multiple of what a block takes at once.
+        Layout layout{block * (1 + engine() % 4) + engine() % 160 - 80, {}};
+        layout.in_place = may_be_in_place && engine() % 2 == 1;
+        while (layout.offsets.size() < operation.inputs)
+          layout.offsets.push_back(aligned ? 0 : engine() % 16);
+        layout.offsets.push_back(aligned ? 0 : engine() % 32 | 1);
+        ASSERT_NO_FATAL_FAILURE(expect_layout(handle, operation, problem, layout));
       }
     }
   }
 }
+INSTANTIATE_TEST_SUITE_P(Layout, EveryKernel, testing::ValuesIn(kAllFormats),
+                         [](const auto& format) { return format.param.name; });
 
 TEST(Layout, SlicesOneThreeAndFiveElementsOff) {
-  expect_layout(Handle(), operation_named("add"), kF16, {1001, {1, 3, 5}});
+  const OperationCase& add = operation_named("add");
+  expect_layout(Handle(), add, add.problem(kF16), {1001, {1, 3, 5}});
 }
 
 TEST(Layout, CountsPastThirtyOneAndThirtyTwoBits) {
@@ -107,7 +121,7 @@ TEST(Layout, CountsPastThirtyOneAndThirtyTwoBits) {
     for (int64_t at = 0; at < end; at += kChunk) {
       ASSERT_OK(ocblas_memcpy(handle.get(), array.data() + at, ones.data(), bytes_at(at)));
     }
-    handle.scale(2, array.subspan(offset, n), array.subspan(offset, n));
+    handle.add_scalar(1, array.subspan(offset, n), array.subspan(offset, n));
 
     int64_t doubled = 0;
     for (int64_t at = 0; at < end; at += kChunk) {

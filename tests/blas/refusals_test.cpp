@@ -43,10 +43,13 @@ TEST_F(Refusals, AShortOutputIsNamedWithItsNumbers) {
 
 TEST_F(Refusals, EveryArrayOfEveryOperationIsChecked) {
   for (const OperationCase& operation : catalogue()) {
-    const std::string function = "ocblas_" + operation.name + "_ex: ";
-    const CallArguments good{OCBLAS_F32, 1000, {operation.inputs, in_.data()}, out_.data()};
+    const std::string function =
+        "ocblas_" + operation.name + (operation.op == Op::cast ? ": " : "_ex: ");
+    const CallArguments good{
+        operation.problem(kF32), 1000, {operation.inputs, in_.data()}, out_.data()};
     for (size_t k = 0; k < operation.inputs; ++k) {
-      const std::string name = operation.inputs == 1 ? "in" : std::string(1, "abc"[k]);
+      std::string name = operation.inputs == 1 ? "in" : std::string(1, "abc"[k]);
+      if (operation.name.ends_with("_backward")) name = k == 0 ? "x" : "dy";
       CallArguments bad = good;
       bad.inputs[k] = short_.data();
       EXPECT_REFUSED(operation.call(h_, bad), BUFFER_TOO_SMALL, function + name + " holds 999");
@@ -102,8 +105,31 @@ TEST_F(Refusals, AnUnknownOrUnsupportedType) {
         ocblas_gelu_ex(h_, static_cast<ocblas_dtype_t>(dtype), 1, in_.data(), out_.data()),
         INVALID_VALUE, "dtype is " + std::to_string(dtype));
   }
-  EXPECT_REFUSED(ocblas_gelu_ex(h_, OCBLAS_I32, 1, in_.data(), out_.data()), NOT_SUPPORTED, "i32",
-                 "f32, f64, f16, bf16");
+  const auto unknown = ocblas_dtype_t{9};
+  EXPECT_REFUSED(ocblas_cast(h_, unknown, OCBLAS_F32, 1, in_.data(), out_.data()), INVALID_VALUE,
+                 "from is 9");
+  EXPECT_REFUSED(ocblas_cast(h_, OCBLAS_F32, unknown, 1, in_.data(), out_.data()), INVALID_VALUE,
+                 "to is 9");
+  for (const OperationCase& operation : catalogue()) {
+    const std::string taken = operation.last_type == OCBLAS_BF16
+                                  ? "f32, f64, f16, bf16"
+                                  : "f32, f64, f16, bf16, i32, i64, i8, u8";
+    for (const Format& format : kAllFormats) {
+      if (format.dtype <= operation.last_type) continue;
+      const CallArguments call{
+          operation.problem(format), 1, {operation.inputs, in_.data()}, out_.data()};
+      EXPECT_REFUSED(operation.call(h_, call), NOT_SUPPORTED,
+                     std::string("dtype is ") + format.name);
+      EXPECT_THAT(ocblas_last_error(), testing::EndsWith("takes " + taken));
+    }
+  }
+}
+
+TEST_F(Refusals, ACastCountsEachArrayInItsOwnType) {
+  EXPECT_REFUSED(ocblas_cast(h_, OCBLAS_I8, OCBLAS_F64, 501, in_.data(), out_.data()),
+                 BUFFER_TOO_SMALL, "out holds 500 elements of f64");
+  EXPECT_REFUSED(ocblas_cast(h_, OCBLAS_F32, OCBLAS_F16, 9, out_.data(), out_.data()), OVERLAP,
+                 "18 bytes");
 }
 
 TEST_F(Refusals, APointerOffItsElement) {
@@ -138,13 +164,15 @@ TEST_F(Refusals, CopiesAreCheckedToo) {
 
 TEST_F(Refusals, ACopyToReadOnlyOrFromPartlyUnmappedHostMemory) {
   constexpr size_t kPage = 1 << 16;
-  auto* pages = static_cast<char*>(mmap(nullptr, 3 * kPage, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  auto* pages =
+      static_cast<char*>(mmap(nullptr, 3 * kPage, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   if (madvise(pages, kPage, 22) != 0) GTEST_SKIP() << "needs Linux 5.14";
   Buffer<uint8_t> device(handle_, 3 * kPage);
   EXPECT_OK(ocblas_memcpy(h_, device.data(), pages, 3 * kPage));
   EXPECT_REFUSED(ocblas_memcpy(h_, pages, device.data(), 16), INVALID_POINTER, "dst", "writable");
   mprotect(pages + kPage, kPage, PROT_NONE);
-  EXPECT_REFUSED(ocblas_memcpy(h_, device.data(), pages, 3 * kPage), INVALID_POINTER, "src", "readable");
+  EXPECT_REFUSED(ocblas_memcpy(h_, device.data(), pages, 3 * kPage), INVALID_POINTER, "src",
+                 "readable");
   munmap(pages, 3 * kPage);
 }
 

@@ -9,7 +9,7 @@
 #include "ptxgen/error.hpp"
 #include "ptxgen/verifier.hpp"
 #include "support/environment.hpp"
-#include "support/formats.hpp"
+#include "support/inputs.hpp"
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
 
@@ -108,13 +108,13 @@ TEST_P(Instructions, AllAssemble) {
 INSTANTIATE_TEST_SUITE_P(Ptxas, Instructions, testing::ValuesIn(kTargets), target_name);
 
 const Format* float_format(Type type) {
-  for (const Format& format : kFormats) {
+  for (const Format& format : kFloatFormats) {
     if (name_of(type) == format.name) return &format;
   }
   return nullptr;
 }
 
-Bytes operand_values(Type type, uint64_t seed) {
+Bytes operand_values(Opcode opcode, Type type, uint64_t seed) {
   const Format* real = float_format(type);
   const Format& format = real != nullptr ? *real : bits_of(type) == 64 ? kF64 : kF32;
   Bits values = random_values(format, kThreads, seed);
@@ -123,6 +123,8 @@ Bytes operand_values(Type type, uint64_t seed) {
   for (uint64_t& value : values) {
     if (engine() % 2 == 0) value = special[engine() % special.size()];
     if (real == nullptr && engine() % 4 == 0) value = engine() % 70;
+    // PTX does not say what x / 0 is, nor the lowest integer over -1.
+    if (real == nullptr && opcode == Opcode::div) value = (value & ~uint64_t{3}) | 2;
   }
   return to_bytes(kSlotBytes, values);
 }
@@ -134,7 +136,8 @@ bool agree(const Instruction& form, uint64_t gpu, uint64_t simulated) {
   const double b = format->decode(simulated);
   if (std::isnan(a) || std::isnan(b)) return std::isnan(a) && std::isnan(b);
   const double tolerance = format->bytes == 8 ? 0x1p-19 : 0x1p-21;
-  return info_of(form.opcode).name.ends_with("approx") && std::abs(a - b) < tolerance * std::abs(b);
+  const double scale = form.opcode == Opcode::lg2_approx ? std::max(std::abs(b), 1.0) : std::abs(b);
+  return info_of(form.opcode).name.ends_with("approx") && std::abs(a - b) < tolerance * scale;
 }
 
 TEST(EveryInstruction, IsTheSameOnTheGpuAndTheSimulator) {
@@ -145,7 +148,7 @@ TEST(EveryInstruction, IsTheSameOnTheGpuAndTheSimulator) {
     const Kernel kernel = kernel_of(form, gpu->facts().target, false);
     std::vector<Bytes> arrays;
     for (const Operand& operand : form.operands) {
-      arrays.push_back(operand_values(operand.type, arrays.size()));
+      arrays.push_back(operand_values(form.opcode, operand.type, arrays.size()));
     }
     arrays.emplace_back(kThreads * kSlotBytes);
     const Bits real = from_bytes(kSlotBytes, run_kernel(*gpu, kernel, 1, {}, arrays));

@@ -62,6 +62,19 @@ TEST_F(Simulator, RunsNestedBranchesInTheirThreadsAlone) {
   for (uint32_t i = 0; i < kThreads; ++i) EXPECT_EQ(words()[i], i < 40 && i % 2 == 1 ? i : 0);
 }
 
+TEST_F(Simulator, ReplacesAValueInTheChosenThreadsAlone) {
+  const std::array<uint32_t, 2> table{100, 200};
+  const auto from_table = [&] { return std::vector{b_.look_up(Type::u32, table, thread_)}; };
+  store(global_, b_.replace_if(thread_ < 2, {&thread_, 1}, from_table)[0] + thread_);
+  run();
+  EXPECT_THAT(words(), testing::IsSupersetOf({100, 201, 4, 126}));
+}
+
+TEST_F(Simulator, TrapsALookUpPastItsTable) {
+  b_.look_up(Type::u32, std::array<uint32_t, 2>{}, thread_);
+  expect_trap(TrapKind::out_of_bounds, "thread 2: read at offset 8 of 8 bytes of constants");
+}
+
 TEST_F(Simulator, IgnoresTheHostsRoundingMode) {
   store(global_, bitcast(Type::u32, b_.real(Type::f32, 1) + 0x1p-30));
   std::fesetround(FE_UPWARD);

@@ -1,40 +1,27 @@
 #include "support/catalogue.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace ocblas::test {
 namespace {
-
-using X = std::span<const Wide>;
-
-/// Few enough bits that a product with it is exact in f32, so 16-bit results round once.
-constexpr double kAlpha = -1.375;
-
-Wide logistic(Wide z) { return 1 / (1 + exp(-z)); }
-
-/// x * gate, with its limit at -infinity.
-Wide gated(Wide x, Wide gate) { return gate == 0 ? Wide{-0.0} : x * gate; }
-
-Wide gelu(X x) {
-  const Wide root = sqrt(2 / (4 * atan(1)));
-  const Wide u = root * (x[0] + Wide{44715} / 1000000 * x[0] * x[0] * x[0]);
-  return gated(x[0], logistic(2 * u));  // (1 + tanh u) / 2, without the cancellation
-}
 
 /// Hands the arguments to a C function by the types of its parameters.
 template <class... Parameters>
 OperationCase::Caller caller(ocblas_status_t (*function)(ocblas_handle_t, Parameters...)) {
   return [function](ocblas_handle_t handle, const CallArguments& arguments) {
-    size_t next_input = 0;
+    size_t types = 0;
+    size_t scalars = 0;
+    size_t inputs = 0;
     const auto next = [&]<class T>(std::type_identity<T>) -> T {
       if constexpr (std::is_same_v<T, ocblas_dtype_t>) {
-        return arguments.dtype;
+        return types++ == 0 ? arguments.problem.from.dtype : arguments.problem.to.dtype;
       } else if constexpr (std::is_same_v<T, int64_t>) {
         return arguments.n;
       } else if constexpr (std::is_arithmetic_v<T>) {
-        return static_cast<T>(kAlpha);
+        return static_cast<T>(scalars++ == 0 ? arguments.problem.s : arguments.problem.t);
       } else if constexpr (std::is_const_v<std::remove_pointer_t<T>>) {
-        return static_cast<T>(arguments.inputs.at(next_input++));
+        return static_cast<T>(arguments.inputs.at(inputs++));
       } else {
         return static_cast<T>(arguments.out);
       }
@@ -48,23 +35,92 @@ constexpr size_t input_count(ocblas_status_t (* /*function*/)(Parameters...)) {
   return (size_t{std::is_same_v<Parameters, const void*>} + ...);
 }
 
-#define FORMS(name) \
-#name, input_count(ocblas_##name##_ex), caller(ocblas_##name##_ex), caller(ocblas_##name)
+#define FORMS(name)                                                             \
+#name, Op::name, input_count(ocblas_##name##_ex), caller(ocblas_##name##_ex), \
+      caller(ocblas_##name)
+
+constexpr ocblas_dtype_t kFloats = OCBLAS_BF16;
+constexpr ocblas_dtype_t kNumbers = OCBLAS_U8;
+constexpr Bounds kExact{0.5, 0.5};
+constexpr Bounds kOneStep{0.5};  // rounded in f32, and then again to 16 bits
 
 }  // namespace
 
 const std::vector<OperationCase>& catalogue() {
+  // The scalars are f32 values, so that they mean the same in every type.
   static const std::vector<OperationCase> operations{
-      {FORMS(relu), [](X x) { return x[0] <= 0 ? 0 : x[0]; }, 0.5},
-      {FORMS(gelu), gelu, 4},
-      {FORMS(sigmoid), [](X x) { return logistic(x[0]); }, 4},
-      {FORMS(silu), [](X x) { return gated(x[0], logistic(x[0])); }, 4},
-      {FORMS(tanh), [](X x) { return tanh(x[0]); }, 2},
-      {FORMS(scale), [](X x) { return kAlpha * x[0]; }, 0.5},
-      {FORMS(add), [](X x) { return x[0] + x[1]; }, 0.5},
-      {FORMS(sub), [](X x) { return x[0] - x[1]; }, 0.5},
-      {FORMS(mul), [](X x) { return x[0] * x[1]; }, 0.5},
-      {FORMS(div), [](X x) { return x[0] / x[1]; }, 0.5},
+      {FORMS(relu), kNumbers, kExact},
+      {FORMS(gelu), kFloats, {4}},
+      {FORMS(sigmoid), kFloats, {4}},
+      {FORMS(silu), kFloats, {4}},
+      {FORMS(tanh), kFloats, {2}},
+      {FORMS(scale), kNumbers, kOneStep, {{-1.3F}}},
+      {FORMS(add), kNumbers, kExact},
+      {FORMS(sub), kNumbers, kExact},
+      {FORMS(mul), kNumbers, kExact},
+      {FORMS(div), kNumbers, kExact},
+      {FORMS(fill), kNumbers, kExact, {{0.1F}}},
+      {FORMS(neg), kNumbers, kExact},
+      {FORMS(abs), kNumbers, kExact},
+      {FORMS(sign), kNumbers, kExact},
+      {FORMS(square), kNumbers, kExact},
+      {FORMS(reciprocal), kFloats, kExact},
+      {FORMS(sqrt), kFloats, kExact},
+      {FORMS(rsqrt), kFloats, {2}},
+      {FORMS(exp), kFloats, {1}},
+      {FORMS(exp2), kFloats, {1}},
+      {FORMS(expm1), kFloats, {2}},
+      {FORMS(log), kFloats, {1}},
+      {FORMS(log2), kFloats, {2}},
+      {FORMS(log1p), kFloats, {2}},
+      {FORMS(sin), kFloats, {2}},
+      {FORMS(cos), kFloats, {2}},
+      {FORMS(tan), kFloats, {4}},
+      {FORMS(erf), kFloats, {2}},
+      {FORMS(erfc), kFloats, {4}},
+      {FORMS(floor), kFloats, kExact},
+      {FORMS(ceil), kFloats, kExact},
+      {FORMS(round), kFloats, kExact},
+      {FORMS(trunc), kFloats, kExact},
+      {FORMS(add_scalar), kNumbers, kOneStep, {{0.7F}}},
+      {FORMS(pow_scalar), kFloats, {4}, {{2.7F}, {-3}, {1000.5F}}},
+      {FORMS(powi), kFloats, {4}, {{7}, {-2}, {0}, {1'000'000'007}}},
+      {FORMS(clamp), kNumbers, kExact, {{-0.3F, 1.7F}}},
+      {FORMS(gelu_erf), kFloats, {4}},
+      {FORMS(leaky_relu), kFloats, kOneStep, {{0.01F}, {0}}},
+      {FORMS(elu), kFloats, {4}, {{1.67F}}},
+      {FORMS(softplus), kFloats, {4}},
+      {FORMS(mish), kFloats, {4}},
+      {FORMS(hard_sigmoid), kFloats, {4}},
+      {FORMS(hard_swish), kFloats, {4}},
+      {FORMS(pow), kFloats, {4}},
+      {FORMS(max), kNumbers, kExact},
+      {FORMS(min), kNumbers, kExact},
+      {FORMS(fmax), kFloats, kExact},
+      {FORMS(fmin), kFloats, kExact},
+      {FORMS(axpby), kFloats, kOneStep, {{1.3F, -0.7F}}},
+      {FORMS(swiglu), kFloats, {4}},
+      {FORMS(geglu), kFloats, {4}},
+      {FORMS(greater), kNumbers, kExact},
+      {FORMS(less), kNumbers, kExact},
+      {FORMS(greater_equal), kNumbers, kExact},
+      {FORMS(less_equal), kNumbers, kExact},
+      {FORMS(equal), kNumbers, kExact},
+      {FORMS(not_equal), kNumbers, kExact},
+      {FORMS(close), kFloats, kExact, {{0.3F}}},
+      {FORMS(fma), kFloats, kOneStep},
+      {FORMS(where), kNumbers, kExact},
+      {FORMS(safe_div), kFloats, kExact, {{1e-3F}}},
+      {FORMS(safe_log), kFloats, {1}, {{1e-30F}}},
+      {FORMS(safe_sqrt), kFloats, kExact},
+      {FORMS(relu_backward), kFloats, kExact},
+      {FORMS(leaky_relu_backward), kFloats, kOneStep, {{0.01F}}},
+      {FORMS(gelu_backward), kFloats, {4}},
+      {FORMS(gelu_erf_backward), kFloats, {4}},
+      {FORMS(silu_backward), kFloats, {4}},
+      {FORMS(sigmoid_backward), kFloats, {4}},
+      {FORMS(tanh_backward), kFloats, {4}},
+      {"cast", Op::cast, 1, caller(ocblas_cast), caller(ocblas_cast), OCBLAS_BOOL, kExact},
   };
   return operations;
 }
@@ -76,17 +132,41 @@ const OperationCase& operation_named(std::string_view name) {
   return *found;
 }
 
-Bits evaluate(const Handle& handle, const OperationCase& operation, const Format& format,
-              const std::vector<Bits>& inputs) {
-  const auto n = static_cast<int64_t>(inputs.at(0).size());
-  Buffer<uint8_t> out(handle, n * format.bytes);
-  CallArguments arguments{format.dtype, n, {}, out.data()};
+Problem OperationCase::problem(const Format& from, const Format& to) const {
+  const auto [s, t] = from.is_float() ? scalars[0] : Scalars{3, 100};
+  return {op, from, to, s, t, to.bytes == 2 ? bounds.half : bounds.full};
+}
+
+std::vector<Problem> OperationCase::problems(bool all_scalars) const {
+  std::vector<Problem> all;
+  for (const Format& from : std::span(kAllFormats).first(static_cast<size_t>(last_type) + 1)) {
+    for (const Format& to : kAllFormats) {
+      if (op != Op::cast && to.dtype != from.dtype) continue;
+      all.push_back(problem(from, to));
+      for (size_t i = 1; all_scalars && i < scalars.size(); ++i) {
+        all.push_back({op, from, to, scalars[i][0], scalars[i][1], all.back().bound});
+      }
+    }
+  }
+  return all;
+}
+
+std::string OperationCase::describe(const Problem& problem) const {
+  return name + " " + problem.from.name +
+         (op == Op::cast ? std::string(" to ") + problem.to.name : "");
+}
+
+Bits evaluate(const Handle& handle, const Problem& problem, const OperationCase::Caller& call,
+              const std::vector<Bits>& inputs, size_t n) {
+  Buffer<uint8_t> out(handle, static_cast<int64_t>(n) * problem.to.bytes);
+  CallArguments arguments{problem, static_cast<int64_t>(n), {}, out.data()};
   std::vector<Buffer<uint8_t>> buffers;
   for (const Bits& input : inputs) {
-    arguments.inputs.push_back(buffers.emplace_back(handle, to_bytes(format.bytes, input)).data());
+    arguments.inputs.push_back(
+        buffers.emplace_back(handle, to_bytes(problem.from.bytes, input)).data());
   }
-  check(operation.call(handle.get(), arguments));
-  return from_bytes(format.bytes, out.to_host());
+  check(call(handle.get(), arguments));
+  return from_bytes(problem.to.bytes, out.to_host());
 }
 
 }  // namespace ocblas::test

@@ -1,43 +1,55 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "ocblas/ocblas.hpp"
-#include "support/formats.hpp"
+#include "support/judge.hpp"
 
-/// Every operation as a user sees it: its C functions, its exact result and its promised error.
+/// Every operation as a user sees it: its C functions, its types and its promised error.
 namespace ocblas::test {
 
 struct CallArguments {
-  ocblas_dtype_t dtype;
+  Problem problem;
   int64_t n;
   std::vector<const void*> inputs;
   void* out;
 };
 
+/// In ULP.
+struct Bounds {
+  double full;
+  double half = 0.55;
+};
+
 struct OperationCase {
   using Caller = std::function<ocblas_status_t(ocblas_handle_t, const CallArguments&)>;
+  using Scalars = std::array<double, 2>;
 
   std::string name;
+  Op op;
   size_t inputs;
-  Caller call;        ///< the _ex form
-  Caller call_plain;  ///< the f32 form
-  Wide (*exact)(std::span<const Wide> inputs);
-  double bound;  ///< in ULP of f32 and f64; 0.5 stands for "correctly rounded"
+  Caller call;               ///< the _ex form
+  Caller call_plain;         ///< the f32 form
+  ocblas_dtype_t last_type;  ///< it takes the types up to this one
+  Bounds bounds;
+  std::vector<Scalars> scalars{Scalars{}};  ///< to try on floats
 
-  double bound_for(const Format& format) const {
-    return format.bytes == 2 && bound > 0.5 ? 0.55 : bound;
-  }
+  /// With the first scalars.
+  Problem problem(const Format& from, const Format& to) const;
+  Problem problem(const Format& format) const { return problem(format, format); }
+  /// In every type, and for a cast between every two.
+  std::vector<Problem> problems(bool all_scalars = false) const;
+  /// "add f16", "cast f32 to i8"
+  std::string describe(const Problem& problem) const;
 };
 
 const std::vector<OperationCase>& catalogue();
 const OperationCase& operation_named(std::string_view name);
 
-/// The operation's results for these inputs, from freshly allocated arrays.
-Bits evaluate(const Handle& handle, const OperationCase& operation, const Format& format,
-              const std::vector<Bits>& inputs);
+/// n results for these inputs, from freshly allocated arrays.
+Bits evaluate(const Handle& handle, const Problem& problem, const OperationCase::Caller& call,
+              const std::vector<Bits>& inputs, size_t n);
 
 }  // namespace ocblas::test

@@ -7,8 +7,10 @@
 #include "ptxgen/verifier.hpp"
 #include "support/catalogue.hpp"
 #include "support/environment.hpp"
+#include "support/inputs.hpp"
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
+#include "support/worst.hpp"
 #include "templates/elementwise/emit.hpp"
 #include "templates/elementwise/plan.hpp"
 
@@ -37,7 +39,8 @@ TEST(Operations, AreAllInTheTestCatalogue) {
 TEST(Elementwise, EarnsDependentLaunchFromSm90On) {
   for (const ptxgen::Target& target : kTargets) {
     for (const Variant variant : kVariants) {
-      const ptxgen::Kernel kernel = emit(plan(*find_operation("add"), DType::f16, variant, target));
+      const ptxgen::Kernel kernel =
+          emit(plan(*find_operation("add"), DType::f16, DType::f16, variant, target));
       EXPECT_EQ(may_launch_early(kernel), target.sm >= 90);
     }
   }
@@ -45,8 +48,9 @@ TEST(Elementwise, EarnsDependentLaunchFromSm90On) {
 
 TEST(Elementwise, MovesSixteenBytesAtATime) {
   for (const Spec& spec : all_specs(kTargets.back())) {
-    EXPECT_THAT(print_ptx(emit(spec)), testing::AllOf(testing::HasSubstr("ld.global.v4.b32"),
-                                                      testing::HasSubstr("st.global.v4.b32")));
+    const bool output_is_widest = bytes_of(spec.result) >= bytes_of(spec.dtype);
+    EXPECT_THAT(print_ptx(emit(spec)),
+                testing::HasSubstr(output_is_widest ? "st.global.v4.b32" : "ld.global.v4.b32"));
   }
 }
 
@@ -56,8 +60,8 @@ TEST(Elementwise, GivesTheSameValuesForOlderTargets) {
   const auto device = driver::open_device(std::nullopt);
   for (const ptxgen::Target& target : {kTargets[0], kTargets[1]}) {
     if (target.sm >= device->facts().target.sm) break;
-    for (const Format& format : kFormats) {
-      for (const std::string name : {"relu", "gelu", "mul"}) {
+    for (const Format& format : kFloatFormats) {
+      for (const std::string name : {"relu", "gelu", "mul", "max", "erfc"}) {
         const OperationCase& operation = operation_named(name);
         std::vector<Bits> inputs;
         std::vector<Bytes> arrays;
@@ -67,14 +71,15 @@ TEST(Elementwise, GivesTheSameValuesForOlderTargets) {
           arrays.push_back(to_bytes(format.bytes, values));
         }
         arrays.push_back(arrays[0]);
-        const Spec spec =
-            plan(*find_operation(name), static_cast<DType>(format.dtype), Variant::shifted, target);
+        const auto dtype = static_cast<DType>(format.dtype);
+        const Spec spec = plan(*find_operation(name), dtype, dtype, Variant::shifted, target);
         const auto blocks = static_cast<uint32_t>(blocks_for(spec, 5001));
         const Bits old =
             from_bytes(format.bytes, run_kernel(*device, emit(spec), blocks, {5001}, arrays));
-        const Bits current = evaluate(handle, operation, format, inputs);
+        const Bits current =
+            evaluate(handle, operation.problem(format), operation.call, inputs, 5001);
         for (size_t i = 0; i < old.size(); ++i) {
-          ASSERT_EQ(format.error(old[i], format.decode(current[i])), 0)
+          ASSERT_EQ(ulp_error(format, old[i], format.decode(current[i])), 0)
               << name << " " << format.name;
         }
       }
@@ -88,7 +93,7 @@ TEST(Elementwise, IndexesPastThirtyTwoBits) {
   constexpr uint16_t kOne = 0x3C00;
   constexpr size_t kWindow = 16384;
   for (const Variant variant : kVariants) {
-    const Spec spec = plan(*find_operation("add"), DType::f16, variant, kTargets[1]);
+    const Spec spec = plan(*find_operation("add"), DType::f16, DType::f16, variant, kTargets[1]);
     ptxgen::sim::GlobalMemory memory;
     const uint64_t skew = variant == Variant::shifted ? 6 : 0;
     const uint64_t array = memory.allocate(2 * kN + skew).value() + skew;

@@ -37,6 +37,14 @@ TEST(Dump, DescribesTheLaunchInJson) {
     {"name": "out", "type": "u64", "kind": "output", "dtype": "f16", "alignment": 2}])"));
 }
 
+TEST(Dump, GivesEachParameterItsOwnType) {
+  const json cast = json::parse(dump("--op cast --dtype i8 --to f64 --json").out);
+  EXPECT_EQ(cast["entry"], "elementwise_cast_i8_to_f64_shifted");
+  EXPECT_EQ(cast["params"][1]["dtype"], "i8");
+  EXPECT_EQ(cast["params"][2]["dtype"], "f64");
+  EXPECT_EQ(json::parse(dump("--op powi --dtype f64 --json").out)["params"][1]["type"], "s32");
+}
+
 TEST(Dump, ListsOneOperationALine) {
   const std::string text = "\n" + dump("--list").out;
   for (const OperationCase& operation : catalogue()) {
@@ -52,7 +60,9 @@ TEST(Dump, WritesAFileForEveryKernel) {
   const CommandResult result = dump("--all --sm 75 --out " + out.string());
   EXPECT_EQ(result.status, 0);
   EXPECT_EQ(result.out, "");
+  EXPECT_TRUE(exists(out / "elementwise_cast_bool_to_bf16_aligned_sm_75.ptx"));
   for (const OperationCase& operation : catalogue()) {
+    if (operation.op == Op::cast) continue;
     for (const char* rest : {"_f64_aligned_sm_75.ptx", "_f16_shifted_sm_75.ptx"}) {
       EXPECT_TRUE(exists(out / ("elementwise_" + operation.name + rest))) << operation.name;
     }
@@ -70,7 +80,9 @@ TEST(Dump, RefusesBadArgumentsWithTheChoices) {
   for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
            {"--op rleu", "'rleu'; the choices are relu, gelu"},
            {"--op relu --dtype f8", "f32, f64, f16, bf16"},
-           {"--op gelu --dtype i32", "gelu does not take i32; the choices are f32"},
+           {"--op gelu --dtype i32", "'i32'; the choices are f32, f64, f16, bf16\n"},
+           {"--op cast --to f8", "u8, bool"},
+           {"--op relu --to f16", "only for --op cast"},
            {"--op relu --sm 70", "75, 80, 86, 89, 90, 100, 120"},
            {"--op relu --variant fast", "aligned, shifted"},
            {"", "--op NAME, --all or --list"},

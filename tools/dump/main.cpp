@@ -31,6 +31,7 @@ void declare_options(CLI::App& app, Options& options) {
   CLI::Option* all = app.add_flag("--all", selection.all, "Every kernel, a file each under --out");
   CLI::Option* list = app.add_flag("--list", options.list, "The operations, one a line");
   app.add_option("--dtype", selection.dtype, "The element type (default for --op: f32)");
+  app.add_option("--to", selection.to, "The type that --op cast gives")->needs(op);
   app.add_option("--sm", selection.sm, "The target, as 90 or sm_90")->capture_default_str();
   app.add_option("--variant", selection.variant,
                  "shifted, for any pointers (default for --op), or aligned, for 16-byte ones");

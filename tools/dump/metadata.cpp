@@ -26,10 +26,12 @@ Json parameters_json(const elementwise::Spec& spec, const ptxgen::Kernel& kernel
     if (position <= scalars) {
       entry["kind"] = position == 0 ? "count" : "scalar";
     } else {
-      entry["kind"] = position + 1 == kernel.parameters.size() ? "output" : "input";
-      entry["dtype"] = name_of(spec.dtype);
-      entry["alignment"] = spec.variant == elementwise::Variant::aligned ? templates::kVectorBytes
-                                                                         : bytes_of(spec.dtype);
+      const bool is_output = position + 1 == kernel.parameters.size();
+      const templates::DType dtype = is_output ? spec.result : spec.dtype;
+      entry["kind"] = is_output ? "output" : "input";
+      entry["dtype"] = name_of(dtype);
+      entry["alignment"] =
+          spec.variant == elementwise::Variant::aligned ? templates::kVectorBytes : bytes_of(dtype);
     }
     list.push_back(entry);
   }

@@ -13,6 +13,7 @@ namespace ocblas::dump {
 namespace {
 
 namespace elementwise = templates::elementwise;
+using templates::DType;
 
 std::string lower_case(std::string text) {
   std::transform(text.begin(), text.end(), text.begin(),
@@ -39,9 +40,12 @@ ptxgen::Target choose_target(const std::string& sm) {
                 [&](const ptxgen::Target& target) { return prefix + std::to_string(target.sm); });
 }
 
-templates::DType choose_dtype(const std::string& name) {
-  return choose("--dtype", name, templates::kDTypes, [](const auto& info) { return info.name; })
-      .dtype;
+DType choose_dtype(std::string_view flag, const std::string& name, templates::DTypeSet allowed) {
+  std::vector<DType> choices;
+  for (const templates::DTypeInfo& info : templates::kDTypes) {
+    if (allowed.has(info.dtype)) choices.push_back(info.dtype);
+  }
+  return choose(flag, name, choices, [](DType dtype) { return name_of(dtype); });
 }
 
 elementwise::Variant choose_variant(const std::string& name) {
@@ -53,14 +57,13 @@ elementwise::Spec select_one(const Selection& selection, const ptxgen::Target& t
   const templates::Operation& operation =
       choose("--op", selection.op.value(), templates::all_operations(),
              [](const auto& row) { return row.name; });
-  const templates::DType dtype = choose_dtype(selection.dtype.value_or("f32"));
-  if (!operation.dtypes.has(dtype)) {
-    throw std::invalid_argument(format_text("{} does not take {}; the choices are {}",
-                                            operation.name, name_of(dtype),
-                                            operation.dtypes.names()));
-  }
+  const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"), operation.dtypes);
+  if (selection.to && !operation.is_cast())
+    throw std::invalid_argument("--to is only for --op cast");
+  const DType result = selection.to ? choose_dtype("--to", *selection.to, operation.dtypes) : dtype;
   // The default is the one that is right for any pointers.
-  return plan(operation, dtype, choose_variant(selection.variant.value_or("shifted")), target);
+  return plan(operation, dtype, result, choose_variant(selection.variant.value_or("shifted")),
+              target);
 }
 
 }  // namespace
@@ -71,12 +74,10 @@ std::vector<elementwise::Spec> select_specs(const Selection& selection) {
 
   std::vector<elementwise::Spec> specs = elementwise::all_specs(target);
   std::erase_if(specs, [&](const elementwise::Spec& spec) {
-    return (selection.dtype && spec.dtype != choose_dtype(*selection.dtype)) ||
+    return (selection.dtype &&
+            spec.dtype != choose_dtype("--dtype", *selection.dtype, templates::kEveryType)) ||
            (selection.variant && spec.variant != choose_variant(*selection.variant));
   });
-  if (specs.empty()) {
-    throw std::invalid_argument(format_text("no kernel takes {}", selection.dtype.value()));
-  }
   return specs;
 }
 

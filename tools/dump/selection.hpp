@@ -13,6 +13,7 @@ struct Selection {
   bool all = false;
   std::optional<std::string> op;
   std::optional<std::string> dtype;
+  std::optional<std::string> to;
   std::optional<std::string> variant;
   std::string sm = "80";
 };
