@@ -50,11 +50,12 @@ Value assemble(const ExpParts& e) {
 /// Beyond these the result is 0 or infinity.
 Value in_range(Value x) { return clamp(x, by_type(x, -104.0, -746.0), by_type(x, 89.0, 710.0)); }
 
-/// 2^(x * factor). Squaring reaches the subnormals, which ex2 would flush.
-Value exp2_for_half(Value x, double factor) {
-  const Value root = ex2_approx(x * (factor / 2));
-  return root * root;
+/// Beyond these 2^x is 0 or infinity.
+Value in_binary_range(Value x) {
+  return clamp(x, by_type(x, -152.0, -1076.0), by_type(x, 130.0, 1025.0));
 }
+
+Pair times_ln2(Value x) { return pair_like(x, by_type(x, kLn2F32, kLn2F64)) * x; }
 
 int lift_of(Value x) { return by_type(x, 64, 128); }
 
@@ -74,9 +75,23 @@ ExpParts exp_parts(Value x) { return reduce(x, std::nullopt); }
 
 ExpParts exp_parts(Pair x) { return reduce(x.high, x.low); }
 
-Value exp_of_pair(Pair x) {
-  const Value held = in_range(x.high);
-  return assemble(reduce(held, select(held == x.high, x.low, 0)));
+Value exp2_of_pair(Pair x) {
+  const Value held = in_binary_range(x.high);
+  const Value low = select(held == x.high, x.low, 0);
+  if (held.type() == Type::f64) {
+    const NearestInteger n = nearest_integer(held, 1);
+    return assemble(from_reduced(n.integer, times_ln2((held - n.real) + low)));
+  }
+  // The hardware's ex2 is good enough here, and a polynomial would hold pow below memory speed.
+  const NearestInteger half = nearest_integer(held, 0.5);
+  const Value scale = power_of_two(Type::f32, half.integer);
+  return ex2_approx(fma(half.real, -2, held) + low) * scale * scale;
+}
+
+// Squaring reaches the subnormals, which ex2 would flush.
+Value exp4_for_half(Value x) {
+  const Value root = ex2_approx(x);
+  return root * root;
 }
 
 Value expm1_of_negative(Pair x) {
@@ -86,15 +101,15 @@ Value expm1_of_negative(Pair x) {
 }
 
 Value exp(Value x, Accuracy accuracy) {
-  return accuracy == Accuracy::half ? exp2_for_half(x, kLog2E) : assemble(exp_parts(in_range(x)));
+  return accuracy == Accuracy::half ? exp4_for_half(x * (kLog2E / 2))
+                                    : assemble(exp_parts(in_range(x)));
 }
 
 Value exp2(Value x, Accuracy accuracy) {
-  if (accuracy == Accuracy::half) return exp2_for_half(x, 1);
-  const Value held = clamp(x, by_type(x, -151.0, -1076.0), by_type(x, 129.0, 1025.0));
+  if (accuracy == Accuracy::half) return exp4_for_half(x * 0.5);
+  const Value held = in_binary_range(x);
   const NearestInteger n = nearest_integer(held, 1);
-  return assemble(
-      from_reduced(n.integer, pair_like(x, by_type(x, kLn2F32, kLn2F64)) * (held - n.real)));
+  return assemble(from_reduced(n.integer, times_ln2(held - n.real)));
 }
 
 Value expm1(Value x, Accuracy accuracy) {

@@ -55,11 +55,20 @@ double normal_limit(Value x) { return by_type(x, 15.0, 39.0); }
 
 /// exp(-rate a^2) (1 + P(t)) / 2, with the fractions of the two factors merged.
 ExpParts gaussian_times_factor(Value a, double rate, Coefficients coefficients) {
-  const ExpParts e = exp_parts(exact_product(a * -rate, a));
+  const ExpParts e = exp_parts(exact_product(rate == 1 ? -a : a * -rate, a));
   // In this form t is most exact near a = 0, where P is steepest.
-  const Value p = polynomial(fma(divide_by_normal(a, a + 4), 2, -1), coefficients);
+  const Value p = polynomial(fma(a, rough_reciprocal(fma(a, 0.5, 2)), -1), coefficients);
   const Value q = e.fraction.high;
   return {exact_sum(q, fma(p, q, p)), e.exponent - 1};
+}
+
+/// (1 + fraction) / (a + offset). The remainder is formed from the parts, so neither sum's rounding
+/// reaches the result.
+Value over_sum(const ExpParts& numerator, Value a, double offset) {
+  const Value fraction = numerator.fraction.high;
+  const Value inverse = reciprocal_to_correct(a + offset);
+  const Value estimate = fma(fraction, inverse, inverse);
+  return fma(fma(-estimate, a, fma(estimate, -offset, 1)) + fraction, inverse, estimate);
 }
 
 /// The normal tail over its Gaussian.
@@ -78,14 +87,14 @@ Value erfc_of_size(Value x, Accuracy accuracy) {
   }
   const Value a = size_up_to(x, by_type(x, 10.5, 27.5));
   const ExpParts tail = gaussian_times_factor(a, 1, by_type(x, kErfcF32, kErfcF64));
-  return tail.scale(quotient(tail.significand(), exact_sum(a, constant_like(a, 0.5))));
+  return tail.scale(over_sum(tail, a, 0.5));
 }
 
 /// -gelu_erf(-a)
 Value dip(Value a, Accuracy accuracy) {
   if (accuracy == Accuracy::half) return a * lifted_normal_tail(a) * kHalfDrop;
   const ExpParts tail = gaussian_times_factor(a, 0.5, by_type(a, kTailF32, kTailF64));
-  return tail.scale(quotient(tail.significand() * a, exact_sum(a, constant_like(a, 1))));
+  return tail.scale(over_sum(tail, a, 1) * a);
 }
 
 Value slope_at_minus(Value a, Accuracy accuracy) {

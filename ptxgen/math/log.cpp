@@ -85,17 +85,19 @@ Value log1p_parts(Value x, Value u) {
 
 }  // namespace
 
-Pair precise_log(Value x) {
+Pair precise_log2(Value x) {
   const auto [k, s] = reduce(x, true);
-  const Pair square = exact_product(s.high, s.high);
-  const Value rest =
-      square.high * polynomial(square.high, by_type(x, kPreciseLogF32, kPreciseLogF64));
   const TwoParts twelfth = by_type(x, kTwelfthF32, kTwelfthF64);
-  const Pair curve = exact_sum_ordered(twelfth.high, rest + twelfth.low);
-  const Pair tail = square * s.high * curve;
-  // s.low counts with the slope of log m, which is 1 + s^2 / 4 + ...
-  const Value low = fma(s.low, fma(square.high, 0.25, 1), tail.low);
-  const Pair sum = combine(k, add_ordered(s.high, {tail.high, low}));
+  const Pair square = exact_product(s.high, s.high);
+  const Pair cube = square * s.high;
+  const Value high = fma(cube.high, twelfth.high, s.high);
+  const Value curve = polynomial(square.high, by_type(x, kPreciseLogF32, kPreciseLogF64));
+
+  Value low = fma(cube.high, twelfth.high, s.high - high);
+  low = fma(cube.low, twelfth.high, low);
+  low = fma(s.low, fma(square.high, 0.25, 1), low);  // times the slope of log m
+  low = fma(cube.high, fma(square.high, curve, twelfth.low), low);
+  const Pair sum = add_ordered(k, Pair{high, low} * pair_like(x, by_type(x, kLog2EF32, kLog2EF64)));
   const Pair tidy = exact_sum_ordered(sum.high, sum.low);
   return {select((x > 0) & (x < HUGE_VAL), tidy.high, select(x == 0, -HUGE_VAL, x)), tidy.low};
 }

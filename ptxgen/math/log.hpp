@@ -4,9 +4,9 @@
 
 namespace ocblas::ptxgen::math {
 
-/// log x to 10 bits beyond the type, for x >= 0 or NaN. Where high is not finite, low may be
+/// log2 x to 10 bits beyond the type, for x >= 0 or NaN. Where high is not finite, low may be
 /// anything.
-Pair precise_log(Value x);
+Pair precise_log2(Value x);
 
 /// log(1 + x), for x from 0 to 1.
 Value log1p_of_fraction(Value x);

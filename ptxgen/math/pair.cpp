@@ -54,7 +54,7 @@ Pair operator*(Pair a, Value b) {
 Pair scaled(Pair x, Input power_of_two) { return {x.high * power_of_two, x.low * power_of_two}; }
 
 Value quotient(Pair n, Pair d) {
-  const Value inverse = rough_reciprocal(d.high);
+  const Value inverse = reciprocal_to_correct(d.high);
   const Value estimate = n.high * inverse;
   const Value remainder = fma(-d.high, estimate, n.high) + fma(-d.low, estimate, n.low);
   return fma(remainder, inverse, estimate);

@@ -1,4 +1,4 @@
-// |x|^y = exp(y log |x|). An absolute error in that exponent is a relative one in the result, and
+// |x|^y = 2^(y log2 |x|). An absolute error in that exponent is a relative one in the result, and
 // it reaches the hundreds, so the logarithm and the product are carried in two parts.
 
 #include <cmath>
@@ -15,9 +15,10 @@ namespace {
 
 /// size^y, where `y_low` is what y's rounding lost. It is NaN for 0^0, inf^0 and 1^inf.
 Value power_of_size(Value size, Value y, std::optional<Value> y_low, Accuracy accuracy) {
-  if (accuracy == Accuracy::half) return exp(y * log_for_half(size, size - 1), accuracy);
-  const Pair logarithm = precise_log(size);
-  return exp_of_pair(y_low ? logarithm * Pair{y, *y_low} : logarithm * y);
+  if (accuracy == Accuracy::half)
+    return exp4_for_half(y * (kLog2E / 2) * log_for_half(size, size - 1));
+  const Pair logarithm = precise_log2(size);
+  return exp2_of_pair(y_low ? logarithm * Pair{y, *y_low} : logarithm * y);
 }
 
 /// Gives `size` the sign of x where `odd` holds.

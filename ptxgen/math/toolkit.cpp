@@ -37,8 +37,8 @@ NearestInteger nearest_integer(Value x, double factor) {
 }
 
 Value power_of_two(Type type, Value exponent) {
-  if (type == Type::f32) return bitcast(type, (exponent + 127) << 23);
-  return bitcast(type, join(0, bitcast(Type::u32, (exponent + 1023) << 20)));
+  if (type == Type::f32) return bitcast(type, (exponent << 23) + (127 << 23));
+  return bitcast(type, join(0, bitcast(Type::u32, (exponent << 20) + (1023 << 20))));
 }
 
 Value clamp(Value x, double low, double high) {
@@ -55,6 +55,11 @@ Value rough_reciprocal(Value d) {
   return d.type() == Type::f32 ? rcp_approx(d) : reciprocal_of_normal(d);
 }
 
+Value reciprocal_to_correct(Value d) {
+  const Value estimate = rcp_approx(d);
+  return d.type() == Type::f32 ? estimate : fma(estimate, fma(-d, estimate, 1), estimate);
+}
+
 Value reciprocal_of_normal(Value d) {
   const Value estimate = rcp_approx(d);
   const Value error = fma(-d, estimate, 1);
@@ -63,7 +68,7 @@ Value reciprocal_of_normal(Value d) {
 }
 
 Value divide_by_normal(Value n, Value d) {
-  const Value inverse = rough_reciprocal(d);
+  const Value inverse = reciprocal_to_correct(d);
   const Value estimate = n * inverse;
   // With the signs this way round, a zero keeps its own.
   const Value excess = fma(d, estimate, -n);

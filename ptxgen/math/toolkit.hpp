@@ -46,6 +46,9 @@ Value size_up_to(Value x, double limit);
 /// 1 / d within about 1 ULP, for a d whose reciprocal is normal, as it is itself.
 Value rough_reciprocal(Value d);
 
+/// The same to over half the digits, which is enough for a quotient that is then corrected.
+Value reciprocal_to_correct(Value d);
+
 /// 1 / d within a little over half an ULP. d and its reciprocal must be normal numbers.
 Value reciprocal_of_normal(Value d);
 

@@ -6,22 +6,59 @@
 
 namespace ocblas::templates::elementwise {
 
+namespace {
+
+/// Runs for each thread, by the type of the arrays.
+struct Unrolling {
+  std::string_view operation;
+  uint8_t f32;
+  uint8_t f64;
+  uint8_t half;
+};
+
+// Tuned on an H100. One run a thread reaches the memory's speed and compiles soonest. These do so
+// much arithmetic that they need more loads in flight, and more elements to share their set-up.
+constexpr auto kUnrolled = std::to_array<Unrolling>({
+    {"sin", 1, 4, 1},
+    {"cos", 1, 4, 1},
+    {"tan", 1, 4, 2},
+    {"erfc", 2, 8, 1},
+    {"gelu_erf", 2, 8, 1},
+    {"softplus", 1, 2, 1},
+    {"mish", 2, 2, 1},
+    {"pow", 2, 2, 1},
+    {"pow_scalar", 4, 2, 4},
+    {"powi", 4, 2, 2},
+    {"gelu_backward", 2, 4, 1},
+});
+
+uint8_t runs_per_thread(size_t operation, DType dtype) {
+  static const auto by_operation = [] {
+    std::array<Unrolling, 256> table{};
+    table.fill({"", 1, 1, 1});
+    for (const Unrolling& row : kUnrolled) {
+      table.at(static_cast<size_t>(find_operation(row.operation) - all_operations().data())) = row;
+    }
+    return table;
+  }();
+  const Unrolling& row = by_operation.at(operation);
+  return dtype == DType::f32 ? row.f32 : dtype == DType::f64 ? row.f64 : row.half;
+}
+
+}  // namespace
+
 Variant variant_for(uint64_t addresses) {
   return addresses % kVectorBytes == 0 ? Variant::aligned : Variant::shifted;
 }
 
-// Tuned on an H100. One run a thread is as fast as more, and the driver compiles it sooner. Where
-// a block would then move less than 8 KiB, starting blocks becomes the limit.
 Spec plan(const Operation& operation, DType dtype, DType result, Variant variant,
           const ptxgen::Target& target) {
-  const bool moves_little = operation.arrays.size() == 0 || bytes_of(dtype) != bytes_of(result);
-  const bool reads_little = 2 * bytes_of(dtype) < bytes_of(result);
-  return {.operation = static_cast<uint16_t>(&operation - all_operations().data()),
+  const auto position = static_cast<uint16_t>(&operation - all_operations().data());
+  const uint8_t runs = runs_per_thread(position, dtype);
+  return {.operation = position,
           .sm = static_cast<uint16_t>(target.sm),
-          .block_threads = 256,
-          .runs_per_thread = static_cast<uint8_t>(reads_little   ? 4
-                                                  : moves_little ? 2
-                                                                 : 1),
+          .block_threads = static_cast<uint16_t>(runs == 1 ? 256 : 128),
+          .runs_per_thread = runs,
           .dtype = dtype,
           .result = result,
           .variant = variant};

@@ -48,6 +48,11 @@ struct OperationCase {
 const std::vector<OperationCase>& catalogue();
 const OperationCase& operation_named(std::string_view name);
 
+inline double ulp_error(const Format& format, uint64_t bits, Wide exact) {
+  return static_cast<double>(distance<Wide>(format, format.decode(bits), exact, true) /
+                             format.ulp(exact));
+}
+
 /// n results for these inputs, from freshly allocated arrays.
 Bits evaluate(const Handle& handle, const Problem& problem, const OperationCase::Caller& call,
               const std::vector<Bits>& inputs, size_t n);

@@ -6,7 +6,6 @@
 
 #include "support/catalogue.hpp"
 #include "support/inputs.hpp"
-#include "support/worst.hpp"
 
 namespace ocblas::test {
 namespace {

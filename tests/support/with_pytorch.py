@@ -49,7 +49,9 @@ def make_peer() -> Any:
             if call.repeats > 0:
                 return pytorch_operations.seconds_each(operation, call.repeats)
             pytorch_operations.store(operation, call.dtype.decode(), call.n, call.out)
-        except Exception:  # ctypes would print it, and return 0 as if all were well
+        except Exception as error:  # ctypes would print it, and return 0 as if all were well
+            if "without overflow" in str(error):  # PyTorch wants scalars to fit the arrays' type
+                return NO_SUCH_OPERATION
             traceback.print_exc()
             return FAILED
         return 0.0

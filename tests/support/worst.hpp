@@ -6,11 +6,6 @@
 
 namespace ocblas::test {
 
-inline double ulp_error(const Format& format, uint64_t bits, Wide exact) {
-  return static_cast<double>(distance<Wide>(format, format.decode(bits), exact, true) /
-                             format.ulp(exact));
-}
-
 /// An error, and the inputs that gave it.
 struct Finding {
   double error = -1;

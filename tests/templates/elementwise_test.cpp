@@ -10,7 +10,6 @@
 #include "support/inputs.hpp"
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
-#include "support/worst.hpp"
 #include "templates/elementwise/emit.hpp"
 #include "templates/elementwise/plan.hpp"
 
