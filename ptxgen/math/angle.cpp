@@ -87,7 +87,8 @@ std::vector<Value> reduce_huge(Value x) {
   const ThreeParts half_pi = by_type(x, kHalfPiF32, kHalfPiF64);
   const Pair rest =
       turns * pair_like(x, {std::ldexp(half_pi[0], 2 - width), std::ldexp(half_pi[1], 2 - width)});
-  return {bitcast(Type::s32, convert(Type::u32, quadrant)), rest.high, rest.low};
+  // x * 0 is NaN for an infinite angle.
+  return {bitcast(Type::s32, convert(Type::u32, quadrant)), fma(x, 0, rest.high), rest.low};
 }
 
 }  // namespace
@@ -103,7 +104,7 @@ Angle reduce_angle(Value x, Accuracy accuracy) {
   const Value rest = second.high;
   const Value rest_low = fma(n.real, -half_pi[2], second.low);
 
-  const Value huge = (x > by_type(x, 0x1p16, 0x1p30)) & (x < HUGE_VAL);
+  const Value huge = x > by_type(x, 0x1p16, 0x1p30);
   const std::vector<Value> parts = x.builder().replace_if(
       huge, std::array{n.integer, rest, rest_low}, [&] { return reduce_huge(x); });
   return {parts[0], {parts[1], parts[2]}};

@@ -34,6 +34,8 @@ constexpr TwoParts kLog2EF64{0x1.71547652b82fep0, 0x1.777d0ffda0d24p-56};
 constexpr Coefficients kLog1pForHalf{-0x1.000078p-1, 0x1.5556e2p-2,  -0x1.ff0e2ep-3,
                                      0x1.987b3ap-3,  -0x1.732126p-3, 0x1.4234cap-3};
 
+constexpr double kSubnormalLift = 0x1p64;
+
 struct Reduced {
   Value k;  ///< as a float
   Pair s;
@@ -44,7 +46,7 @@ Reduced reduce(Value x, bool may_be_subnormal) {
   const int fraction_bits = by_type(x, 23, 20);  // in the word that holds the exponent
   const int32_t root_half = by_type(x, 0x3F3504F3, 0x3FE6A09E);
   const Value is_subnormal = x < by_type(x, 0x1p-126, 0x1p-1022);
-  const Value normal = may_be_subnormal ? select(is_subnormal, x * 0x1p64, x) : x;
+  const Value normal = may_be_subnormal ? select(is_subnormal, x * kSubnormalLift, x) : x;
   const Value top = top_word(normal);
   const Value steps = (top - root_half) & -(1 << fraction_bits);
   const Value m = with_top_word(normal, top - steps);
@@ -98,8 +100,10 @@ Pair precise_log2(Value x) {
   low = fma(s.low, fma(square.high, 0.25, 1), low);  // times the slope of log m
   low = fma(cube.high, fma(square.high, curve, twelfth.low), low);
   const Pair sum = add_ordered(k, Pair{high, low} * pair_like(x, by_type(x, kLog2EF32, kLog2EF64)));
-  const Pair tidy = exact_sum_ordered(sum.high, sum.low);
-  return {select((x > 0) & (x < HUGE_VAL), tidy.high, select(x == 0, -HUGE_VAL, x)), tidy.low};
+  // In f64 the exponent could make the low part too large for exp's polynomial.
+  const Pair tidy = x.type() == Type::f32 ? sum : exact_sum_ordered(sum.high, sum.low);
+  const Value is_positive_and_finite = x * kSubnormalLift > x;
+  return {select(is_positive_and_finite, tidy.high, (x - 1) * HUGE_VAL), tidy.low};
 }
 
 Value log1p_of_fraction(Value x) { return log1p_parts(x, x + 1); }

@@ -4,8 +4,8 @@
 
 namespace ocblas::ptxgen::math {
 
-/// log2 x to 10 bits beyond the type, for x >= 0 or NaN. Where high is not finite, low may be
-/// anything.
+/// log2 x to 10 bits beyond the type, for x >= 0 or NaN. In f32 the low part is up to 2^-12 of the
+/// high one. Where that is not finite, the low part may be anything.
 Pair precise_log2(Value x);
 
 /// log(1 + x), for x from 0 to 1.

@@ -41,6 +41,14 @@ SinCos near_axis(Value x, Accuracy accuracy) {
   return {quadrant, sin, 1 + fma(square, cos_curve, -r * rest.low)};
 }
 
+/// Only the ratio of these is right, to 2^-18: they are four steps of tan's continued fraction.
+SinCos ratio_for_half(Value x) {
+  const auto [quadrant, rest] = reduce_angle(abs(x), Accuracy::half);
+  const Value r = rest.rounded();
+  const Value square = r * r;
+  return {quadrant, r * fma(square, -10, 105), fma(square - 45, square, 105)};
+}
+
 /// Flips the sign where the top bit of `flip` is set.
 Value flipped(Value x, Value flip) {
   return with_top_word(x, top_word(x) ^ (flip & x.builder().from_bits(Type::s32, 0x80000000)));
@@ -62,13 +70,12 @@ Value cos(Value x, Accuracy accuracy) {
 }
 
 Value tan(Value x, Accuracy accuracy) {
-  const SinCos near = near_axis(x, accuracy);
+  const bool half = accuracy == Accuracy::half;
+  const SinCos near = half ? ratio_for_half(x) : near_axis(x, accuracy);
   const Value odd = is_odd(near.quadrant);
   const Value above = select(odd, near.cos, near.sin);
   const Value below = select(odd, -near.sin, near.cos);
-  return flipped(
-      accuracy == Accuracy::half ? above * rcp_approx(below) : divide_by_normal(above, below),
-      top_word(x));
+  return flipped(half ? above * rcp_approx(below) : divide_by_normal(above, below), top_word(x));
 }
 
 }  // namespace ocblas::ptxgen::math

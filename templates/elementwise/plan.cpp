@@ -19,17 +19,18 @@ struct Unrolling {
 // Tuned on an H100. One run a thread reaches the memory's speed and compiles soonest. These do so
 // much arithmetic that they need more loads in flight, and more elements to share their set-up.
 constexpr auto kUnrolled = std::to_array<Unrolling>({
-    {"sin", 1, 4, 1},
-    {"cos", 1, 4, 1},
-    {"tan", 1, 4, 2},
-    {"erfc", 2, 8, 1},
-    {"gelu_erf", 2, 8, 1},
+    {"sin", 1, 2, 1},
+    {"cos", 1, 2, 1},
+    {"tan", 1, 2, 2},
+    {"erfc", 1, 8, 1},
+    {"gelu_erf", 1, 8, 1},
     {"softplus", 1, 2, 1},
     {"mish", 2, 2, 1},
     {"pow", 2, 2, 1},
-    {"pow_scalar", 4, 2, 4},
+    {"pow_scalar", 4, 2, 2},
     {"powi", 4, 2, 2},
-    {"gelu_backward", 2, 4, 1},
+    {"gelu_backward", 2, 2, 1},
+    {"silu_backward", 1, 2, 1},
 });
 
 uint8_t runs_per_thread(size_t operation, DType dtype) {
