@@ -103,8 +103,9 @@ void check_device_array(const Call& call, const Array& array) {
 void check_copy_array(const Call& call, const Array& array) {
   if (check_known(call, array) && !call.device->is_capturing(call.stream) &&
       driver::is_inaccessible_on_host(array.data, array.bytes(), array.access)) {
-    refuse_pointer(array, format_text("is not {} bytes of {} memory on the device or the host",
-                                      array.bytes(), array.access == driver::Access::write ? "writable" : "readable"));
+    refuse_pointer(
+        array, format_text("is not {} bytes of {} memory on the device or the host", array.bytes(),
+                           array.access == driver::Access::write ? "writable" : "readable"));
   }
 }
 
