@@ -1,4 +1,5 @@
 #include "benches.hpp"
+#include "driver_call.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
 
@@ -46,8 +47,7 @@ class Meter {
     const double gigabytes = 1e-9 * static_cast<double>(n * element_bytes);
 
     const auto ours = [&] {
-      return gigabytes / space_.seconds_each(
-                             kRepeats, [&] { check(operation.call(space_.handle.get(), call)); });
+      return gigabytes / seconds_each([&] { check(operation.call(space_.handle.get(), call)); });
     };
     std::vector<double> speeds = medians_in_turn(kRounds, {ours, [&] { return copy_speed(); }});
     // f64 may instead keep up with PyTorch, where the FP64 units are the limit.
@@ -71,12 +71,27 @@ class Meter {
   }
 
  private:
+  /// As PyTorch is timed: between events, behind one run that keeps the GPU busy meanwhile.
+  double seconds_each(const std::function<void()>& work) const {
+    std::array<void*, 2> events{};
+    for (void*& event : events) call_driver("cuEventCreate", &event, 0U);
+    work();
+    call_driver("cuEventRecord", events[0], space_.stream.get());
+    for (int i = 0; i < kRepeats; ++i) work();
+    call_driver("cuEventRecord", events[1], space_.stream.get());
+    space_.handle.synchronize();
+    float milliseconds = 0;
+    call_driver("cuEventElapsedTime", &milliseconds, events[0], events[1]);
+    for (void* event : events) call_driver("cuEventDestroy_v2", event);
+    return 1e-3 * milliseconds / kRepeats;
+  }
+
   double copy_speed() {
     const auto copy = [&] {
       check(ocblas_memcpy_async(space_.handle.get(), space_.arrays[3].data(),
                                 space_.arrays[0].data(), kArrayBytes));
     };
-    return 2e-9 * kArrayBytes / space_.seconds_each(kRepeats, copy);
+    return 2e-9 * kArrayBytes / seconds_each(copy);
   }
 
   Run& run_;

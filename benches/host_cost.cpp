@@ -1,10 +1,9 @@
 // What a handle and a warm call cost, apart from the kernel's own work.
 
-#include <dlfcn.h>
-
 #include "benches.hpp"
 #include "driver/cuda/api.hpp"
 #include "driver/device.hpp"
+#include "driver_call.hpp"
 #include "ptxgen/printer.hpp"
 #include "ptxgen/verifier.hpp"
 #include "run_probe.hpp"
@@ -71,12 +70,9 @@ void compare(Report& report, const Workspace& space, const std::string& name, Ou
 }
 
 double free_device_bytes() {
-  const cuda::Function<size_t*, size_t*> get_info{
-      "cuMemGetInfo_v2", reinterpret_cast<cuda::Result (*)(size_t*, size_t*)>(
-                             dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemGetInfo_v2"))};
   size_t free = 0;
   size_t total = 0;
-  cuda::Api::start().call(get_info, &free, &total);
+  call_driver("cuMemGetInfo_v2", &free, &total);
   return static_cast<double>(free);
 }
 

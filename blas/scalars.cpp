@@ -12,7 +12,18 @@ namespace {
 
 using templates::DType;
 
-uint64_t encode(std::string_view name, double value, DType dtype) {
+/// With its last bit set if anything was lost, so that rounding it to 16 bits is not a second
+/// rounding.
+uint32_t rounded_to_odd(double value) {
+  const auto nearest = static_cast<float>(value);
+  const auto bits = std::bit_cast<uint32_t>(nearest);
+  if (nearest == value) return bits;
+  return (std::abs(nearest) > std::abs(value) ? bits - 1 : bits) | 1;
+}
+
+uint64_t encode(std::string_view name, double value, DType dtype, templates::ScalarRule rule) {
+  if (templates::kHalfTypes.has(dtype) && rule == templates::ScalarRule::stored)
+    return rounded_to_odd(value);
   if (dtype == DType::f64) return std::bit_cast<uint64_t>(value);
   if (templates::kFloatTypes.has(dtype)) return std::bit_cast<uint32_t>(static_cast<float>(value));
 
@@ -34,7 +45,8 @@ void encode_scalars(const templates::Operation& operation, DType dtype,
   if (scalars.empty()) return;
   const ptxgen::DefaultFloatEnvironment environment;
   for (size_t i = 0; i < scalars.size(); ++i) {
-    arguments[i] = encode(operation.scalars[i], scalars[i].value(), operation.scalar_dtype(dtype));
+    arguments[i] = encode(operation.scalars[i], scalars[i].value(), operation.scalar_dtype(dtype),
+                          operation.scalar_rule);
   }
   if (operation.scalar_rule == templates::ScalarRule::ordered &&
       scalars[0].value() > scalars[1].value()) {

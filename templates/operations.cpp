@@ -74,7 +74,7 @@ constexpr auto kOperations = std::to_array<Operation>({
     {"mul", kTwo, {}, kAny, binary<P::mul>, "a * b"},
     {"div", kTwo, {}, kAny, binary<P::div>, "a / b"},
 
-    {"fill", {}, {"value"}, kAny, first, "value"},
+    {"fill", {}, {"value"}, kAny, first, "value", ScalarRule::stored},
     {"cast", kOne, {}, kEveryType, first, "in, as another type"},
     {"neg", kOne, {}, kAny, unary<P::neg>, "-in"},
     {"abs", kOne, {}, kAny, unary<P::abs>, "absolute value"},

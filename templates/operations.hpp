@@ -30,6 +30,7 @@ class Names {
 enum class ScalarRule : uint8_t {
   any,
   ordered,  ///< the first must not exceed the second
+  stored,   ///< it is the result itself, and so must be rounded only once
   i32,      ///< whatever the arrays' type
 };
 

@@ -114,7 +114,8 @@ OCBLAS_API ocblas_status_t ocblas_graph_destroy(ocblas_handle_t handle, ocblas_g
 /* ---- Elementwise operations ----
  * The plain form is for f32, and the _ex form takes the type. `out` may be one of the inputs, but
  * may not overlap one in any other way. All take f32, f64, f16 and bf16. Integers wrap; their
- * division truncates, and x / 0 is 0. An integer type must be able to hold the scalars. */
+ * division truncates, and x / 0 is 0. An integer type must be able to hold the scalars. With f32,
+ * f16 and bf16 a scalar is first rounded to f32, except that fill rounds its value just once. */
 
 /* max(in, 0) (integers too) */
 OCBLAS_API ocblas_status_t ocblas_relu(ocblas_handle_t handle, int64_t n, const float* in, float* out);

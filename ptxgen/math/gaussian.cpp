@@ -22,17 +22,17 @@ constexpr Coefficients kErfcF64{
     0x1.3be0977bc3564p-13,  -0x1.996b043c16256p-16, -0x1.789ff9382004dp-17, 0x1.7fbd2fab0cfe4p-18,
     0x1.42d34dadf7bf8p-22,  -0x1.c0b17a3f48074p-21, 0x1.0f66eff267eedp-24,  0x1.f22175ae59f34p-24,
     -0x1.0ab4e5a3909e1p-27, -0x1.dedf6e0c30ec6p-27, -0x1.05d9424367916p-29};
-// The normal distribution's tail is exp(-a^2 / 2) (1 + P) / (2 (a + 1)), to 2^-28.4 and 2^-56.6.
+// The normal distribution's tail is exp(-a^2 / 2) (1 + P) / (2 (a + 1)), to 2^-28.4 and 2^-53.8.
 constexpr Coefficients kTailF32{-0x1.c9e15ap-5, -0x1.8c18fp-3,   0x1.cabdb2p-6,  0x1.d4956cp-5,
                                 -0x1.07c43cp-4, 0x1.25e9ccp-5,   -0x1.47c512p-7, -0x1.38e838p-11,
                                 0x1.69f48ap-10, -0x1.20085ap-13, -0x1.3b997ap-13};
 constexpr Coefficients kTailF64{
-    -0x1.c9e159045ebedp-5, -0x1.8c18f2086e34dp-3,  0x1.cabd72a60faebp-6,   0x1.d4969f10e058ap-5,
-    -0x1.07c3c2582d9f9p-4, 0x1.25dd7205f5886p-5,   -0x1.47d5fc73530bep-7,  -0x1.2b7f5dd85fd0ep-11,
-    0x1.6c5382af94326p-10, -0x1.8c11b650bc9abp-13, -0x1.707ba24d494bdp-13, 0x1.6484410f32acbp-15,
-    0x1.c93dce2c8ea61p-16, -0x1.cca93f7c7655bp-18, -0x1.5eb1ca1a4d109p-18, 0x1.b24dfc5d12674p-21,
-    0x1.28550a8eaa745p-20, 0x1.935e614211de4p-29,  -0x1.dca56e3b2cddp-23,  -0x1.55ec365664efap-25,
-    0x1.2f17cde7d7e53p-25, 0x1.aca6bb36282cp-27,   -0x1.a7f0a7e63b59ep-29, -0x1.b1041ad8b3f54p-30};
+    -0x1.c9e159045ebfp-5,  -0x1.8c18f2086e32ep-3,  0x1.cabd72a61039dp-6,   0x1.d4969f10dd28ap-5,
+    -0x1.07c3c25835629p-4, 0x1.25dd7206574cfp-5,   -0x1.47d5fc6de0ef9p-7,  -0x1.2b7f5f2bb6759p-11,
+    0x1.6c5380b36b93p-10,  -0x1.8c118e90e7aa2p-13, -0x1.707b34f577441p-13, 0x1.64818895b805fp-15,
+    0x1.c92eff34947d8p-16, -0x1.cc709118e1a0ep-18, -0x1.5e0bbc6369c6fp-18, 0x1.afba1819a085dp-21,
+    0x1.23a2aca32b269p-20, 0x1.84a67af8042edp-28,  -0x1.b242b1599d278p-23, -0x1.449ffaa37386fp-25,
+    0x1.85843098e44efp-26, 0x1.2b027905b05b2p-27,  0x1.b84d544018beep-32};
 // gelu_erf's slope at -a is exp(-a^2 / 2) (root - a) (1 + P) / 2, to 2^-30.0 and 2^-55.7.
 constexpr Coefficients kSlopeF32{-0x1.3590c4p-4,  -0x1.a763p-3,   0x1.ef4ff4p-4,   -0x1.cc1e2ap-5,
                                  0x1.377708p-6,   -0x1.d4c7b2p-9, -0x1.47196cp-12, 0x1.851154p-12,
@@ -118,7 +118,8 @@ Value erfc(Value x, Accuracy accuracy) {
 // gelu_erf(x) - gelu_erf(-x) = x, and so the two slopes add up to 1.
 
 Value gelu_erf(Value x, Accuracy accuracy) {
-  return copysign(max(x, 0) - dip(size_up_to(x, normal_limit(x)), accuracy), x);
+  const Value positive_part = select(top_word(x) < 0, 0, x);
+  return copysign(positive_part - dip(size_up_to(x, normal_limit(x)), accuracy), x);
 }
 
 Value gelu_erf_slope(Value x, Accuracy accuracy) {

@@ -55,7 +55,9 @@ Variant variant_for(uint64_t addresses) {
 Spec plan(const Operation& operation, DType dtype, DType result, Variant variant,
           const ptxgen::Target& target) {
   const auto position = static_cast<uint16_t>(&operation - all_operations().data());
-  const uint8_t runs = runs_per_thread(position, dtype);
+  // A shifted run takes twice the registers, and more than four of them spill.
+  const uint8_t runs =
+      std::min<uint8_t>(runs_per_thread(position, dtype), variant == Variant::shifted ? 4 : 8);
   return {.operation = position,
           .sm = static_cast<uint16_t>(target.sm),
           .block_threads = static_cast<uint16_t>(runs == 1 ? 256 : 128),

@@ -96,6 +96,13 @@ TEST(KnownFaults, AreRightInEveryFloatType) {
   }
 }
 
+TEST(KnownFaults, PowersOfTwoAreExact) {
+  const Handle handle;
+  for (const Format& format : kFloatFormats) {
+    EXPECT_EQ(result_of(handle, {"pow", {-2, 3}, -8}, format), format.encode(-8)) << format.name;
+  }
+}
+
 TEST(KnownFaults, IntegerDivisionTruncatesAndNeverTraps) {
   const Handle handle;
   for (const Format& format : {kI8, kI32, kI64}) {

@@ -47,19 +47,18 @@ constexpr Bounds kOneStep{0.5};  // rounded in f32, and then again to 16 bits
 }  // namespace
 
 const std::vector<OperationCase>& catalogue() {
-  // The scalars are f32 values, so that they mean the same in every type.
   static const std::vector<OperationCase> operations{
       {FORMS(relu), kNumbers, kExact},
       {FORMS(gelu), kFloats, {4}},
       {FORMS(sigmoid), kFloats, {4}},
       {FORMS(silu), kFloats, {4}},
       {FORMS(tanh), kFloats, {2}},
-      {FORMS(scale), kNumbers, kOneStep, {{-1.3F}}},
+      {FORMS(scale), kNumbers, kOneStep, {{-1.3}}},
       {FORMS(add), kNumbers, kExact},
       {FORMS(sub), kNumbers, kExact},
       {FORMS(mul), kNumbers, kExact},
       {FORMS(div), kNumbers, kExact},
-      {FORMS(fill), kNumbers, kExact, {{0.1F}}},
+      {FORMS(fill), kNumbers, kExact, {{0.1}, {65519.999}, {1 + 0x1p-8 + 0x1p-30}}},
       {FORMS(neg), kNumbers, kExact},
       {FORMS(abs), kNumbers, kExact},
       {FORMS(sign), kNumbers, kExact},
@@ -82,13 +81,13 @@ const std::vector<OperationCase>& catalogue() {
       {FORMS(ceil), kFloats, kExact},
       {FORMS(round), kFloats, kExact},
       {FORMS(trunc), kFloats, kExact},
-      {FORMS(add_scalar), kNumbers, kOneStep, {{0.7F}}},
-      {FORMS(pow_scalar), kFloats, {4}, {{2.7F}, {-3}, {1000.5F}}},
+      {FORMS(add_scalar), kNumbers, kOneStep, {{0.7}}},
+      {FORMS(pow_scalar), kFloats, {4}, {{2.7}, {-3}, {1000.5}}},
       {FORMS(powi), kFloats, {4}, {{7}, {-2}, {0}, {1'000'000'007}}},
-      {FORMS(clamp), kNumbers, kExact, {{-0.3F, 1.7F}}},
+      {FORMS(clamp), kNumbers, kExact, {{-0.3, 1.7}}},
       {FORMS(gelu_erf), kFloats, {4}},
-      {FORMS(leaky_relu), kFloats, kOneStep, {{0.01F}, {0}}},
-      {FORMS(elu), kFloats, {4}, {{1.67F}}},
+      {FORMS(leaky_relu), kFloats, kOneStep, {{0.01}, {0}}},
+      {FORMS(elu), kFloats, {4}, {{1.67}}},
       {FORMS(softplus), kFloats, {4}},
       {FORMS(mish), kFloats, {4}},
       {FORMS(hard_sigmoid), kFloats, {4}},
@@ -98,7 +97,7 @@ const std::vector<OperationCase>& catalogue() {
       {FORMS(min), kNumbers, kExact},
       {FORMS(fmax), kFloats, kExact},
       {FORMS(fmin), kFloats, kExact},
-      {FORMS(axpby), kFloats, kOneStep, {{1.3F, -0.7F}}},
+      {FORMS(axpby), kFloats, kOneStep, {{1.3, -0.7}}},
       {FORMS(swiglu), kFloats, {4}},
       {FORMS(geglu), kFloats, {4}},
       {FORMS(greater), kNumbers, kExact},
@@ -107,14 +106,14 @@ const std::vector<OperationCase>& catalogue() {
       {FORMS(less_equal), kNumbers, kExact},
       {FORMS(equal), kNumbers, kExact},
       {FORMS(not_equal), kNumbers, kExact},
-      {FORMS(close), kFloats, kExact, {{0.3F}}},
+      {FORMS(close), kFloats, kExact, {{0.3}, {0.5}}},
       {FORMS(fma), kFloats, kOneStep},
       {FORMS(where), kNumbers, kExact},
-      {FORMS(safe_div), kFloats, kExact, {{1e-3F}}},
-      {FORMS(safe_log), kFloats, {1}, {{1e-30F}}},
+      {FORMS(safe_div), kFloats, kExact, {{1e-3}, {0.5}}},
+      {FORMS(safe_log), kFloats, {1}, {{1e-30}, {0.5}}},
       {FORMS(safe_sqrt), kFloats, kExact},
       {FORMS(relu_backward), kFloats, kExact},
-      {FORMS(leaky_relu_backward), kFloats, kOneStep, {{0.01F}}},
+      {FORMS(leaky_relu_backward), kFloats, kOneStep, {{0.01}}},
       {FORMS(gelu_backward), kFloats, {4}},
       {FORMS(gelu_erf_backward), kFloats, {4}},
       {FORMS(silu_backward), kFloats, {4}},
@@ -143,7 +142,7 @@ std::vector<Problem> OperationCase::problems(bool all_scalars) const {
     for (const Format& to : kAllFormats) {
       if (op != Op::cast && to.dtype != from.dtype) continue;
       all.push_back(problem(from, to));
-      for (size_t i = 1; all_scalars && i < scalars.size(); ++i) {
+      for (size_t i = 1; all_scalars && from.is_float() && i < scalars.size(); ++i) {
         all.push_back({op, from, to, scalars[i][0], scalars[i][1], all.back().bound});
       }
     }

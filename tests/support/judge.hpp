@@ -37,7 +37,11 @@ class Expected {
       : problem_(problem) {
     const Format& from = problem.from;
     if (from.is_float()) {
-      operands_ = {from.decode(a), from.decode(b), from.decode(c), problem.s, problem.t};
+      const bool rounds_scalars =
+          from.bytes < 8 && problem.op != Op::fill && problem.op != Op::powi;
+      const auto scalar = [&](double x) { return rounds_scalars ? static_cast<float>(x) : x; };
+      operands_ = {from.decode(a), from.decode(b), from.decode(c), scalar(problem.s),
+                   scalar(problem.t)};
       real_ = real_result(problem.op, operands_, from.bytes == 8);
       if (!problem.to.is_float()) integer_ = truncated(real_);
       return;
@@ -57,11 +61,23 @@ class Expected {
     const Real value = to.decode(bits);
     if (is_composite(problem_.op)) return composite_error(value, zeros_have_signs);
     const Real ulps = distance(to, value, real_, zeros_have_signs) / to.ulp(real_);
+    if (ulps > 0 && must_be_exact()) return kInfinity;
     const bool misrounded = problem_.bound == 0.5 && (ulps > 0.5 || (ulps == 0.5 && bits % 2 == 1));
     return static_cast<double>(ulps) + (misrounded ? 1e-6 : 0);
   }
 
  private:
+  /// C99's special values and the limits, such as cos(0) and tanh(inf), where the type holds them.
+  OCBLAS_ANYWHERE bool must_be_exact() const {
+    const Op op = problem_.op;
+    const bool is_power = op == Op::pow || op == Op::pow_scalar || op == Op::powi;
+    const Real exponent = op == Op::pow ? operands_.b : operands_.s;
+    const bool special = operands_.a == 0 || is_infinite(operands_.a) ||
+                         (is_power && (fabs(operands_.a) == 1 || exponent == 0));
+    const Real steps = special ? real_ / problem_.to.ulp(real_) : 0.5;
+    return steps == rint(steps);
+  }
+
   OCBLAS_ANYWHERE uint64_t truncated(Real x) const {
     const Format& to = problem_.to;
     const uint64_t highest = to.is_unsigned() ? to.mask() : to.sign_bit() - 1;
@@ -84,8 +100,10 @@ class Expected {
     const Real step_ulp = compute.ulp(near_crossing ? Real{1} : real_);
     // Such a first step may come out as zero, and beside its crossing with either sign.
     const bool may_vanish = fabs(real_) <= 4 * step_ulp;
-    if (may_vanish && is_infinite(size))
-      return is_infinite(value) || value != value ? 0 : kInfinity;
+    if (may_vanish && is_infinite(size)) {
+      const bool may_be_infinite = real_ != 0 && (near_crossing || value == exact);
+      return value != value || (is_infinite(value) && may_be_infinite) ? 0 : kInfinity;
+    }
 
     const Real gap = distance(to, value, exact, zeros_have_signs && !(near_crossing && may_vanish));
     if (gap == 0 || is_infinite(gap)) return static_cast<double>(gap);

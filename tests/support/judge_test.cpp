@@ -50,6 +50,13 @@ TEST(Judge, WantsTiesToEvenAndExactIntegers) {
   EXPECT_EQ(error_of("add", kI8, 127, 1, 127), kInfinity);
 }
 
+TEST(Judge, AllowsNoErrorInSpecialValues) {
+  EXPECT_EQ(error_of("tanh", kF32, kInfinity, 0, 1 + 0x1p-23), kInfinity);
+  EXPECT_EQ(error_of("pow", kF32, 1, 7, 1 + 0x1p-23), kInfinity);
+  EXPECT_EQ(error_of("pow", kF32, 2, 3, 8 + 0x1p-20), 1);
+  EXPECT_EQ(error_of("swiglu", kF32, 0, kInfinity, kInfinity), kInfinity);
+}
+
 TEST(Judge, FindsTheErrorOfACompositesFirstStep) {
   // sigmoid'(0) is 1/4.
   EXPECT_EQ(error_of("sigmoid_backward", kF32, 0, 1, 0.25 + 0x5p-25), 5);

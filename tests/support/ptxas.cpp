@@ -1,20 +1,12 @@
 #include "support/ptxas.hpp"
 
 #include <fstream>
+#include <sstream>
 
 #include "ptxgen/printer.hpp"
 #include "support/environment.hpp"
 
 namespace ocblas::test {
-namespace {
-
-size_t occurrences(const std::string& text, const std::string& part) {
-  size_t count = 0;
-  for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
-  return count;
-}
-
-}  // namespace
 
 void WithPtxas::SetUp() {
   const char* ci = std::getenv("CI");
@@ -39,10 +31,15 @@ void WithPtxas::expect_assembles(std::span<const ptxgen::Kernel> kernels) {
       run_command("cd '" + folder.path.string() + "' && ptxas -v --warning-as-error -arch=sm_" +
                   std::to_string(GetParam().sm) + " all.ptx");
   ASSERT_EQ(result.status, 0) << result.err;
-  const std::string clean = " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
-  EXPECT_EQ(occurrences(result.err, "Compiling entry function"), kernels.size());
-  EXPECT_GE(occurrences(result.err, clean), kernels.size());
-  EXPECT_EQ(occurrences(result.err, clean), occurrences(result.err, "bytes stack frame"));
+  std::istringstream report(result.err);
+  size_t functions = 0;
+  for (std::string line, previous; std::getline(report, line); previous = line) {
+    if (line.find("stack frame") == std::string::npos) continue;
+    ++functions;
+    EXPECT_EQ(line, "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads")
+        << previous;
+  }
+  EXPECT_GE(functions, kernels.size());
 }
 
 }  // namespace ocblas::test
