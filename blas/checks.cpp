@@ -11,17 +11,31 @@ namespace {
 
 using Kind = driver::Extent::Kind;
 
-constexpr uint64_t kLargest = std::numeric_limits<uint64_t>::max();
-
-uint64_t element_bytes(const Array& array) { return static_cast<uint64_t>(bytes_of(array.dtype)); }
+// The refusals are functions of their own, which keeps the passing path short.
 
 [[noreturn]] void refuse_pointer(const Array& array, std::string_view fault) {
   throw Refusal(OCBLAS_STATUS_INVALID_POINTER,
                 format_text("{} ({}) {}", array.name, array.data, fault));
 }
 
-[[noreturn]] void refuse_short(const Array& array, uint64_t bytes) {
-  const uint64_t held = bytes / element_bytes(array);
+[[noreturn]] void refuse_null_or_misaligned(const Array& array) {
+  if (array.data != nullptr) {
+    refuse_pointer(array, format_text("is not aligned to the {} bytes of {}", array.element_bytes(),
+                                      name_of(array.dtype)));
+  }
+  throw Refusal(OCBLAS_STATUS_INVALID_POINTER,
+                format_text("{} is null, and {} elements of {} are needed", array.name, array.count,
+                            name_of(array.dtype)));
+}
+
+[[noreturn]] void refuse_extent(const Call& call, const Array& array, driver::Extent extent) {
+  if (extent.kind == Kind::read_only) refuse_pointer(array, "is read-only memory");
+  if (extent.kind == Kind::unreachable) {
+    refuse_pointer(array, format_text("cannot be reached from device {}: it is freed, outside its "
+                                      "allocation, or another device's without peer access",
+                                      call.device->facts().ordinal));
+  }
+  const uint64_t held = extent.bytes / array.element_bytes();
   const uint64_t needed = std::min<uint64_t>(array.count, std::numeric_limits<int64_t>::max());
   throw Refusal(OCBLAS_STATUS_BUFFER_TOO_SMALL,
                 format_text("{} holds {} elements of {}, {} are needed", array.name, held,
@@ -29,46 +43,34 @@ uint64_t element_bytes(const Array& array) { return static_cast<uint64_t>(bytes_
                 {.expected = static_cast<int64_t>(needed), .actual = static_cast<int64_t>(held)});
 }
 
+[[noreturn]] void refuse_wrapping(const Array& array) {
+  throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
+                format_text("{} elements of {} from {} ({}) run past the end of the address space",
+                            array.count, name_of(array.dtype), array.name, array.data));
+}
+
+[[noreturn]] void refuse_overlap(const Array& output, const Array& input, uint64_t shared_bytes) {
+  throw Refusal(
+      OCBLAS_STATUS_OVERLAP,
+      format_text("{} ({}) and {} ({}) share {} bytes; they must be the same elements or lie apart",
+                  output.name, output.data, input.name, input.data, shared_bytes));
+}
+
 /// Makes every check that the device can, and says whether the memory is unknown to it.
-bool check_known(const Call& call, const Array& array) {
-  if (array.data == nullptr) {
-    throw Refusal(OCBLAS_STATUS_INVALID_POINTER,
-                  format_text("{} is null, and {} elements of {} are needed", array.name,
-                              array.count, name_of(array.dtype)));
+inline bool check_known(const Call& call, const Array& array) {
+  if (array.data == nullptr || (array.address() & (array.element_bytes() - 1)) != 0) {
+    refuse_null_or_misaligned(array);
   }
-  if ((array.address() & (element_bytes(array) - 1)) != 0) {
-    refuse_pointer(array, format_text("is not aligned to the {} bytes of {}", element_bytes(array),
-                                      name_of(array.dtype)));
-  }
-  const uint64_t bytes = array.bytes();
-  bool unknown = false;
   if (call.pointer_checks) {
-    const driver::Extent extent = call.device->extent(array.data, bytes, array.access);
-    if (extent.kind == Kind::unreachable) {
-      refuse_pointer(array,
-                     format_text("cannot be reached from device {}: it is freed, outside its "
-                                 "allocation, or another device's without peer access",
-                                 call.device->facts().ordinal));
-    }
-    if (extent.kind == Kind::read_only) refuse_pointer(array, "is read-only memory");
-    if (extent.kind == Kind::usable && extent.bytes < bytes) refuse_short(array, extent.bytes);
-    unknown = extent.kind == Kind::unknown;
+    const driver::Extent extent = call.device->extent(array.data, array.bytes, array.access);
+    if (extent.kind == Kind::usable && extent.bytes >= array.bytes) return false;
+    if (extent.kind != Kind::unknown) refuse_extent(call, array, extent);
   }
-  if (bytes > kLargest - array.address()) {
-    throw Refusal(
-        OCBLAS_STATUS_INVALID_VALUE,
-        format_text("{} elements of {} from {} ({}) run past the end of the address space",
-                    array.count, name_of(array.dtype), array.name, array.data));
-  }
-  return unknown;
+  if (array.bytes > ~array.address()) refuse_wrapping(array);
+  return call.pointer_checks;
 }
 
 }  // namespace
-
-uint64_t Array::bytes() const {
-  uint64_t product = 0;
-  return __builtin_mul_overflow(count, element_bytes(*this), &product) ? kLargest : product;
-}
 
 templates::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype) {
   if (static_cast<size_t>(dtype) >= templates::kDTypes.size()) {
@@ -102,22 +104,19 @@ void check_device_array(const Call& call, const Array& array) {
 
 void check_copy_array(const Call& call, const Array& array) {
   if (check_known(call, array) && !call.device->is_capturing(call.stream) &&
-      driver::is_inaccessible_on_host(array.data, array.bytes(), array.access)) {
+      driver::is_inaccessible_on_host(array.data, array.bytes, array.access)) {
     refuse_pointer(
-        array, format_text("is not {} bytes of {} memory on the device or the host", array.bytes(),
+        array, format_text("is not {} bytes of {} memory on the device or the host", array.bytes,
                            array.access == driver::Access::write ? "writable" : "readable"));
   }
 }
 
 void check_overlap(const Array& output, const Array& input) {
   const uint64_t start = std::max(output.address(), input.address());
-  const uint64_t end = std::min(output.address() + output.bytes(), input.address() + input.bytes());
-  const bool same = output.data == input.data && element_bytes(output) == element_bytes(input);
-  if (same || start >= end) return;
-  throw Refusal(OCBLAS_STATUS_OVERLAP,
-                format_text("{} ({}) and {} ({}) share {} bytes; they must be the same elements or "
-                            "lie apart",
-                            output.name, output.data, input.name, input.data, end - start));
+  const uint64_t end = std::min(output.address() + output.bytes, input.address() + input.bytes);
+  if (start >= end) return;
+  if (output.data != input.data || output.bytes != input.bytes)
+    refuse_overlap(output, input, end - start);
 }
 
 void check_not_capturing(const Call& call, std::string_view action) {

@@ -10,15 +10,22 @@ namespace ocblas::blas {
 
 /// A caller's contiguous array of at least one element.
 struct Array {
-  std::string_view name;
-  const void* data;
-  templates::DType dtype;
-  uint64_t count;
-  driver::Access access;
+  Array() = default;
+  Array(std::string_view its_name, const void* its_data, templates::DType its_dtype,
+        uint64_t its_count, driver::Access its_access)
+      : name(its_name), data(its_data), count(its_count), dtype(its_dtype), access(its_access) {
+    if (__builtin_mul_overflow(count, element_bytes(), &bytes)) bytes = ~uint64_t{0};
+  }
 
   uint64_t address() const { return reinterpret_cast<uintptr_t>(data); }
-  /// The largest uint64_t, if they are more.
-  uint64_t bytes() const;
+  uint64_t element_bytes() const { return static_cast<uint64_t>(bytes_of(dtype)); }
+
+  std::string_view name;
+  const void* data;
+  uint64_t count;
+  uint64_t bytes;  ///< the largest uint64_t, if they are more
+  templates::DType dtype;
+  driver::Access access;
 };
 
 templates::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype);

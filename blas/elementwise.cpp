@@ -13,7 +13,7 @@ using templates::DType;
 
 void run(const Call& call, const templates::Operation& operation,
          const ElementwiseArguments& arguments) {
-  const DType dtype = checked_dtype(operation.is_cast() ? "from" : "dtype", arguments.dtype);
+  const DType dtype = checked_dtype(operation.is_cast ? "from" : "dtype", arguments.dtype);
   const DType result = checked_dtype("to", arguments.result);
   check_supported(dtype, operation.dtypes);
   check_size("n", arguments.n);
@@ -24,16 +24,18 @@ void run(const Call& call, const templates::Operation& operation,
   size_t used = 1 + arguments.scalars.size();
   if (n == 0) return;
 
-  const auto input = [&](size_t i) {
-    return Array{operation.arrays[i], arguments.inputs.begin()[i], dtype, n, driver::Access::read};
-  };
+  std::array<Array, templates::Names::kCapacity> storage;
+  const std::span<Array> inputs(storage.data(), std::min(arguments.inputs.size(), storage.size()));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    inputs[i] = {operation.arrays[i], arguments.inputs.begin()[i], dtype, n, driver::Access::read};
+    check_device_array(call, inputs[i]);
+  }
   const Array out{templates::kOutputName, arguments.out, result, n, driver::Access::write};
-  for (size_t i = 0; i < arguments.inputs.size(); ++i) check_device_array(call, input(i));
   check_device_array(call, out);
   uint64_t addresses = out.address();
-  for (size_t i = 0; i < arguments.inputs.size(); ++i) {
-    check_overlap(out, input(i));
-    addresses |= parameters[used++] = input(i).address();
+  for (const Array& input : inputs) {
+    check_overlap(out, input);
+    addresses |= parameters[used++] = input.address();
   }
   parameters[used++] = out.address();
 

@@ -75,7 +75,7 @@ constexpr auto kOperations = std::to_array<Operation>({
     {"div", kTwo, {}, kAny, binary<P::div>, "a / b"},
 
     {"fill", {}, {"value"}, kAny, first, "value", ScalarRule::stored},
-    {"cast", kOne, {}, kEveryType, first, "in, as another type"},
+    {"cast", kOne, {}, kEveryType, first, "in, as another type", ScalarRule::any, true},
     {"neg", kOne, {}, kAny, unary<P::neg>, "-in"},
     {"abs", kOne, {}, kAny, unary<P::abs>, "absolute value"},
     {"sign", kOne, {}, kAny, sign, "1 or -1; a zero or NaN stays"},

@@ -44,9 +44,8 @@ struct Operation {
   Term (*define)(std::span<const Term> arguments);
   std::string_view summary;
   ScalarRule scalar_rule = ScalarRule::any;
+  bool is_cast = false;  ///< only a cast stores another type than it reads
 
-  /// Only a cast stores another type than it reads.
-  bool is_cast() const { return name == "cast"; }
   DType scalar_dtype(DType dtype) const {
     return scalar_rule == ScalarRule::i32 ? DType::i32 : dtype;
   }

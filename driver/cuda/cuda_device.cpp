@@ -78,6 +78,7 @@ class CudaDevice final : public Device {
       : primary_(std::move(primary)), context_(context), api_(context.api()) {
     const ActiveDevice active(*this);
     facts_ = read_facts(api_);
+    api_.call(api_.device_count, &visible_devices_);
     static auto& caches = *new SharedInstances<ContextId, KernelCache>;
     kernels_ = caches.get(context.id());
   }
@@ -111,6 +112,10 @@ class CudaDevice final : public Device {
   }
 
   Extent extent(const void* pointer, size_t wanted_bytes, Access access) override {
+    if (access == Access::read && visible_devices_ == 1 &&
+        is_in_one_allocation(api_, address_of(pointer), wanted_bytes)) {
+      return {Extent::Kind::usable, wanted_bytes};
+    }
     return find_extent(api_, address_of(pointer), wanted_bytes, access);
   }
 
@@ -159,6 +164,7 @@ class CudaDevice final : public Device {
   Context context_;
   const Api& api_;
   DeviceFacts facts_{};
+  int visible_devices_ = 0;
   std::shared_ptr<KernelCache> kernels_;
 };
 

@@ -29,8 +29,8 @@ Piece query(const Api& api, Address address, Access access) {
   void* pool = nullptr;
   Address start = 0;
   size_t size = 0;
-  std::array<int, 5> names{kPointerAccessFlags, kPointerContext, kPointerPool, kPointerRangeStart,
-                           kPointerRangeSize};
+  static std::array<int, 5> names{kPointerAccessFlags, kPointerContext, kPointerPool,
+                                  kPointerRangeStart, kPointerRangeSize};
   std::array<void*, 5> values{&flags, &context, &pool, &start, &size};
   api.call(api.pointer_attributes, unsigned{names.size()}, names.data(), values.data(), address);
   const unsigned needed = access == Access::write ? kAccessReadWrite : kAccessRead;
@@ -43,17 +43,25 @@ Piece query(const Api& api, Address address, Access access) {
   return {Extent::Kind::usable, start + size, is_mapped};
 }
 
+/// Out of line, which keeps the usual path short.
+[[gnu::noinline]] Address end_of_mapped(const Api& api, Address address, Address end,
+                                        size_t wanted_bytes, Access access) {
+  while (end - address < wanted_bytes) {
+    const Piece next = query(api, end, access);
+    if (!next.is_mapped) break;
+    end = next.end;
+  }
+  return end;
+}
+
 }  // namespace
 
 Extent find_extent(const Api& api, Address address, size_t wanted_bytes, Access access) {
-  Piece piece = query(api, address, access);
+  const Piece piece = query(api, address, access);
   if (piece.kind != Extent::Kind::usable) return {piece.kind};
-  while (piece.is_mapped && piece.end - address < wanted_bytes) {
-    const Piece next = query(api, piece.end, access);
-    if (!next.is_mapped) break;
-    piece = next;
-  }
-  return {Extent::Kind::usable, piece.end - address};
+  const Address end =
+      piece.is_mapped ? end_of_mapped(api, address, piece.end, wanted_bytes, access) : piece.end;
+  return {Extent::Kind::usable, end - address};
 }
 
 }  // namespace ocblas::driver::cuda

@@ -135,7 +135,7 @@ class Emitter {
 
 std::string entry_name(const Spec& spec) {
   const Operation& operation = operation_of(spec);
-  const std::string result = operation.is_cast() ? format_text("_to_{}", name_of(spec.result)) : "";
+  const std::string result = operation.is_cast ? format_text("_to_{}", name_of(spec.result)) : "";
   return format_text("elementwise_{}_{}{}_{}", operation.name, name_of(spec.dtype), result,
                      name_of(spec.variant));
 }

@@ -14,6 +14,7 @@ struct Unrolling {
   uint8_t f32;
   uint8_t f64;
   uint8_t half;
+  uint16_t block_threads = 128;  ///< where there are several runs
 };
 
 // Tuned on an H100. One run a thread reaches the memory's speed and compiles soonest. These do so
@@ -21,7 +22,7 @@ struct Unrolling {
 constexpr auto kUnrolled = std::to_array<Unrolling>({
     {"sin", 1, 2, 1},
     {"cos", 1, 2, 1},
-    {"tan", 1, 2, 2},
+    {"tan", 1, 2, 2, 512},
     {"erfc", 1, 8, 1},
     {"gelu_erf", 1, 8, 1},
     {"softplus", 1, 2, 1},
@@ -33,7 +34,7 @@ constexpr auto kUnrolled = std::to_array<Unrolling>({
     {"silu_backward", 1, 2, 1},
 });
 
-uint8_t runs_per_thread(size_t operation, DType dtype) {
+const Unrolling& unrolling_of(size_t operation) {
   static const auto by_operation = [] {
     std::array<Unrolling, 256> table{};
     table.fill({"", 1, 1, 1});
@@ -42,8 +43,7 @@ uint8_t runs_per_thread(size_t operation, DType dtype) {
     }
     return table;
   }();
-  const Unrolling& row = by_operation.at(operation);
-  return dtype == DType::f32 ? row.f32 : dtype == DType::f64 ? row.f64 : row.half;
+  return by_operation.at(operation);
 }
 
 }  // namespace
@@ -55,12 +55,13 @@ Variant variant_for(uint64_t addresses) {
 Spec plan(const Operation& operation, DType dtype, DType result, Variant variant,
           const ptxgen::Target& target) {
   const auto position = static_cast<uint16_t>(&operation - all_operations().data());
+  const Unrolling& row = unrolling_of(position);
+  const uint8_t wanted = dtype == DType::f32 ? row.f32 : dtype == DType::f64 ? row.f64 : row.half;
   // A shifted run takes twice the registers, and more than four of them spill.
-  const uint8_t runs =
-      std::min<uint8_t>(runs_per_thread(position, dtype), variant == Variant::shifted ? 4 : 8);
+  const uint8_t runs = std::min<uint8_t>(wanted, variant == Variant::shifted ? 4 : 8);
   return {.operation = position,
           .sm = static_cast<uint16_t>(target.sm),
-          .block_threads = static_cast<uint16_t>(runs == 1 ? 256 : 128),
+          .block_threads = static_cast<uint16_t>(runs == 1 ? 256 : row.block_threads),
           .runs_per_thread = runs,
           .dtype = dtype,
           .result = result,
@@ -72,7 +73,7 @@ std::vector<Spec> all_specs(const ptxgen::Target& target) {
   for (const Operation& operation : all_operations()) {
     for (const DTypeInfo& from : kDTypes) {
       for (const DTypeInfo& to : kDTypes) {
-        if (!operation.dtypes.has(from.dtype) || (&from != &to && !operation.is_cast())) continue;
+        if (!operation.dtypes.has(from.dtype) || (&from != &to && !operation.is_cast)) continue;
         for (const Variant variant : kVariants) {
           specs.push_back(plan(operation, from.dtype, to.dtype, variant, target));
         }

@@ -48,7 +48,7 @@ void expect_works(const Handle& handle) { expect_works(handle, Buffer<float>(han
 void expect_exact_extent(const Handle& handle, void* memory, int64_t n = kN) {
   expect_works(handle, memory, n);
   EXPECT_REFUSED(ocblas_relu_ex(handle.get(), OCBLAS_F32, n + 1, memory, memory), BUFFER_TOO_SMALL,
-                 "holds " + std::to_string(n) + " ");
+                 "in holds " + std::to_string(n) + " ");
 }
 
 class Interop : public testing::Test {
@@ -126,8 +126,12 @@ TEST_F(Interop, OneCallSpansPiecesMappedBackToBack) {
     CU(cuMemRelease, piece);
   }
   const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+  const Handle handle;
+  Buffer<float> out(handle, 1);
+  EXPECT_REFUSED(ocblas_relu(handle.get(), 1, std::bit_cast<float*>(start), out.data()),
+                 INVALID_POINTER, "in (0x", "cannot be reached");
   CU(cuMemSetAccess, start, 2 * kPiece, &access, 1UL);
-  expect_exact_extent(Handle(), std::bit_cast<void*>(start), 2 * kPiece / 4);
+  expect_exact_extent(handle, std::bit_cast<void*>(start), 2 * kPiece / 4);
   CU(cuMemUnmap, start, 2 * kPiece);
   CU(cuMemAddressFree, start, 3 * kPiece);
 }

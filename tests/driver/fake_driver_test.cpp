@@ -129,6 +129,19 @@ TEST_F(WithFakeDriver, MemoryThatTheContextCannotUseIsRefused) {
   EXPECT_OK(relu(handle));
 }
 
+TEST_F(WithFakeDriver, InputsAreCheckedWithOneDeviceOrSeveral) {
+  for (const int devices : {1, 2}) {
+    driver_.devices = devices;
+    driver_.memory = {{kIn, 2000, 1, true}, {kIn + 2000, 2000, 1, true}, {kOut, 8000}};
+    const Handle handle;
+    EXPECT_OK(relu(handle, 500));
+    EXPECT_OK(relu(handle, 1000));
+    EXPECT_REFUSED(relu(handle, 1001), BUFFER_TOO_SMALL, "in holds 1000");
+  }
+  driver_.memory[0].access = 0;
+  EXPECT_REFUSED(relu(Handle(), 500), INVALID_POINTER, "in (0x100000)", "peer access");
+}
+
 TEST_F(WithFakeDriver, UnknownMemoryPassesOnlyWhereTheGpuReadsPageableMemory) {
   EXPECT_REFUSED(relu(Handle(), 1000, 0x900000), INVALID_POINTER, "out", "host memory");
   driver_.pageable_access = true;

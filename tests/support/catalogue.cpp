@@ -32,7 +32,7 @@ OperationCase::Caller caller(ocblas_status_t (*function)(ocblas_handle_t, Parame
 
 template <class... Parameters>
 constexpr size_t input_count(ocblas_status_t (* /*function*/)(Parameters...)) {
-  return (size_t{std::is_same_v<Parameters, const void*>} + ...);
+  return ((std::is_same_v<Parameters, const void*> ? 1U : 0U) + ...);
 }
 
 #define FORMS(name)                                                             \

@@ -56,7 +56,7 @@ class Expected {
   /// In ULP, to compare with the problem's bound. A wrong integer's error is infinite.
   OCBLAS_ANYWHERE double error(uint64_t bits, bool zeros_have_signs = true) const {
     const Format& to = problem_.to;
-    if (to.dtype == OCBLAS_BOOL) return bits == uint64_t{real_ != 0} ? 0 : kInfinity;
+    if (to.dtype == OCBLAS_BOOL) return bits == (real_ != 0 ? 1U : 0U) ? 0 : kInfinity;
     if (!to.is_float()) return bits == (integer_ & to.mask()) ? 0 : kInfinity;
     const Real value = to.decode(bits);
     if (is_composite(problem_.op)) return composite_error(value, zeros_have_signs);

@@ -115,6 +115,8 @@ OCBLAS_ANYWHERE Real sticky_sum(Real a, Real b) {
 
 }  // namespace reference
 
+// NOLINTBEGIN(readability-function-cognitive-complexity): flat tables of one-line definitions
+
 /// Of floats; of a composite, its first step. `in_f64` gives the type of any step's rounding.
 template <class Real>
 OCBLAS_ANYWHERE Real real_result(Op op, Operands<Real> operands, bool in_f64) {
@@ -221,15 +223,17 @@ OCBLAS_ANYWHERE inline uint64_t integer_result(Op op, Operands<int64_t> operands
     case Op::clamp: return bits(a < s ? s : a > t ? t : a);
     case Op::max: return bits(a > b ? a : b);
     case Op::min: return bits(a < b ? a : b);
-    case Op::greater: return uint64_t{a > b};
-    case Op::less: return uint64_t{a < b};
-    case Op::greater_equal: return uint64_t{a >= b};
-    case Op::less_equal: return uint64_t{a <= b};
-    case Op::equal: return uint64_t{a == b};
-    case Op::not_equal: return uint64_t{a != b};
+    case Op::greater: return a > b ? 1 : 0;
+    case Op::less: return a < b ? 1 : 0;
+    case Op::greater_equal: return a >= b ? 1 : 0;
+    case Op::less_equal: return a <= b ? 1 : 0;
+    case Op::equal: return a == b ? 1 : 0;
+    case Op::not_equal: return a != b ? 1 : 0;
     case Op::where: return bits(a != 0 ? b : c);
     default: return bits(a);
   }
 }
+
+// NOLINTEND(readability-function-cognitive-complexity)
 
 }  // namespace ocblas::test

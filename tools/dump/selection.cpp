@@ -58,8 +58,7 @@ elementwise::Spec select_one(const Selection& selection, const ptxgen::Target& t
       choose("--op", selection.op.value(), templates::all_operations(),
              [](const auto& row) { return row.name; });
   const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"), operation.dtypes);
-  if (selection.to && !operation.is_cast())
-    throw std::invalid_argument("--to is only for --op cast");
+  if (selection.to && !operation.is_cast) throw std::invalid_argument("--to is only for --op cast");
   const DType result = selection.to ? choose_dtype("--to", *selection.to, operation.dtypes) : dtype;
   // The default is the one that is right for any pointers.
   return plan(operation, dtype, result, choose_variant(selection.variant.value_or("shifted")),
