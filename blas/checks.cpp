@@ -56,11 +56,14 @@ using Kind = driver::Extent::Kind;
                   output.name, output.data, input.name, input.data, shared_bytes));
 }
 
-/// Makes every check that the device can, and says whether the memory is unknown to it.
-inline bool check_known(const Call& call, const Array& array) {
+void check_address(const Array& array) {
   if (array.data == nullptr || (array.address() & (array.element_bytes() - 1)) != 0) {
     refuse_null_or_misaligned(array);
   }
+}
+
+/// Makes every check that the device can, and says whether the memory is unknown to it.
+inline bool check_extent(const Call& call, const Array& array) {
   if (call.pointer_checks) {
     const driver::Extent extent = call.device->extent(array.data, array.bytes, array.access);
     if (extent.kind == Kind::usable && extent.bytes >= array.bytes) return false;
@@ -95,15 +98,24 @@ void check_size(std::string_view name, int64_t size) {
 
 // Memory allocated inside a capture is unknown to the driver until the graph runs.
 
-void check_device_array(const Call& call, const Array& array) {
-  if (check_known(call, array) && !call.device->facts().reads_pageable_memory &&
-      !call.device->is_capturing(call.stream)) {
-    refuse_pointer(array, "is not device memory: it is plain host memory, or has been freed");
+void check_device_arrays(const Call& call, std::span<const Array> arrays) {
+  const bool must_be_known = call.pointer_checks && !call.device->facts().reads_pageable_memory &&
+                             !call.device->is_capturing(call.stream);
+  for (const Array& array : arrays) {
+    check_address(array);
+    if (must_be_known && array.access == driver::Access::read &&
+        call.device->confirms_readable(array.data, array.bytes)) {
+      continue;
+    }
+    if (check_extent(call, array) && must_be_known) {
+      refuse_pointer(array, "is not device memory: it is plain host memory, or has been freed");
+    }
   }
 }
 
 void check_copy_array(const Call& call, const Array& array) {
-  if (check_known(call, array) && !call.device->is_capturing(call.stream) &&
+  check_address(array);
+  if (check_extent(call, array) && !call.device->is_capturing(call.stream) &&
       driver::is_inaccessible_on_host(array.data, array.bytes, array.access)) {
     refuse_pointer(
         array, format_text("is not {} bytes of {} memory on the device or the host", array.bytes,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "blas/handle.hpp"
@@ -34,8 +35,8 @@ void check_supported(templates::DType dtype, templates::DTypeSet supported);
 
 void check_size(std::string_view name, int64_t size);
 
-/// That a kernel may access all of it.
-void check_device_array(const Call& call, const Array& array);
+/// That a kernel may access all of each.
+void check_device_arrays(const Call& call, std::span<const Array> arrays);
 
 /// That a copy may access all of it, on the device or on the host.
 void check_copy_array(const Call& call, const Array& array);

@@ -24,14 +24,15 @@ void run(const Call& call, const templates::Operation& operation,
   size_t used = 1 + arguments.scalars.size();
   if (n == 0) return;
 
-  std::array<Array, templates::Names::kCapacity> storage;
-  const std::span<Array> inputs(storage.data(), std::min(arguments.inputs.size(), storage.size()));
+  std::array<Array, templates::Names::kCapacity + 1> arrays;
+  const std::span<Array> inputs(arrays.data(),
+                                std::min(arguments.inputs.size(), templates::Names::kCapacity));
   for (size_t i = 0; i < inputs.size(); ++i) {
     inputs[i] = {operation.arrays[i], arguments.inputs.begin()[i], dtype, n, driver::Access::read};
-    check_device_array(call, inputs[i]);
   }
-  const Array out{templates::kOutputName, arguments.out, result, n, driver::Access::write};
-  check_device_array(call, out);
+  const Array& out = arrays[inputs.size()] = {templates::kOutputName, arguments.out, result, n,
+                                              driver::Access::write};
+  check_device_arrays(call, {arrays.data(), inputs.size() + 1});
   uint64_t addresses = out.address();
   for (const Array& input : inputs) {
     check_overlap(out, input);

@@ -75,6 +75,9 @@ class Device {
   virtual void release(void* pointer) = 0;
   /// Asked anew each time: memory may have been freed or mapped since the last call.
   virtual Extent extent(const void* pointer, size_t wanted_bytes, Access access) = 0;
+  /// A quicker yes than `extent` gives; a no means "ask that". Not for memory that may rightly be
+  /// unknown, where compute-sanitizer would report the failed query as an error.
+  virtual bool confirms_readable(const void* pointer, size_t bytes) = 0;
   virtual void copy(void* to, const void* from, size_t bytes, Stream stream) = 0;
 
   virtual Stream create_stream() = 0;

@@ -112,11 +112,11 @@ class CudaDevice final : public Device {
   }
 
   Extent extent(const void* pointer, size_t wanted_bytes, Access access) override {
-    if (access == Access::read && visible_devices_ == 1 &&
-        is_in_one_allocation(api_, address_of(pointer), wanted_bytes)) {
-      return {Extent::Kind::usable, wanted_bytes};
-    }
     return find_extent(api_, address_of(pointer), wanted_bytes, access);
+  }
+
+  bool confirms_readable(const void* pointer, size_t bytes) override {
+    return visible_devices_ == 1 && is_in_one_allocation(api_, address_of(pointer), bytes);
   }
 
   void copy(void* to, const void* from, size_t bytes, Stream stream) override {

@@ -61,6 +61,8 @@ class SimDevice final : public Device {
     return {memory_.owns(address) ? Extent::Kind::unreachable : Extent::Kind::unknown};
   }
 
+  bool confirms_readable(const void* /*pointer*/, size_t /*bytes*/) override { return false; }
+
   void copy(void* to, const void* from, size_t bytes, Stream stream) override {
     submit(stream, [=, this] {
       // A captured copy was not checked, and its host memory may have gone since.
