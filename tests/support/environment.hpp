@@ -10,8 +10,6 @@
 
 #define SKIP_WITHOUT_GPU() \
   if (!ocblas::test::on_gpu()) GTEST_SKIP() << "needs a GPU"
-#define SKIP_ON_GPU() \
-  if (ocblas::test::on_gpu()) GTEST_SKIP() << "is about the simulator"
 
 namespace ocblas::test {
 
