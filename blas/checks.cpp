@@ -87,7 +87,7 @@ templates::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype) {
 void check_supported(templates::DType dtype, templates::DTypeSet supported) {
   if (supported.has(dtype)) return;
   throw Refusal(OCBLAS_STATUS_NOT_SUPPORTED, format_text("dtype is {}, and this operation takes {}",
-                                                         name_of(dtype), supported.names()));
+                                                         name_of(dtype), names_of(supported)));
 }
 
 void check_size(std::string_view name, int64_t size) {

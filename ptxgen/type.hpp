@@ -2,29 +2,16 @@
 
 #include <array>
 #include <cstdint>
-#include <initializer_list>
 #include <string_view>
+
+#include "ptxgen/enum_set.hpp"
 
 namespace ocblas::ptxgen {
 
 /// u8, u16, f16 and bf16 are only loaded, stored and converted; arithmetic is 32 or 64 bits wide.
 enum class Type : uint8_t { pred, u8, u16, u32, s32, u64, s64, f16, bf16, f32, f64 };
 
-class TypeSet {
- public:
-  constexpr TypeSet(std::initializer_list<Type> types) {
-    for (const Type type : types) mask_ |= bit(type);
-  }
-  constexpr bool has(Type type) const { return (mask_ & bit(type)) != 0; }
-  constexpr TypeSet operator|(TypeSet other) const {
-    other.mask_ |= mask_;
-    return other;
-  }
-
- private:
-  static constexpr unsigned bit(Type type) { return 1U << static_cast<unsigned>(type); }
-  unsigned mask_ = 0;
-};
+using TypeSet = EnumSet<Type>;
 
 inline constexpr TypeSet kSigned{Type::s32, Type::s64};
 inline constexpr TypeSet kIntegers = kSigned | TypeSet{Type::u32, Type::u64};

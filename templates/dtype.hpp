@@ -2,10 +2,10 @@
 
 #include <array>
 #include <cstdint>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 
+#include "ptxgen/enum_set.hpp"
 #include "ptxgen/type.hpp"
 
 namespace ocblas::templates {
@@ -37,30 +37,16 @@ constexpr std::string_view name_of(DType dtype) { return info_of(dtype).name; }
 constexpr int bytes_of(DType dtype) { return info_of(dtype).bytes; }
 constexpr ptxgen::Type carried_type(DType dtype) { return info_of(dtype).carried; }
 
-class DTypeSet {
- public:
-  constexpr DTypeSet(std::initializer_list<DType> dtypes) {
-    for (const DType dtype : dtypes) mask_ |= bit(dtype);
-  }
-  constexpr bool has(DType dtype) const { return (mask_ & bit(dtype)) != 0; }
-  constexpr DTypeSet operator|(DTypeSet other) const {
-    other.mask_ |= mask_;
-    return other;
-  }
+using DTypeSet = EnumSet<DType>;
 
-  /// "f32, f64"
-  std::string names() const {
-    std::string text;
-    for (const DTypeInfo& info : kDTypes) {
-      if (has(info.dtype)) text.append(text.empty() ? "" : ", ").append(info.name);
-    }
-    return text;
+/// "f32, f64"
+inline std::string names_of(DTypeSet dtypes) {
+  std::string text;
+  for (const DTypeInfo& info : kDTypes) {
+    if (dtypes.has(info.dtype)) text.append(text.empty() ? "" : ", ").append(info.name);
   }
-
- private:
-  static constexpr unsigned bit(DType dtype) { return 1U << static_cast<unsigned>(dtype); }
-  unsigned mask_ = 0;
-};
+  return text;
+}
 
 inline constexpr DTypeSet kHalfTypes{DType::f16, DType::bf16};
 inline constexpr DTypeSet kFloatTypes{DType::f32, DType::f64, DType::f16, DType::bf16};

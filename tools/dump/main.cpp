@@ -51,7 +51,7 @@ std::string operations_text() {
   std::string text;
   for (const templates::Operation& operation : templates::all_operations()) {
     text += format_text("{:<20} {}  [{}]\n", operation.name, operation.summary,
-                        operation.dtypes.names());
+                        names_of(operation.dtypes));
   }
   return text;
 }
