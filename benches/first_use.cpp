@@ -5,8 +5,7 @@
 #include "driver/device.hpp"
 #include "ptxgen/printer.hpp"
 #include "run_probe.hpp"
-#include "templates/elementwise/emit.hpp"
-#include "templates/elementwise/plan.hpp"
+#include "templates/elementwise/named.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
 
@@ -40,7 +39,7 @@ void add_rows(Report& report, const std::string& name, const std::vector<double>
 
 std::vector<double> generation_times(bool core) {
   std::vector<double> times;
-  for (const elementwise::Spec& spec :
+  for (const elementwise::NamedSpec& spec :
        elementwise::all_specs(driver::open_device(std::nullopt)->facts().target)) {
     if (is_core(test::operation_named(templates::all_operations()[spec.operation].name)) != core)
       continue;

@@ -7,8 +7,7 @@
 #include "ptxgen/printer.hpp"
 #include "ptxgen/verifier.hpp"
 #include "run_probe.hpp"
-#include "templates/elementwise/emit.hpp"
-#include "templates/elementwise/plan.hpp"
+#include "templates/elementwise/named.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
 

@@ -2,8 +2,7 @@
 
 #include "blas/checks.hpp"
 #include "blas/launch.hpp"
-#include "templates/elementwise/emit.hpp"
-#include "templates/elementwise/plan.hpp"
+#include "templates/elementwise/named.hpp"
 
 namespace ocblas::blas {
 namespace {
@@ -40,7 +39,7 @@ void run(const Call& call, const templates::Operation& operation,
   }
   parameters[used++] = out.address();
 
-  const elementwise::Spec spec = elementwise::plan(
+  const elementwise::NamedSpec spec = elementwise::plan(
       operation, dtype, result, elementwise::variant_for(addresses), call.device->facts().target);
   const uint32_t blocks = checked_blocks(blocks_for(spec, arguments.n), arguments.n);
   launch(call, kernel_for(call, spec), blocks, {parameters.data(), used});

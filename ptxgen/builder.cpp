@@ -17,7 +17,7 @@ bool takes_constant(Opcode opcode, Type type) {
   if (opcode == Opcode::copy) return true;
   const Signature signature = info_of(opcode).signature;
   return kNumbers.has(type) && signature != Signature::load && signature != Signature::store &&
-         signature != Signature::split;
+         signature != Signature::split && signature != Signature::call;
 }
 
 bool can_hold(Type type, int64_t number) {
@@ -89,6 +89,13 @@ Value Builder::look_up(Type type, std::span<const uint32_t> table_words, Value i
   const auto offset = static_cast<int32_t>(4 * (table - words.begin()));
   const Value address = compute(Opcode::constant_base, Type::u32, {}) + index * bytes_of(type);
   return append(Opcode::load_constant, type, 1, {&address, 1}, offset)[0];
+}
+
+Value Builder::call(const std::string& function, Type result, std::span<const Value> arguments) {
+  std::vector<std::string>& names = kernel_.functions;
+  const auto position = std::ranges::find(names, function) - names.begin();
+  if (position == std::ssize(names)) names.push_back(function);
+  return append(Opcode::call, result, 1, arguments, static_cast<int32_t>(position))[0];
 }
 
 void Builder::if_(Value condition, const std::function<void()>& body) {

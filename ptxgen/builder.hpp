@@ -40,6 +40,9 @@ class Builder {
   /// An element of a read-only table that goes into the kernel's text. `index` is a u32.
   Value look_up(Type type, std::span<const uint32_t> table_words, Value index);
 
+  /// Calls a CUDA C++ function. Such a kernel is printed by print_cuda, not as PTX.
+  Value call(const std::string& function, Type result, std::span<const Value> arguments);
+
   /// Runs `body` in the threads where `condition` holds. Its values do not outlive it.
   void if_(Value condition, const std::function<void()>& body);
   /// `usual`, except in the threads where `condition` holds: they run `rare` and take its values.

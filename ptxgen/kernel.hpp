@@ -21,7 +21,8 @@ struct Instruction {
   Opcode opcode;
   std::vector<Operand> results{};
   std::vector<Operand> operands{};
-  int32_t offset = 0;  ///< bytes added to a load's or store's address; a parameter's position
+  /// Bytes added to a load's or store's address; the position of a parameter or a function.
+  int32_t offset = 0;
 };
 
 struct Parameter {
@@ -40,6 +41,8 @@ struct Kernel {
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
   std::vector<uint32_t> constant_words{};
+  std::vector<std::string> functions{};  ///< the names that `call` refers to
+  std::string cuda_source{};             ///< a user's text that defines them
 };
 
 }  // namespace ocblas::ptxgen

@@ -63,6 +63,7 @@ constexpr auto kOpcodes = std::to_array<OpcodeInfo>({
     {Opcode::load_constant, "load_constant", load, 1, kStorable},
     {Opcode::store_global, "store_global", store, 1, kStorable},
     {Opcode::store_shared, "store_shared", store, 1, kStorable},
+    {Opcode::call, "call", call, 0, kFloats | kSigned | TypeSet{Type::pred}},
     {Opcode::barrier, "barrier", effect, 0, {}},
     {Opcode::wait_for_previous_grid, "wait_for_previous_grid", effect, 0, {}},
     {Opcode::assign, "assign", effect, 2, kNumbers},
@@ -86,7 +87,7 @@ const OpcodeInfo& info_of(Opcode opcode) { return kOpcodes[static_cast<size_t>(o
 
 bool is_pure(Opcode opcode) {
   const Signature signature = info_of(opcode).signature;
-  return signature != load && signature != store && signature != effect;
+  return signature != load && signature != store && signature != call && signature != effect;
 }
 
 }  // namespace ocblas::ptxgen

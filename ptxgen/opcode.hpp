@@ -17,7 +17,7 @@ enum class Opcode : uint8_t {
   convert, convert_toward_zero, pair_to_f16, pair_to_bf16, join, split,
   thread_index, block_index, shared_base, constant_base, parameter,
   load_global, load_shared, load_constant, store_global, store_shared,
-  barrier, wait_for_previous_grid, assign, if_, end_if,
+  call, barrier, wait_for_previous_grid, assign, if_, end_if,
 };
 // clang-format on
 
@@ -34,6 +34,7 @@ enum class Signature : uint8_t {
   source,        ///< -> T
   load,          ///< address -> 1, 2 or 4 of T
   store,         ///< address, 1, 2 or 4 of T ->
+  call,          ///< any number of any of the types -> T
   effect,        ///< T... ->
 };
 

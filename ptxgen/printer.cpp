@@ -113,6 +113,7 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::store_shared: return access("st", opcode, operands.subspan(1));
     case Opcode::barrier: return {"bar.sync 0"};
     case Opcode::wait_for_previous_grid: return {"griddepcontrol.wait"};
+    case Opcode::call:
     case Opcode::if_:
     case Opcode::end_if: break;
   }

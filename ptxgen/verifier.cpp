@@ -54,7 +54,9 @@ bool fits_signature(const Instruction& instruction) {
   const Operands in = instruction.operands;
   const Operands out = instruction.results;
   const auto arity = static_cast<size_t>(info.arity);
-  if (info.signature == Signature::store ? in.size() < arity : in.size() != arity) return false;
+  const bool may_have_more =
+      info.signature == Signature::store || info.signature == Signature::call;
+  if (may_have_more ? in.size() < arity : in.size() != arity) return false;
 
   const Type first = in.empty() ? Type::pred : in[0].type;
   const bool allowed = info.types.has(first);
@@ -74,6 +76,9 @@ bool fits_signature(const Instruction& instruction) {
     case Signature::load: return first == address && is_memory_vector(out, info.types);
     case Signature::store:
       return first == address && out.empty() && is_memory_vector(in.subspan(1), info.types);
+    case Signature::call:
+      return out.size() == 1 && info.types.has(out[0].type) &&
+             std::ranges::all_of(in, [&](const Operand& x) { return info.types.has(x.type); });
     case Signature::effect: return out.empty() && (in.empty() || allowed) && all_are(in, first);
   }
   return false;
@@ -118,6 +123,10 @@ void verify_name(const std::string& name) {
 
 void verify_header(const Kernel& kernel) {
   verify_name(kernel.name);
+  // Unlike PTX, C++ lets a name start with an underscore.
+  for (const std::string& function : kernel.functions) {
+    verify_name(function.starts_with('_') ? "f" + function : function);
+  }
   for (const Parameter& parameter : kernel.parameters) {
     verify_name(parameter.name);
     const auto same_name = [&](const Parameter& other) { return other.name == parameter.name; };

@@ -1,9 +1,27 @@
 ocblas_add_room(templates
   SOURCES
+    axes.cpp
     elements.cpp
+    elementwise/contiguous.cpp
     elementwise/emit.cpp
+    elementwise/named.cpp
+    elementwise/operands.cpp
     elementwise/plan.cpp
+    elementwise/strided.cpp
+    elementwise/tiled.cpp
     graph.cpp
+    language/advice.cpp
+    language/cuda_names.cpp
+    language/functions.cpp
+    language/lexer.cpp
+    language/parser.cpp
+    language/promotion.cpp
+    language/schedule.cpp
+    language/typing.cpp
     lower.cpp
+    number.cpp
     operations.cpp
+    overlap.cpp
+    passes.cpp
+    space.cpp
   USES ocblas_ptxgen)

@@ -54,6 +54,9 @@ inline constexpr DTypeSet kIntegerTypes{DType::i32, DType::i64, DType::i8, DType
 inline constexpr DTypeSet kNumberTypes = kFloatTypes | kIntegerTypes;
 inline constexpr DTypeSet kEveryType = kNumberTypes | DTypeSet{DType::boolean};
 
+/// The type that arithmetic on such elements is done in.
+constexpr DType computed_dtype(DType dtype) { return kHalfTypes.has(dtype) ? DType::f32 : dtype; }
+
 struct IntegerRange {
   int64_t lowest;
   int64_t highest;

@@ -15,18 +15,6 @@ Type half_type(DType dtype) { return dtype == DType::f16 ? Type::f16 : Type::bf1
 
 Type narrow_type(int bytes) { return bytes == 1 ? Type::u8 : Type::u16; }
 
-/// A run of less than a word is in the low end of one.
-Values load_words(int bytes, Value address) {
-  ptxgen::Builder& builder = address.builder();
-  if (bytes >= kWordBytes) return builder.load(Type::u32, bytes / kWordBytes, address);
-  return {convert(Type::u32, builder.load(narrow_type(bytes), 1, address)[0])};
-}
-
-void store_words(int bytes, Values words, Value address) {
-  if (bytes < kWordBytes) words[0] = convert(narrow_type(bytes), words[0]);
-  address.builder().store(address, words);
-}
-
 Value unpack_byte(DType dtype, Value word, size_t place) {
   // The other three bytes are the sign of this one, or come from the zero.
   const size_t selector = dtype == DType::i8 ? 0x8880 + 0x1111 * place : 0x4440 + place;
@@ -41,6 +29,7 @@ Value pack_bytes(std::span<const Value> values) {
     if (value.type() != Type::pred) return bitcast(Type::u32, value);
     return select(value, value.builder().integer(Type::u32, 1), 0);
   };
+  if (values.size() == 1) return bits(0);
   return permute(permute(bits(0), bits(1), 0x40), permute(bits(2), bits(3), 0x40), 0x5410);
 }
 
@@ -104,6 +93,17 @@ Values drop_front(Values words, Value skip, int granule, int limit) {
 
 }  // namespace
 
+Values load_words(int bytes, Value address) {
+  ptxgen::Builder& builder = address.builder();
+  if (bytes >= kWordBytes) return builder.load(Type::u32, bytes / kWordBytes, address);
+  return {convert(Type::u32, builder.load(narrow_type(bytes), 1, address)[0])};
+}
+
+void store_words(int bytes, Values words, Value address) {
+  if (bytes < kWordBytes) words[0] = convert(narrow_type(bytes), words[0]);
+  address.builder().store(address, words);
+}
+
 Values load_elements(DType dtype, int count, Value address) {
   return unpack(dtype, count, load_words(count * bytes_of(dtype), address));
 }
@@ -126,6 +126,10 @@ Values load_shifted_elements(DType dtype, int count, Value address) {
 
 void store_elements(DType dtype, std::span<const Value> values, Value address) {
   store_words(static_cast<int>(values.size()) * bytes_of(dtype), pack(dtype, values), address);
+}
+
+Value reinterpret(DType from, DType to, Value value) {
+  return unpack(to, 1, pack(from, {&value, 1}))[0];
 }
 
 }  // namespace ocblas::templates

@@ -6,11 +6,15 @@
 #include "ptxgen/builder.hpp"
 #include "templates/dtype.hpp"
 
-/// Moves runs of elements between global memory and the values that a kernel carries them in.
+/// Moves runs of elements between memory and the values that a kernel carries them in.
 /// A run is one access of at most 16 bytes.
 namespace ocblas::templates {
 
 inline constexpr int kVectorBytes = 16;
+
+/// A run's bits as u32 words. One of less than a word is in the low end of one.
+std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address);
+void store_words(int bytes, std::vector<ptxgen::Value> words, ptxgen::Value address);
 
 /// `address` must be aligned to the whole run.
 std::vector<ptxgen::Value> load_elements(DType dtype, int count, ptxgen::Value address);
@@ -22,5 +26,8 @@ std::vector<ptxgen::Value> load_shifted_elements(DType dtype, int count, ptxgen:
 
 /// Rounds to `dtype`. `address` must be aligned to the whole run.
 void store_elements(DType dtype, std::span<const ptxgen::Value> values, ptxgen::Value address);
+
+/// What storing the value as `from` and loading it as `to` would give. They have one size.
+ptxgen::Value reinterpret(DType from, DType to, ptxgen::Value value);
 
 }  // namespace ocblas::templates

@@ -1,29 +1,51 @@
 #include "templates/graph.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace ocblas::templates {
 
 DType Term::dtype() const { return graph->nodes()[node].dtype; }
 
+std::optional<Number> Term::constant() const {
+  const Node& own = graph->nodes()[node];
+  return own.primitive == Primitive::constant ? std::optional(own.constant) : std::nullopt;
+}
+
+std::optional<Number> Graph::folded(const Node& node) const {
+  if (node.operands.empty() || !can_evaluate(node.primitive, operand_dtype(node))) return {};
+  std::vector<Number> values;
+  for (const NodeId operand : node.operands) {
+    if (nodes_[operand].primitive != Primitive::constant) return {};
+    values.push_back(nodes_[operand].constant);
+  }
+  return evaluate(node.primitive, node.dtype, operand_dtype(node), values);
+}
+
 Term Graph::add(Node node) {
-  nodes_.push_back(std::move(node));
-  return {this, static_cast<NodeId>(nodes_.size() - 1)};
+  if (const std::optional<Number> value = folded(node)) return constant(*value, node.dtype);
+  const auto [place, is_new] = known_.try_emplace(node, static_cast<NodeId>(nodes_.size()));
+  if (is_new) nodes_.push_back(std::move(node));
+  return {this, place->second};
 }
 
-Term Graph::array(std::string name, DType dtype) {
-  const Term term = add({Primitive::array, dtype});
-  arrays_.push_back({std::move(name), term.node});
+Term Graph::leaf(Primitive primitive, std::vector<Port>& ports, Port port, DType dtype) {
+  const auto position = static_cast<uint32_t>(ports.size());
+  const Term term = add({.primitive = primitive, .dtype = dtype, .position = position});
+  port.node = term.node;
+  ports.push_back(std::move(port));
   return term;
 }
 
-Term Graph::scalar(std::string name, DType dtype) {
-  const Term term = add({Primitive::scalar, dtype});
-  scalars_.push_back({std::move(name), term.node});
-  return term;
+Term Graph::array(std::string name, DType dtype, uint32_t tag) {
+  return leaf(Primitive::array, arrays_, {std::move(name), 0, tag}, dtype);
 }
 
-Term Graph::constant(double value, DType dtype) {
+Term Graph::scalar(std::string name, DType dtype, uint32_t tag) {
+  return leaf(Primitive::scalar, scalars_, {std::move(name), 0, tag}, dtype);
+}
+
+Term Graph::constant(Number value, DType dtype) {
   return add({.primitive = Primitive::constant, .dtype = dtype, .constant = value});
 }
 
@@ -33,9 +55,21 @@ Term Graph::apply(Primitive primitive, DType dtype, std::initializer_list<Term> 
   return add(std::move(node));
 }
 
-void Graph::store(std::string name, DType dtype, Term value) {
-  if (value.dtype() != dtype) value = apply(Primitive::cast, dtype, {value});
-  output_ = {std::move(name), value.node};
+Term Graph::call(const std::string& function, DType result, std::span<const Term> arguments) {
+  Node node{Primitive::call, result};
+  for (const Term argument : arguments) node.operands.push_back(argument.node);
+  node.position =
+      static_cast<uint32_t>(std::ranges::find(functions_, function) - functions_.begin());
+  if (node.position == functions_.size()) functions_.push_back(function);
+  return add(std::move(node));
+}
+
+void Graph::store(std::string name, Term value, uint32_t tag) {
+  outputs_.push_back({std::move(name), value.node, tag});
+}
+
+Term cast(Term x, DType dtype) {
+  return x.dtype() == dtype ? x : x.graph->apply(Primitive::cast, dtype, {x});
 }
 
 Term apply(Primitive primitive, std::initializer_list<Term> operands) {
@@ -46,7 +80,9 @@ Term apply(Primitive primitive, std::initializer_list<Term> operands) {
 std::pair<Term, Term> as_terms(TermOrNumber a, TermOrNumber b) {
   const Term model = a.term_ ? *a.term_ : b.term_.value();
   const auto as_term = [&](const TermOrNumber& x) {
-    return x.term_ ? *x.term_ : model.graph->constant(x.number_, model.dtype());
+    if (x.term_) return *x.term_;
+    const Number value = cast(Number::from_real(x.number_), DType::f64, model.dtype());
+    return model.graph->constant(value, model.dtype());
   };
   return {as_term(a), as_term(b)};
 }

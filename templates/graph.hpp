@@ -1,40 +1,37 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "templates/dtype.hpp"
+#include "templates/number.hpp"
 
 namespace ocblas::templates {
 
-/// What a node computes. A math function stays one node until a back end lowers it.
-// clang-format off
-enum class Primitive : uint8_t {
-  array, scalar, constant,
-  cast, select, less, less_equal, equal, not_equal,
-  add, sub, mul, div, fma, neg, abs, min, max, fmin, fmax, floor, ceil, round, trunc,
-  sqrt, rsqrt, exp, exp2, expm1, log, log2, log1p, sin, cos, tan, tanh, erf, erfc, pow, powi,
-  sigmoid, silu, gelu, gelu_erf, softplus, mish,
-  sigmoid_slope, tanh_slope, silu_slope, gelu_slope, gelu_erf_slope,
-};
-// clang-format on
-
 using NodeId = uint32_t;
 
+/// A node's value always fits its type: integers wrap at every step. f16 and bf16 have no
+/// arithmetic, and come only from leaves, `cast` and `reinterpret`.
 struct Node {
   Primitive primitive;
-  DType dtype;  ///< narrow types are carried wider, and rounded or wrapped only when stored
+  DType dtype;
   std::vector<NodeId> operands{};  ///< all of them earlier nodes
-  double constant = 0;
+  Number constant{};
+  uint32_t position = 0;     ///< of a leaf among its ports, or of a call's function
+  bool approximate = false;  ///< it need only be good enough for a 16-bit result
+
+  auto operator<=>(const Node&) const = default;
 };
 
 /// A node that a kernel argument feeds or receives.
 struct Port {
-  std::string name;
+  std::string name;  ///< goes into generated code, so never a user's text
   NodeId node;
+  uint32_t tag = 0;  ///< what the graph's maker knows it by
 };
 
 class Graph;
@@ -45,34 +42,49 @@ struct Term {
   NodeId node;
 
   DType dtype() const;
+  std::optional<Number> constant() const;
 };
 
-/// What a kernel computes for one element, whatever the arrays' layout and the back end.
+/// What a kernel computes for one element, whatever the arrays' layout and the back end. Equal
+/// nodes are made once, and operations on constants are worked out as they are added.
 class Graph {
  public:
   /// An element of an input array.
-  Term array(std::string name, DType dtype);
+  Term array(std::string name, DType dtype, uint32_t tag = 0);
   /// A value that is passed at launch, so that a new one needs no new kernel.
-  Term scalar(std::string name, DType dtype);
-  Term constant(double value, DType dtype);
+  Term scalar(std::string name, DType dtype, uint32_t tag = 0);
+  Term constant(Number value, DType dtype);
   Term apply(Primitive primitive, DType dtype, std::initializer_list<Term> operands);
-  /// Casts the value if it has another type.
-  void store(std::string name, DType dtype, Term value);
+  Term call(const std::string& function, DType result, std::span<const Term> arguments);
+  /// Any node but an array or a scalar.
+  Term add(Node node);
+  /// The output has the value's type.
+  void store(std::string name, Term value, uint32_t tag = 0);
+  void allow_approximation(NodeId node) { nodes_[node].approximate = true; }
 
   const std::vector<Node>& nodes() const { return nodes_; }
   const std::vector<Port>& arrays() const { return arrays_; }
   const std::vector<Port>& scalars() const { return scalars_; }
-  const Port& output() const { return output_; }
+  const std::vector<Port>& outputs() const { return outputs_; }
+  const std::vector<std::string>& functions() const { return functions_; }
   DType dtype_of(const Port& port) const { return nodes_[port.node].dtype; }
+  /// Of a node's first operand.
+  DType operand_dtype(const Node& node) const { return nodes_[node.operands[0]].dtype; }
 
  private:
-  Term add(Node node);
+  Term leaf(Primitive primitive, std::vector<Port>& ports, Port port, DType dtype);
+  std::optional<Number> folded(const Node& node) const;
 
   std::vector<Node> nodes_;
+  std::map<Node, NodeId> known_;
   std::vector<Port> arrays_;
   std::vector<Port> scalars_;
-  Port output_{};
+  std::vector<Port> outputs_;
+  std::vector<std::string> functions_;
 };
+
+/// Rounds, saturates or wraps as ocblas_cast does.
+Term cast(Term x, DType dtype);
 
 /// The result has the type of the first operand.
 Term apply(Primitive primitive, std::initializer_list<Term> operands);

@@ -1,10 +1,9 @@
 #include "templates/lower.hpp"
 
-#include <algorithm>
-
 #include "ptxgen/error.hpp"
 #include "ptxgen/math/cast.hpp"
 #include "ptxgen/math/math.hpp"
+#include "templates/elements.hpp"
 
 namespace ocblas::templates {
 namespace {
@@ -14,7 +13,7 @@ using math::Accuracy;
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// The carried value of `x` as a `to`. The store does the last rounding or wrapping.
+/// The carried value of `x` as a `to`. The last rounding or wrapping is still to do.
 Value cast(Value x, DType from, DType to) {
   const Type type = carried_type(to);
   if (to == DType::boolean) return x != 0;
@@ -32,9 +31,14 @@ Value divide(DType dtype, Value a, Value b, Accuracy accuracy) {
   return bytes_of(dtype) == 1 ? math::divide_bytes(a, b) : math::divide_integers(a, b);
 }
 
-Value compute(const Graph& graph, const Node& node, std::span<const Value> x, Accuracy accuracy) {
+Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
+  const Accuracy accuracy = node.approximate ? Accuracy::half : Accuracy::full;
   switch (node.primitive) {
-    case Primitive::cast: return cast(x[0], graph.nodes()[node.operands[0]].dtype, node.dtype);
+    case Primitive::cast: return cast(x[0], graph.operand_dtype(node), node.dtype);
+    case Primitive::reinterpret: return reinterpret(graph.operand_dtype(node), node.dtype, x[0]);
+    case Primitive::logical_and: return x[0] & x[1];
+    case Primitive::logical_or: return x[0] | x[1];
+    case Primitive::logical_not: return ~x[0];
     case Primitive::select: return select(x[2], x[0], x[1]);
     case Primitive::less: return x[0] < x[1];
     case Primitive::less_equal: return x[0] <= x[1];
@@ -82,6 +86,7 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x, Ac
     case Primitive::silu_slope: return math::silu_slope(x[0], accuracy);
     case Primitive::gelu_slope: return math::gelu_slope(x[0], accuracy);
     case Primitive::gelu_erf_slope: return math::gelu_erf_slope(x[0], accuracy);
+    case Primitive::call:
     case Primitive::array:
     case Primitive::scalar:
     case Primitive::constant: break;
@@ -89,55 +94,51 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x, Ac
   throw ptxgen::InvalidIr("a leaf of the graph has nothing to compute");
 }
 
-/// The cheaper forms are for values that are stored in 16 bits with nothing but choices and one
-/// multiplication on the way. Anything else could magnify their error, as in `exp(x) - 1`.
-std::vector<Accuracy> accuracies(const Graph& graph) {
-  constexpr int kTooFar = 2;
-  const std::vector<Node>& nodes = graph.nodes();
-  std::vector<int> distance(nodes.size(), 0);  // from the store, at its farthest
-  if (!kHalfTypes.has(graph.dtype_of(graph.output()))) distance[graph.output().node] = kTooFar;
-
-  std::vector<Accuracy> result(nodes.size());
-  for (size_t id = nodes.size(); id-- > 0;) {
-    result[id] = distance[id] < kTooFar ? Accuracy::half : Accuracy::full;
-    const Primitive primitive = nodes[id].primitive;
-    const int step = primitive == Primitive::mul ? 1 : primitive == Primitive::select ? 0 : kTooFar;
-    for (const NodeId operand : nodes[id].operands) {
-      distance[operand] = std::max(distance[operand], distance[id] + step);
-    }
-  }
-  return result;
+/// Whether the carried result can lie outside the node's type.
+bool may_not_fit(const Node& node) {
+  if (bytes_of(node.dtype) > 2 || node.dtype == DType::boolean) return false;
+  constexpr Primitive kLastThatGrows = Primitive::abs;
+  return node.primitive == Primitive::cast ||
+         (node.primitive >= Primitive::add && node.primitive <= kLastThatGrows);
 }
 
-Value constant(ptxgen::Builder& builder, const Node& node) {
-  const Type type = carried_type(node.dtype);
-  if (kFloatTypes.has(node.dtype)) return builder.real(type, node.constant);
-  return builder.integer(type, static_cast<int64_t>(node.constant));
+/// The nodes that another one reads. For the rest, rounding and wrapping are left to the store.
+std::vector<bool> read_nodes(const Graph& graph) {
+  std::vector<bool> is_read(graph.nodes().size());
+  for (const Node& node : graph.nodes()) {
+    for (const NodeId operand : node.operands) is_read[operand] = true;
+  }
+  return is_read;
 }
 
 }  // namespace
 
-Value lower(ptxgen::Builder& builder, const Graph& graph, std::span<const Value> arrays,
-            std::span<const Value> scalars) {
-  const std::vector<Accuracy> accuracy = accuracies(graph);
-  auto array = arrays.begin();
-  auto scalar = scalars.begin();
+std::vector<Value> lower(ptxgen::Builder& builder, const Graph& graph,
+                         std::span<const Value> arrays, std::span<const Value> scalars) {
+  const std::vector<bool> is_read = read_nodes(graph);
   std::vector<Value> values;
   std::vector<Value> operands;
-  for (const Node& node : graph.nodes()) {
-    if (node.primitive == Primitive::array) {
-      values.push_back(*array++);
-    } else if (node.primitive == Primitive::scalar) {
-      values.push_back(*scalar++);
-    } else if (node.primitive == Primitive::constant) {
-      values.push_back(constant(builder, node));
-    } else {
-      operands.clear();
-      for (const NodeId operand : node.operands) operands.push_back(values[operand]);
-      values.push_back(compute(graph, node, operands, accuracy[values.size()]));
+  const auto value_of = [&](const Node& node) {
+    const Type type = carried_type(node.dtype);
+    switch (node.primitive) {
+      case Primitive::array: return arrays[node.position];
+      case Primitive::scalar: return scalars[node.position];
+      case Primitive::constant:
+        return builder.from_bits(type, carried_bits(node.constant, node.dtype));
+      case Primitive::call: return builder.call(graph.functions()[node.position], type, operands);
+      default: return compute(graph, node, operands);
     }
+  };
+  for (const Node& node : graph.nodes()) {
+    operands.clear();
+    for (const NodeId operand : node.operands) operands.push_back(values[operand]);
+    const Value value = value_of(node);
+    const bool must_fit = is_read[values.size()] && may_not_fit(node);
+    values.push_back(must_fit ? reinterpret(node.dtype, node.dtype, value) : value);
   }
-  return values[graph.output().node];
+  std::vector<Value> results;
+  for (const Port& output : graph.outputs()) results.push_back(values[output.node]);
+  return results;
 }
 
 }  // namespace ocblas::templates

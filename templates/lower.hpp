@@ -7,9 +7,10 @@
 
 namespace ocblas::templates {
 
-/// Emits the graph for one element and gives the value to store. `arrays` and `scalars` hold the
+/// Emits the graph for one element and gives the values to store. `arrays` and `scalars` hold the
 /// carried values of the graph's ports, in its order.
-ptxgen::Value lower(ptxgen::Builder& builder, const Graph& graph,
-                    std::span<const ptxgen::Value> arrays, std::span<const ptxgen::Value> scalars);
+std::vector<ptxgen::Value> lower(ptxgen::Builder& builder, const Graph& graph,
+                                 std::span<const ptxgen::Value> arrays,
+                                 std::span<const ptxgen::Value> scalars);
 
 }  // namespace ocblas::templates

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "templates/passes.hpp"
+
 namespace ocblas::templates {
 namespace {
 
@@ -159,13 +161,15 @@ Graph graph_of(const Operation& operation, DType dtype, DType result) {
   Graph graph;
   std::vector<Term> arguments;
   for (const std::string_view name : operation.arrays) {
-    arguments.push_back(graph.array(std::string(name), dtype));
+    arguments.push_back(cast(graph.array(std::string(name), dtype), computed_dtype(dtype)));
   }
   for (const std::string_view name : operation.scalars) {
-    arguments.push_back(graph.scalar(std::string(name), operation.scalar_dtype(dtype)));
+    arguments.push_back(
+        graph.scalar(std::string(name), computed_dtype(operation.scalar_dtype(dtype))));
   }
-  graph.store(std::string(kOutputName), result, operation.define(arguments));
-  return graph;
+  graph.store(std::string(kOutputName), cast(operation.define(arguments), result));
+  allow_approximations(graph);
+  return extract(graph, graph.outputs());
 }
 
 }  // namespace ocblas::templates

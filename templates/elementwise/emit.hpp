@@ -4,13 +4,11 @@
 
 #include "ptxgen/kernel.hpp"
 #include "templates/elementwise/spec.hpp"
+#include "templates/graph.hpp"
 
 namespace ocblas::templates::elementwise {
 
-std::string entry_name(const Spec& spec);
-
-/// The kernel takes n, the scalars, the input arrays and the output, as the C function does. It
-/// needs blocks_for(spec, n) blocks.
-ptxgen::Kernel emit(const Spec& spec);
+/// The one emitter of named operations and expressions. plan.hpp gives the kernel's arguments.
+ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec);
 
 }  // namespace ocblas::templates::elementwise

@@ -1,96 +1,223 @@
 #include "templates/elementwise/plan.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <optional>
 
+#include "templates/axes.hpp"
 #include "templates/elements.hpp"
 
 namespace ocblas::templates::elementwise {
 
 namespace {
 
-/// Runs for each thread, by the type of the arrays.
-struct Unrolling {
-  std::string_view operation;
-  uint8_t f32;
-  uint8_t f64;
-  uint8_t half;
-  uint16_t block_threads = 128;  ///< where there are several runs
-};
+using Operand = Space::Operand;
 
-// Tuned on an H100. One run a thread reaches the memory's speed and compiles soonest. These do so
-// much arithmetic that they need more loads in flight, and more elements to share their set-up.
-constexpr auto kUnrolled = std::to_array<Unrolling>({
-    {"sin", 1, 2, 1},
-    {"cos", 1, 2, 1},
-    {"tan", 1, 2, 2, 512},
-    {"erfc", 1, 8, 1},
-    {"gelu_erf", 1, 8, 1},
-    {"softplus", 1, 2, 1},
-    {"mish", 2, 2, 1},
-    {"pow", 2, 2, 1},
-    {"pow_scalar", 4, 2, 2},
-    {"powi", 4, 2, 2},
-    {"gelu_backward", 2, 2, 1},
-    {"silu_backward", 1, 2, 1},
-});
+// The figures here are tuned on an H100.
 
-const Unrolling& unrolling_of(size_t operation) {
-  static const auto by_operation = [] {
-    std::array<Unrolling, 256> table{};
-    table.fill({"", 1, 1, 1});
-    for (const Unrolling& row : kUnrolled) {
-      table.at(static_cast<size_t>(find_operation(row.operation) - all_operations().data())) = row;
+constexpr uint16_t kBlockThreads = 256;
+
+/// Past this weight arithmetic is the limit, and one element a thread compiles soonest.
+constexpr int kHeavy = 400;
+
+int64_t divide_up(int64_t a, int64_t power_of_two) {
+  return (a + power_of_two - 1) >> std::countr_zero(static_cast<uint64_t>(power_of_two));
+}
+
+/// Fewer ranks make fewer kernels, and a spare axis costs little.
+uint8_t kernel_rank(size_t rank) { return static_cast<uint8_t>(std::bit_ceil(rank)); }
+
+/// 16 bytes of the widest array that is not one element over and over.
+int full_run_length(const Space& space) {
+  int widest = 1;
+  for (const Operand& operand : space.operands()) {
+    if (operand.strides[0] != 0) widest = std::max(widest, operand.bytes);
+  }
+  return kVectorBytes >> log2_of(widest);
+}
+
+bool lies_across(const Operand& operand, size_t axis) {
+  return operand.strides[axis] != 0 &&
+         std::abs(operand.strides[axis]) < std::abs(operand.strides[0]);
+}
+
+/// The fastest axis of the first array that is faster along another than along the first.
+std::optional<size_t> second_tile_axis(const Space& space) {
+  if (space.sizes[0] < kShortestTileSide) return std::nullopt;
+  for (const Operand& operand : space.operands()) {
+    std::optional<size_t> fastest;
+    for (size_t axis = 1; axis < space.rank; ++axis) {
+      if (space.sizes[axis] < kShortestTileSide || !lies_across(operand, axis)) continue;
+      if (!fastest || std::abs(operand.strides[axis]) < std::abs(operand.strides[*fastest]))
+        fastest = axis;
     }
-    return table;
-  }();
-  return by_operation.at(operation);
+    if (fastest) return fastest;
+  }
+  return std::nullopt;
+}
+
+/// The other axes keep their order.
+void make_second(Space& space, size_t axis) {
+  const auto move = [&](std::array<int64_t, kMaxRank>& values) {
+    std::rotate(values.begin() + 1, values.begin() + axis, values.begin() + axis + 1);
+  };
+  move(space.sizes);
+  for (size_t i = 0; i < space.operand_count; ++i) move(space.storage[i].strides);
+}
+
+/// How far the first element is from the start of an aligned run.
+uint64_t phase_of(const Operand& operand, int length) {
+  return (operand.address >> log2_of(operand.bytes)) & static_cast<uint64_t>(length - 1);
+}
+
+/// How an array gives aligned runs along an axis, if it does.
+std::optional<Run> run_along(const Space& space, const Operand& operand, size_t axis, int length) {
+  const int64_t stride = operand.strides[axis];
+  if (length == 1) return Run::forward;
+  if (stride == 0) return Run::repeated;
+  int64_t steps = space.sizes[axis];
+  for (size_t other = 0; other < space.rank; ++other)
+    steps |= other == axis ? 0 : operand.strides[other];
+  if (std::abs(stride) != 1 || (steps & (length - 1)) != 0) return std::nullopt;
+  if (phase_of(operand, length) != static_cast<uint64_t>(stride > 0 ? 0 : length - 1))
+    return std::nullopt;
+  return stride > 0 ? Run::forward : Run::backward;
+}
+
+int widest_element(const Space& space) {
+  return std::ranges::max(space.operands(), {}, &Operand::bytes).bytes;
 }
 
 }  // namespace
 
-Variant variant_for(uint64_t addresses) {
-  return addresses % kVectorBytes == 0 ? Variant::aligned : Variant::shifted;
+Spec contiguous_spec(Variant variant, int element_bytes, const Work& work) {
+  return {
+      .sm = static_cast<uint16_t>(work.sm),
+      .block_threads = kBlockThreads,
+      .runs_per_thread = 1,
+      .run_length = static_cast<uint8_t>(work.weight > kHeavy ? 1 : kVectorBytes / element_bytes),
+      .variant = variant};
 }
 
-Spec plan(const Operation& operation, DType dtype, DType result, Variant variant,
-          const ptxgen::Target& target) {
-  const auto position = static_cast<uint16_t>(&operation - all_operations().data());
-  const Unrolling& row = unrolling_of(position);
-  const uint8_t wanted = dtype == DType::f32 ? row.f32 : dtype == DType::f64 ? row.f64 : row.half;
-  // A shifted run takes twice the registers, and more than four of them spill.
-  const uint8_t runs = std::min<uint8_t>(wanted, variant == Variant::shifted ? 4 : 8);
-  return {.operation = position,
-          .sm = static_cast<uint16_t>(target.sm),
-          .block_threads = static_cast<uint16_t>(runs == 1 ? 256 : row.block_threads),
-          .runs_per_thread = runs,
-          .dtype = dtype,
-          .result = result,
-          .variant = variant};
+Plan::Plan(Space& space, const Work& work)
+    : space_(space),
+      spec_{.sm = static_cast<uint16_t>(work.sm),
+            .block_threads = kBlockThreads,
+            .runs_per_thread = 1,
+            .run_length = 1,
+            .variant = Variant::strided,
+            .rank = kernel_rank(space.rank),
+            .index_bits = static_cast<uint8_t>(space.is_wide() ? 64 : 32)} {
+  const bool is_heavy = work.weight > kHeavy;
+  const int length = is_heavy ? 1 : full_run_length(space);
+  if (const std::optional<size_t> axis = is_heavy ? std::nullopt : second_tile_axis(space)) {
+    make_second(space, *axis);
+    if (!try_runs(length, true)) try_runs(1, true);
+    size_tiled(work);
+  } else if (try_runs(length, false) || !try_contiguous(work, length)) {
+    size_strided(work);
+  }
 }
 
-std::vector<Spec> all_specs(const ptxgen::Target& target) {
-  std::vector<Spec> specs;
-  for (const Operation& operation : all_operations()) {
-    for (const DTypeInfo& from : kDTypes) {
-      for (const DTypeInfo& to : kDTypes) {
-        if (!operation.dtypes.has(from.dtype) || (&from != &to && !operation.is_cast)) continue;
-        for (const Variant variant : kVariants) {
-          specs.push_back(plan(operation, from.dtype, to.dtype, variant, target));
-        }
-      }
+bool Plan::try_runs(int length, bool tiled) {
+  Spec spec = spec_;
+  for (size_t i = 0; i < space_.operand_count; ++i) {
+    const Operand& operand = space_.storage[i];
+    const bool across = tiled && lies_across(operand, 1);
+    const std::optional<Run> run = run_along(space_, operand, across ? 1 : 0, length);
+    if (!run || (across && run != Run::forward)) return false;
+    spec.set_run(i, across ? Run::across : *run);
+  }
+  spec.run_length = static_cast<uint8_t>(length);
+  spec_ = spec;
+  return true;
+}
+
+// The outputs must reach a whole run together.
+bool Plan::try_contiguous(const Work& work, int length) {
+  if (space_.rank > 1) return false;
+  Spec spec = contiguous_spec(Variant::aligned, kVectorBytes / length, work);
+  const uint64_t lead_phase = phase_of(space_.storage[work.inputs], length);
+  for (size_t i = 0; i < space_.operand_count; ++i) {
+    const Operand& operand = space_.storage[i];
+    if (operand.strides[0] == 0) {
+      spec.set_run(i, Run::repeated);
+      continue;
+    }
+    const uint64_t phase = phase_of(operand, length);
+    if (operand.strides[0] != 1 || (i > work.inputs && phase != lead_phase)) return false;
+    if (phase != 0) spec.variant = Variant::shifted;
+  }
+  spec_ = spec;
+  blocks_ = divide_up(space_.sizes[0], spec.elements_per_block());
+  return true;
+}
+
+void Plan::size_strided(const Work& work) {
+  // Single elements need several loads in flight to fill the memory's pipes.
+  if (spec_.run_length == 1 && work.weight <= kHeavy) {
+    spec_.runs_per_thread = static_cast<uint8_t>(widest_element(space_) <= 2 ? 8 : 4);
+  } else {
+    spec_.runs_per_thread = static_cast<uint8_t>(1);
+  }
+  spec_.block_threads = static_cast<uint16_t>(kBlockThreads);
+  std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
+  counts_[0] >>= log2_of(spec_.run_length);
+  blocks_ = divide_up(space_.count(), spec_.elements_per_block());
+}
+
+void Plan::size_tiled(const Work& /*work*/) {
+  spec_.variant = Variant::tiled;
+  spec_.block_threads = static_cast<uint16_t>(kBlockThreads);
+  spec_.runs_per_thread = static_cast<uint8_t>(spec_.run_length == 1    ? 8
+                                               : spec_.run_length == 16 ? 2
+                                                                        : 4);
+
+  // Square, unless an axis is shorter than that.
+  const int area_bits = log2_of(spec_.elements_per_block());
+  const auto bits_to_cover = [&](size_t axis) {
+    const int64_t side =
+        std::max<int64_t>({space_.sizes[axis], spec_.run_length, kShortestTileSide});
+    return static_cast<int>(std::bit_width(static_cast<uint64_t>(side - 1)));
+  };
+  const int shortest_bits = log2_of(std::max<int>(spec_.run_length, kShortestTileSide));
+  side_bits_ =
+      std::min(std::max((area_bits + 1) / 2, area_bits - bits_to_cover(1)), bits_to_cover(0));
+  side_bits_ = std::min(side_bits_, area_bits - shortest_bits);
+
+  std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
+  counts_[0] = divide_up(counts_[0], int64_t{1} << side_bits_);
+  counts_[1] = divide_up(counts_[1], int64_t{1} << (area_bits - side_bits_));
+  blocks_ = 1;
+  for (size_t axis = 0; axis < space_.rank; ++axis) blocks_ *= counts_[axis];
+}
+
+std::span<uint64_t> Plan::arguments(std::span<const uint64_t> scalars,
+                                    std::span<uint64_t> into) const {
+  size_t used = 0;
+  const auto put = [&](auto... values) { ((into[used++] = static_cast<uint64_t>(values)), ...); };
+  const bool is_strided = spec_.variant == Variant::strided;
+  const bool is_tiled = spec_.variant == Variant::tiled;
+  const size_t rank = is_strided || is_tiled ? spec_.rank : 0;
+  if (is_tiled) {
+    put(space_.sizes[0], space_.sizes[1], side_bits_);
+  } else {
+    put(space_.count() >> (is_strided ? log2_of(spec_.run_length) : 0));
+  }
+  for (size_t axis = 0; axis + 1 < rank; ++axis) {
+    const auto [size, multiplier, shift] =
+        Axes::arguments_for(axis < space_.rank ? counts_[axis] : 1, spec_.index_bits);
+    put(size, multiplier, shift);
+  }
+  for (const uint64_t scalar : scalars) put(scalar);
+  for (const Operand& operand : space_.operands()) {
+    put(operand.address);
+    for (size_t axis = 0; axis < rank; ++axis) {
+      put(operand.strides[axis] * (is_strided && axis == 0 ? spec_.run_length : 1));
     }
   }
-  return specs;
+  return into.first(used);
 }
-
-int run_length(const Spec& spec) {
-  return kVectorBytes / std::max(bytes_of(spec.dtype), bytes_of(spec.result));
-}
-
-int elements_per_block(const Spec& spec) {
-  return spec.block_threads * spec.runs_per_thread * run_length(spec);
-}
-
-int64_t blocks_for(const Spec& spec, int64_t n) { return (n - 1) / elements_per_block(spec) + 1; }
 
 }  // namespace ocblas::templates::elementwise

@@ -1,29 +1,51 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include <span>
 
 #include "ptxgen/target.hpp"
 #include "templates/elementwise/spec.hpp"
-#include "templates/operations.hpp"
+#include "templates/space.hpp"
 
 namespace ocblas::templates::elementwise {
 
-/// `addresses` is the bitwise or of all the arrays' addresses.
-Variant variant_for(uint64_t addresses);
+/// An axis shorter than this is not worth a tile.
+inline constexpr int kShortestTileSide = 8;
 
-Spec plan(const Operation& operation, DType dtype, DType result, Variant variant,
-          const ptxgen::Target& target);
+/// What a plan depends on, beside the arrays.
+struct Work {
+  size_t inputs;  ///< the space's first operands; the rest are outputs, and the first of them leads
+  int weight;     ///< weight_of(graph)
+  int sm;
+};
 
-/// Every spec that `plan` can give for a target.
-std::vector<Spec> all_specs(const ptxgen::Target& target);
+/// How to launch a graph over a space.
+class Plan {
+ public:
+  /// It may reorder the space's axes, and refers to it.
+  Plan(Space& space, const Work& work);
 
-/// The elements in one access to each array: 16 bytes of the widest.
-int run_length(const Spec& spec);
+  const Spec& spec() const { return spec_; }
+  int64_t blocks() const { return blocks_; }
 
-int elements_per_block(const Spec& spec);
+  /// Writes the kernel's arguments, and gives those written. `into` has room for the scalars and
+  /// kMaxOtherArguments.
+  std::span<uint64_t> arguments(std::span<const uint64_t> scalars, std::span<uint64_t> into) const;
+  static constexpr size_t kMaxOtherArguments = 3 * kMaxRank + Space::kMaxOperands * (1 + kMaxRank);
 
-/// The grid for n > 0 elements.
-int64_t blocks_for(const Spec& spec, int64_t n);
+ private:
+  bool try_contiguous(const Work& work, int length);
+  bool try_runs(int length, bool tiled);
+  void size_strided(const Work& work);
+  void size_tiled(const Work& work);
+
+  const Space& space_;
+  Spec spec_;
+  int64_t blocks_ = 0;
+  int side_bits_ = 0;                     ///< of a tile, along the first axis
+  std::array<int64_t, kMaxRank> counts_;  ///< of runs or tiles along each axis
+};
+
+/// For arrays that all have one contiguous shape, whose widest element has `element_bytes`.
+Spec contiguous_spec(Variant variant, int element_bytes, const Work& work);
 
 }  // namespace ocblas::templates::elementwise

@@ -4,31 +4,54 @@
 #include <cstdint>
 #include <string_view>
 
-#include "templates/dtype.hpp"
-
 namespace ocblas::templates::elementwise {
 
+/// How a kernel goes over its arrays.
 enum class Variant : uint8_t {
-  aligned,  ///< every array starts on a 16-byte boundary
-  shifted,  ///< each array may start at any element
+  aligned,  ///< contiguous, and every array starts on a whole run
+  shifted,  ///< contiguous, and each array may start at any element
+  strided,  ///< any axes, the first of them a whole number of runs
+  tiled,    ///< the same, but some arrays go through shared memory
 };
 
-inline constexpr std::array kVariants{Variant::aligned, Variant::shifted};
+inline constexpr std::array kContiguousVariants{Variant::aligned, Variant::shifted};
 
 constexpr std::string_view name_of(Variant variant) {
-  return variant == Variant::aligned ? "aligned" : "shifted";
+  constexpr std::array<std::string_view, 4> kNames{"aligned", "shifted", "strided", "tiled"};
+  return kNames[static_cast<size_t>(variant)];
 }
 
-/// All that decides a kernel's text, and so its key in the cache. It holds no size, pointer or
-/// scalar, and no padding.
+/// How a run of elements along the first axis lies in an array. Runs of one element lie `forward`
+/// or `across`, whatever the stride.
+enum class Run : uint8_t {
+  forward,
+  backward,
+  repeated,  ///< one element stands for all
+  across,    ///< the array's own runs are along the second axis
+};
+
+/// With a graph, all that decides a kernel's text. It holds no size, pointer or scalar, and no
+/// padding.
 struct Spec {
-  uint16_t operation;  ///< its position in all_operations()
   uint16_t sm;
   uint16_t block_threads;
   uint8_t runs_per_thread;  ///< a run is one access to each array
-  DType dtype;              ///< of the inputs
-  DType result;
+  uint8_t run_length;
   Variant variant;
+  uint8_t rank = 1;
+  uint8_t index_bits = 64;
+  std::array<uint8_t, 7> unused{};
+  std::array<uint64_t, 2> runs{};  ///< two bits for each input, and then for each output
+
+  Run run_of(size_t array) const {
+    return static_cast<Run>(runs[array / 32] >> (array % 32 * 2) & 3);
+  }
+  void set_run(size_t array, Run run) {
+    runs[array / 32] |= static_cast<uint64_t>(run) << (array % 32 * 2);
+  }
+
+  int runs_per_block() const { return block_threads * runs_per_thread; }
+  int elements_per_block() const { return runs_per_block() * run_length; }
 };
 
 }  // namespace ocblas::templates::elementwise

@@ -10,8 +10,7 @@
 #include "support/inputs.hpp"
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
-#include "templates/elementwise/emit.hpp"
-#include "templates/elementwise/plan.hpp"
+#include "templates/elementwise/named.hpp"
 
 namespace ocblas::test {
 namespace {
@@ -24,7 +23,7 @@ using ElementwiseKernels = WithPtxas;
 
 TEST_P(ElementwiseKernels, AllAssembleWithoutSpills) {
   std::vector<ptxgen::Kernel> kernels;
-  for (const Spec& spec : all_specs(GetParam())) kernels.push_back(emit(spec));
+  for (const NamedSpec& spec : all_specs(GetParam())) kernels.push_back(emit(spec));
   expect_assembles(kernels);
 }
 INSTANTIATE_TEST_SUITE_P(Ptxas, ElementwiseKernels, testing::ValuesIn(kTargets), target_name);
@@ -37,7 +36,7 @@ TEST(Operations, AreAllInTheTestCatalogue) {
 
 TEST(Elementwise, EarnsDependentLaunchFromSm90On) {
   for (const ptxgen::Target& target : kTargets) {
-    for (const Variant variant : kVariants) {
+    for (const Variant variant : kContiguousVariants) {
       const ptxgen::Kernel kernel =
           emit(plan(*find_operation("add"), DType::f16, DType::f16, variant, target));
       EXPECT_EQ(may_launch_early(kernel), target.sm >= 90);
@@ -46,7 +45,7 @@ TEST(Elementwise, EarnsDependentLaunchFromSm90On) {
 }
 
 TEST(Elementwise, MovesSixteenBytesAtATime) {
-  for (const Spec& spec : all_specs(kTargets.back())) {
+  for (const NamedSpec& spec : all_specs(kTargets.back())) {
     const bool output_is_widest = bytes_of(spec.result) >= bytes_of(spec.dtype);
     EXPECT_THAT(print_ptx(emit(spec)),
                 testing::HasSubstr(output_is_widest ? "st.global.v4.b32" : "ld.global.v4.b32"));
@@ -71,7 +70,7 @@ TEST(Elementwise, GivesTheSameValuesForOlderTargets) {
         }
         arrays.push_back(arrays[0]);
         const auto dtype = static_cast<DType>(format.dtype);
-        const Spec spec = plan(*find_operation(name), dtype, dtype, Variant::shifted, target);
+        const NamedSpec spec = plan(*find_operation(name), dtype, dtype, Variant::shifted, target);
         const auto blocks = static_cast<uint32_t>(blocks_for(spec, 5001));
         const Bits old =
             from_bytes(format.bytes, run_kernel(*device, emit(spec), blocks, {5001}, arrays));
@@ -91,8 +90,9 @@ TEST(Elementwise, IndexesPastThirtyTwoBits) {
   constexpr int64_t kN = (int64_t{1} << 34) + 45;
   constexpr uint16_t kOne = 0x3C00;
   constexpr size_t kWindow = 16384;
-  for (const Variant variant : kVariants) {
-    const Spec spec = plan(*find_operation("add"), DType::f16, DType::f16, variant, kTargets[1]);
+  for (const Variant variant : kContiguousVariants) {
+    const NamedSpec spec =
+        plan(*find_operation("add"), DType::f16, DType::f16, variant, kTargets[1]);
     ptxgen::sim::GlobalMemory memory;
     const uint64_t skew = variant == Variant::shifted ? 6 : 0;
     const uint64_t array = memory.allocate(2 * kN + skew).value() + skew;

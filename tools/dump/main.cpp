@@ -10,7 +10,7 @@
 #include "ptxgen/printer.hpp"
 #include "ptxgen/text.hpp"
 #include "selection.hpp"
-#include "templates/elementwise/emit.hpp"
+#include "templates/elementwise/named.hpp"
 #include "templates/operations.hpp"
 
 namespace ocblas::dump {
@@ -66,7 +66,7 @@ void run(const Options& options) {
   }
   const auto specs = select_specs(options.selection);
   if (options.out) std::filesystem::create_directories(*options.out);
-  for (const templates::elementwise::Spec& spec : specs) {
+  for (const templates::elementwise::NamedSpec& spec : specs) {
     const std::string text = options.json ? kernel_json(spec) : print_ptx(emit(spec));
     if (!options.out) return write(std::cout, text, "standard output");
     const std::filesystem::path path =

@@ -6,8 +6,7 @@
 #include "ptxgen/text.hpp"
 #include "ptxgen/verifier.hpp"
 #include "templates/elements.hpp"
-#include "templates/elementwise/emit.hpp"
-#include "templates/elementwise/plan.hpp"
+#include "templates/elementwise/named.hpp"
 
 namespace ocblas::dump {
 namespace {
@@ -17,7 +16,7 @@ using Json = nlohmann::ordered_json;
 
 std::string text_of(const Json& json) { return json.dump(2) + "\n"; }
 
-Json parameters_json(const elementwise::Spec& spec, const ptxgen::Kernel& kernel) {
+Json parameters_json(const elementwise::NamedSpec& spec, const ptxgen::Kernel& kernel) {
   const size_t scalars = templates::all_operations()[spec.operation].scalars.size();
   Json list = Json::array();
   for (const ptxgen::Parameter& parameter : kernel.parameters) {
@@ -40,7 +39,7 @@ Json parameters_json(const elementwise::Spec& spec, const ptxgen::Kernel& kernel
 
 }  // namespace
 
-std::string kernel_json(const elementwise::Spec& spec) {
+std::string kernel_json(const elementwise::NamedSpec& spec) {
   const ptxgen::Kernel kernel = emit(spec);
   const int version = kernel.target.ptx_version;
   return text_of({{"entry", kernel.name},
@@ -51,7 +50,7 @@ std::string kernel_json(const elementwise::Spec& spec) {
                   {"ptx_version", format_text("{}.{}", version / 10, version % 10)},
                   {"params", parameters_json(spec, kernel)},
                   {"block", {kernel.block_threads, 1, 1}},
-                  {"elements_per_block", elements_per_block(spec)},
+                  {"elements_per_block", spec_of(spec).elements_per_block()},
                   {"dependent_launch", may_launch_early(kernel)},
                   {"ptx", print_ptx(kernel)}});
 }

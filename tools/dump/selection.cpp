@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "ptxgen/text.hpp"
-#include "templates/elementwise/plan.hpp"
+#include "templates/elementwise/named.hpp"
 
 namespace ocblas::dump {
 namespace {
@@ -49,11 +49,11 @@ DType choose_dtype(std::string_view flag, const std::string& name, templates::DT
 }
 
 elementwise::Variant choose_variant(const std::string& name) {
-  return choose("--variant", name, elementwise::kVariants,
+  return choose("--variant", name, elementwise::kContiguousVariants,
                 [](elementwise::Variant variant) { return name_of(variant); });
 }
 
-elementwise::Spec select_one(const Selection& selection, const ptxgen::Target& target) {
+elementwise::NamedSpec select_one(const Selection& selection, const ptxgen::Target& target) {
   const templates::Operation& operation =
       choose("--op", selection.op.value(), templates::all_operations(),
              [](const auto& row) { return row.name; });
@@ -67,12 +67,12 @@ elementwise::Spec select_one(const Selection& selection, const ptxgen::Target& t
 
 }  // namespace
 
-std::vector<elementwise::Spec> select_specs(const Selection& selection) {
+std::vector<elementwise::NamedSpec> select_specs(const Selection& selection) {
   const ptxgen::Target target = choose_target(selection.sm);
   if (!selection.all) return {select_one(selection, target)};
 
-  std::vector<elementwise::Spec> specs = elementwise::all_specs(target);
-  std::erase_if(specs, [&](const elementwise::Spec& spec) {
+  std::vector<elementwise::NamedSpec> specs = elementwise::all_specs(target);
+  std::erase_if(specs, [&](const elementwise::NamedSpec& spec) {
     return (selection.dtype &&
             spec.dtype != choose_dtype("--dtype", *selection.dtype, templates::kEveryType)) ||
            (selection.variant && spec.variant != choose_variant(*selection.variant));

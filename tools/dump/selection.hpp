@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "templates/elementwise/spec.hpp"
+#include "templates/elementwise/named.hpp"
 
 namespace ocblas::dump {
 
@@ -19,6 +19,6 @@ struct Selection {
 };
 
 /// At least one spec. Throws std::invalid_argument, listing the valid choices.
-std::vector<templates::elementwise::Spec> select_specs(const Selection& selection);
+std::vector<templates::elementwise::NamedSpec> select_specs(const Selection& selection);
 
 }  // namespace ocblas::dump

@@ -1,0 +1,41 @@
+// Runs are counted in the order of the leading output's memory, and neighbouring threads take
+// neighbouring runs. The first stride is that from one run to the next.
+
+#include "templates/axes.hpp"
+#include "templates/elementwise/operands.hpp"
+#include "templates/elementwise/walks.hpp"
+
+namespace ocblas::templates::elementwise {
+
+using ptxgen::Value;
+
+void walk_strided(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
+  const ptxgen::Type index = index_type(spec.index_bits);
+  const Value runs = builder.parameter("runs", index);
+  const Axes axes(builder, spec.rank, spec.index_bits);
+  const Operands operands(builder, graph, spec, spec.rank);
+  const Value first = convert(index, builder.block_index()) * spec.runs_per_block() +
+                      convert(index, builder.thread_index());
+
+  wait_for_inputs(builder);
+  builder.if_(first < runs, [&] {
+    std::vector<Values> places;
+    std::vector<std::vector<Values>> loaded(spec.runs_per_thread);
+    for (int i = 0; i < spec.runs_per_thread; ++i) {
+      // A thread whose later run is past the end repeats its first, which spares a branch.
+      const Value wanted = first + i * spec.block_threads;
+      places.push_back(axes.indices_of(i == 0 ? first : select(wanted < runs, wanted, first)));
+      for (const Array& input : operands.inputs) {
+        loaded[places.size() - 1].push_back(input.load(input.at(places.back()), spec.run_length));
+      }
+    }
+    for (size_t i = 0; i < places.size(); ++i) {
+      const std::vector<Values> results = operands.compute(loaded[i], spec.run_length);
+      for (size_t k = 0; k < results.size(); ++k) {
+        operands.outputs[k].store(operands.outputs[k].at(places[i]), results[k]);
+      }
+    }
+  });
+}
+
+}  // namespace ocblas::templates::elementwise

@@ -1,0 +1,204 @@
+// A block takes a tile of the first two axes. Its threads have two sets of runs: along the first
+// axis, where they compute, and along the second, where the arrays that lie across are read and
+// written. Those change sides through shared memory, one array after another. The tile's area is
+// fixed and its sides come at launch, so one kernel serves square and narrow shapes.
+
+#include "templates/axes.hpp"
+#include "templates/elements.hpp"
+#include "templates/elementwise/operands.hpp"
+#include "templates/elementwise/plan.hpp"
+#include "templates/elementwise/walks.hpp"
+
+namespace ocblas::templates::elementwise {
+namespace {
+
+using ptxgen::Type;
+using ptxgen::Value;
+
+/// One of a thread's runs.
+struct Slot {
+  std::array<Value, 2> in_tile;
+  Values indices;  ///< moved back inside the arrays, so that a load needs no branch
+  Value is_inside;
+};
+using Slots = std::vector<Slot>;
+
+/// In shared memory the second axis is contiguous. Each run's worth of rows is followed by a gap of
+/// one run, so that threads with neighbouring runs along the first axis meet different banks.
+struct Staging {
+  int element_bytes;
+  int length;
+
+  int run_bytes() const { return element_bytes * length; }
+  int gap_bytes() const { return std::max(run_bytes(), 4); }
+  int bytes_for(int area) const {
+    return area * element_bytes + area / kShortestTileSide / length * gap_bytes();
+  }
+};
+
+class TiledWalk {
+ public:
+  TiledWalk(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
+      : builder_(builder),
+        spec_(spec),
+        sizes_{builder.parameter("first_size", index_type(spec.index_bits)),
+               builder.parameter("second_size", index_type(spec.index_bits))},
+        side_bits_(declare_side_bits()),
+        axes_(builder, spec.rank, spec.index_bits),
+        operands_(builder, graph, spec, spec.rank),
+        shared_(builder.shared_memory(shared_bytes())) {}
+
+  void emit() {
+    const Values tile = axes_.indices_of(convert(sizes_[0].type(), builder_.block_index()));
+    along_ = slots(tile, 0);
+    across_ = slots(tile, 1);
+    wait_for_inputs(builder_);
+
+    std::vector<std::vector<Values>> inputs;  // by array, then by slot
+    for (const Array& input : operands_.inputs) inputs.push_back(load(input));
+    for (size_t k = 0; k < inputs.size(); ++k) {
+      if (operands_.inputs[k].run == Run::across)
+        inputs[k] = turn_in(operands_.inputs[k], inputs[k]);
+    }
+    std::vector<std::vector<Values>> turned(operands_.outputs.size());
+    for (size_t slot = 0; slot < along_.size(); ++slot) {
+      std::vector<Values> runs;
+      runs.reserve(inputs.size());
+      for (const std::vector<Values>& input : inputs) runs.push_back(input[slot]);
+      const std::vector<Values> results = operands_.compute(runs, spec_.run_length);
+      for (size_t k = 0; k < results.size(); ++k) {
+        if (operands_.outputs[k].run == Run::across) {
+          turned[k].push_back(results[k]);
+        } else {
+          store(operands_.outputs[k], along_[slot], results[k]);
+        }
+      }
+    }
+    for (size_t k = 0; k < turned.size(); ++k) {
+      if (!turned[k].empty()) turn_out(operands_.outputs[k], turned[k]);
+    }
+  }
+
+ private:
+  std::array<Value, 2> declare_side_bits() const {
+    const Value first = builder_.parameter("first_side_bits", Type::u32);
+    return {first, log2_of(spec_.elements_per_block()) - first};
+  }
+
+  Staging staging_of(const Array& array) const { return {bytes_of(array.dtype), spec_.run_length}; }
+
+  uint32_t shared_bytes() const {
+    int bytes = 0;
+    for (const auto* arrays : {&operands_.inputs, &operands_.outputs}) {
+      for (const Array& array : *arrays) {
+        if (array.run == Run::across)
+          bytes = std::max(bytes, staging_of(array).bytes_for(spec_.elements_per_block()));
+      }
+    }
+    return static_cast<uint32_t>(bytes);
+  }
+
+  Slots slots(const Values& tile, size_t axis) const {
+    const size_t other = 1 - axis;
+    const Value thread = builder_.thread_index();
+    Slots result;
+    for (int i = 0; i < spec_.runs_per_thread; ++i) {
+      const Value element = (thread + i * spec_.block_threads) * spec_.run_length;
+      std::array in_tile{element, element};
+      in_tile[other] = element >> side_bits_[axis];
+      in_tile[axis] = element - (in_tile[other] << side_bits_[axis]);
+
+      Values indices = tile;
+      Values inside;
+      for (const size_t k : {size_t{0}, size_t{1}}) {
+        const Value corner = tile[k] << side_bits_[k];
+        const Value index = corner + convert(corner.type(), in_tile[k]);
+        inside.push_back(index < sizes_[k]);
+        indices[k] = select(inside[k], index, corner);
+      }
+      result.push_back({in_tile, indices, inside[0] & inside[1]});
+    }
+    return result;
+  }
+
+  /// Values, or the bare words of an array that lies across.
+  std::vector<Values> load(const Array& input) const {
+    std::vector<Values> runs;
+    for (const Slot& slot : input.run == Run::across ? across_ : along_) {
+      const Value address = input.at(slot.indices);
+      runs.push_back(input.run == Run::across ? load_words(staging_of(input).run_bytes(), address)
+                                              : input.load(address, spec_.run_length));
+    }
+    return runs;
+  }
+
+  void store(const Array& output, const Slot& slot, const Values& values) const {
+    builder_.if_(slot.is_inside, [&] { output.store(output.at(slot.indices), values); });
+  }
+
+  /// Of the element `step` places on along the first axis.
+  Value shared_address(Staging staging, const Slot& slot, int step = 0) const {
+    const auto [row, column] = slot.in_tile;
+    const Value start = shared_ + ((row << side_bits_[1]) + column) * staging.element_bytes +
+                        (row >> log2_of(staging.length)) * staging.gap_bytes();
+    return start + (builder_.integer(Type::u32, step * staging.element_bytes) << side_bits_[1]);
+  }
+
+  void claim_shared_memory() {
+    if (std::exchange(shared_is_used_, true)) builder_.barrier();
+  }
+
+  std::vector<Values> turn_in(const Array& input, const std::vector<Values>& words) {
+    const Staging staging = staging_of(input);
+    claim_shared_memory();
+    for (size_t slot = 0; slot < words.size(); ++slot) {
+      store_words(staging.run_bytes(), words[slot], shared_address(staging, across_[slot]));
+    }
+    builder_.barrier();
+    std::vector<Values> runs;
+    for (const Slot& slot : along_) {
+      Values& run = runs.emplace_back();
+      for (int step = 0; step < staging.length; ++step) {
+        run.push_back(load_elements(input.dtype, 1, shared_address(staging, slot, step))[0]);
+      }
+    }
+    return runs;
+  }
+
+  void turn_out(const Array& output, const std::vector<Values>& runs) {
+    const Staging staging = staging_of(output);
+    claim_shared_memory();
+    for (size_t slot = 0; slot < runs.size(); ++slot) {
+      for (int step = 0; step < staging.length; ++step) {
+        store_elements(output.dtype, {&runs[slot][static_cast<size_t>(step)], 1},
+                       shared_address(staging, along_[slot], step));
+      }
+    }
+    builder_.barrier();
+    for (const Slot& slot : across_) {
+      const Values words = load_words(staging.run_bytes(), shared_address(staging, slot));
+      builder_.if_(slot.is_inside,
+                   [&] { store_words(staging.run_bytes(), words, output.at(slot.indices)); });
+    }
+  }
+
+  ptxgen::Builder& builder_;
+  const Spec& spec_;
+  // The parameters are declared in the order of these members.
+  std::array<Value, 2> sizes_;
+  std::array<Value, 2> side_bits_;
+  Axes axes_;
+  Operands operands_;
+  Value shared_;
+  bool shared_is_used_ = false;
+  Slots along_;
+  Slots across_;
+};
+
+}  // namespace
+
+void walk_tiled(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
+  TiledWalk(builder, graph, spec).emit();
+}
+
+}  // namespace ocblas::templates::elementwise

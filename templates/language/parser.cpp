@@ -1,0 +1,284 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <utility>
+
+#include "ptxgen/float_environment.hpp"
+#include "templates/language/advice.hpp"
+#include "templates/language/functions.hpp"
+#include "templates/language/lexer.hpp"
+#include "templates/language/program.hpp"
+
+namespace ocblas::templates::language {
+namespace {
+
+using Kind = Syntax::Kind;
+
+/// How tightly an operator binds, as in Python.
+enum Level : uint8_t { kOr, kAnd, kNot, kComparison, kSum, kProduct, kSign, kPower };
+
+struct Operator {
+  std::string_view symbol;
+  Level level;
+  Kind kind;
+  std::string_view operation{};
+};
+
+constexpr auto kOperators = std::to_array<Operator>({
+    {"or", kOr, Kind::logical_or},
+    {"and", kAnd, Kind::logical_and},
+    {"<", kComparison, Kind::comparison, "less"},
+    {"<=", kComparison, Kind::comparison, "less_equal"},
+    {">", kComparison, Kind::comparison, "greater"},
+    {">=", kComparison, Kind::comparison, "greater_equal"},
+    {"==", kComparison, Kind::comparison, "equal"},
+    {"!=", kComparison, Kind::comparison, "not_equal"},
+    {"+", kSum, Kind::operation, "add"},
+    {"-", kSum, Kind::operation, "sub"},
+    {"*", kProduct, Kind::operation, "mul"},
+    {"/", kProduct, Kind::operation, "div"},
+    {"**", kPower, Kind::power},
+});
+
+const Operator* find_operator(std::string_view symbol) {
+  const auto* found = std::ranges::find(kOperators, symbol, &Operator::symbol);
+  return found == kOperators.end() ? nullptr : found;
+}
+
+std::optional<double> constant_named(std::string_view name) {
+  if (name == "pi") return std::numbers::pi;
+  if (name == "inf") return HUGE_VAL;
+  if (name == "nan") return std::nan("");
+  return std::nullopt;
+}
+
+std::string describe(const Token& token) {
+  if (token.kind == Token::Kind::end) return "the end of the text";
+  return token.kind == Token::Kind::line_end ? "the end of the line" : quoted(token.text);
+}
+
+class Parser {
+ public:
+  Parser(std::string_view source, std::span<const std::string> user_functions)
+      : lexer_(source), token_(lexer_.next()), user_functions_(user_functions) {}
+
+  Program parse() && {
+    while (token_.kind != Token::Kind::end) {
+      if (!at_statement_end()) statement();
+      advance();
+    }
+    if (program_.statements.empty()) expected("a statement such as 'y = x + 1'");
+    return std::move(program_);
+  }
+
+ private:
+  Token advance() { return std::exchange(token_, lexer_.next()); }
+
+  bool at_statement_end() const {
+    return token_.kind == Token::Kind::end || token_.kind == Token::Kind::line_end ||
+           token_.is(";");
+  }
+
+  [[noreturn]] void expected(std::string_view what, std::string_view advice = "") const {
+    fail(token_.place, format_text("expected {}, not {}{}", what, describe(token_), advice));
+  }
+
+  /// After a whole value, where an operator or `what` could come.
+  [[noreturn]] void expected_operator_or(std::string_view what) const {
+    std::string advice;
+    if (token_.kind != Token::Kind::end && (token_.kind != Token::Kind::symbol || token_.is("("))) {
+      advice = advice_on_word(token_.text);
+    }
+    if (token_.is(",")) advice = "; write 0.5 for a fraction, or ';' between statements";
+    if (token_.is("="))
+      advice = "; write '==' to compare, and give a function's arguments by position";
+    expected(format_text("an operator or {}", what), advice);
+  }
+
+  void count_node(Place place) {
+    if (++node_count_ <= kMaxNodes) return;
+    fail(place, format_text("the expression has more than {} nodes, which is the limit", kMaxNodes),
+         LanguageError::Kind::too_large);
+  }
+
+  SyntaxId add(Syntax node) {
+    if (node.kind > Kind::variable) count_node(node.place);
+    nodes_.push_back(std::move(node));
+    return static_cast<SyntaxId>(nodes_.size() - 1);
+  }
+
+  SyntaxId add(const Operator& op, Place place, SyntaxId left, SyntaxId right) {
+    return add({.kind = op.kind,
+                .place = place,
+                .operands = {left, right},
+                .operation = find_operation(op.operation)});
+  }
+
+  VariableId variable(const Token& name) {
+    const auto [entry, is_new] = ids_.try_emplace(name.text, static_cast<VariableId>(ids_.size()));
+    if (is_new) {
+      count_node(name.place);
+      program_.variables.push_back({std::string(name.text)});
+      last_assignments_.emplace_back();
+    }
+    return entry->second;
+  }
+
+  SyntaxId read(const Token& name) {
+    const VariableId id = variable(name);
+    Variable& known = program_.variables[id];
+    if (known.is_assigned) program_.statements[last_assignments_[id]].is_read = true;
+    if (!known.is_assigned && !known.first_read) known.first_read = name.place;
+    return add({.kind = Kind::variable, .place = name.place, .variable = id});
+  }
+
+  void statement() {
+    if (token_.kind != Token::Kind::name) {
+      const bool continues = !program_.statements.empty() && find_operator(token_.text) != nullptr;
+      expected("a name to assign to", continues ? kHowToContinue : "; write 'y = ...'");
+    }
+    const Token name = advance();
+    const bool updates = token_.is("+=") || token_.is("-=") || token_.is("*=") || token_.is("/=");
+    if (!updates && !token_.is("=")) expected("'='", "; a statement has the form 'y = ...'");
+    if (constant_named(name.text))
+      fail(name.place, quoted(name.text) + " is a constant; assign to another name");
+    const VariableId target = variable(name);
+    const Token assignment = advance();
+    const SyntaxId old = updates ? read(name) : 0;
+    const SyntaxId value = expression(kOr);
+    if (updates) add(*find_operator(assignment.text.substr(0, 1)), assignment.place, old, value);
+    if (!at_statement_end()) expected_operator_or("the end of the statement");
+
+    program_.variables[target].is_assigned = true;
+    last_assignments_[target] = program_.statements.size();
+    program_.statements.push_back({target, name.place, std::exchange(nodes_, {})});
+  }
+
+  SyntaxId nested(Level level, Place opening) {
+    if (++depth_ > kMaxNesting) {
+      fail(opening,
+           format_text("the expression has more than {} levels of nesting, which is the limit",
+                       kMaxNesting),
+           LanguageError::Kind::too_large);
+    }
+    const SyntaxId inner = expression(level);
+    --depth_;
+    return inner;
+  }
+
+  /// Takes the operators that bind at least as tightly as `level`.
+  SyntaxId expression(Level level) {
+    SyntaxId left = operand(level);
+    std::optional<SyntaxId> compared;  // the right side of the comparison just read
+    for (;;) {
+      if (token_.is("@")) {
+        fail(token_.place, "this version has no matrix product '@'",
+             LanguageError::Kind::not_supported);
+      }
+      const Operator* op =
+          token_.kind == Token::Kind::symbol ? find_operator(token_.text) : nullptr;
+      if (op == nullptr || op->level < level) return left;
+      const Place place = advance().place;
+      const SyntaxId right = op->level == kPower ? nested(kSign, place)
+                                                 : expression(static_cast<Level>(op->level + 1));
+      if (op->level == kComparison && compared) {
+        const SyntaxId link = add(*op, place, *compared, right);
+        left = add(*find_operator("and"), place, left, link);
+      } else {
+        left = add(*op, place, left, right);
+      }
+      compared = op->level == kComparison ? std::optional(right) : std::nullopt;
+    }
+  }
+
+  SyntaxId operand(Level level) {
+    const Place place = token_.place;
+    if (token_.is("not") && level <= kNot) {
+      advance();
+      return add({Kind::logical_not, place, {nested(kNot, place)}});
+    }
+    if (token_.is("+") || token_.is("-")) {
+      const bool negates = advance().is("-");
+      const SyntaxId inner = nested(kSign, place);
+      return negates ? add({.kind = Kind::operation,
+                            .place = place,
+                            .operands = {inner},
+                            .operation = find_operation("neg")})
+                     : inner;
+    }
+    if (token_.is("(")) {
+      advance();
+      const SyntaxId inner = nested(kOr, place);
+      close(place);
+      return inner;
+    }
+    return token_.kind == Token::Kind::name ? named(advance()) : number();
+  }
+
+  void close(Place opening) {
+    if (!token_.is(")")) {
+      expected_operator_or(
+          format_text("')' for the '(' at line {}, column {}", opening.line, opening.column));
+    }
+    advance();
+  }
+
+  SyntaxId number() {
+    if (token_.kind != Token::Kind::real && token_.kind != Token::Kind::integer) {
+      expected("a number, a name or '('",
+               token_.kind == Token::Kind::line_end ? kHowToContinue : "");
+    }
+    const Token token = advance();
+    const Kind kind = token.kind == Token::Kind::real ? Kind::real : Kind::integer;
+    return add({.kind = kind, .place = token.place, .real = token.real, .whole = token.whole});
+  }
+
+  SyntaxId named(const Token& name) {
+    if (token_.is("(")) return call(name);
+    const std::optional<double> constant = constant_named(name.text);
+    return constant ? add({.kind = Kind::real, .place = name.place, .real = *constant})
+                    : read(name);
+  }
+
+  SyntaxId call(const Token& name) {
+    Syntax node = call_of(name.text, name.place, user_functions_);
+    const Place opening = advance().place;
+    while (!token_.is(")")) {
+      node.operands.push_back(nested(kOr, opening));
+      if (!token_.is(",")) break;
+      advance();
+    }
+    close(opening);
+    check_arguments(node, name.text);
+    return add(std::move(node));
+  }
+
+  static constexpr std::string_view kHowToContinue =
+      "; to go on over a line's end, put the value in brackets";
+
+  Lexer lexer_;
+  Token token_;
+  std::span<const std::string> user_functions_;
+  Program program_;
+  std::vector<Syntax> nodes_;  ///< of the statement being read
+  std::map<std::string_view, VariableId> ids_;
+  std::vector<size_t> last_assignments_;  ///< each assigned variable's latest statement
+  size_t node_count_ = 0;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Program parse(std::string_view source, std::span<const std::string> user_functions) {
+  if (source.size() > kMaxSourceBytes) {
+    throw LanguageError(
+        LanguageError::Kind::too_large,
+        format_text("the source has more than {} bytes (64 KiB), which is the limit",
+                    kMaxSourceBytes));
+  }
+  const ptxgen::DefaultFloatEnvironment environment;
+  return Parser(source, user_functions).parse();
+}
+
+}  // namespace ocblas::templates::language

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "templates/language/error.hpp"
+#include "templates/operations.hpp"
+
+/// The expression language; docs/expressions.md defines it.
+namespace ocblas::templates::language {
+
+inline constexpr size_t kMaxSourceBytes = 64 * 1024;
+inline constexpr size_t kMaxNodes = 4096;  ///< operations and distinct names
+inline constexpr int kMaxNesting = 200;
+inline constexpr size_t kMaxTensors = 32;
+
+using SyntaxId = uint32_t;
+using VariableId = uint16_t;
+
+struct Syntax {
+  enum class Kind : uint8_t {
+    real,
+    integer,
+    variable,
+    operation,
+    comparison,  ///< an operation too, but its result stays a bool
+    power,
+    logical_and,
+    logical_or,
+    logical_not,
+    cast,
+    user_call,
+  };
+
+  Kind kind;
+  Place place;
+  std::vector<SyntaxId> operands{};  ///< earlier nodes of its statement
+  double real = 0;                   ///< of an integer too
+  int64_t whole = 0;
+  VariableId variable = 0;
+  const Operation* operation = nullptr;
+  DType dtype = DType::f32;  ///< what a cast gives
+  std::string function{};    ///< what a user_call calls
+};
+
+struct Statement {
+  VariableId target;
+  Place place;
+
+  std::vector<Syntax> nodes;  ///< the last is its value
+  bool is_read = false;       ///< by a later statement, under this name
+};
+
+struct Variable {
+  std::string name;
+  std::optional<Place> first_read{};  ///< if that comes before any assignment
+  bool is_assigned = false;
+};
+
+/// Parsed text. It knows nothing of types or shapes, which come with the arguments.
+struct Program {
+  std::vector<Variable> variables;  ///< in order of appearance
+  std::vector<Statement> statements;
+};
+
+/// A user's function hides a built-in one of the same spelling. Throws LanguageError.
+Program parse(std::string_view source, std::span<const std::string> user_functions = {});
+
+}  // namespace ocblas::templates::language

@@ -1,0 +1,85 @@
+#include "templates/language/schedule.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "templates/passes.hpp"
+
+namespace ocblas::templates::language {
+namespace {
+
+std::vector<bool> nodes_on_host(const Graph& graph) {
+  std::vector<bool> is_on_host;
+  for (const Node& node : graph.nodes()) {
+    if (node.operands.empty()) {
+      is_on_host.push_back(node.primitive == Primitive::scalar ||
+                           node.primitive == Primitive::constant);
+    } else {
+      is_on_host.push_back(
+          can_evaluate(node.primitive, graph.operand_dtype(node)) &&
+          std::ranges::all_of(node.operands, [&](NodeId id) -> bool { return is_on_host[id]; }));
+    }
+  }
+  return is_on_host;
+}
+
+}  // namespace
+
+HostTerms::HostTerms(const TypedProgram& program, const std::vector<bool>& is_on_host)
+    : places_(is_on_host.size()) {
+  const Graph& graph = program.graph;
+  if (graph.scalars().empty()) return;
+  for (size_t id = 0; id < is_on_host.size(); ++id) {
+    if (!is_on_host[id]) continue;
+    Node node = graph.nodes()[id];
+    const DType operand_dtype = node.operands.empty() ? node.dtype : graph.operand_dtype(node);
+    for (NodeId& operand : node.operands) operand = places_[operand];
+    if (node.primitive == Primitive::scalar) node.position = graph.scalars()[node.position].tag;
+    places_[id] = static_cast<uint32_t>(steps_.size());
+    steps_.push_back({std::move(node), operand_dtype});
+  }
+  for (Requirement requirement : program.requirements) {
+    if (!is_on_host[requirement.holds]) continue;
+    requirement.holds = places_[requirement.holds];
+    requirement.shown = places_[requirement.shown];
+    requirements_.push_back(std::move(requirement));
+  }
+}
+
+void HostTerms::evaluate(std::span<const Number> scalars, std::pmr::vector<Number>& values) const {
+  values.reserve(steps_.size());
+  for (const auto& [node, operand_dtype] : steps_) {
+    if (node.operands.empty()) {
+      values.push_back(node.primitive == Primitive::scalar ? scalars[node.position]
+                                                           : node.constant);
+      continue;
+    }
+    std::array<Number, 3> operands{};
+    std::ranges::transform(node.operands, operands.begin(),
+                           [&](NodeId place) { return values[place]; });
+    values.push_back(templates::evaluate(node.primitive, node.dtype, operand_dtype,
+                                         {operands.data(), node.operands.size()}));
+  }
+  for (const Requirement& requirement : requirements_) {
+    if (values[requirement.holds].bits != 0) continue;
+    throw LanguageError(LanguageError::Kind::invalid,
+                        requirement.message(values[requirement.shown].real()));
+  }
+}
+
+Schedule schedule(TypedProgram program, std::span<const VariableId> shape_classes) {
+  const Graph& graph = program.graph;
+  std::vector<bool> is_on_host = nodes_on_host(graph);
+  Schedule result{HostTerms(program, is_on_host), {}, std::move(program.shape_rules)};
+  // Constants go into the kernel's text.
+  for (size_t id = 0; id < is_on_host.size(); ++id) {
+    if (graph.nodes()[id].primitive == Primitive::constant) is_on_host[id] = false;
+  }
+  std::map<VariableId, std::vector<Port>> by_shape;
+  for (const Port& output : graph.outputs()) by_shape[shape_classes[output.tag]].push_back(output);
+  for (const auto& [shape, outputs] : by_shape)
+    result.launches.push_back(extract(graph, outputs, is_on_host));
+  return result;
+}
+
+}  // namespace ocblas::templates::language

@@ -1,0 +1,178 @@
+#include "templates/language/typing.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "ptxgen/float_environment.hpp"
+#include "templates/language/characters.hpp"
+#include "templates/passes.hpp"
+
+namespace ocblas::templates::language {
+namespace {
+
+using Bindings = std::span<const Binding>;
+
+bool is_tensor(const Binding& binding) { return binding.kind == Binding::Kind::tensor; }
+
+void check_names(const Program& program, Bindings bindings) {
+  for (size_t id = 0; id < bindings.size(); ++id) {
+    const Variable& variable = program.variables[id];
+    const bool is_bound = bindings[id].kind != Binding::Kind::none;
+    if (variable.first_read && !is_bound) {
+      const std::string lower = lower_case(variable.name);
+      const bool is_constant = lower == "pi" || lower == "inf" || lower == "nan";
+      fail(*variable.first_read,
+           format_text("{} is missing from the arguments{}", quoted(variable.name),
+                       is_constant ? "; the constant is " + quoted(lower) : ""));
+    }
+    if (!variable.first_read && is_bound && !is_tensor(bindings[id])) {
+      throw LanguageError(LanguageError::Kind::invalid,
+                          quoted(variable.name) +
+                              " is bound to a scalar that is never read; an output needs a tensor");
+    }
+  }
+  for (const Statement& statement : program.statements) {
+    if (statement.is_read || is_tensor(bindings[statement.target])) continue;
+    fail(statement.place,
+         quoted(program.variables[statement.target].name) +
+             " is computed and never used; bind a tensor to it to make it an output");
+  }
+}
+
+/// If all that an output is computed from broadcasts to it, every step on the way does too.
+std::vector<ShapeRule> shape_rules(const Program& program, Bindings bindings) {
+  std::vector<ShapeRule> rules;
+  std::vector<std::set<VariableId>> sources_of_temporary(bindings.size());
+  for (const Statement& statement : program.statements) {
+    std::set<VariableId> sources;
+    for (const Syntax& node : statement.nodes) {
+      if (node.kind != Syntax::Kind::variable) continue;
+      if (is_tensor(bindings[node.variable])) sources.insert(node.variable);
+      sources.insert(sources_of_temporary[node.variable].begin(),
+                     sources_of_temporary[node.variable].end());
+    }
+    if (is_tensor(bindings[statement.target])) {
+      rules.push_back({statement.target, {sources.begin(), sources.end()}, statement.place});
+    } else {
+      sources_of_temporary[statement.target] = std::move(sources);
+    }
+  }
+  return rules;
+}
+
+/// Runs the statements on terms instead of numbers.
+class Interpreter {
+ public:
+  Interpreter(TypedProgram& result, Bindings bindings, const ResultOf& result_of)
+      : result_(result), bindings_(bindings), result_of_(result_of), stores_(bindings.size()) {
+    for (size_t id = 0; id < bindings.size(); ++id)
+      values_.push_back(first_value(static_cast<VariableId>(id)));
+  }
+
+  void run(const Statement& statement) {
+    std::vector<Typed> values;
+    std::vector<Typed> operands;
+    for (const Syntax& node : statement.nodes) {
+      operands.clear();
+      for (const SyntaxId operand : node.operands) operands.push_back(values[operand]);
+      values.push_back(value_of(node, operands));
+    }
+    const Binding& target = bindings_[statement.target];
+    if (is_tensor(target)) {
+      stores_[target.view] = {statement.target, rounded(values.back(), target.dtype)};
+    } else {
+      values_[statement.target] = values.back();
+    }
+  }
+
+  void store_outputs() {
+    for (const std::optional<Store>& store : stores_) {
+      if (store) result_.graph.store("", store->value, store->variable);
+    }
+  }
+
+ private:
+  struct Store {
+    VariableId variable;
+    Term value;
+  };
+
+  std::optional<Typed> first_value(VariableId id) {
+    Graph& graph = result_.graph;
+    const Binding& binding = bindings_[id];
+    switch (binding.kind) {
+      case Binding::Kind::tensor: return with_type(graph.array("", binding.dtype, id));
+      case Binding::Kind::real: return Typed{graph.scalar("", DType::f64, id)};
+      case Binding::Kind::integer: return untyped_integer(graph.scalar("", DType::i64, id));
+      case Binding::Kind::typed_scalar:
+        return Typed{graph.scalar("", computed_dtype(binding.dtype), id), binding.dtype};
+      case Binding::Kind::none: break;
+    }
+    return std::nullopt;
+  }
+
+  Typed read(VariableId id) {
+    const Binding& binding = bindings_[id];
+    if (!is_tensor(binding) || !stores_[binding.view]) return values_[id].value();
+    const Term stored = stores_[binding.view]->value;
+    if (stored.dtype() == binding.dtype) return with_type(stored);
+    return with_type(result_.graph.apply(Primitive::reinterpret, binding.dtype, {stored}));
+  }
+
+  Typed user_call(const Syntax& node, const std::vector<Term>& arguments) {
+    std::vector<DType> dtypes;
+    dtypes.reserve(arguments.size());
+    for (const Term argument : arguments) dtypes.push_back(argument.dtype());
+    return with_type(result_.graph.call(node.function, result_of_(node, dtypes), arguments));
+  }
+
+  Typed value_of(const Syntax& node, std::span<const Typed> x) {
+    Graph& graph = result_.graph;
+    Promotion promotion(node.place, result_.requirements);
+    switch (node.kind) {
+      case Syntax::Kind::real: return {graph.constant(Number::from_real(node.real), DType::f64)};
+      case Syntax::Kind::integer:
+        return {graph.constant(Number::from_real(node.real), DType::f64), std::nullopt,
+                graph.constant(Number::from_whole(node.whole), DType::i64)};
+      case Syntax::Kind::variable: return read(node.variable);
+      case Syntax::Kind::operation: return promotion.apply(*node.operation, x);
+      case Syntax::Kind::comparison: return promotion.compare(*node.operation, x);
+      case Syntax::Kind::power: return promotion.power(x[0], x[1]);
+      case Syntax::Kind::logical_and: return logical(Primitive::logical_and, x);
+      case Syntax::Kind::logical_or: return logical(Primitive::logical_or, x);
+      case Syntax::Kind::logical_not: return logical(Primitive::logical_not, x);
+      case Syntax::Kind::cast: return with_type(rounded(x[0], node.dtype));
+      case Syntax::Kind::user_call: break;
+    }
+    return user_call(node, promotion.carried(x));
+  }
+
+  TypedProgram& result_;
+  Bindings bindings_;
+  const ResultOf& result_of_;
+  std::vector<std::optional<Typed>> values_;  ///< by variable; a tensor's stays its first
+  std::vector<std::optional<Store>> stores_;  ///< the latest, by view
+};
+
+}  // namespace
+
+void check_tensor_count(size_t count) {
+  if (count <= kMaxTensors) return;
+  throw LanguageError(LanguageError::Kind::too_large,
+                      format_text("{} tensors are bound, and the limit is {}", count, kMaxTensors));
+}
+
+TypedProgram type_program(const Program& program, Bindings bindings, const ResultOf& result_of) {
+  check_tensor_count(static_cast<size_t>(std::ranges::count_if(bindings, is_tensor)));
+  check_names(program, bindings);
+  const ptxgen::DefaultFloatEnvironment environment;
+  TypedProgram result{
+      .graph = {}, .requirements = {}, .shape_rules = shape_rules(program, bindings)};
+  Interpreter interpreter(result, bindings, result_of);
+  for (const Statement& statement : program.statements) interpreter.run(statement);
+  interpreter.store_outputs();
+  allow_approximations(result.graph);
+  return result;
+}
+
+}  // namespace ocblas::templates::language

@@ -1,0 +1,152 @@
+#include "templates/number.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ocblas::templates {
+namespace {
+
+using P = Primitive;
+/// It holds every int64, and a function's result rounds from it to the nearest f64 almost always.
+using Wide = long double;
+
+Number truth(bool holds) { return Number::from_whole(holds ? 1 : 0); }
+
+double round_to_half(Wide x, DType half) {
+  if (x == 0 || !std::isfinite(x)) return static_cast<double>(x);
+  const int fraction_bits = half == DType::f16 ? 10 : 7;
+  const int highest_exponent = half == DType::f16 ? 15 : 127;
+  const int last_place = std::max(std::ilogb(x), 1 - highest_exponent) - fraction_bits;
+  const Wide rounded = std::ldexp(std::nearbyint(std::ldexp(x, -last_place)), last_place);
+  const bool overflows = std::ilogb(rounded) > highest_exponent;
+  return static_cast<double>(overflows ? rounded * HUGE_VALL : rounded);
+}
+
+int64_t saturate(Wide x, DType integer) {
+  if (std::isnan(x)) return 0;
+  const auto [lowest, highest] = range_of(integer);
+  return static_cast<int64_t>(std::clamp(x, static_cast<Wide>(lowest), static_cast<Wide>(highest)));
+}
+
+int64_t wrap(int64_t x, DType integer) {
+  if (integer == DType::i32) return static_cast<int32_t>(x);
+  if (integer == DType::i8) return static_cast<int8_t>(x);
+  return integer == DType::u8 ? static_cast<uint8_t>(x) : x;
+}
+
+template <class T>
+bool compare(Primitive primitive, T a, T b) {
+  if (primitive == P::less) return a < b;
+  if (primitive == P::less_equal) return a <= b;
+  return (a == b) == (primitive == P::equal);
+}
+
+// Unsigned, so that it wraps.
+uint64_t whole_result(Primitive primitive, Number a, Number b) {
+  switch (primitive) {
+    case P::add: return a.bits + b.bits;
+    case P::sub: return a.bits - b.bits;
+    case P::mul: return a.bits * b.bits;
+    case P::neg: return 0 - a.bits;
+    case P::abs: return a.whole() < 0 ? 0 - a.bits : a.bits;
+    case P::min: return a.whole() < b.whole() ? a.bits : b.bits;
+    default: return a.whole() > b.whole() ? a.bits : b.bits;
+  }
+}
+
+/// A NaN loses, and -0 is below +0.
+double smaller(double a, double b) {
+  return a == b && std::signbit(b) ? b : a <= b ? a : std::fmin(a, b);
+}
+
+Wide function_result(Primitive primitive, Wide x) {
+  switch (primitive) {
+    case P::rsqrt: return 1 / std::sqrt(x);
+    case P::exp: return std::exp(x);
+    case P::exp2: return std::exp2(x);
+    case P::expm1: return std::expm1(x);
+    case P::log: return std::log(x);
+    case P::log2: return std::log2(x);
+    case P::log1p: return std::log1p(x);
+    case P::sin: return std::sin(x);
+    case P::cos: return std::cos(x);
+    case P::tan: return std::tan(x);
+    case P::tanh: return std::tanh(x);
+    case P::erf: return std::erf(x);
+    default: return std::erfc(x);
+  }
+}
+
+double real_result(Primitive primitive, std::span<const Number> x) {
+  const double a = x.front().real();
+  const double b = x.back().real();
+  switch (primitive) {
+    case P::add: return a + b;
+    case P::sub: return a - b;
+    case P::mul: return a * b;
+    case P::div: return a / b;
+    case P::fma: return std::fma(a, x[1].real(), b);
+    case P::neg: return -a;
+    case P::abs: return std::abs(a);
+    case P::min: return std::isunordered(a, b) ? a + b : smaller(a, b);
+    case P::max: return std::isunordered(a, b) ? a + b : -smaller(-a, -b);
+    case P::fmin: return smaller(a, b);
+    case P::fmax: return -smaller(-a, -b);
+    case P::floor: return std::floor(a);
+    case P::ceil: return std::ceil(a);
+    case P::round: return std::nearbyint(a);
+    case P::trunc: return std::trunc(a);
+    case P::sqrt: return std::sqrt(a);
+    case P::pow: return static_cast<double>(std::pow(Wide{a}, Wide{b}));
+    case P::powi: return static_cast<double>(std::pow(Wide{a}, static_cast<Wide>(x[1].whole())));
+    default: return static_cast<double>(function_result(primitive, a));
+  }
+}
+
+}  // namespace
+
+Number cast(Number x, DType from, DType to) {
+  const bool is_real = kFloatTypes.has(from);
+  const Wide exact = is_real ? Wide{x.real()} : static_cast<Wide>(x.whole());
+  switch (to) {
+    case DType::boolean: return truth(exact != 0);
+    case DType::f64: return Number::from_real(static_cast<double>(exact));
+    case DType::f32: return Number::from_real(static_cast<float>(exact));
+    case DType::f16:
+    case DType::bf16: return Number::from_real(round_to_half(exact, to));
+    default: return Number::from_whole(is_real ? saturate(exact, to) : wrap(x.whole(), to));
+  }
+}
+
+uint64_t carried_bits(Number x, DType dtype) {
+  if (carried_type(dtype) != ptxgen::Type::f32) return x.bits;
+  return std::bit_cast<uint32_t>(static_cast<float>(x.real()));
+}
+
+bool can_evaluate(Primitive primitive, DType operand) {
+  if (primitive == P::cast || (primitive >= P::select && primitive <= P::logical_not)) return true;
+  if (primitive < P::add || primitive > P::powi) return false;
+  return operand == DType::f64 || (operand == DType::i64 && primitive != P::div);
+}
+
+Number evaluate(Primitive primitive, DType result, DType operand, std::span<const Number> x) {
+  const bool is_real = kFloatTypes.has(operand);
+  switch (primitive) {
+    case P::cast: return cast(x[0], operand, result);
+    case P::select: return x[2].bits != 0 ? x[0] : x[1];
+    case P::logical_and: return {x[0].bits & x[1].bits};
+    case P::logical_or: return {x[0].bits | x[1].bits};
+    case P::logical_not: return {x[0].bits ^ 1};
+    case P::less:
+    case P::less_equal:
+    case P::equal:
+    case P::not_equal:
+      return truth(is_real ? compare(primitive, x[0].real(), x[1].real())
+                           : compare(primitive, x[0].whole(), x[1].whole()));
+    default:
+      return is_real ? Number::from_real(real_result(primitive, x))
+                     : Number{whole_result(primitive, x.front(), x.back())};
+  }
+}
+
+}  // namespace ocblas::templates

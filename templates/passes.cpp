@@ -1,0 +1,151 @@
+#include "templates/passes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ocblas::templates {
+namespace {
+
+bool is_widened_half(const Graph& graph, const Node& node) {
+  return node.primitive == Primitive::cast && kHalfTypes.has(graph.operand_dtype(node));
+}
+
+/// Most cheap forms are right for any f32. These count on their operands having few digits.
+bool suits_its_operands(const Graph& graph, const Node& node) {
+  constexpr std::array kForShortOperands{Primitive::div, Primitive::sin, Primitive::cos,
+                                         Primitive::tan};
+  if (std::ranges::find(kForShortOperands, node.primitive) == kForShortOperands.end()) return true;
+  return std::ranges::all_of(node.operands, [&](NodeId id) {
+    const Node& operand = graph.nodes()[id];
+    return is_widened_half(graph, operand) ||
+           (operand.primitive == Primitive::constant && operand.constant.real() == 1);
+  });
+}
+
+/// The nodes that the outputs need, each after its operands.
+std::vector<NodeId> in_order_of_need(const Graph& graph, std::span<const Port> outputs,
+                                     const std::vector<bool>& given) {
+  std::vector<NodeId> order;
+  std::vector<bool> seen(graph.nodes().size());
+  // An explicit stack of (node, next operand): chains can be too long to recurse over.
+  std::vector<std::pair<NodeId, size_t>> path;
+  const auto visit = [&](NodeId id) {
+    if (!seen[id]) path.emplace_back(id, 0);
+    seen[id] = true;
+  };
+  for (const Port& output : outputs) {
+    visit(output.node);
+    while (!path.empty()) {
+      const NodeId id = path.back().first;
+      const size_t next = path.back().second++;
+      const std::vector<NodeId>& operands = graph.nodes()[id].operands;
+      if (next < operands.size() && !given[id]) {
+        visit(operands[next]);
+      } else {
+        order.push_back(id);
+        path.pop_back();
+      }
+    }
+  }
+  return order;
+}
+
+std::string name_or(const std::string& name, const char* stem, const std::vector<Port>& before) {
+  return name.empty() ? stem + std::to_string(before.size()) : name;
+}
+
+/// A kernel parameter cannot be a predicate.
+Term given_scalar(Graph& part, DType dtype, NodeId id) {
+  const DType passed = dtype == DType::boolean ? DType::i32 : dtype;
+  return cast(part.scalar(name_or("", "scalar", part.scalars()), passed, id), dtype);
+}
+
+}  // namespace
+
+void allow_approximations(Graph& graph) {
+  constexpr int kTooFar = 2;
+  const std::vector<Node>& nodes = graph.nodes();
+  std::vector<int> distance(nodes.size(), 0);  // from a rounding to 16 bits, at its farthest
+  for (const Port& output : graph.outputs()) distance[output.node] = kTooFar;
+
+  for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {
+    const Node& node = nodes[id];
+    // A product of a cheap quotient would not round as that of the exact one.
+    const int limit = node.primitive == Primitive::div ? 1 : kTooFar;
+    if (node.dtype == DType::f32 && distance[id] < limit && suits_its_operands(graph, node)) {
+      graph.allow_approximation(id);
+    }
+    int next = kTooFar;
+    if (node.primitive == Primitive::cast && kHalfTypes.has(node.dtype)) next = 0;
+    if (node.primitive == Primitive::select) next = distance[id];
+    if (node.primitive == Primitive::mul) next = distance[id] + 1;
+    for (const NodeId operand : node.operands)
+      distance[operand] = std::max(distance[operand], next);
+  }
+}
+
+Graph extract(const Graph& graph, std::span<const Port> outputs, const std::vector<bool>& given) {
+  std::vector<bool> is_given = given;
+  is_given.resize(graph.nodes().size());
+  const std::vector<NodeId> order = in_order_of_need(graph, outputs, is_given);
+  std::vector<bool> needed(graph.nodes().size());
+  for (const NodeId id : order) needed[id] = !is_given[id];
+
+  Graph part;
+  std::vector<Term> copies(graph.nodes().size());
+  for (const Port& port : graph.arrays()) {
+    if (!needed[port.node]) continue;
+    copies[port.node] =
+        part.array(name_or(port.name, "in", part.arrays()), graph.dtype_of(port), port.tag);
+  }
+  for (const Port& port : graph.scalars()) {
+    if (!needed[port.node]) continue;
+    copies[port.node] =
+        part.scalar(name_or(port.name, "scalar", part.scalars()), graph.dtype_of(port), port.tag);
+  }
+  for (const NodeId id : order) {
+    if (copies[id].graph != nullptr) continue;
+    Node node = graph.nodes()[id];
+    std::vector<Term> operands;
+    for (NodeId& operand : node.operands) operand = operands.emplace_back(copies[operand]).node;
+    if (is_given[id]) {
+      copies[id] = given_scalar(part, node.dtype, id);
+    } else if (node.primitive == Primitive::call) {
+      copies[id] = part.call(graph.functions()[node.position], node.dtype, operands);
+    } else {
+      copies[id] = part.add(std::move(node));
+    }
+  }
+  for (const Port& port : outputs) {
+    part.store(name_or(port.name, "out", part.outputs()), copies[port.node], port.tag);
+  }
+  return part;
+}
+
+std::string fingerprint(const Graph& graph) {
+  std::string bytes;
+  const auto put = [&](const auto&... fields) {
+    (bytes.append(reinterpret_cast<const char*>(&fields), sizeof(fields)), ...);
+  };
+  put(graph.nodes().size(), graph.outputs().size());
+  for (const Node& node : graph.nodes()) {
+    put(node.primitive, node.dtype, node.constant, node.position, node.approximate,
+        static_cast<uint32_t>(node.operands.size()));
+    for (const NodeId operand : node.operands) put(operand);
+  }
+  for (const Port& output : graph.outputs()) put(output.node);
+  for (const std::string& function : graph.functions()) bytes.append(function).push_back('\0');
+  return bytes;
+}
+
+int weight_of(const Graph& graph) {
+  int weight = 0;
+  for (const Node& node : graph.nodes()) {
+    const bool is_function = node.primitive >= Primitive::sqrt ||
+                             node.primitive == Primitive::div || node.primitive == Primitive::call;
+    if (!node.operands.empty() || is_function) weight += is_function ? 30 : 1;
+  }
+  return weight;
+}
+
+}  // namespace ocblas::templates

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "templates/graph.hpp"
+
+/// What is done to a whole graph.
+namespace ocblas::templates {
+
+/// Marks the nodes that may take a cheaper form: those that are rounded to 16 bits with nothing but
+/// choices and one multiplication on the way. Anything else could magnify their error, as in
+/// `exp(x) - 1`. Do it before `extract`, so that a node has one value in every part.
+void allow_approximations(Graph& graph);
+
+/// The part of a graph that `outputs` need, in an order that does not depend on how it was built.
+/// Ports keep their order, and nameless ones become in0, scalar0, out0 and so on. A node that is
+/// `given` is not computed: it becomes a scalar, tagged with the node's id.
+Graph extract(const Graph& graph, std::span<const Port> outputs,
+              const std::vector<bool>& given = {});
+
+/// Equal for two graphs only if they give the same kernels.
+std::string fingerprint(const Graph& graph);
+
+/// A rough count of the instructions for one element.
+int weight_of(const Graph& graph);
+
+}  // namespace ocblas::templates
