@@ -56,12 +56,6 @@ using Kind = driver::Extent::Kind;
                   output.name, output.data, input.name, input.data, shared_bytes));
 }
 
-void check_address(const Array& array) {
-  if (array.data == nullptr || (array.address() & (array.element_bytes() - 1)) != 0) {
-    refuse_null_or_misaligned(array);
-  }
-}
-
 /// Makes every check that the device can, and says whether the memory is unknown to it.
 inline bool check_extent(const Call& call, const Array& array) {
   if (call.pointer_checks) {
@@ -96,11 +90,17 @@ void check_size(std::string_view name, int64_t size) {
                 format_text("{} is {}; it must not be negative", name, size));
 }
 
+void check_address(const Array& array) {
+  if (array.data == nullptr || (array.address() & (array.element_bytes() - 1)) != 0) {
+    refuse_null_or_misaligned(array);
+  }
+}
+
 // Memory allocated inside a capture is unknown to the driver until the graph runs.
 
 void check_device_arrays(const Call& call, std::span<const Array> arrays) {
-  const bool must_be_known = call.pointer_checks && !call.device->facts().reads_pageable_memory &&
-                             !call.device->is_capturing(call.stream);
+  const bool must_be_known =
+      call.pointer_checks && !call.device->facts().reads_pageable_memory && !call.is_capturing();
   for (const Array& array : arrays) {
     check_address(array);
     if (must_be_known && array.access == driver::Access::read &&
@@ -115,7 +115,7 @@ void check_device_arrays(const Call& call, std::span<const Array> arrays) {
 
 void check_copy_array(const Call& call, const Array& array) {
   check_address(array);
-  if (check_extent(call, array) && !call.device->is_capturing(call.stream) &&
+  if (check_extent(call, array) && !call.is_capturing() &&
       driver::is_inaccessible_on_host(array.data, array.bytes, array.access)) {
     refuse_pointer(
         array, format_text("is not {} bytes of {} memory on the device or the host", array.bytes,
@@ -132,7 +132,7 @@ void check_overlap(const Array& output, const Array& input) {
 }
 
 void check_not_capturing(const Call& call, std::string_view action) {
-  if (!call.device->is_capturing(call.stream)) return;
+  if (!call.is_capturing()) return;
   throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
                 format_text("cannot {} while the handle's stream is being captured", action));
 }

@@ -35,6 +35,9 @@ void check_supported(templates::DType dtype, templates::DTypeSet supported);
 
 void check_size(std::string_view name, int64_t size);
 
+/// That it is not null, and is aligned to its elements.
+void check_address(const Array& array);
+
 /// That a kernel may access all of each.
 void check_device_arrays(const Call& call, std::span<const Array> arrays);
 

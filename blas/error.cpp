@@ -6,6 +6,7 @@
 
 #include "driver/error.hpp"
 #include "driver/log.hpp"
+#include "templates/language/error.hpp"
 
 namespace ocblas::blas {
 namespace {
@@ -31,6 +32,14 @@ ocblas_status_t status_of(driver::Failure failure) {
   return OCBLAS_STATUS_INTERNAL_ERROR;
 }
 
+using templates::language::LanguageError;
+
+ocblas_status_t status_of(LanguageError::Kind kind) {
+  if (kind == LanguageError::Kind::too_large) return OCBLAS_STATUS_LIMIT_EXCEEDED;
+  return kind == LanguageError::Kind::invalid ? OCBLAS_STATUS_INVALID_VALUE
+                                              : OCBLAS_STATUS_NOT_SUPPORTED;
+}
+
 }  // namespace
 
 ocblas_status_t record_failure(const char* function) noexcept {
@@ -47,6 +56,8 @@ ocblas_status_t record_failure(const char* function) noexcept {
     return record(refusal.status(), refusal.what(), refusal.sizes());
   } catch (const driver::DeviceError& error) {
     return record(status_of(error.failure()), error.what());
+  } catch (const LanguageError& error) {
+    return record(status_of(error.kind()), error.what());
   } catch (const std::bad_alloc&) {
     return record(OCBLAS_STATUS_ALLOC_FAILED, "the host is out of memory");
   } catch (const std::exception& error) {

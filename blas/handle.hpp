@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "blas/error.hpp"
@@ -33,11 +34,18 @@ struct Call {
     handle.counters[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);
   }
 
+  /// Asks the device once.
+  bool is_capturing() const {
+    if (!capturing) capturing = device->is_capturing(stream);
+    return *capturing;
+  }
+
   ocblas_handle& handle;
   const driver::ActiveDevice device;
   driver::Stream stream;
   bool pointer_checks;
   bool dependent_launch;
+  mutable std::optional<bool> capturing;
 };
 
 }  // namespace ocblas::blas

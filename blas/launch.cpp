@@ -2,15 +2,38 @@
 
 #include <fmt/ranges.h>
 
+#include <chrono>
 #include <limits>
 
 #include "driver/log.hpp"
+#include "ptxgen/float_environment.hpp"
 #include "ptxgen/text.hpp"
 
 namespace ocblas::blas {
+namespace {
 
-std::unique_ptr<driver::LoadedKernel> load_new_kernel(const Call& call, ptxgen::Kernel kernel,
-                                                      Clock::time_point start) {
+void check_parameters(const ptxgen::Kernel& kernel) {
+  size_t bytes = 0;
+  for (const ptxgen::Parameter& parameter : kernel.parameters) {
+    const auto size = static_cast<size_t>(bytes_of(parameter.type));
+    bytes = (bytes + size - 1) / size * size + size;
+  }
+  if (bytes <= driver::Launch::kMaxArgumentBytes) return;
+  throw Refusal(
+      OCBLAS_STATUS_LIMIT_EXCEEDED,
+      format_text("the scalars and strides take {} bytes, and the limit of one launch is {}", bytes,
+                  driver::Launch::kMaxArgumentBytes));
+}
+
+}  // namespace
+
+std::unique_ptr<driver::LoadedKernel> load_new_kernel(
+    const Call& call, const std::function<ptxgen::Kernel()>& generate) {
+  using Clock = std::chrono::steady_clock;
+  const ptxgen::DefaultFloatEnvironment environment;
+  const Clock::time_point start = Clock::now();
+  ptxgen::Kernel kernel = generate();
+  check_parameters(kernel);
   const std::string name = kernel.name;
   std::unique_ptr<driver::LoadedKernel> loaded = call.device->load(std::move(kernel));
   call.count(OCBLAS_COUNTER_KERNELS_GENERATED);

@@ -1,27 +1,21 @@
 #pragma once
 
-#include <chrono>
+#include <functional>
 #include <span>
 
 #include "blas/handle.hpp"
-#include "ptxgen/float_environment.hpp"
 
 namespace ocblas::blas {
 
-using Clock = std::chrono::steady_clock;
+/// Generates and loads a kernel, and counts and logs it.
+std::unique_ptr<driver::LoadedKernel> load_new_kernel(
+    const Call& call, const std::function<ptxgen::Kernel()>& generate);
 
-/// Loads a kernel whose generation began at `start`, and counts and logs it.
-std::unique_ptr<driver::LoadedKernel> load_new_kernel(const Call& call, ptxgen::Kernel kernel,
-                                                      Clock::time_point start);
-
-/// The spec's kernel, from the cache or else from its family's `emit`.
+/// The spec's kernel, from the cache or else from its family's `emit`. It stays for good.
 template <class Spec>
 const driver::LoadedKernel& kernel_for(const Call& call, const Spec& spec) {
-  return call.device->kernels().get(spec, [&] {
-    const ptxgen::DefaultFloatEnvironment environment;
-    const Clock::time_point start = Clock::now();
-    return load_new_kernel(call, emit(spec), start);
-  });
+  return call.device->kernels().get(
+      spec, [&] { return load_new_kernel(call, [&] { return emit(spec); }); });
 }
 
 /// Refuses a grid larger than a GPU takes.

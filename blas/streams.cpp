@@ -78,7 +78,7 @@ ocblas_status_t ocblas_capture_end(ocblas_handle_t handle, ocblas_graph_t* graph
   return guarded(__func__, [&] {
     const Call call(handle);
     ocblas_graph_t& result = required(graph, "graph");
-    if (!call.device->is_capturing(call.stream)) {
+    if (!call.is_capturing()) {
       throw Refusal(OCBLAS_STATUS_INVALID_VALUE, "the handle's stream is not being captured");
     }
     auto made = std::make_shared<ocblas_graph>();

@@ -5,9 +5,11 @@ ocblas_add_room(driver
     cuda/cuda_device.cpp
     cuda/extent.cpp
     cuda/module.cpp
+    cuda/nvrtc.cpp
     device.cpp
     host_memory.cpp
     kernel_cache.cpp
     log.cpp
     sim/sim_device.cpp
+    user_functions.cpp
   USES ocblas_ptxgen ocblas_spdlog Threads::Threads ${CMAKE_DL_LIBS})

@@ -41,7 +41,9 @@ struct Extent {
 };
 
 struct Launch {
-  static constexpr size_t kMaxArguments = 64;
+  /// What every driver takes.
+  static constexpr size_t kMaxArgumentBytes = 4096;
+  static constexpr size_t kMaxArguments = kMaxArgumentBytes / 4;
 
   Stream stream;
   uint32_t blocks;

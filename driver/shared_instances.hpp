@@ -11,18 +11,24 @@ namespace ocblas::driver {
 template <class Key, class T>
 class SharedInstances {
  public:
-  std::shared_ptr<T> get(const Key& key) {
+  /// `arguments` make a new one.
+  template <class... Arguments>
+  std::shared_ptr<T> get(const Key& key, Arguments&&... arguments) {
     const std::lock_guard lock(mutex_);
-    std::erase_if(instances_, [](const auto& entry) { return entry.second.expired(); });
+    if (instances_.size() > 2 * size_after_sweep_) {
+      std::erase_if(instances_, [](const auto& entry) { return entry.second.expired(); });
+      size_after_sweep_ = instances_.size();
+    }
     std::weak_ptr<T>& known = instances_[key];
     std::shared_ptr<T> instance = known.lock();
-    if (!instance) known = instance = std::make_shared<T>();
+    if (!instance) known = instance = std::make_shared<T>(std::forward<Arguments>(arguments)...);
     return instance;
   }
 
  private:
   std::mutex mutex_;
   std::map<Key, std::weak_ptr<T>> instances_;
+  size_t size_after_sweep_ = 0;
 };
 
 }  // namespace ocblas::driver

@@ -2,6 +2,7 @@ ocblas_add_room(ptxgen
   SOURCES
     builder.cpp
     canonical.cpp
+    cuda_printer.cpp
     math/angle.cpp
     math/cast.cpp
     math/divide.cpp
@@ -20,6 +21,7 @@ ocblas_add_room(ptxgen
     math/trig.cpp
     opcode.cpp
     printer.cpp
+    ptx_writer.cpp
     sim/arithmetic.cpp
     sim/conversion.cpp
     sim/global_memory.cpp

@@ -1,278 +1,29 @@
 #include "ptxgen/printer.hpp"
 
-#include <fmt/ranges.h>
-
-#include <array>
-#include <span>
-
+#include "ptxgen/error.hpp"
+#include "ptxgen/ptx_writer.hpp"
 #include "ptxgen/text.hpp"
 
 namespace ocblas::ptxgen {
-namespace {
 
-/// Registers are declared by width alone, which is what makes a bitcast free.
-struct RegisterClass {
-  std::string_view type;
-  std::string_view prefix;
-};
-constexpr std::array<RegisterClass, 4> kRegisterClasses{
-    {{"pred", "%p"}, {"b16", "%h"}, {"b32", "%r"}, {"b64", "%d"}}};
-
-size_t class_of(Type type) {
-  switch (bits_of(type)) {
-    case 1: return 0;
-    case 32: return 2;
-    case 64: return 3;
-    default: return 1;
+std::string print_ptx(const Kernel& kernel) {
+  if (!kernel.functions.empty()) throw InvalidIr("a kernel that calls CUDA functions has no PTX");
+  std::string parameters;
+  for (const Parameter& parameter : kernel.parameters) {
+    parameters += format_text("{}\n  .param .{} param_{}", parameters.empty() ? "" : ",",
+                              name_of(parameter.type), parameter.name);
   }
+  PtxWriter writer(kernel, "%");
+  writer.declarations();
+  const std::string declarations = writer.take();
+  for (const Instruction& instruction : kernel.body) writer.statement(instruction);
+
+  const Target& target = kernel.target;
+  return format_text(
+      ".version {}.{}\n.target sm_{}\n.address_size 64\n\n"
+      ".visible .entry {}({})\n.reqntid {}, 1, 1\n{{\n{}\n{}  ret;\n}}\n",
+      target.ptx_version / 10, target.ptx_version % 10, target.sm, kernel.name, parameters,
+      kernel.block_threads, declarations, writer.take());
 }
-
-std::string_view untyped(Type type) { return kRegisterClasses[class_of(type)].type; }
-
-std::string_view memory_type(Type type) { return type == Type::u8 ? "u8" : untyped(type); }
-
-/// An instruction's name and suffixes. Empty parts are left out.
-using Mnemonic = std::array<std::string_view, 4>;
-
-Mnemonic conversion(Type from, Type to) {
-  const bool rounds =
-      kIntegers.has(from) ? kFloats.has(to) : kFloats.has(from) && bits_of(to) < bits_of(from);
-  return {"cvt", rounds ? "rn" : "", name_of(to), name_of(from)};
-}
-
-Mnemonic access(std::string_view verb, Opcode opcode, std::span<const Operand> values) {
-  constexpr std::array<std::string_view, 5> kVector{"", "", "v2", "", "v4"};
-  const std::string_view space = opcode == Opcode::load_constant ? "const" : "shared";
-  return {verb, accesses_global(opcode) ? "global" : space, kVector[values.size()],
-          memory_type(values[0].type)};
-}
-
-Mnemonic mnemonic(const Instruction& instruction) {
-  const Opcode opcode = instruction.opcode;
-  const std::span<const Operand> operands = instruction.operands;
-  const Type result = instruction.results.empty() ? Type::pred : instruction.results[0].type;
-  const Type type = operands.empty() ? result : operands[0].type;
-  const bool real = kFloats.has(type);
-  const std::string_view name = info_of(opcode).name;
-  const std::string_view typed = name_of(type);
-  switch (opcode) {
-    // Without .rn, ptxas would fuse a multiplication with an addition.
-    case Opcode::add:
-    case Opcode::sub:
-    case Opcode::div:
-    case Opcode::sqrt:
-    case Opcode::fma: return {name, real ? "rn" : "", typed};
-    case Opcode::mul: return {name, real ? "rn" : "lo", typed};
-    case Opcode::mul_high: return {"mul.hi", typed};
-    case Opcode::floor: return {"cvt.rmi", typed, typed};
-    case Opcode::ceil: return {"cvt.rpi", typed, typed};
-    case Opcode::round: return {"cvt.rni", typed, typed};
-    case Opcode::trunc: return {"cvt.rzi", typed, typed};
-    case Opcode::neg:
-    case Opcode::abs:
-    case Opcode::min:
-    case Opcode::max:
-    case Opcode::copysign:
-    case Opcode::shr: return {name, typed};
-    case Opcode::min_nan: return {"min.NaN", typed};
-    case Opcode::max_nan: return {"max.NaN", typed};
-    case Opcode::rcp_approx: return {"rcp.approx.ftz", typed};
-    case Opcode::rsqrt_approx: return {"rsqrt.approx.ftz", typed};
-    case Opcode::lg2_approx: return {"lg2.approx", typed};
-    case Opcode::ex2_approx: return {"ex2.approx.ftz", typed};
-    case Opcode::bit_and:
-    case Opcode::bit_or:
-    case Opcode::bit_xor:
-    case Opcode::bit_not:
-    case Opcode::shl: return {name, untyped(type)};
-    case Opcode::funnel_shr: return {"shf.r.wrap.b32"};
-    case Opcode::permute: return {"prmt.b32"};
-    case Opcode::eq:
-    case Opcode::lt:
-    case Opcode::le: return {"setp", name, typed};
-    case Opcode::ne: return {"setp", real ? "neu" : "ne", typed};
-    case Opcode::select: return {"selp", typed};
-    case Opcode::convert: return conversion(type, result);
-    case Opcode::convert_toward_zero:
-      return {"cvt", kFloats.has(result) ? "rz" : "rzi", name_of(result), typed};
-    case Opcode::pair_to_f16: return {"cvt.rn.f16x2.f32"};
-    case Opcode::pair_to_bf16: return {"cvt.rn.bf16x2.f32"};
-    case Opcode::join: return {"mov", untyped(result)};
-    case Opcode::copy: return {"mov", kNumbers.has(type) ? typed : untyped(type)};
-    case Opcode::split: return {"mov", untyped(type)};
-    case Opcode::thread_index:
-    case Opcode::block_index:
-    case Opcode::constant_base:
-    case Opcode::assign:
-    case Opcode::shared_base: return {"mov", typed};
-    case Opcode::parameter: return {"ld.param", typed};
-    case Opcode::load_global:
-    case Opcode::load_constant:
-    case Opcode::load_shared: return access("ld", opcode, instruction.results);
-    case Opcode::store_global:
-    case Opcode::store_shared: return access("st", opcode, operands.subspan(1));
-    case Opcode::barrier: return {"bar.sync 0"};
-    case Opcode::wait_for_previous_grid: return {"griddepcontrol.wait"};
-    case Opcode::call:
-    case Opcode::if_:
-    case Opcode::end_if: break;
-  }
-  return {};
-}
-
-class Printer {
- public:
-  explicit Printer(const Kernel& kernel) : kernel_(kernel), numbers_(kernel.registers) {
-    for (const Instruction& instruction : kernel.body) {
-      for (const Operand& result : instruction.results) {
-        numbers_[result.payload] = class_sizes_[class_of(result.type)]++;
-      }
-    }
-  }
-
-  std::string print() && {
-    header();
-    for (const Instruction& instruction : kernel_.body) statement(instruction);
-    put("  ret;\n}\n");
-    return std::move(text_);
-  }
-
- private:
-  template <class... Parts>
-  void put(const Parts&... parts) {
-    const auto put_one = [&]<class Part>(const Part& part) {
-      if constexpr (std::is_integral_v<Part>) {
-        const fmt::format_int digits(part);
-        text_.append(digits.data(), digits.size());
-      } else {
-        text_.append(part);
-      }
-    };
-    (put_one(parts), ...);
-  }
-
-  void header() {
-    const Target& target = kernel_.target;
-    put(".version ", target.ptx_version / 10, ".", target.ptx_version % 10, "\n.target sm_",
-        target.sm, "\n.address_size 64\n\n.visible .entry ", kernel_.name, "(");
-    std::string_view separator = "\n";
-    for (const Parameter& parameter : kernel_.parameters) {
-      put(separator, "  .param .", name_of(parameter.type), " param_", parameter.name);
-      separator = ",\n";
-    }
-    put(")\n.reqntid ", kernel_.block_threads, ", 1, 1\n{\n");
-    for (size_t i = 0; i < kRegisterClasses.size(); ++i) {
-      if (class_sizes_[i] == 0) continue;
-      put("  .reg .", kRegisterClasses[i].type, " ", kRegisterClasses[i].prefix, "<",
-          class_sizes_[i], ">;\n");
-    }
-    if (kernel_.shared_bytes > 0) {
-      put("  .shared .align 16 .b8 shared_memory[", kernel_.shared_bytes, "];\n");
-    }
-    if (!kernel_.constant_words.empty()) {
-      put("  .const .align 8 .b32 constants[", kernel_.constant_words.size(), "] = {",
-          format_text("{:#x}", fmt::join(kernel_.constant_words, ", ")), "};\n");
-    }
-    put("\n");
-  }
-
-  void operand(const Operand& x) {
-    if (!x.is_constant) {
-      put(kRegisterClasses[class_of(x.type)].prefix, numbers_[x.payload]);
-    } else if (x.type == Type::f32) {
-      put(format_text("0f{:08X}", x.payload));
-    } else if (x.type == Type::f64) {
-      put(format_text("0d{:016X}", x.payload));
-    } else if (x.payload <= 4096) {
-      put(x.payload);
-    } else {
-      put(format_text("0x{:X}", x.payload));
-    }
-  }
-
-  void list(std::span<const Operand> operands) {
-    for (const Operand& x : operands) {
-      if (&x != operands.data()) put(", ");
-      operand(x);
-    }
-  }
-
-  void vector(std::span<const Operand> operands) {
-    if (operands.size() > 1) put("{");
-    list(operands);
-    if (operands.size() > 1) put("}");
-  }
-
-  void address(const Instruction& instruction) {
-    put("[");
-    operand(instruction.operands[0]);
-    if (instruction.offset != 0) put("+", instruction.offset);
-    put("]");
-  }
-
-  void source(const Instruction& instruction) {
-    switch (instruction.opcode) {
-      case Opcode::thread_index: return put("%tid.x");
-      case Opcode::block_index: return put("%ctaid.x");
-      case Opcode::shared_base: return put("shared_memory");
-      case Opcode::parameter:
-        return put("[param_", kernel_.parameters[static_cast<size_t>(instruction.offset)].name,
-                   "]");
-      case Opcode::constant_base: return put("constants");
-      case Opcode::load_global:
-      case Opcode::load_constant:
-      case Opcode::load_shared: return address(instruction);
-      case Opcode::join: return vector(instruction.operands);
-      default: return list(instruction.operands);
-    }
-  }
-
-  void statement(const Instruction& instruction) {
-    if (instruction.opcode == Opcode::end_if) {
-      put("$skip", open_labels_.back(), ":\n");
-      open_labels_.pop_back();
-      return;
-    }
-    put("  ");
-    if (instruction.opcode == Opcode::if_) {
-      open_labels_.push_back(labels_++);
-      put("@!");
-      operand(instruction.operands[0]);
-      put(" bra $skip", open_labels_.back(), ";\n");
-      return;
-    }
-    std::string_view dot;
-    for (const std::string_view part : mnemonic(instruction)) {
-      if (!part.empty()) put(dot, part);
-      dot = ".";
-    }
-    if (!instruction.results.empty()) {
-      put(" ");
-      vector(instruction.results);
-      put(", ");
-      source(instruction);
-    } else if (instruction.opcode == Opcode::assign) {
-      put(" ");
-      list(instruction.operands);
-    } else if (!instruction.operands.empty()) {
-      put(" ");
-      address(instruction);
-      put(", ");
-      vector(std::span(instruction.operands).subspan(1));
-    }
-    put(";\n");
-  }
-
-  const Kernel& kernel_;
-  std::vector<uint32_t> numbers_;  ///< each register's number within its class
-  std::array<uint32_t, kRegisterClasses.size()> class_sizes_{};
-  std::vector<int> open_labels_;
-  int labels_ = 0;
-  std::string text_;
-};
-
-}  // namespace
-
-std::string print_ptx(const Kernel& kernel) { return Printer(kernel).print(); }
 
 }  // namespace ocblas::ptxgen

@@ -16,8 +16,7 @@ namespace {
 
 template <class... Parameters>
 void resolve(void* library, Function<Parameters...>& function) {
-  function.address = reinterpret_cast<decltype(function.address)>(dlsym(library, function.symbol));
-  if (function.address == nullptr) {
+  if (!function.resolve(library)) {
     no_device(format_text("the NVIDIA driver lacks {}", function.symbol), "Reinstall the driver");
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dlfcn.h>
+
 #include <string>
 
 #include "driver/cuda/abi.hpp"
@@ -12,6 +14,12 @@ struct Function {
   Result (*address)(Parameters...) = nullptr;
 
   Result operator()(Parameters... arguments) const { return address(arguments...); }
+
+  /// False if the library lacks it.
+  bool resolve(void* library) {
+    address = reinterpret_cast<decltype(address)>(dlsym(library, symbol));
+    return address != nullptr;
+  }
 };
 
 /// The driver's functions, found with dlopen.

@@ -3,8 +3,10 @@
 #include <array>
 #include <bit>
 
+#include "driver/cuda/nvrtc.hpp"
 #include "driver/error.hpp"
 #include "driver/log.hpp"
+#include "ptxgen/cuda_printer.hpp"
 #include "ptxgen/printer.hpp"
 #include "ptxgen/text.hpp"
 #include "ptxgen/verifier.hpp"
@@ -12,16 +14,29 @@
 namespace ocblas::driver::cuda {
 namespace {
 
+std::string image_of(const Api& api, const ptxgen::Kernel& kernel) {
+  const bool is_cuda = !kernel.functions.empty();
+  std::string text = is_cuda ? ptxgen::print_cuda(kernel) : ptxgen::print_ptx(kernel);
+  log(LogLevel::trace, text);
+  if (!is_cuda) return text;
+  // A driver refuses the PTX of a later NVRTC, and takes its machine code within a major version.
+  int driver_version = 0;
+  api.call(api.driver_version, &driver_version);
+  const Nvrtc& nvrtc = Nvrtc::open();
+  return nvrtc.compile(
+      text, kernel.target.sm,
+      nvrtc.version() <= driver_version ? Nvrtc::Output::ptx : Nvrtc::Output::cubin);
+}
+
 CUmod_st* compile(const Api& api, const ptxgen::Kernel& kernel) {
-  const std::string ptx = ptxgen::print_ptx(kernel);
-  log(LogLevel::trace, ptx);
+  const std::string image = image_of(api, kernel);
 
   std::array<char, 2048> jit_log{};
   std::array<int, 2> options{kJitErrorLog, kJitErrorLogSize};
   std::array<void*, 2> values{jit_log.data(), std::bit_cast<void*>(jit_log.size() - 1)};
   CUmod_st* module = nullptr;
   const Result result =
-      api.load_module(&module, ptx.c_str(), options.size(), options.data(), values.data());
+      api.load_module(&module, image.c_str(), options.size(), options.data(), values.data());
   if (result == kSuccess) return module;
   if (result < kFirstLoadError || result > kLastLoadError) api.fail(api.load_module.symbol, result);
 

@@ -107,6 +107,12 @@ class SimDevice final : public Device {
   }
 
   std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) override {
+    if (!kernel.functions.empty()) {
+      throw DeviceError(
+          Failure::not_supported,
+          format_text("the simulator cannot run the CUDA function {}; that needs a GPU",
+                      kernel.functions[0]));
+    }
     return std::make_unique<SimKernel>(std::move(kernel));
   }
 

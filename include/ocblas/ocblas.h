@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #define OCBLAS_VERSION_MAJOR 0
-#define OCBLAS_VERSION_MINOR 1
+#define OCBLAS_VERSION_MINOR 2
 #define OCBLAS_VERSION_PATCH 0
 
 #if defined(__GNUC__)
@@ -110,6 +110,56 @@ OCBLAS_API ocblas_status_t ocblas_capture_begin(ocblas_handle_t handle);
 OCBLAS_API ocblas_status_t ocblas_capture_end(ocblas_handle_t handle, ocblas_graph_t* graph);
 OCBLAS_API ocblas_status_t ocblas_graph_launch(ocblas_handle_t handle, ocblas_graph_t graph);
 OCBLAS_API ocblas_status_t ocblas_graph_destroy(ocblas_handle_t handle, ocblas_graph_t graph);
+
+/* ---- Tensors and expressions ---- */
+
+#define OCBLAS_MAX_RANK 8
+
+typedef struct {
+  void* data;       /* the element at index 0, ..., 0 */
+  const void* base; /* the buffer that the view must stay inside; null: ask the driver */
+  size_t capacity;  /* that buffer's size in bytes */
+  int32_t dtype;    /* an ocblas_dtype_t */
+  int32_t rank;     /* 0 to 8; rank 0 is a scalar in device memory */
+  int64_t shape[OCBLAS_MAX_RANK];
+  int64_t strides[OCBLAS_MAX_RANK]; /* in elements; zero and negative are allowed */
+} ocblas_tensor_t;
+
+enum { OCBLAS_ARG_INVALID, OCBLAS_ARG_TENSOR, OCBLAS_ARG_REAL, OCBLAS_ARG_INTEGER };
+
+/* Binds a name in an expression. `kind` says which of the last three fields counts. */
+typedef struct {
+  const char* name;
+  int32_t kind;
+  const ocblas_tensor_t* tensor;
+  double real;
+  int64_t integer;
+} ocblas_arg_t;
+
+/* Each is an ocblas_arg_t, for an array's initialiser or an assignment. */
+#ifdef __cplusplus
+#define OCBLAS_ARG(name, kind, tensor, real, integer) \
+  (ocblas_arg_t{name, kind, tensor, static_cast<double>(real), static_cast<int64_t>(integer)})
+#else
+#define OCBLAS_ARG(name, kind, tensor, real, integer) \
+  ((ocblas_arg_t){name, kind, tensor, (double)(real), (int64_t)(integer)})
+#endif
+#define OCBLAS_TENSOR(name, tensor) OCBLAS_ARG(name, OCBLAS_ARG_TENSOR, tensor, 0, 0)
+#define OCBLAS_REAL(name, value) OCBLAS_ARG(name, OCBLAS_ARG_REAL, NULL, value, 0)
+#define OCBLAS_INTEGER(name, value) OCBLAS_ARG(name, OCBLAS_ARG_INTEGER, NULL, 0, value)
+
+typedef struct ocblas_expr* ocblas_expr_t;
+
+/* Parses text such as "y = gelu(x + bias) * scale". It needs no device, and the expression may then
+ * be run on any handle, by any number of threads at once. */
+OCBLAS_API ocblas_status_t ocblas_expr_create(const char* source, ocblas_expr_t* expr);
+/* The source may also call the __device__ functions in `cuda_functions`. This needs NVRTC. */
+OCBLAS_API ocblas_status_t ocblas_expr_create_with_cuda(const char* source, const char* cuda_functions, ocblas_expr_t* expr);
+OCBLAS_API ocblas_status_t ocblas_expr_run(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_arg_t* args);
+/* Checks the arguments and loads the kernels that they need, but launches nothing. */
+OCBLAS_API ocblas_status_t ocblas_expr_prepare(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_arg_t* args);
+/* A null expression is ignored. Work that was launched or captured stays valid. */
+OCBLAS_API ocblas_status_t ocblas_expr_destroy(ocblas_expr_t expr);
 
 /* ---- Elementwise operations ----
  * The plain form is for f32, and the _ex form takes the type. `out` may be one of the inputs, but

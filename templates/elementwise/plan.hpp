@@ -27,10 +27,8 @@ class Plan {
   const Spec& spec() const { return spec_; }
   int64_t blocks() const { return blocks_; }
 
-  /// Writes the kernel's arguments, and gives those written. `into` has room for the scalars and
-  /// kMaxOtherArguments.
+  /// Writes the kernel's arguments, and gives those written. `into` must have room for them.
   std::span<uint64_t> arguments(std::span<const uint64_t> scalars, std::span<uint64_t> into) const;
-  static constexpr size_t kMaxOtherArguments = 3 * kMaxRank + Space::kMaxOperands * (1 + kMaxRank);
 
  private:
   bool try_contiguous(const Work& work, int length);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ptxgen/float_environment.hpp"
 #include "templates/passes.hpp"
 
 namespace ocblas::templates::language {
@@ -46,7 +47,10 @@ HostTerms::HostTerms(const TypedProgram& program, const std::vector<bool>& is_on
   }
 }
 
-void HostTerms::evaluate(std::span<const Number> scalars, std::pmr::vector<Number>& values) const {
+void HostTerms::evaluate(std::span<const Number> scalars, std::pmr::vector<uint64_t>& terms) const {
+  if (steps_.empty()) return;
+  const ptxgen::DefaultFloatEnvironment environment;
+  std::pmr::vector<Number> values(terms.get_allocator());
   values.reserve(steps_.size());
   for (const auto& [node, operand_dtype] : steps_) {
     if (node.operands.empty()) {
@@ -65,6 +69,9 @@ void HostTerms::evaluate(std::span<const Number> scalars, std::pmr::vector<Numbe
     throw LanguageError(LanguageError::Kind::invalid,
                         requirement.message(values[requirement.shown].real()));
   }
+  terms.resize(values.size());
+  for (size_t i = 0; i < values.size(); ++i)
+    terms[i] = carried_bits(values[i], steps_[i].node.dtype);
 }
 
 Schedule schedule(TypedProgram program, std::span<const VariableId> shape_classes) {

@@ -14,12 +14,12 @@ class HostTerms {
   /// `is_on_host` is by node of the program's graph.
   HostTerms(const TypedProgram& program, const std::vector<bool>& is_on_host);
 
-  bool empty() const { return steps_.empty(); }
   /// Where `evaluate` leaves a node's value.
   uint32_t place_of(NodeId node) const { return places_[node]; }
 
-  /// `scalars` is by variable. Throws LanguageError if they fail a requirement.
-  void evaluate(std::span<const Number> scalars, std::pmr::vector<Number>& values) const;
+  /// `scalars` is by variable, and each term comes out as a kernel parameter's bits. Throws
+  /// LanguageError if the scalars fail a requirement.
+  void evaluate(std::span<const Number> scalars, std::pmr::vector<uint64_t>& terms) const;
 
  private:
   struct Step {

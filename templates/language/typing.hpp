@@ -19,7 +19,7 @@ struct Binding {
 
   Kind kind = Kind::none;
   DType dtype = DType::f32;  ///< of a tensor or a typed scalar
-  VariableId view = 0;       ///< of a tensor: the first variable that is bound to the same view
+  VariableId view = 0;       ///< of a tensor: the first output on the same view, or else itself
 };
 
 /// Each of `sources` must broadcast to the shape of `output`. All are tensors.

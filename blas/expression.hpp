@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "templates/language/schedule.hpp"
+
+namespace ocblas::blas {
+
+namespace language = templates::language;
+
+/// What one launch computes. There is one for each distinct graph in the process, so its address
+/// stands for it in a kernel's key, and expressions that differ only in names share kernels.
+struct Formula {
+  templates::Graph graph;
+  std::string cuda_source;
+  int weight;
+};
+
+/// A launch's formula, and what its ports stand for in one expression.
+struct Stage {
+  std::shared_ptr<const Formula> formula;
+  std::vector<language::VariableId> arrays;  ///< the inputs and then the outputs
+  size_t inputs;
+  std::vector<uint32_t> scalars;  ///< places among the host's terms
+};
+
+/// An expression for one set of types, aliases and classes of output shapes.
+struct Compiled {
+  language::HostTerms host;
+  std::vector<language::ShapeRule> shape_rules;
+  std::vector<Stage> stages;
+};
+
+/// Parsed text, and what it has been compiled to so far. Safe under threads.
+class Expression {
+ public:
+  static constexpr std::string_view kKind = "expression";
+
+  /// `cuda_functions` may be null.
+  Expression(const char* source, const char* cuda_functions);
+
+  const std::vector<language::Variable>& variables() const { return program_.variables; }
+  std::optional<language::VariableId> find(const char* name) const;
+
+  /// Both are by variable. The result lives as long as the expression.
+  const Compiled& compiled(std::span<const language::Binding> bindings,
+                           std::span<const language::VariableId> shape_classes,
+                           std::pmr::memory_resource& scratch);
+
+ private:
+  Compiled compile(std::span<const language::Binding> bindings,
+                   std::span<const language::VariableId> shape_classes) const;
+
+  std::string cuda_source_;
+  language::Program program_;
+  std::vector<language::VariableId> by_name_;
+  std::mutex mutex_;
+  std::map<std::string, Compiled, std::less<>> compiled_;
+};
+
+}  // namespace ocblas::blas

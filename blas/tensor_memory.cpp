@@ -1,0 +1,158 @@
+#include "blas/tensor_memory.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "blas/checks.hpp"
+#include "ptxgen/text.hpp"
+#include "templates/language/program.hpp"
+#include "templates/overlap.hpp"
+
+namespace ocblas::blas {
+namespace {
+
+using templates::Overlap;
+using templates::View;
+
+/// More than any memory, and little enough that sums of offsets cannot overflow.
+constexpr uint64_t kMaxSpanBytes = uint64_t{1} << 60;
+
+/// In bytes: from the lowest element to past the highest. Both are 0 for an empty tensor.
+struct Range {
+  uint64_t begin;
+  uint64_t end;
+};
+
+Array array_of(const Tensor& tensor, uint64_t begin, uint64_t end) {
+  const templates::DType dtype = tensor.view.dtype;
+  return {tensor.name, std::bit_cast<const void*>(begin), dtype,
+          (end - begin) >> std::countr_zero(static_cast<unsigned>(bytes_of(dtype))),
+          tensor.is_output ? driver::Access::write : driver::Access::read};
+}
+
+[[noreturn]] void refuse_strides(const Tensor& tensor) {
+  throw Refusal(
+      OCBLAS_STATUS_INVALID_VALUE,
+      format_text("{}'s shape and strides run past the end of the address space", tensor.name));
+}
+
+Range range_of(const Tensor& tensor) {
+  const View& view = tensor.view;
+  const auto bytes = static_cast<uint64_t>(bytes_of(view.dtype));
+  uint64_t before = 0;
+  uint64_t after = bytes;
+  for (size_t axis = 0; axis < view.rank; ++axis) {
+    const auto stride = static_cast<uint64_t>(view.strides[axis]);
+    const bool descends = view.strides[axis] < 0;
+    uint64_t steps = 0;
+    if (__builtin_mul_overflow(descends ? 0 - stride : stride,
+                               static_cast<uint64_t>(view.sizes[axis] - 1), &steps) ||
+        steps > kMaxSpanBytes) {
+      refuse_strides(tensor);
+    }
+    (descends ? before : after) += steps * bytes;
+    if (before + after > kMaxSpanBytes) refuse_strides(tensor);
+  }
+  if (view.address == 0 || (view.address & (bytes - 1)) != 0)
+    check_address(array_of(tensor, view.address, view.address + before + after));
+  if (before > view.address || after > ~view.address) refuse_strides(tensor);
+  return {view.address - before, view.address + after};
+}
+
+/// The tensor reaches `range`, and its buffer is `buffer`.
+[[noreturn]] void refuse_buffer(const Tensor& tensor, Range range, Range buffer) {
+  const auto bytes = static_cast<uint64_t>(bytes_of(tensor.view.dtype));
+  const auto elements = [&](uint64_t size) {
+    return static_cast<int64_t>(std::min<uint64_t>(size / bytes, INT64_MAX));
+  };
+  const uint64_t start = std::min(range.begin, buffer.begin);
+  const Sizes sizes{.expected = elements(std::max(range.end, buffer.end) - start + bytes - 1),
+                    .actual = elements(buffer.end - buffer.begin)};
+  const std::string before = range.begin >= buffer.begin
+                                 ? ""
+                                 : format_text(": it reaches {} before the buffer's start",
+                                               elements(buffer.begin - range.begin + bytes - 1));
+  throw Refusal(OCBLAS_STATUS_BUFFER_TOO_SMALL,
+                format_text("{} holds {} elements of {}, {} are needed{}", tensor.name,
+                            sizes.actual, name_of(tensor.view.dtype), sizes.expected, before),
+                sizes);
+}
+
+void check_own_buffer(const Tensor& tensor, Range range) {
+  const auto base = reinterpret_cast<uintptr_t>(tensor.given->base);
+  const Range buffer{base, base + std::min(tensor.given->capacity, ~base)};
+  if (base != 0 && (range.begin < buffer.begin || range.end > buffer.end))
+    refuse_buffer(tensor, range, buffer);
+}
+
+/// The driver tells how far memory goes on, so its start has to be searched for.
+[[noreturn]] void refuse_start(const Call& call, const Tensor& tensor, Range range) {
+  const auto usable_from = [&](uint64_t address) {
+    return call.device
+        ->extent(std::bit_cast<const void*>(address), range.end - address, driver::Access::read)
+        .bytes;
+  };
+  uint64_t outside = range.begin;
+  uint64_t inside = tensor.view.address;
+  while (inside - outside > 1) {
+    const uint64_t middle = outside + (inside - outside) / 2;
+    (usable_from(middle) >= range.end - middle ? inside : outside) = middle;
+  }
+  refuse_buffer(tensor, range, {inside, inside + usable_from(inside)});
+}
+
+void check_allocation(const Call& call, const Tensor& tensor, Range range) {
+  const Array onward = array_of(tensor, tensor.view.address, range.end);
+  check_device_arrays(call, {&onward, 1});
+  if (range.begin == tensor.view.address) return;
+  try {
+    const Array whole = array_of(tensor, range.begin, range.end);
+    check_device_arrays(call, {&whole, 1});
+  } catch (const Refusal&) {
+    refuse_start(call, tensor, range);
+  }
+}
+
+[[noreturn]] void refuse_overlap(Overlap found, const Tensor& output, const Tensor& other) {
+  const bool is_inside = &output == &other;
+  if (found == Overlap::cannot_tell) {
+    throw Refusal(
+        OCBLAS_STATUS_LIMIT_EXCEEDED,
+        format_text(
+            "the search for elements that {} shares with {} reached its limit; give {} simpler "
+            "strides or memory of its own",
+            output.name, is_inside ? "itself" : other.name, output.name));
+  }
+  throw Refusal(
+      OCBLAS_STATUS_OVERLAP,
+      is_inside
+          ? format_text("{} is an output, and its strides give some element twice", output.name)
+          : format_text(
+                "{} ({}) and {} ({}) share elements; they must be the same view or share none",
+                output.name, output.given->data, other.name, other.given->data));
+}
+
+}  // namespace
+
+void check_memory(const Call& call, std::span<const Tensor> tensors) {
+  std::array<Range, templates::language::kMaxTensors> ranges;
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    ranges[i] = {};
+    if (tensors[i].view.is_empty()) continue;
+    ranges[i] = range_of(tensors[i]);
+    check_own_buffer(tensors[i], ranges[i]);
+    check_allocation(call, tensors[i], ranges[i]);
+  }
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const Tensor& output = tensors[i];
+    for (size_t k = 0; output.is_output && k < tensors.size(); ++k) {
+      if (ranges[i].begin >= ranges[k].end || ranges[k].begin >= ranges[i].end) continue;
+      const View& other = tensors[k].view;
+      if (k != i && other.is_same_as(output.view)) continue;
+      const Overlap found = k == i ? self_overlap(other) : overlap(output.view, other);
+      if (found != Overlap::no) refuse_overlap(found, output, tensors[k]);
+    }
+  }
+}
+
+}  // namespace ocblas::blas

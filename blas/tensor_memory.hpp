@@ -1,0 +1,12 @@
+#pragma once
+
+#include "blas/handle.hpp"
+#include "blas/tensor.hpp"
+
+namespace ocblas::blas {
+
+/// That a kernel may access all their elements, and that an output shares none with another
+/// tensor, unless that is the very same view. Throws Refusal.
+void check_memory(const Call& call, std::span<const Tensor> tensors);
+
+}  // namespace ocblas::blas

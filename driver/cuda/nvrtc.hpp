@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "driver/cuda/api.hpp"
+
+struct _nvrtcProgram;
+
+// As OCBLAS_CUDA_FUNCTIONS; tests/driver/abi_test.cpp holds these against nvrtc.h.
+// clang-format off
+#define OCBLAS_NVRTC_FUNCTIONS(X) \
+  X(get_version, nvrtcVersion, int*, int*) \
+  X(create, nvrtcCreateProgram, _nvrtcProgram**, const char*, const char*, int, const char* const*, const char* const*) \
+  X(destroy, nvrtcDestroyProgram, _nvrtcProgram**) \
+  X(build, nvrtcCompileProgram, _nvrtcProgram*, int, const char* const*) \
+  X(log_size, nvrtcGetProgramLogSize, _nvrtcProgram*, size_t*) \
+  X(get_log, nvrtcGetProgramLog, _nvrtcProgram*, char*) \
+  X(ptx_size, nvrtcGetPTXSize, _nvrtcProgram*, size_t*) \
+  X(get_ptx, nvrtcGetPTX, _nvrtcProgram*, char*) \
+  X(cubin_size, nvrtcGetCUBINSize, _nvrtcProgram*, size_t*) \
+  X(get_cubin, nvrtcGetCUBIN, _nvrtcProgram*, char*)
+// clang-format on
+
+namespace ocblas::driver::cuda {
+
+/// NVIDIA's run-time compiler, which only users' CUDA functions need. It works without a GPU.
+/// Failures throw DeviceError.
+class Nvrtc {
+ public:
+  enum class Output : uint8_t { ptx, cubin };
+
+  /// A failure is not remembered: the next call tries again.
+  static const Nvrtc& open();
+
+  /// 1000 major + 10 minor
+  int version() const { return version_; }
+  std::string compile(const std::string& source, int sm, Output output) const;
+
+ private:
+  Nvrtc();
+
+#define OCBLAS_DECLARE(name, symbol, ...) Function<__VA_ARGS__> name##_{#symbol};
+  OCBLAS_NVRTC_FUNCTIONS(OCBLAS_DECLARE)
+#undef OCBLAS_DECLARE
+  int version_ = 0;
+};
+
+}  // namespace ocblas::driver::cuda
