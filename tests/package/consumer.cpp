@@ -5,9 +5,11 @@ int main() try {
   ocblas::Buffer<float> x(h, std::vector<float>{-1, 2});
   ocblas::Buffer<float> y(h, 2);
   h.relu(x, y);
+  const ocblas::Tensor reversed = ocblas::Tensor(x, {2}).slice(0, 1, -1, -1);
+  ocblas::Expr("y += k * x").run(h, {{"x", reversed}, {"k", 3}, {"y", y}});
   const bool refuses =
       ocblas_relu(h.get(), 3, x.data(), y.data()) == OCBLAS_STATUS_BUFFER_TOO_SMALL;
-  return refuses && y.to_host() == std::vector<float>{0, 2} ? 0 : 1;
+  return refuses && y.to_host() == std::vector<float>{6, -1} ? 0 : 1;
 } catch (const ocblas::Error&) {
   return 2;
 }

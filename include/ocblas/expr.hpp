@@ -1,0 +1,118 @@
+// Part of ocblas.hpp: expressions, and their arguments by name.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "ocblas/error.hpp"
+#include "ocblas/handle.hpp"
+#include "ocblas/tensor.hpp"
+
+namespace ocblas {
+
+/// Binds a name in an expression: {"x", x} or {"scale", 0.5}. The name is not copied.
+class Argument {
+ public:
+  /// Or a Buffer or Span. The text alone says what is written, so a const one may be an output.
+  Argument(const char* name, const Tensor& tensor)
+      : arg_(OCBLAS_TENSOR(name, nullptr)), tensor_(tensor.get()) {}
+
+  template <class Real, std::enable_if_t<std::is_floating_point_v<Real>, int> = 0>
+  Argument(const char* name, Real value) : arg_(OCBLAS_REAL(name, value)) {}
+
+  template <class Integer,
+            std::enable_if_t<std::is_integral_v<Integer> && sizeof(Integer) <= 8, int> = 0>
+  Argument(const char* name, Integer value) : arg_(OCBLAS_INTEGER(name, value)) {
+    if (std::is_unsigned_v<Integer> && arg_.integer < 0) {
+      throw Error(OCBLAS_STATUS_INVALID_VALUE,
+                  std::string("ocblas::Argument: ") + (name == nullptr ? "the value" : name) +
+                      " is " + std::to_string(value) + ", which does not fit int64_t");
+    }
+  }
+
+ private:
+  friend class Expr;
+
+  ocblas_arg_t get() const {
+    ocblas_arg_t arg = arg_;
+    arg.tensor = &tensor_;
+    return arg;
+  }
+
+  ocblas_arg_t arg_;
+  ocblas_tensor_t tensor_{};
+};
+
+/// Parsed text such as "y = gelu(x + bias) * scale". It needs no device, and any number of handles
+/// and threads may run it at once.
+class Expr {
+ public:
+  explicit Expr(const std::string& source) {
+    ocblas_expr_t expr = nullptr;
+    check(ocblas_expr_create(whole("source", source), &expr));
+    expr_.reset(expr);
+  }
+  /// The source may also call the __device__ functions in `cuda_functions`. This needs NVRTC.
+  Expr(const std::string& source, const std::string& cuda_functions) {
+    ocblas_expr_t expr = nullptr;
+    check(ocblas_expr_create_with_cuda(whole("source", source),
+                                       whole("cuda_functions", cuda_functions), &expr));
+    expr_.reset(expr);
+  }
+
+  ocblas_expr_t get() const { return expr_.get(); }
+
+  void run(const Handle& handle, std::initializer_list<Argument> arguments) const {
+    call(ocblas_expr_run, handle, arguments);
+  }
+  void run(const Handle& handle, const std::vector<Argument>& arguments) const {
+    call(ocblas_expr_run, handle, arguments);
+  }
+
+  /// Checks the arguments and loads the kernels that they need, but launches nothing.
+  void prepare(const Handle& handle, std::initializer_list<Argument> arguments) const {
+    call(ocblas_expr_prepare, handle, arguments);
+  }
+  void prepare(const Handle& handle, const std::vector<Argument>& arguments) const {
+    call(ocblas_expr_prepare, handle, arguments);
+  }
+
+ private:
+  struct Destroy {
+    void operator()(ocblas_expr_t expr) const { ocblas_expr_destroy(expr); }
+  };
+
+  /// The C API would stop at a zero byte, and drop the rest unseen.
+  static const char* whole(const char* name, const std::string& text) {
+    const size_t zero = text.find('\0');
+    if (zero == std::string::npos) return text.c_str();
+    throw Error(OCBLAS_STATUS_INVALID_VALUE, std::string("ocblas::Expr: ") + name +
+                                                 " has a zero byte at " + std::to_string(zero) +
+                                                 "; write ASCII, or UTF-8");
+  }
+
+  template <class Arguments>
+  void call(decltype(ocblas_expr_run)* function, const Handle& handle,
+            const Arguments& arguments) const {
+    // No expression has this many names, so a longer list is still refused.
+    const size_t count = std::min<size_t>(arguments.size(), std::numeric_limits<int>::max());
+    std::array<ocblas_arg_t, 64> few;
+    std::vector<ocblas_arg_t> many(count > few.size() ? arguments.size() : 0);
+    ocblas_arg_t* const args = many.empty() ? few.data() : many.data();
+    std::transform(arguments.begin(), arguments.end(), args,
+                   [](const Argument& argument) { return argument.get(); });
+    check(function(handle.get(), get(), static_cast<int>(count), count == 0 ? nullptr : args));
+  }
+
+  std::unique_ptr<ocblas_expr, Destroy> expr_;
+};
+
+}  // namespace ocblas

@@ -1,0 +1,87 @@
+// Part of ocblas.hpp: element types, and views of arrays of them.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "ocblas/error.hpp"
+
+namespace ocblas {
+
+// The bits of the 16-bit floats. To use your own types, such as __half, specialise DTypeOf.
+struct f16 {
+  uint16_t bits;
+};
+struct bf16 {
+  uint16_t bits;
+};
+
+template <ocblas_dtype_t kDType>
+using DTypeIs = std::integral_constant<ocblas_dtype_t, kDType>;
+
+// clang-format off
+template <class T> struct DTypeOf;
+template <> struct DTypeOf<float> : DTypeIs<OCBLAS_F32> {};
+template <> struct DTypeOf<double> : DTypeIs<OCBLAS_F64> {};
+template <> struct DTypeOf<f16> : DTypeIs<OCBLAS_F16> {};
+template <> struct DTypeOf<bf16> : DTypeIs<OCBLAS_BF16> {};
+template <> struct DTypeOf<int32_t> : DTypeIs<OCBLAS_I32> {};
+template <> struct DTypeOf<int64_t> : DTypeIs<OCBLAS_I64> {};
+template <> struct DTypeOf<int8_t> : DTypeIs<OCBLAS_I8> {};
+template <> struct DTypeOf<uint8_t> : DTypeIs<OCBLAS_U8> {};
+template <> struct DTypeOf<bool> : DTypeIs<OCBLAS_BOOL> {};
+// clang-format on
+
+/// A view of elements in device memory. Calls hold it to its own size, even inside a larger
+/// allocation.
+template <class T>
+class Span {
+ public:
+  Span() = default;
+  Span(T* data, int64_t size) : data_(data), size_(size) {
+    if (size < 0) {
+      throw Error(OCBLAS_STATUS_INVALID_VALUE, "ocblas::Span: size is " + std::to_string(size));
+    }
+  }
+  template <class U, std::enable_if_t<std::is_same_v<const U, T>, int> = 0>
+  Span(Span<U> other) : data_(other.data()), size_(other.size()) {}
+
+  T* data() const { return data_; }
+  int64_t size() const { return size_; }
+
+  Span subspan(int64_t offset, int64_t count) const {
+    if (offset < 0 || count < 0 || count > size_ - offset) {
+      throw Error(OCBLAS_STATUS_INVALID_VALUE, "ocblas::Span::subspan: " + std::to_string(count) +
+                                                   " elements from " + std::to_string(offset) +
+                                                   " do not lie within " + std::to_string(size_));
+    }
+    return {data_ + offset, count};
+  }
+
+ private:
+  T* data_ = nullptr;
+  int64_t size_ = 0;
+};
+
+namespace detail {
+
+template <class Array>
+using Pointee = std::remove_pointer_t<decltype(std::declval<Array&>().data())>;
+
+inline void require_size(const char* function, const char* name, ocblas_dtype_t dtype, int64_t held,
+                         int64_t needed) {
+  if (held >= needed) return;
+  static const std::initializer_list<const char*> kNames{"f32", "f64", "f16", "bf16", "i32",
+                                                         "i64", "i8",  "u8",  "bool"};
+  throw BufferTooSmall(std::string(function) + ": " + name + " holds " + std::to_string(held) +
+                           " elements of " + kNames.begin()[dtype] + ", " + std::to_string(needed) +
+                           " are needed",
+                       needed, held);
+}
+
+}  // namespace detail
+
+}  // namespace ocblas
