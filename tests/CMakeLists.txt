@@ -61,6 +61,8 @@ add_executable(process_life blas/process_life.cpp)
 target_link_libraries(process_life PRIVATE ocblas_headers ${CMAKE_DL_LIBS})
 add_dependencies(api_tests ocblas-dump process_life)
 
+add_subdirectory(expressions)
+
 # The library's dlopen finds this stand-in because it is already loaded under the driver's name.
 add_library(fake_driver SHARED driver/fake_driver.cpp)
 target_include_directories(fake_driver PUBLIC . PRIVATE ${PROJECT_BINARY_DIR}/rooms/driver)

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "expressions/trial.hpp"
+#include "ocblas/ocblas.hpp"
+
+namespace ocblas::test {
+
+/// They hold every i64 and every f64.
+using Numbers = std::vector<long double>;
+
+/// Elements of a type that is chosen at run time, in device memory of their own.
+class Array {
+ public:
+  static Array of_bits(const Handle& handle, const Format& format, const Bits& bits) {
+    return {format, Buffer<uint8_t>(handle, to_bytes(format.bytes, bits))};
+  }
+  Array(const Handle& handle, const Format& format, const Numbers& numbers)
+      : Array(of_bits(handle, format, encoded(format, numbers))) {}
+
+  /// With one axis.
+  operator Tensor() const {
+    ocblas_tensor_t tensor = Tensor(bytes_).get();
+    tensor.dtype = format_.dtype;
+    tensor.shape[0] /= format_.bytes;
+    return tensor;
+  }
+
+  testing::AssertionResult holds_bits(const Bits& expected) const {
+    const Bits got = from_bytes(format_.bytes, bytes_.to_host());
+    if (got.size() != expected.size()) return testing::AssertionFailure() << "the sizes differ";
+    for (size_t i = 0; i < got.size(); ++i) {
+      if (is_same_number(format_, got[i], expected[i])) continue;
+      return testing::AssertionFailure()
+             << "element " << i << " is " << shown(got[i]) << ", not " << shown(expected[i]);
+    }
+    return testing::AssertionSuccess();
+  }
+  /// Each rounded to the array's type.
+  testing::AssertionResult holds(const Numbers& expected) const {
+    return holds_bits(encoded(format_, expected));
+  }
+
+ private:
+  Array(const Format& format, Buffer<uint8_t> bytes) : format_(format), bytes_(std::move(bytes)) {}
+
+  static Bits encoded(const Format& format, const Numbers& numbers) {
+    Bits bits;
+    for (const long double number : numbers) bits.push_back(format.encode(number));
+    return bits;
+  }
+
+  std::string shown(uint64_t bits) const {
+    if (!format_.is_float()) return std::to_string(format_.decode_integer(bits));
+    return (testing::Message() << format_.decode(bits)).GetString();
+  }
+
+  Format format_;
+  Buffer<uint8_t> bytes_;
+};
+
+/// The status that some calls of the C++ API throw, if any.
+template <class Calls>
+ocblas_status_t status_of(const Calls& calls) {
+  try {
+    calls();
+  } catch (const Error& error) {
+    return error.status();
+  }
+  return OCBLAS_STATUS_SUCCESS;
+}
+
+}  // namespace ocblas::test

@@ -1,0 +1,323 @@
+#include "expressions/evaluator.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <numbers>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+
+namespace ocblas::test {
+namespace {
+
+using namespace std::string_view_literals;
+using Operands = std::span<const Value>;
+
+struct Refusal {};
+
+// ---- Types ----
+
+const Format& format_of(ocblas_dtype_t dtype) { return kAllFormats[dtype]; }
+bool is_float(ocblas_dtype_t dtype) { return format_of(dtype).is_float(); }
+bool is_scalar(const Value& x) { return !x.dtype; }
+bool is_true(const Value& x) { return x.is_real ? x.real != 0 : x.whole != 0; }
+
+int64_t wrapped(int64_t x, ocblas_dtype_t dtype) {
+  return format_of(dtype).decode_integer(static_cast<uint64_t>(x) & format_of(dtype).mask());
+}
+
+ocblas_dtype_t joined(ocblas_dtype_t a, ocblas_dtype_t b) {
+  const auto has = [&](ocblas_dtype_t type) { return a == type || b == type; };
+  if (has(OCBLAS_F16) && has(OCBLAS_BF16)) return OCBLAS_F32;
+  if (has(OCBLAS_I8) && has(OCBLAS_U8)) return OCBLAS_I32;
+  for (const ocblas_dtype_t strongest : {OCBLAS_F64, OCBLAS_F32, OCBLAS_F16, OCBLAS_BF16,
+                                         OCBLAS_I64, OCBLAS_I32, OCBLAS_I8, OCBLAS_U8}) {
+    if (has(strongest)) return strongest;
+  }
+  return OCBLAS_BOOL;
+}
+
+ocblas_dtype_t type_of_result(Operands operands) {
+  ocblas_dtype_t type = OCBLAS_BOOL;
+  bool has_real = false;
+  bool needs_i64 = false;
+  for (const Value& x : operands) {
+    if (x.dtype) type = joined(type, *x.dtype);
+    has_real |= x.is_real;
+    needs_i64 |= !x.dtype && (!x.is_literal || wrapped(x.whole, OCBLAS_I32) != x.whole);
+  }
+  if (has_real) return is_float(type) ? type : OCBLAS_F32;
+  if (type != OCBLAS_BOOL) return type;
+  return needs_i64 ? OCBLAS_I64 : OCBLAS_I32;
+}
+
+template <class Real>
+Real as_real(const Value& x) {
+  return x.is_real ? static_cast<Real>(x.real) : static_cast<Real>(x.whole);
+}
+
+Value loaded(const Format& format, uint64_t bits) {
+  if (format.is_float()) return {format.dtype, true, format.decode(bits)};
+  return {format.dtype, false, 0, format.decode_integer(bits)};
+}
+
+uint64_t stored(const Format& format, const Value& x) {
+  if (format.dtype == OCBLAS_BOOL) return is_true(x) ? 1 : 0;
+  if (format.dtype == OCBLAS_F32) return std::bit_cast<uint32_t>(as_real<float>(x));
+  if (format.is_float()) return format.encode(as_real<Wide>(x));
+  if (!x.is_real) return static_cast<uint64_t>(x.whole) & format.mask();
+  return std::isnan(x.real) ? 0 : format.encode(std::trunc(x.real));
+}
+
+// ---- Operations ----
+
+template <class T>
+std::optional<bool> compared(std::string_view op, T a, T b) {
+  if (op == "<" || op == "less") return a < b;
+  if (op == "<=" || op == "less_equal") return a <= b;
+  if (op == ">" || op == "greater") return a > b;
+  if (op == ">=" || op == "greater_equal") return a >= b;
+  if (op == "==" || op == "equal") return a == b;
+  if (op == "!=" || op == "not_equal") return a != b;
+  return std::nullopt;
+}
+
+template <class T>
+T larger(T a, T b) {
+  if (std::isnan(a) || std::isnan(b)) return std::isnan(a) ? a : b;
+  return a > b || (a == b && std::signbit(b)) ? a : b;
+}
+
+template <class T>
+T smaller(T a, T b) {
+  if (std::isnan(a) || std::isnan(b)) return std::isnan(a) ? a : b;
+  return a < b || (a == b && std::signbit(a)) ? a : b;
+}
+
+/// The operations that read the same for floats and integers.
+template <class T>
+T chosen(std::string_view op, T a, T b, T c) {
+  if (op == "max") return larger(a, b);
+  if (op == "min") return smaller(a, b);
+  if (op == "relu") return larger(a, T{0});
+  if (op == "clamp") return smaller(larger(a, b), c);
+  if (op == "sign") return a > 0 ? 1 : a < 0 ? -1 : a;
+  if (op == "where") return a != 0 ? b : c;
+  if (const std::optional<bool> holds = compared(op, a, b)) return *holds ? 1 : 0;
+  throw std::invalid_argument("the evaluator lacks " + std::string(op));
+}
+
+template <class Real>
+Real real_result(std::string_view op, Real a, Real b, Real c) {
+  if (op == "+") return a + b;
+  if (op == "-") return a - b;
+  if (op == "*") return a * b;
+  if (op == "/") return a / b;
+  if (op == "neg") return -a;
+  if (op == "abs") return std::abs(a);
+  if (op == "square") return a * a;
+  if (op == "fma") return std::fma(a, b, c);
+  if (op == "sqrt") return std::sqrt(a);
+  if (op == "reciprocal") return 1 / a;
+  if (op == "floor") return std::floor(a);
+  if (op == "ceil") return std::ceil(a);
+  if (op == "round") return std::nearbyint(a);
+  if (op == "trunc") return std::trunc(a);
+  if (op == "fmax") return larger(std::isnan(a) ? b : a, std::isnan(b) ? a : b);
+  if (op == "fmin") return smaller(std::isnan(a) ? b : a, std::isnan(b) ? a : b);
+  return chosen(op, a, b, c);
+}
+
+int64_t whole_result(std::string_view op, int64_t a, int64_t b, int64_t c) {
+  __extension__ const __int128 wide = a;
+  if (op == "+") return static_cast<int64_t>(wide + b);
+  if (op == "-") return static_cast<int64_t>(wide - b);
+  if (op == "*") return static_cast<int64_t>(wide * b);
+  if (op == "/") return b == 0 ? 0 : static_cast<int64_t>(wide / b);
+  if (op == "neg") return static_cast<int64_t>(-wide);
+  if (op == "abs") return static_cast<int64_t>(a < 0 ? -wide : wide);
+  if (op == "square") return static_cast<int64_t>(wide * a);
+  return chosen(op, a, b, c);
+}
+
+bool takes_only_floats(std::string_view op) {
+  constexpr std::array kNames{"fma"sv,   "sqrt"sv,  "reciprocal"sv, "floor"sv, "ceil"sv,
+                              "round"sv, "trunc"sv, "fmax"sv,       "fmin"sv};
+  return std::ranges::find(kNames, op) != kNames.end();
+}
+
+Value computed_in(ocblas_dtype_t type, std::string_view op, Operands x) {
+  const Value& a = x.front();
+  const Value& b = x[x.size() / 2];
+  const Value& c = x.back();
+  if (type == OCBLAS_F64) {
+    return {type, true,
+            real_result(op, as_real<double>(a), as_real<double>(b), as_real<double>(c))};
+  }
+  if (is_float(type)) {
+    return {type, true, real_result(op, as_real<float>(a), as_real<float>(b), as_real<float>(c))};
+  }
+  for (const Value& operand : x) {
+    if (is_scalar(operand) && wrapped(operand.whole, type) != operand.whole) throw Refusal();
+  }
+  return {type, false, 0, wrapped(whole_result(op, a.whole, b.whole, c.whole), type)};
+}
+
+/// Of an operator that gives a bool.
+std::optional<bool> truth_of(std::string_view op, Operands x) {
+  if (op == "not") return !is_true(x[0]);
+  if (op == "and") return is_true(x[0]) && is_true(x[1]);
+  if (op == "or") return is_true(x[0]) || is_true(x[1]);
+  if (std::isalpha(op[0]) != 0 || !compared(op, 0, 0)) return std::nullopt;
+  const ocblas_dtype_t type = std::ranges::all_of(x, is_scalar) ? OCBLAS_F64 : type_of_result(x);
+  return is_true(computed_in(is_float(type) ? type : OCBLAS_I64, op, x));
+}
+
+Value of_scalars(std::string_view op, Operands x) {
+  const bool is_real =
+      op == "/" || takes_only_floats(op) || std::ranges::any_of(x, &Value::is_real);
+  Value result = computed_in(is_real ? OCBLAS_F64 : OCBLAS_I64, op, x);
+  if (compared(op, 0, 0)) result = {{}, false, 0, is_true(result) ? 1 : 0};
+  return result;
+}
+
+Value of_tensors(std::string_view op, Operands x) {
+  if (op == "where") {
+    const Operands choices = x.subspan(1);
+    const bool is_partner = std::ranges::all_of(choices, is_scalar) && x[0].is_real;
+    const Value condition{OCBLAS_BOOL, false, 0, is_true(x[0]) ? 1 : 0};
+    return computed_in(type_of_result(is_partner ? x : choices), op,
+                       std::array{condition, x[1], x[2]});
+  }
+  const ocblas_dtype_t type = type_of_result(x);
+  return computed_in(takes_only_floats(op) && !is_float(type) ? OCBLAS_F32 : type, op, x);
+}
+
+Value applied(std::string_view op, Operands x) {
+  if (op == "**") return applied("square", x.first(1));  // the only power that is exact
+  if (op == "-" && x.size() == 1) return applied("neg", x);
+  for (const Format& format : kAllFormats) {
+    if (op == format.name) return loaded(format, stored(format, x[0]));
+  }
+  if (op == "clamp" && is_scalar(x[1]) && is_scalar(x[2]) &&
+      as_real<double>(x[1]) > as_real<double>(x[2])) {
+    throw Refusal();
+  }
+  const bool are_scalars = std::ranges::all_of(x, is_scalar);
+  const std::optional<bool> truth = truth_of(op, x);
+  Value result = truth         ? Value{OCBLAS_BOOL, false, 0, *truth ? 1 : 0}
+                 : are_scalars ? of_scalars(op, x)
+                               : of_tensors(op, x);
+  if (are_scalars) result.dtype.reset();
+  result.is_literal = std::ranges::all_of(x, &Value::is_literal);
+  return result;
+}
+
+Value literal(const std::string& text) {
+  if (text.find_first_not_of("0123456789") == std::string::npos) {
+    return {{}, false, 0, std::stoll(text), true};
+  }
+  return {{}, true, text == "pi" ? std::numbers::pi : std::stod(text), 0, true};
+}
+
+// ---- Arrays ----
+
+/// Row-major. An empty one still has a value, so that its type's rules apply.
+struct Array {
+  Shape shape;
+  std::vector<Value> values;
+};
+
+Shape at_least_one(Shape shape) {
+  std::ranges::replace(shape, 0, 1);
+  return shape;
+}
+
+std::vector<Value> broadcast(const Array& array, const Shape& shape) {
+  Shape strides(shape.size());
+  int64_t pitch = 1;
+  for (size_t back = 1; back <= std::min(array.shape.size(), shape.size()); ++back) {
+    const int64_t size = array.shape[array.shape.size() - back];
+    if (size > 1) strides[shape.size() - back] = pitch;
+    pitch *= size;
+  }
+  std::vector<Value> values;
+  for (const int64_t offset : offsets_of(shape, strides)) {
+    values.push_back(array.values[static_cast<size_t>(offset)]);
+  }
+  return values;
+}
+
+class Evaluator {
+ public:
+  explicit Evaluator(const Trial& trial) : memories(trial.memories), tensors_(trial.tensors) {
+    for (const auto& [name, scalar] : trial.scalars) temporaries_[name] = {{}, {scalar}};
+  }
+
+  void run(const Statement& statement) {
+    Array value = value_of(statement.value);
+    if (!tensors_.contains(statement.target)) {
+      temporaries_[statement.target] = std::move(value);
+      return;
+    }
+    const HostTensor& output = tensors_.at(statement.target);
+    const std::vector<Value> values = broadcast(value, output.shape);
+    const std::vector<int64_t> offsets = offsets_of(output.shape, output.strides);
+    for (size_t i = 0; i < offsets.size(); ++i) {
+      element(output, offsets[i]) = stored(output.format, values[i]);
+    }
+  }
+
+  std::vector<Bits> memories;
+
+ private:
+  uint64_t& element(const HostTensor& tensor, int64_t offset) {
+    return memories[tensor.memory].at(static_cast<size_t>(tensor.first + offset));
+  }
+
+  Array read(const std::string& word) {
+    if (temporaries_.contains(word)) return temporaries_.at(word);
+    if (!tensors_.contains(word)) return {{}, {literal(word)}};
+    const HostTensor& tensor = tensors_.at(word);
+    Array array{at_least_one(tensor.shape), {}};
+    for (const int64_t offset : offsets_of(array.shape, tensor.strides)) {
+      array.values.push_back(loaded(tensor.format, element(tensor, offset)));
+    }
+    return array;
+  }
+
+  Array value_of(const Tree& tree) {
+    if (tree.operands.empty()) return read(tree.word);
+    std::vector<Array> operands;
+    Array result;
+    for (const Tree& operand : tree.operands) {
+      const Shape& shape = operands.emplace_back(value_of(operand)).shape;
+      while (result.shape.size() < shape.size()) result.shape.insert(result.shape.begin(), 1);
+      std::transform(shape.rbegin(), shape.rend(), result.shape.rbegin(), result.shape.rbegin(),
+                     std::ranges::max);
+    }
+    for (Array& operand : operands) operand.values = broadcast(operand, result.shape);
+    std::vector<Value> x(operands.size());
+    for (size_t i = 0; i < operands[0].values.size(); ++i) {
+      for (size_t k = 0; k < x.size(); ++k) x[k] = operands[k].values[i];
+      result.values.push_back(applied(tree.word, x));
+    }
+    return result;
+  }
+
+  const std::map<std::string, HostTensor>& tensors_;
+  std::map<std::string, Array> temporaries_;
+};
+
+}  // namespace
+
+std::optional<std::vector<Bits>> evaluate(const Trial& trial) try {
+  Evaluator evaluator(trial);
+  for (const Statement& statement : trial.statements) evaluator.run(statement);
+  return std::move(evaluator.memories);
+} catch (const Refusal&) {
+  return std::nullopt;
+}
+
+}  // namespace ocblas::test

@@ -1,0 +1,227 @@
+#include "expressions/trial.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <sstream>
+
+#include "expressions/evaluator.hpp"
+#include "support/inputs.hpp"
+
+namespace ocblas::test {
+namespace {
+
+constexpr int kComparison = 3;
+constexpr int kSign = 6;
+constexpr int kPower = 7;
+constexpr int kAtom = 8;
+
+int precedence_of(const Tree& tree) {
+  static const std::map<std::string, int> operators{
+      {"or", 0}, {"and", 1}, {"not", 2}, {"<", 3}, {"<=", 3}, {">", 3}, {">=", 3},
+      {"==", 3}, {"!=", 3},  {"+", 4},   {"-", 4}, {"*", 5},  {"/", 5}, {"**", kPower}};
+  if (tree.word == "-" && tree.operands.size() == 1) return kSign;
+  return operators.contains(tree.word) ? operators.at(tree.word) : kAtom;
+}
+
+void print(std::ostream& out, const Tree& tree, int weakest) {
+  const int own = precedence_of(tree);
+  const std::vector<Tree>& operands = tree.operands;
+  if (own < weakest) {
+    print(out << '(', tree, 0);
+    out << ')';
+  } else if (own == kAtom) {
+    out << tree.word;
+    for (const Tree& operand : operands)
+      print(out << (&operand == &operands[0] ? "(" : ", "), operand, 0);
+    out << (operands.empty() ? "" : ")");
+  } else if (operands.size() == 1) {
+    print(out << tree.word << (own == kSign ? "" : " "), operands[0], own);
+  } else {
+    print(out, operands[0], own == kComparison || own == kPower ? own + 1 : own);
+    print(out << ' ' << tree.word << ' ', operands[1], own + 1);
+  }
+}
+
+/// Half are small, so that equal operands and results in range are common.
+const Bits& pool_of(const Format& format) {
+  static std::map<ocblas_dtype_t, Bits> pools;
+  Bits& pool = pools[format.dtype];
+  if (!pool.empty()) return pool;
+  pool = random_values(format, 200, 1);
+  for (const uint64_t special : special_values(format)) pool.push_back(special);
+  for (int i = 0; i < 250; ++i) pool.push_back(format.encode((i % 61 - 30) / 4.0));
+  return pool;
+}
+
+std::ostream& operator<<(std::ostream& out, const Shape& shape) {
+  for (const int64_t size : shape) out << ' ' << size;
+  return out;
+}
+
+std::string describe(const Trial& trial) {
+  std::ostringstream out;
+  out << text_of(trial.statements);
+  for (const auto& [name, tensor] : trial.tensors) {
+    out << name << ": " << tensor.format.name << ", shape" << tensor.shape << ", strides"
+        << tensor.strides << ", from element " << tensor.first << " of memory " << tensor.memory
+        << '\n';
+  }
+  for (const auto& [name, scalar] : trial.scalars) {
+    (scalar.is_real ? out << name << ": real " << scalar.real
+                    : out << name << ": integer " << scalar.whole)
+        << '\n';
+  }
+  return out.str();
+}
+
+/// That of the first name on it.
+const Format& format_of(const Trial& trial, size_t memory) {
+  return std::ranges::find_if(trial.tensors,
+                              [&](const auto& named) { return named.second.memory == memory; })
+      ->second.format;
+}
+
+/// The trial's memories on the device.
+class Upload {
+ public:
+  Upload(ocblas_handle_t handle, const Trial& trial) : handle_(handle), trial_(trial) {
+    for (const Bits& memory : trial.memories) {
+      const std::vector<uint8_t> bytes = to_bytes(format_of(trial, buffers_.size()).bytes, memory);
+      require(ocblas_malloc(handle, bytes.size(), &buffers_.emplace_back()));
+      require(ocblas_memcpy(handle, buffers_.back(), bytes.data(), bytes.size()));
+    }
+  }
+  Upload(const Upload&) = delete;
+  Upload& operator=(const Upload&) = delete;
+  ~Upload() {
+    for (void* buffer : buffers_) ocblas_free(handle_, buffer);
+  }
+
+  ocblas_status_t run() const {
+    std::map<std::string, ocblas_tensor_t> views;
+    std::vector<ocblas_arg_t> args;
+    for (const auto& [name, scalar] : trial_.scalars) {
+      args.push_back(scalar.is_real ? OCBLAS_REAL(name.c_str(), scalar.real)
+                                    : OCBLAS_INTEGER(name.c_str(), scalar.whole));
+    }
+    for (const auto& [name, tensor] : trial_.tensors) {
+      args.push_back(OCBLAS_TENSOR(name.c_str(), &(views[name] = view_of(tensor))));
+    }
+    ocblas_expr_t expr = nullptr;
+    require(ocblas_expr_create(text_of(trial_.statements).c_str(), &expr));
+    const ocblas_status_t status =
+        ocblas_expr_run(handle_, expr, static_cast<int>(args.size()), args.data());
+    require(ocblas_expr_destroy(expr));
+    return status;
+  }
+
+  Bits download(size_t memory) const {
+    std::vector<uint8_t> bytes(bytes_in(memory));
+    require(ocblas_memcpy(handle_, bytes.data(), buffers_[memory], bytes.size()));
+    return from_bytes(format_of(trial_, memory).bytes, bytes);
+  }
+
+ private:
+  void require(ocblas_status_t status) const {
+    if (status == OCBLAS_STATUS_SUCCESS) return;
+    throw std::runtime_error(ocblas_last_error() + ('\n' + describe(trial_)));
+  }
+
+  size_t bytes_in(size_t memory) const {
+    return trial_.memories[memory].size() * static_cast<size_t>(format_of(trial_, memory).bytes);
+  }
+
+  ocblas_tensor_t view_of(const HostTensor& tensor) const {
+    auto* base = static_cast<char*>(buffers_[tensor.memory]);
+    ocblas_tensor_t view{base + tensor.first * tensor.format.bytes,
+                         base,
+                         bytes_in(tensor.memory),
+                         tensor.format.dtype,
+                         static_cast<int32_t>(tensor.shape.size()),
+                         {},
+                         {}};
+    std::ranges::copy(tensor.shape, view.shape);
+    std::ranges::copy(tensor.strides, view.strides);
+    return view;
+  }
+
+  ocblas_handle_t handle_;
+  const Trial& trial_;
+  std::vector<void*> buffers_;
+};
+
+}  // namespace
+
+int64_t count_of(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+}
+
+std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides) {
+  std::vector<int64_t> offsets{0};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    std::vector<int64_t> finer;
+    for (const int64_t offset : offsets) {
+      for (int64_t i = 0; i < shape[axis]; ++i) finer.push_back(offset + i * strides[axis]);
+    }
+    offsets = std::move(finer);
+  }
+  return offsets;
+}
+
+std::string text_of(const std::vector<Statement>& statements) {
+  std::ostringstream out;
+  for (const Statement& statement : statements) {
+    print(out << statement.target << " = ", statement.value, 0);
+    out << '\n';
+  }
+  return out.str();
+}
+
+void Trial::add_tensor(const std::string& name, const Format& format, const Shape& shape,
+                       const Layout& layout, bool has_guards) {
+  const int64_t guard = has_guards ? 64 : 0;
+  HostTensor tensor{format, memories.size(), guard + layout.misalignment, shape, shape};
+  int64_t pitch = 1;
+  int64_t reach = 1;
+  for (size_t place = shape.size(); place-- > 0;) {
+    const size_t axis = layout.order.empty() ? place : layout.order[place];
+    const int64_t step = layout.steps.empty() ? 1 : layout.steps[axis];
+    const int64_t last = std::max<int64_t>(shape[axis] - 1, 0);
+    tensor.strides[axis] = step * pitch;
+    if (step < 0) tensor.first -= last * step * pitch;
+    reach += last * std::abs(step) * pitch;
+    if (step != 0) pitch *= (last + 1) * std::abs(step);
+    if (place + 1 == shape.size()) pitch += layout.padding;
+  }
+  const Bits& pool = pool_of(format);
+  for (uint64_t& element : memories.emplace_back(2 * guard + layout.misalignment + reach)) {
+    element = pool[engine() % pool.size()];
+  }
+  tensors.emplace(name, std::move(tensor));
+}
+
+std::string first_difference(ocblas_handle_t handle, const Trial& trial) {
+  const std::optional<std::vector<Bits>> evaluated = evaluate(trial);
+  const Upload upload(handle, trial);
+  const ocblas_status_t status = upload.run();
+  std::ostringstream out;
+  if (status != (evaluated ? OCBLAS_STATUS_SUCCESS : OCBLAS_STATUS_INVALID_VALUE)) {
+    out << (status == OCBLAS_STATUS_SUCCESS ? "it was not refused" : ocblas_last_error());
+    return out.str() + '\n' + describe(trial);
+  }
+  for (size_t memory = 0; memory < trial.memories.size(); ++memory) {
+    const Format& format = format_of(trial, memory);
+    const Bits& expected = (evaluated ? *evaluated : trial.memories)[memory];
+    const Bits got = upload.download(memory);
+    const auto [wrong, right] = std::ranges::mismatch(
+        got, expected, [&](uint64_t a, uint64_t b) { return is_same_number(format, a, b); });
+    if (wrong == got.end()) continue;
+    out << "element " << wrong - got.begin() << " of memory " << memory << " is " << std::hex
+        << std::showbase << *wrong << ", not " << *right << '\n';
+    return out.str() + describe(trial);
+  }
+  return "";
+}
+
+}  // namespace ocblas::test
