@@ -1,4 +1,4 @@
-add_library(bench_support STATIC report.cpp workspace.cpp)
+add_library(bench_support STATIC fusion.cpp fusion_cases.cpp report.cpp workspace.cpp)
 target_link_libraries(bench_support PUBLIC
   test_catalogue ocblas_templates ocblas_driver nlohmann_json::nlohmann_json)
 
@@ -6,7 +6,9 @@ target_link_libraries(bench_support PUBLIC
 add_executable(bench_probe probe.cpp ../tests/support/heap_counter.cpp)
 target_link_libraries(bench_probe PRIVATE bench_support)
 
-add_library(bench MODULE bandwidth.cpp chain.cpp first_use.cpp host_cost.cpp main.cpp run_probe.cpp)
+add_library(bench MODULE
+  bandwidth.cpp chain.cpp expressions.cpp first_use.cpp host_cost.cpp main.cpp new_expressions.cpp
+  run_probe.cpp)
 target_link_libraries(bench PRIVATE bench_support CLI11::CLI11)
 set_target_properties(bench PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(bench bench_probe)

@@ -1,5 +1,4 @@
 #include "benches.hpp"
-#include "driver_call.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
 
@@ -10,9 +9,7 @@ using test::Op;
 using test::OperationCase;
 using test::Problem;
 
-constexpr int64_t kArrayBytes = int64_t{1} << 30;  // of the widest array
 constexpr int kRounds = 5;
-constexpr int kRepeats = 6;
 
 /// Shares of the copy's bandwidth and of PyTorch's.
 struct Targets {
@@ -47,9 +44,11 @@ class Meter {
     const double gigabytes = 1e-9 * static_cast<double>(n * element_bytes);
 
     const auto ours = [&] {
-      return gigabytes / seconds_each([&] { check(operation.call(space_.handle.get(), call)); });
+      return gigabytes /
+             space_.device_seconds_each([&] { check(operation.call(space_.handle.get(), call)); });
     };
-    std::vector<double> speeds = medians_in_turn(kRounds, {ours, [&] { return copy_speed(); }});
+    std::vector<double> speeds =
+        medians_in_turn(kRounds, {ours, [&] { return space_.copy_speed(); }});
     // f64 may instead keep up with PyTorch, where the FP64 units are the limit.
     if (problem.from.dtype == OCBLAS_F64 && targets.copy == 0.95 && speeds[0] < 0.95 * speeds[1] &&
         run_peer(run_.pytorch, operation, call, 1)) {
@@ -62,7 +61,8 @@ class Meter {
     if (run_.pytorch != nullptr) {
       speeds = medians_in_turn(
           kRounds, {ours, [&] {
-                      return gigabytes / run_peer(run_.pytorch, operation, call, kRepeats).value();
+                      return gigabytes /
+                             run_peer(run_.pytorch, operation, call, kTimedRuns).value();
                     }});
       theirs = speeds[1];
     }
@@ -71,29 +71,6 @@ class Meter {
   }
 
  private:
-  /// As PyTorch is timed: between events, behind one run that keeps the GPU busy meanwhile.
-  double seconds_each(const std::function<void()>& work) const {
-    std::array<void*, 2> events{};
-    for (void*& event : events) call_driver("cuEventCreate", &event, 0U);
-    work();
-    call_driver("cuEventRecord", events[0], space_.stream.get());
-    for (int i = 0; i < kRepeats; ++i) work();
-    call_driver("cuEventRecord", events[1], space_.stream.get());
-    space_.handle.synchronize();
-    float milliseconds = 0;
-    call_driver("cuEventElapsedTime", &milliseconds, events[0], events[1]);
-    for (void* event : events) call_driver("cuEventDestroy_v2", event);
-    return 1e-3 * milliseconds / kRepeats;
-  }
-
-  double copy_speed() {
-    const auto copy = [&] {
-      check(ocblas_memcpy_async(space_.handle.get(), space_.arrays[3].data(),
-                                space_.arrays[0].data(), kArrayBytes));
-    };
-    return 2e-9 * kArrayBytes / seconds_each(copy);
-  }
-
   Run& run_;
   Offsets offsets_;
   Workspace space_{kArrayBytes};

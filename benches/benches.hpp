@@ -20,5 +20,9 @@ void chain(Run& run);
 void host_cost(Run& run);
 void memory(Run& run);
 void first_use(Run& run);
+void fused(Run& run);
+void transposed(Run& run);
+void awkward(Run& run);
+void new_expressions(Run& run);
 
 }  // namespace ocblas::bench

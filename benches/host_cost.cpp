@@ -4,10 +4,15 @@
 #include "driver/cuda/api.hpp"
 #include "driver/device.hpp"
 #include "driver_call.hpp"
+#include "fusion.hpp"
 #include "ptxgen/printer.hpp"
 #include "ptxgen/verifier.hpp"
 #include "run_probe.hpp"
+#include "templates/elementwise/emit.hpp"
 #include "templates/elementwise/named.hpp"
+#include "templates/elementwise/plan.hpp"
+#include "templates/language/typing.hpp"
+#include "templates/passes.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
 
@@ -33,10 +38,8 @@ class BareLaunch {
   BareLaunch& operator=(const BareLaunch&) = delete;
   ~BareLaunch() { api_.unload_module(module_); }
 
-  template <class... Arguments>
-  void operator()(Arguments... arguments) const {
-    std::array<void*, sizeof...(arguments)> pointers{&arguments...};
-    api_.call(api_.launch_kernel, &config_, function_, pointers.data(), nullptr);
+  void operator()(void** arguments) const {
+    api_.call(api_.launch_kernel, &config_, function_, arguments, nullptr);
   }
 
  private:
@@ -47,15 +50,13 @@ class BareLaunch {
   cuda::LaunchConfig config_{};
 };
 
-template <class Ours, class... Pointers>
-void compare(Report& report, const Workspace& space, const std::string& name, Ours ours,
-             Pointers... pointers) {
-  const auto device = driver::open_device(std::nullopt);
-  const BareLaunch bare(
-      emit(plan(*templates::find_operation(name), templates::DType::f32, templates::DType::f32,
-                elementwise::Variant::aligned, device->facts().target)),
-      space.stream);
-  const auto call = [&] { check(ours(space.handle.get(), kN, pointers...)); };
+/// `arguments` launch one block of `kernel`, as `call` does.
+template <class Call>
+void compare(Report& report, const Workspace& space, const std::string& name, double limit,
+             const Call& call, const ptxgen::Kernel& kernel, std::span<uint64_t> arguments) {
+  const BareLaunch bare(kernel, space.stream);
+  std::vector<void*> pointers;
+  for (uint64_t& argument : arguments) pointers.push_back(&argument);
   const auto microseconds_each = [&](const auto& work) {
     space.handle.synchronize();
     return 1e6 / kCalls * seconds_of([&] {
@@ -64,8 +65,54 @@ void compare(Report& report, const Workspace& space, const std::string& name, Ou
   };
   const std::vector<double> times =
       medians_in_turn(301, {[&] { return microseconds_each(call); },
-                            [&] { return microseconds_each([&] { bare(kN, pointers...); }); }});
-  report.add({name, "us", times[0], "launch", times[1], Row::Goal::excess, 0.5});
+                            [&] { return microseconds_each([&] { bare(pointers.data()); }); }});
+  report.add({name, "us", times[0], "launch", times[1], Row::Goal::excess, limit});
+}
+
+ptxgen::Target target() { return driver::open_device(std::nullopt)->facts().target; }
+
+template <class Ours, class... Pointers>
+void compare_named(Report& report, const Workspace& space, const std::string& name, Ours ours,
+                   Pointers... pointers) {
+  std::array arguments{uint64_t{kN}, reinterpret_cast<uint64_t>(pointers)...};
+  compare(
+      report, space, name, 0.5, [&] { check(ours(space.handle.get(), kN, pointers...)); },
+      emit(plan(*templates::find_operation(name), templates::DType::f32, templates::DType::f32,
+                elementwise::Variant::aligned, target())),
+      arguments);
+}
+
+void compare_expression(Report& report, Workspace& space) {
+  namespace language = templates::language;
+  const Fusion fusion = small_fusion();
+  const BoundFusion bound(space, fusion);
+  const language::Program program = language::parse(fusion.source);
+  std::vector<language::Binding> bindings;
+  while (bindings.size() < program.variables.size()) {
+    bindings.push_back({language::Binding::Kind::tensor, templates::DType::f32,
+                        static_cast<language::VariableId>(bindings.size())});
+  }
+  const templates::Graph whole = type_program(program, bindings).graph;
+  const templates::Graph graph = extract(whole, whole.outputs());
+
+  // The fusion lists its tensors in the order of the kernel's, and has two axes.
+  std::array<templates::View, 4> views{};
+  std::array<const templates::View*, 4> operands{};
+  for (size_t i = 0; i < views.size(); ++i) {
+    const ocblas_tensor_t& tensor = bound.tensors()[i];
+    const bool has_rows = tensor.rank == 2;
+    operands[i] = &(views[i] = {reinterpret_cast<uint64_t>(tensor.data),
+                                templates::DType::f32,
+                                2,
+                                {tensor.shape[tensor.rank - 1], has_rows ? tensor.shape[0] : 1},
+                                {1, has_rows ? tensor.strides[0] : 0}});
+  }
+  templates::Space indices(views[3], operands);
+  const elementwise::Plan plan(indices, {3, weight_of(graph), target().sm});
+  std::array<uint64_t, driver::Launch::kMaxArguments> room{};
+  compare(
+      report, space, fusion.name, 1, [&] { bound.run(); }, emit("bare", graph, plan.spec()),
+      plan.arguments({}, room));
 }
 
 double free_device_bytes() {
@@ -82,9 +129,10 @@ void host_cost(Run& run) {
   Workspace space(4 * kN);
   space.fill_inputs(test::kF32);
   const auto array = [&](size_t k) { return reinterpret_cast<float*>(space.arrays[k].data()); };
-  compare(report, space, "relu", ocblas_relu, array(0), array(2));
-  compare(report, space, "add", ocblas_add, array(0), array(1), array(2));
-  report.add({.name = "heap allocations, all operations",
+  compare_named(report, space, "relu", ocblas_relu, array(0), array(2));
+  compare_named(report, space, "add", ocblas_add, array(0), array(1), array(2));
+  compare_expression(report, space);
+  report.add({.name = "heap allocations, all calls",
               .unit = "",
               .ours = run_probe("heap").at(0),
               .goal = Row::Goal::excess,

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "fusion.hpp"
 #include "support/heap_counter.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
@@ -27,18 +28,23 @@ void first_calls(bool core) {
   }
 }
 
-/// In the second call of every operation together.
+/// In the second call of every operation and of an expression, together.
 void heap_allocations() {
   Workspace space(1024);
   space.fill_inputs(test::kF32);
   int64_t total = 0;
+  const auto count = [&](const std::function<void()>& work) {
+    work();
+    const int64_t before = test::heap_allocations();
+    work();
+    total += test::heap_allocations() - before;
+  };
   for (const test::OperationCase& operation : test::catalogue()) {
     const test::CallArguments call = space.arguments(operation.problem(test::kF32), 100);
-    check(operation.call(space.handle.get(), call));
-    const int64_t before = test::heap_allocations();
-    check(operation.call(space.handle.get(), call));
-    total += test::heap_allocations() - before;
+    count([&] { check(operation.call(space.handle.get(), call)); });
   }
+  const BoundFusion fusion(space, small_fusion());
+  count([&] { fusion.run(); });
   std::cout << total << '\n';
 }
 

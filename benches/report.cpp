@@ -28,7 +28,7 @@ void Report::begin_group(std::string name) {
 void Report::add(const Row& row) {
   rows_.emplace_back(group_, row);
   const bool speedup = row.goal == Row::Goal::speedup;
-  std::string line = format_text("  {:<36}{:>9.4g} {:<5}", row.name, row.ours, row.unit);
+  std::string line = format_text("  {:<40}{:>9.4g} {:<5}", row.name, row.ours, row.unit);
   if (row.theirs) {
     line += format_text(" {:>8} {:<7.4g} {} {:.3f}", row.peer, *row.theirs,
                         speedup ? "ratio" : "extra", *row.score());

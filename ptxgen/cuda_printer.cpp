@@ -39,9 +39,11 @@ class CudaPrinter {
   }
 
  private:
+  // Without an operand, %% would not be read as %.
   void flush() {
     const std::string ptx = writer_.take();
-    if (!ptx.empty()) text_ += format_text("asm volatile(\n{} ::: \"memory\");\n", literals(ptx));
+    if (!ptx.empty())
+      text_ += format_text("asm volatile(\n{} :: \"n\"(0) : \"memory\");\n", literals(ptx));
   }
 
   std::string name_of_register(const Operand& x) {

@@ -43,6 +43,7 @@ ocblas_add_tests(room_tests
     support/kernel_runner.cpp
     support/ptxas.cpp
     templates/elementwise_test.cpp
+    templates/walks_test.cpp
   USES test_main ocblas_templates ocblas_driver)
 
 # What users get, through libocblas.so and ocblas-dump.
@@ -55,6 +56,7 @@ ocblas_add_tests(api_tests
     blas/refusals_test.cpp
     blas/scalars_test.cpp
     blas/streams_test.cpp
+    blas/user_functions_test.cpp
     tools/dump_test.cpp
   USES test_main nlohmann_json::nlohmann_json)
 add_executable(process_life blas/process_life.cpp)

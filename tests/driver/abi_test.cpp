@@ -1,11 +1,14 @@
-// Holds our own declarations of the driver against cuda.h.
+// Holds our own declarations of the driver and NVRTC against their headers.
 
 #include "driver/cuda/abi.hpp"
 
 #include <cuda.h>
 #include <gtest/gtest.h>
+#include <nvrtc.h>
 
 #include <type_traits>
+
+#include "driver/cuda/nvrtc.hpp"
 
 namespace ocblas::driver::cuda {
 namespace {
@@ -17,17 +20,18 @@ template <class T>
 struct Plain<T*> : std::add_pointer<typename Plain<T>::type> {};
 template <>
 struct Plain<const CUlaunchConfig> : std::type_identity<const LaunchConfig> {};
-template <class... Parameters>
-struct Plain<CUresult(Parameters...)>
-    : std::type_identity<Result(typename Plain<Parameters>::type...)> {};
+template <class Status, class... Parameters>
+struct Plain<Status(Parameters...)>
+    : std::type_identity<typename Plain<Status>::type(typename Plain<Parameters>::type...)> {};
 
 #define EXPANDED_NAME(symbol) #symbol
 
 TEST(Abi, FunctionsMatchTheHeader) {
 #define CHECK_FUNCTION(name, symbol, ...)                                                       \
   EXPECT_TRUE((std::is_same_v<Plain<decltype(symbol)>::type, Result(__VA_ARGS__)>)) << #symbol; \
-  EXPECT_STREQ(#symbol, EXPANDED_NAME(symbol)) << "cuda.h renames it";
+  EXPECT_STREQ(#symbol, EXPANDED_NAME(symbol)) << "the header renames it";
   OCBLAS_CUDA_FUNCTIONS(CHECK_FUNCTION)
+  OCBLAS_NVRTC_FUNCTIONS(CHECK_FUNCTION)
 }
 
 TEST(Abi, ConstantsMatchTheHeader) {

@@ -42,6 +42,29 @@ TEST(KernelCache, ServesOtherKernelsDuringASlowCompile) {
   EXPECT_TRUE(others.get());
 }
 
+TEST(KernelCache, DropsOnlyOldKernelsThatAreNeitherKeptNorHeld) {
+  KernelCache cache;
+  const auto alive = std::make_shared<int>();
+  int made = 0;
+  const auto counted = [&] {
+    ++made;
+    std::unique_ptr<LoadedKernel> kernel = make();
+    kernel->subject = alive;
+    return kernel;
+  };
+  const LoadedKernel* kept = cache.borrow(-1, counted).get();
+  EXPECT_EQ(&cache.get(-1, counted), kept);
+  const std::shared_ptr<const LoadedKernel> held = cache.borrow(-2, counted);
+  for (int spec = 0; spec < 20000; ++spec) {
+    cache.borrow(spec, counted);
+    cache.borrow(-3, counted);
+    ASSERT_LE(alive.use_count(), KernelCache::kCapacity + 3);
+  }
+  EXPECT_EQ(cache.borrow(-1, counted).get(), kept);
+  EXPECT_EQ(held->subject, alive);
+  EXPECT_EQ(made, 20003);
+}
+
 TEST(KernelCache, TriesAgainAfterAFailure) {
   KernelCache cache;
   const auto fail = []() -> std::unique_ptr<LoadedKernel> { throw std::runtime_error("no"); };

@@ -15,6 +15,9 @@ namespace ocblas::test {
 
 bool on_gpu();
 
+/// Where a missing tool fails a test that would otherwise be skipped.
+bool in_ci();
+
 /// Sets an environment variable for a scope.
 class ScopedVariable {
  public:

@@ -9,11 +9,9 @@
 namespace ocblas::test {
 
 void WithPtxas::SetUp() {
-  const char* ci = std::getenv("CI");
   const std::string target = "sm_" + std::to_string(GetParam().sm);
   if (run_command("ptxas --help").out.find(target) != std::string::npos) return;
-  ASSERT_FALSE(ci != nullptr && std::string(ci) == "true")
-      << "no ptxas for " << target << " on PATH";
+  ASSERT_FALSE(in_ci()) << "no ptxas for " << target << " on PATH";
   GTEST_SKIP() << "needs a ptxas that knows " << target;
 }
 

@@ -34,13 +34,23 @@ def make_peer() -> Any:
     if importlib.util.find_spec("torch") is None:
         print("PyTorch is not installed, so its figures are left out.", flush=True)
         return None
+    import pytorch_fusions
     import pytorch_operations
 
     print(f"Beside PyTorch {pytorch_operations.VERSION}", flush=True)
 
     def peer(pointer: Any) -> float:
         call = pointer.contents
+        family, _, name = call.op.decode().partition(" ")
+        arrays = [address for address in (*call.inputs, call.out) if address is not None]
         try:
+            if family == "cupy":
+                seconds = pytorch_fusions.cupy_first_result(name, call.s, call.n, arrays)
+                return NO_SUCH_OPERATION if seconds is None else seconds
+            if family == "compiled":
+                dtype = call.dtype.decode()
+                fused = pytorch_fusions.compiled(name, dtype, call.n, int(call.s), arrays)
+                return pytorch_operations.seconds_each(fused, call.repeats)
             operation = pytorch_operations.bind(
                 call.op.decode(), call.dtype.decode(), call.n, list(call.inputs), call.s, call.t
             )

@@ -1,0 +1,72 @@
+// The bandwidth of fused expressions.
+
+#include "benches.hpp"
+#include "fusion_cases.hpp"
+#include "timing.hpp"
+
+namespace ocblas::bench {
+namespace {
+
+constexpr int kRounds = 7;
+
+/// Random inputs. An output that is also read gets positive values, as AdamW's v needs.
+void fill(Workspace& space, const Fusion& fusion) {
+  for (const Operand& operand : fusion.tensors) space.fill(operand.array, operand.format);
+  auto* last = reinterpret_cast<float*>(space.arrays[3].data());
+  check(ocblas_abs(space.handle.get(), kArrayBytes / 4, last, last));
+}
+
+double compiled_seconds(test::Peer peer, const Fusion& fusion, Workspace& space) {
+  const Operand& first = fusion.tensors[0];
+  const std::string name = "compiled " + fusion.name;
+  const test::PeerCall call{
+      name.c_str(),
+      first.format.name,
+      first.shape[0],
+      {space.arrays[0].data(), space.arrays[1].data(), space.arrays[2].data()},
+      static_cast<double>(first.shape.back()),
+      0,
+      space.arrays[3].data(),
+      kTimedRuns};
+  const double seconds = peer(&call);
+  if (seconds < 0) throw std::runtime_error("PyTorch failed on " + fusion.name);
+  return seconds;
+}
+
+void measure(Run& run, const std::vector<Fusion>& cases, std::optional<double> target,
+             bool beside_pytorch) {
+  Workspace space(kArrayBytes);
+  for (const Fusion& fusion : cases) {
+    if (!std::regex_search(fusion.name, run.wanted)) continue;
+    fill(space, fusion);
+    const BoundFusion bound(space, fusion);
+    const int64_t before = space.handle.counter(OCBLAS_COUNTER_LAUNCHES);
+    bound.run();
+    if (space.handle.counter(OCBLAS_COUNTER_LAUNCHES) != before + 1) {
+      throw std::runtime_error(fusion.name + " is not one launch");
+    }
+    std::vector<std::function<double()>> sides{
+        [&] { return fusion.gigabytes() / space.device_seconds_each([&] { bound.run(); }); },
+        [&] { return space.copy_speed(); }};
+    if (beside_pytorch && run.pytorch != nullptr) {
+      sides.emplace_back(
+          [&] { return fusion.gigabytes() / compiled_seconds(run.pytorch, fusion, space); });
+    }
+    const std::vector<double> speeds = medians_in_turn(kRounds, sides);
+    run.report.add({fusion.name, "GB/s", speeds[0], "copy", speeds[1], Row::Goal::speedup, target});
+    if (!beside_pytorch) continue;
+    run.report.add({fusion.name, "GB/s", speeds[0], "compiled",
+                    speeds.size() > 2 ? std::optional(speeds[2]) : std::nullopt, Row::Goal::speedup,
+                    1});
+  }
+}
+
+}  // namespace
+
+void fused(Run& run) { measure(run, fused_cases(), 0.95, true); }
+
+void transposed(Run& run) { measure(run, transposed_cases(), 0.85, false); }
+
+void awkward(Run& run) { measure(run, awkward_cases(), std::nullopt, false); }
+
+}  // namespace ocblas::bench
