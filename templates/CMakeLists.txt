@@ -23,5 +23,9 @@ ocblas_add_room(templates
     operations.cpp
     overlap.cpp
     passes.cpp
+    source/dialects.cpp
+    source/expand.cpp
+    source/formulas.cpp
+    source/printer.cpp
     space.cpp
   USES ocblas_ptxgen)

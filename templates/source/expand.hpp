@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "templates/graph.hpp"
+
+namespace ocblas::templates::source {
+
+/// The same computation, in what all the languages define alike. Afterwards:
+/// - there is no activation, `powi`, minimum, maximum or `lacking` function;
+/// - integers have no `neg` or `abs`, and are never divided by 0 or -1;
+/// - a cast is from a float in the integer's range, goes to and from f16 and bf16 by way of f32,
+///   and involves no bool.
+Graph expand(const Graph& graph, std::span<const Primitive> lacking);
+
+}  // namespace ocblas::templates::source
