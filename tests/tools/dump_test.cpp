@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "support/catalogue.hpp"
@@ -9,6 +10,7 @@ namespace ocblas::test {
 namespace {
 
 using nlohmann::json;
+using testing::ElementsAre;
 using testing::HasSubstr;
 
 CommandResult dump(const std::string& arguments) {
@@ -70,6 +72,93 @@ TEST(Dump, WritesAFileForEveryKernel) {
   EXPECT_EQ(read_file(out / "elementwise_div_f32_shifted_sm_75.ptx"), dump("--op div --sm 75").out);
 }
 
+/// "input x f32 4", with the alignment last, for each parameter after n.
+std::vector<std::string> roles(const std::string& arguments) {
+  const json kernel = json::parse(dump(arguments + " --json").out);
+  std::vector<std::string> lines;
+  for (const json& parameter : kernel["params"]) {
+    if (parameter["kind"] == "count") continue;
+    std::string& line = lines.emplace_back(parameter["kind"]);
+    line.append(" ").append(parameter["variable"]);
+    if (parameter["kind"] == "scalar") continue;
+    line.append(" ").append(parameter["dtype"]).append(" ").append(parameter["alignment"].dump());
+  }
+  return lines;
+}
+
+TEST(Dump, GivesEachNameOfAnExpressionItsRole) {
+  EXPECT_THAT(roles("--expr 't = x * s; y = t + b' --scalar s --dtype bf16"),
+              ElementsAre("scalar s", "input x bf16 2", "input b bf16 2", "output y bf16 2"));
+  EXPECT_THAT(roles("--expr 'x += 1; t = x; y = t' --array t=I8 --lang cuda"),
+              ElementsAre("input x f32 4", "output x f32 4", "output t i8 1", "output y f32 4"));
+}
+
+TEST(Dump, AsksThatSeveralOutputsOfPtxBeAligned) {
+  EXPECT_THAT(roles("--expr 'y = x; z = x' --array z=u8"),
+              ElementsAre("input x f32 4", "output y f32 16", "output z u8 16"));
+}
+
+TEST(Dump, GivesAnExpressionTheCodeOfItsOperation) {
+  const auto code = [](const std::string& arguments) {
+    return dump(arguments + " --dtype bf16 --sm 90 | grep -v -e param -e entry").out;
+  };
+  EXPECT_THAT(code("--op geglu"), HasSubstr("st.global"));
+  EXPECT_EQ(code("--expr 'y = gelu(x) * w'"), code("--op geglu"));
+  EXPECT_THAT(dump("--expr 'y = x' --variant aligned").out,
+              HasSubstr(".entry expression_aligned("));
+}
+
+TEST(Dump, KeepsTheUsersTextOutOfTheCode) {
+  for (const std::string language : {"ptx", "cuda", "hip", "opencl", "wgsl", "metal"}) {
+    const CommandResult plain = dump("--expr 'y = a * b + 1234.5' --scalar b --lang " + language);
+    EXPECT_EQ(plain.status, 0);
+    EXPECT_EQ(
+        dump("--expr 'int = void * main + 1_234.50 # */ }' --scalar main --lang " + language).out,
+        plain.out);
+  }
+}
+
+TEST(Dump, DescribesTheLaunchOfSource) {
+  const json kernel = json::parse(dump("--op powi --dtype f16 --lang WGSL --json").out);
+  EXPECT_EQ(kernel["source"], dump("--op powi --dtype f16 --lang wgsl").out);
+  EXPECT_EQ(kernel["entry"], "elementwise_powi_f16");
+  EXPECT_EQ(kernel["features"], json::array({"shader-f16"}));
+  EXPECT_EQ(kernel["params"][1], json::parse(R"(
+    {"name": "k", "type": "i32", "kind": "scalar", "dtype": "i32", "binding": 0, "offset": 4})"));
+  EXPECT_EQ(json::parse(dump("--op add --lang metal --json").out)["params"][3]["binding"], 3);
+  EXPECT_EQ(json::parse(dump("--op add --dtype f64 --lang opencl --json").out)["features"],
+            json::array({"cl_khr_fp64"}));
+}
+
+TEST(Dump, ReadsAnExpressionFromAFile) {
+  const TemporaryFolder folder;
+  const std::string path = folder.path / "step.txt";
+  const auto dump_file = [&](const std::string& contents) {
+    std::ofstream(path) << contents;
+    return dump("--expr-file " + path);
+  };
+  const std::string expected = dump("--expr 't = a + b; y = t * t'").out;
+  EXPECT_EQ(dump_file("\xEF\xBB\xBFt = a + b  # caf\xE9\r\n\r\ny = t * t\r\n").out, expected);
+  std::string longest = "t = a + b; y = t * t";
+  longest.resize(65536, ' ');
+  EXPECT_EQ(dump_file(longest).out, expected);
+  EXPECT_THAT(dump_file(longest + " ").err, HasSubstr("limit of 65536 bytes"));
+  EXPECT_THAT(dump_file({"y\0=\0x\0", 6}).err, HasSubstr("NUL bytes"));
+  EXPECT_THAT(dump_file("t = a\r\ny = t +").err, HasSubstr("step.txt: line 2, column 8"));
+}
+
+TEST(Dump, WritesNothingWhenItRefuses) {
+  const TemporaryFolder folder;
+  const std::string out = " --out " + (folder.path / "new").string();
+  for (const char* arguments :
+       {"--all --lang wgsl --dtype i8", "--expr 'y = f64(x) / 3' --lang metal"}) {
+    EXPECT_EQ(dump(arguments + out).status, 2);
+    EXPECT_TRUE(is_empty(folder.path));
+  }
+  EXPECT_EQ(dump("--expr 'y = x' --lang opencl" + out).status, 0);
+  EXPECT_TRUE(exists(folder.path / "new" / "expression.cl"));
+}
+
 TEST(Dump, HasHelpAndAVersion) {
   EXPECT_THAT(dump("--help").out, HasSubstr("--dtype"));
   EXPECT_THAT(dump("--version").out,
@@ -85,6 +174,25 @@ TEST(Dump, RefusesBadArgumentsWithTheChoices) {
            {"--op relu --to f16", "only for --op cast"},
            {"--op relu --sm 70", "75, 80, 86, 89, 90, 100, 120"},
            {"--op relu --variant fast", "aligned, shifted"},
+           {"--op relu --lang glsl", "ptx, cuda, hip, opencl, wgsl, metal"},
+           {"--op relu --lang metal --dtype f64", "metal has no f64; its types are f32, f16, bf16"},
+           {"--op cast --to bool --lang wgsl", "wgsl has no bool arrays"},
+           {"--expr 'y = bf16(x)' --lang wgsl", "wgsl has no bf16, which a step"},
+           {"--expr y=$(seq -s+ -f x%g 30) --lang metal", "31 buffer indices"},
+           {"--expr y=$(seq -s+ -f x%g 32)", "the limit is 32"},
+           {"--expr y=x $(seq -f '--scalar s%g' 257)", "the limit is 256"},
+           {"--expr ''", "--expr: "},
+           {"--expr 'y = x +'", "line 1, column 8"},
+           {"--expr 'y = x' --scalar X", "'X'; the choices are "},
+           {"--expr 'y = x' --scalar x --dtype bool", "cannot be bool"},
+           {"--expr 'y = x' --scalar x --array x=f16", "'x' is given twice"},
+           {"--expr 'y = x' --array x", "NAME=TYPE"},
+           {"--expr 'y = x' --array x=f8", "'f8'; the choices are f32"},
+           {"--expr 'y = x' --op relu", "excludes"},
+           {"--op scale --scalar alpha", "only for --expr"},
+           {"--expr-file /dev/null/file", "cannot read /dev/null/file"},
+           {"--expr-file /", "Is a directory"},
+           {"--expr-file /dev/zero", "NUL bytes"},
            {"", "--op NAME, --all or --list"},
            {"--all", "--out"},
            {"--op relu --frobnicate", "--frobnicate"},
@@ -104,7 +212,8 @@ TEST(Dump, GivesAllThatALaunchNeeds) {
   }
   // The launcher passes 3 for a scalar, and i + k as element i of input k. It prints the sum.
   for (const auto& [arguments, sum] : {std::pair{"--op scale", "150015000\n"},
-                                       std::pair{"--op add --variant aligned", "100020001\n"}}) {
+                                       std::pair{"--op add --variant aligned", "100020001\n"},
+                                       std::pair{"--expr 'y = s * x' --scalar s", "150015000\n"}}) {
     const CommandResult result =
         dump(std::string(arguments) + " --sm 75 --json | " + built("bin/launch_from_json"));
     EXPECT_EQ(result.out, sum) << result.err;

@@ -10,8 +10,9 @@
 #include "ptxgen/printer.hpp"
 #include "ptxgen/text.hpp"
 #include "selection.hpp"
-#include "templates/elementwise/named.hpp"
+#include "templates/elementwise/emit.hpp"
 #include "templates/operations.hpp"
+#include "templates/source/printer.hpp"
 
 namespace ocblas::dump {
 namespace {
@@ -30,15 +31,30 @@ void declare_options(CLI::App& app, Options& options) {
   CLI::Option* op = app.add_option("--op", selection.op, "The operation; see --list");
   CLI::Option* all = app.add_flag("--all", selection.all, "Every kernel, a file each under --out");
   CLI::Option* list = app.add_flag("--list", options.list, "The operations, one a line");
-  app.add_option("--dtype", selection.dtype, "The element type (default for --op: f32)");
+  ExpressionFlags& expression = selection.expression;
+  // Bound straight to an optional, an empty text would count as no text.
+  CLI::Option* text = app.add_option_function<std::string>(
+      "--expr", [&](const std::string& given) { expression.text = given; },
+      "An expression, as 'y = gelu(x + b)'");
+  CLI::Option* file = app.add_option("--expr-file", expression.file, "A file that holds one");
+  app.add_option("--scalar", expression.scalars, "A name of the expression to pass by value")
+      ->type_name("NAME");
+  app.add_option("--array", expression.arrays, "A name that is an array of a type of its own")
+      ->type_name("NAME=TYPE");
+  app.add_option("--lang", selection.lang, "ptx, cuda, hip, opencl, wgsl or metal")
+      ->capture_default_str();
+  app.add_option("--dtype", selection.dtype, "The element type (default for one kernel: f32)");
   app.add_option("--to", selection.to, "The type that --op cast gives")->needs(op);
-  app.add_option("--sm", selection.sm, "The target, as 90 or sm_90")->capture_default_str();
-  app.add_option("--variant", selection.variant,
-                 "shifted, for any pointers (default for --op), or aligned, for 16-byte ones");
-  app.add_flag("--json", options.json, "JSON with the PTX and all that is needed to launch it");
+  app.add_option("--sm", selection.sm, "PTX's target, as 90 or sm_90")->capture_default_str();
+  app.add_option(
+      "--variant", selection.variant,
+      "shifted, for any pointers (default for one kernel), or aligned, for 16-byte ones");
+  app.add_flag("--json", options.json, "JSON with the text and all that is needed to launch it");
   CLI::Option* out = app.add_option("--out", options.out, "Write files into this folder");
   all->needs(out)->excludes(op);
   list->excludes(op, all, out);
+  text->excludes(op, all, list, file);
+  file->excludes(op, all, list);
   app.set_version_flag("--version", format_text("ocblas-dump {}.{}.{}", OCBLAS_VERSION_MAJOR,
                                                 OCBLAS_VERSION_MINOR, OCBLAS_VERSION_PATCH));
 }
@@ -56,22 +72,36 @@ std::string operations_text() {
   return text;
 }
 
+std::string kernel_text(const Subject& subject) {
+  if (subject.dialect == nullptr)
+    return print_ptx(emit(subject.entry, subject.graph, subject.spec));
+  return print_kernel(*subject.dialect, subject.entry, subject.graph).text;
+}
+
+std::string file_name(const Subject& subject, bool json) {
+  if (subject.dialect == nullptr) {
+    return format_text("{}_sm_{}.{}", subject.entry, subject.spec.sm, json ? "json" : "ptx");
+  }
+  return format_text("{}.{}{}", subject.entry, subject.dialect->extension, json ? ".json" : "");
+}
+
 void run(const Options& options) {
   if (options.list) {
     return write(std::cout, options.json ? operations_json() : operations_text(),
                  "standard output");
   }
-  if (!options.selection.op && !options.selection.all) {
-    throw std::invalid_argument("give --op NAME, --all or --list; --help explains them");
+  const Selection& selection = options.selection;
+  if (!selection.op && !selection.all && !selection.expression.is_given()) {
+    throw std::invalid_argument(
+        "give --expr TEXT, --expr-file FILE, --op NAME, --all or --list; --help explains them");
   }
-  const auto specs = select_specs(options.selection);
-  if (options.out) std::filesystem::create_directories(*options.out);
-  for (const templates::elementwise::NamedSpec& spec : specs) {
-    const std::string text = options.json ? kernel_json(spec) : print_ptx(emit(spec));
+  for (const Subject& subject : select_subjects(selection)) {
+    const std::string text = options.json ? kernel_json(subject) : kernel_text(subject);
     if (!options.out) return write(std::cout, text, "standard output");
+    // Only now, so that a refusal leaves no folder behind.
+    std::filesystem::create_directories(*options.out);
     const std::filesystem::path path =
-        std::filesystem::path(*options.out) /
-        format_text("{}_sm_{}.{}", entry_name(spec), spec.sm, options.json ? "json" : "ptx");
+        std::filesystem::path(*options.out) / file_name(subject, options.json);
     std::ofstream file(path, std::ios::binary);
     write(file, text, path.string());
   }

@@ -6,53 +6,96 @@
 #include "ptxgen/text.hpp"
 #include "ptxgen/verifier.hpp"
 #include "templates/elements.hpp"
-#include "templates/elementwise/named.hpp"
+#include "templates/elementwise/emit.hpp"
+#include "templates/operations.hpp"
+#include "templates/source/printer.hpp"
 
 namespace ocblas::dump {
 namespace {
 
 namespace elementwise = templates::elementwise;
+namespace source = templates::source;
 using Json = nlohmann::ordered_json;
+using Kind = source::Parameter::Kind;
+using templates::Port;
 
 std::string text_of(const Json& json) { return json.dump(2) + "\n"; }
 
-Json parameters_json(const elementwise::NamedSpec& spec, const ptxgen::Kernel& kernel) {
-  const size_t scalars = templates::all_operations()[spec.operation].scalars.size();
-  Json list = Json::array();
-  for (const ptxgen::Parameter& parameter : kernel.parameters) {
-    const size_t position = list.size();
-    Json entry{{"name", parameter.name}, {"type", name_of(parameter.type)}};
-    if (position <= scalars) {
-      entry["kind"] = position == 0 ? "count" : "scalar";
-    } else {
-      const bool is_output = position + 1 == kernel.parameters.size();
-      const templates::DType dtype = is_output ? spec.result : spec.dtype;
-      entry["kind"] = is_output ? "output" : "input";
-      entry["dtype"] = name_of(dtype);
-      entry["alignment"] =
-          spec.variant == elementwise::Variant::aligned ? templates::kVectorBytes : bytes_of(dtype);
-    }
-    list.push_back(entry);
+/// In bytes. The shifted variant finds its runs from the first output, so several outputs must be
+/// equally far from a whole run.
+int alignment_of(const Subject& subject, Kind kind, templates::DType dtype) {
+  const bool is_strict = subject.spec.variant == elementwise::Variant::aligned ||
+                         (kind == Kind::output && subject.graph.outputs().size() > 1);
+  return subject.dialect == nullptr && is_strict ? templates::kVectorBytes : bytes_of(dtype);
+}
+
+Json parameter_json(const Subject& subject, const source::Parameter& parameter) {
+  constexpr std::array kKinds{"count", "scalar", "input", "output"};
+  Json json{{"name", parameter.name},
+            {"type", parameter.type},
+            {"kind", kKinds[static_cast<size_t>(parameter.kind)]}};
+  if (parameter.is_array() || subject.dialect != nullptr) json["dtype"] = name_of(parameter.dtype);
+  if (parameter.is_array()) {
+    json["alignment"] = alignment_of(subject, parameter.kind, parameter.dtype);
   }
+  if (parameter.binding) json["binding"] = *parameter.binding;
+  if (parameter.offset) json["offset"] = *parameter.offset;
+  if (subject.op.empty() && parameter.kind != Kind::count) {
+    json["variable"] = subject.variables[parameter.tag];
+  }
+  return json;
+}
+
+Json ptx_parameters_json(const Subject& subject, const ptxgen::Kernel& kernel) {
+  Json list = Json::array();
+  const auto add = [&](Kind kind, templates::DType dtype, uint32_t tag) {
+    const ptxgen::Parameter& own = kernel.parameters.at(list.size());
+    list.push_back(
+        parameter_json(subject, {kind, own.name, dtype, tag, std::string(name_of(own.type))}));
+  };
+  const templates::Graph& graph = subject.graph;
+  add(Kind::count, templates::DType::i64, 0);
+  for (const Port& port : graph.scalars()) add(Kind::scalar, graph.dtype_of(port), port.tag);
+  for (const Port& port : graph.arrays()) add(Kind::input, graph.dtype_of(port), port.tag);
+  for (const Port& port : graph.outputs()) add(Kind::output, graph.dtype_of(port), port.tag);
   return list;
+}
+
+Json ptx_json(const Subject& subject) {
+  const ptxgen::Kernel kernel = emit(subject.entry, subject.graph, subject.spec);
+  const int version = kernel.target.ptx_version;
+  return {{"variant", name_of(subject.spec.variant)},
+          {"sm", kernel.target.sm},
+          {"ptx_version", format_text("{}.{}", version / 10, version % 10)},
+          {"params", ptx_parameters_json(subject, kernel)},
+          {"block", {kernel.block_threads, 1, 1}},
+          {"elements_per_block", subject.spec.elements_per_block()},
+          {"dependent_launch", may_launch_early(kernel)},
+          {"ptx", print_ptx(kernel)}};
+}
+
+Json source_json(const Subject& subject) {
+  const source::Kernel kernel = print_kernel(*subject.dialect, subject.entry, subject.graph);
+  Json parameters = Json::array();
+  for (const source::Parameter& parameter : kernel.parameters) {
+    parameters.push_back(parameter_json(subject, parameter));
+  }
+  return {{"lang", subject.dialect->name},
+          {"features", kernel.features},
+          {"params", parameters},
+          {"block", {source::kBlockThreads, 1, 1}},
+          {"elements_per_block", source::kBlockThreads},
+          {"source", kernel.text}};
 }
 
 }  // namespace
 
-std::string kernel_json(const elementwise::NamedSpec& spec) {
-  const ptxgen::Kernel kernel = emit(spec);
-  const int version = kernel.target.ptx_version;
-  return text_of({{"entry", kernel.name},
-                  {"op", templates::all_operations()[spec.operation].name},
-                  {"dtype", name_of(spec.dtype)},
-                  {"variant", name_of(spec.variant)},
-                  {"sm", kernel.target.sm},
-                  {"ptx_version", format_text("{}.{}", version / 10, version % 10)},
-                  {"params", parameters_json(spec, kernel)},
-                  {"block", {kernel.block_threads, 1, 1}},
-                  {"elements_per_block", spec_of(spec).elements_per_block()},
-                  {"dependent_launch", may_launch_early(kernel)},
-                  {"ptx", print_ptx(kernel)}});
+std::string kernel_json(const Subject& subject) {
+  Json json{{"entry", subject.entry}};
+  if (!subject.op.empty()) json["op"] = subject.op;
+  json["dtype"] = name_of(subject.dtype);
+  json.update(subject.dialect == nullptr ? ptx_json(subject) : source_json(subject));
+  return text_of(json);
 }
 
 std::string operations_json() {

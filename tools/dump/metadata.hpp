@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "templates/elementwise/named.hpp"
+#include "selection.hpp"
 
 namespace ocblas::dump {
 
-/// The kernel's PTX and all that is needed to launch it, as JSON. docs/dump.md lists the fields.
-std::string kernel_json(const templates::elementwise::NamedSpec& spec);
+/// The kernel's text and all that is needed to launch it, as JSON. docs/dump.md lists the fields.
+std::string kernel_json(const Subject& subject);
 
 /// The table of operations, as JSON.
 std::string operations_json();

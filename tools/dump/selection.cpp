@@ -1,83 +1,122 @@
 #include "selection.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <cctype>
-#include <stdexcept>
 
-#include "ptxgen/text.hpp"
+#include "choose.hpp"
 #include "templates/elementwise/named.hpp"
+#include "templates/elementwise/plan.hpp"
+#include "templates/passes.hpp"
+#include "templates/source/printer.hpp"
 
 namespace ocblas::dump {
 namespace {
 
 namespace elementwise = templates::elementwise;
+using elementwise::NamedSpec;
+using elementwise::Variant;
 using templates::DType;
-
-std::string lower_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(),
-                 [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  return text;
-}
-
-/// The choice that `name` calls `wanted`, in any letter case.
-template <class Choices, class Name>
-const auto& choose(std::string_view flag, const std::string& wanted, const Choices& choices,
-                   Name name) {
-  std::vector<std::string> names;
-  for (const auto& choice : choices) {
-    names.emplace_back(name(choice));
-    if (names.back() == lower_case(wanted)) return choice;
-  }
-  throw std::invalid_argument(
-      format_text("{} is '{}'; the choices are {}", flag, wanted, fmt::join(names, ", ")));
-}
+using templates::source::Dialect;
 
 ptxgen::Target choose_target(const std::string& sm) {
-  const std::string prefix = lower_case(sm).starts_with("sm_") ? "sm_" : "";
+  const std::string prefix = templates::language::lower_case(sm).starts_with("sm_") ? "sm_" : "";
   return choose("--sm", sm, ptxgen::kTargets,
                 [&](const ptxgen::Target& target) { return prefix + std::to_string(target.sm); });
 }
 
-DType choose_dtype(std::string_view flag, const std::string& name, templates::DTypeSet allowed) {
-  std::vector<DType> choices;
-  for (const templates::DTypeInfo& info : templates::kDTypes) {
-    if (allowed.has(info.dtype)) choices.push_back(info.dtype);
-  }
-  return choose(flag, name, choices, [](DType dtype) { return name_of(dtype); });
+// The default is the one that is right for any pointers.
+Variant choose_variant(const std::optional<std::string>& name) {
+  return choose("--variant", name.value_or("shifted"), elementwise::kContiguousVariants,
+                [](Variant variant) { return name_of(variant); });
 }
 
-elementwise::Variant choose_variant(const std::string& name) {
-  return choose("--variant", name, elementwise::kContiguousVariants,
-                [](elementwise::Variant variant) { return name_of(variant); });
+const Dialect* choose_dialect(const std::string& name) {
+  std::vector<const Dialect*> choices{nullptr};
+  for (const Dialect& dialect : templates::source::all_dialects()) choices.push_back(&dialect);
+  return choose("--lang", name, choices,
+                [](const Dialect* dialect) { return dialect == nullptr ? "ptx" : dialect->name; });
 }
 
-elementwise::NamedSpec select_one(const Selection& selection, const ptxgen::Target& target) {
+NamedSpec one_spec(const Selection& selection, const ptxgen::Target& target) {
   const templates::Operation& operation =
       choose("--op", selection.op.value(), templates::all_operations(),
              [](const auto& row) { return row.name; });
   const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"), operation.dtypes);
   if (selection.to && !operation.is_cast) throw std::invalid_argument("--to is only for --op cast");
   const DType result = selection.to ? choose_dtype("--to", *selection.to, operation.dtypes) : dtype;
-  // The default is the one that is right for any pointers.
-  return plan(operation, dtype, result, choose_variant(selection.variant.value_or("shifted")),
-              target);
+  return plan(operation, dtype, result, choose_variant(selection.variant), target);
+}
+
+std::vector<NamedSpec> many_specs(const Selection& selection, const ptxgen::Target& target,
+                                  const Dialect* dialect) {
+  std::vector<NamedSpec> specs = elementwise::all_specs(target);
+  if (selection.dtype) {
+    const DType dtype = choose_dtype("--dtype", *selection.dtype);
+    if (dialect != nullptr) check_type(*dialect, dtype);
+    std::erase_if(specs, [&](const NamedSpec& spec) { return spec.dtype != dtype; });
+  }
+  if (selection.variant || dialect != nullptr) {
+    const Variant variant = choose_variant(selection.variant);
+    std::erase_if(specs, [&](const NamedSpec& spec) { return spec.variant != variant; });
+  }
+  std::erase_if(specs, [&](const NamedSpec& spec) {
+    return dialect != nullptr && !(dialect->has(spec.dtype) && dialect->has(spec.result));
+  });
+  return specs;
+}
+
+Subject named_subject(const NamedSpec& named, const Dialect* dialect) {
+  const templates::Operation& operation = templates::all_operations()[named.operation];
+  std::string entry = entry_name(named);
+  // Source has one variant, so its name leaves that out.
+  if (dialect != nullptr) entry.resize(entry.rfind('_'));
+  return {dialect,
+          entry,
+          operation.name,
+          named.dtype,
+          graph_of(operation, named.dtype, named.result),
+          spec_of(named)};
+}
+
+int widest_element(const templates::Graph& graph) {
+  int widest = 1;
+  for (const auto* ports : {&graph.arrays(), &graph.outputs()}) {
+    for (const templates::Port& port : *ports) {
+      widest = std::max(widest, bytes_of(graph.dtype_of(port)));
+    }
+  }
+  return widest;
+}
+
+Subject expression_subject(const Selection& selection, const ptxgen::Target& target,
+                           const Dialect* dialect) {
+  const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"));
+  const Variant variant = choose_variant(selection.variant);
+  auto [graph, variables] = read_expression(selection.expression, dtype);
+  const elementwise::Spec spec = contiguous_spec(
+      variant, widest_element(graph),
+      {.inputs = graph.arrays().size(), .weight = weight_of(graph), .sm = target.sm});
+  const std::string entry =
+      dialect == nullptr ? format_text("expression_{}", name_of(variant)) : "expression";
+  return {dialect, entry, {}, dtype, std::move(graph), spec, std::move(variables)};
 }
 
 }  // namespace
 
-std::vector<elementwise::NamedSpec> select_specs(const Selection& selection) {
+std::vector<Subject> select_subjects(const Selection& selection) {
   const ptxgen::Target target = choose_target(selection.sm);
-  if (!selection.all) return {select_one(selection, target)};
+  const Dialect* dialect = choose_dialect(selection.lang);
+  const ExpressionFlags& expression = selection.expression;
+  if (expression.is_given()) return {expression_subject(selection, target, dialect)};
+  if (!expression.scalars.empty() || !expression.arrays.empty()) {
+    throw std::invalid_argument("--scalar and --array are only for --expr and --expr-file");
+  }
+  if (!selection.all) return {named_subject(one_spec(selection, target), dialect)};
 
-  std::vector<elementwise::NamedSpec> specs = elementwise::all_specs(target);
-  std::erase_if(specs, [&](const elementwise::NamedSpec& spec) {
-    return (selection.dtype &&
-            spec.dtype != choose_dtype("--dtype", *selection.dtype, templates::kEveryType)) ||
-           (selection.variant && spec.variant != choose_variant(*selection.variant));
-  });
-  return specs;
+  std::vector<Subject> subjects;
+  for (const NamedSpec& named : many_specs(selection, target, dialect)) {
+    subjects.push_back(named_subject(named, dialect));
+  }
+  return subjects;
 }
 
 }  // namespace ocblas::dump

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "templates/elementwise/named.hpp"
+#include "expression.hpp"
+#include "templates/elementwise/spec.hpp"
+#include "templates/source/dialect.hpp"
 
 namespace ocblas::dump {
 
@@ -12,13 +14,26 @@ namespace ocblas::dump {
 struct Selection {
   bool all = false;
   std::optional<std::string> op;
+  ExpressionFlags expression;
   std::optional<std::string> dtype;
   std::optional<std::string> to;
   std::optional<std::string> variant;
   std::string sm = "80";
+  std::string lang = "ptx";
 };
 
-/// At least one spec. Throws std::invalid_argument, listing the valid choices.
-std::vector<templates::elementwise::NamedSpec> select_specs(const Selection& selection);
+/// One kernel to print.
+struct Subject {
+  const templates::source::Dialect* dialect;  ///< null for PTX
+  std::string entry;
+  std::string_view op;  ///< empty for an expression
+  templates::DType dtype;
+  templates::Graph graph;
+  templates::elementwise::Spec spec;     ///< only PTX depends on it
+  std::vector<std::string> variables{};  ///< an expression's names, by the ports' tags
+};
+
+/// At least one. Throws std::invalid_argument, listing the valid choices.
+std::vector<Subject> select_subjects(const Selection& selection);
 
 }  // namespace ocblas::dump

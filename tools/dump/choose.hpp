@@ -1,0 +1,41 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "ptxgen/text.hpp"
+#include "templates/dtype.hpp"
+#include "templates/language/characters.hpp"
+
+namespace ocblas::dump {
+
+[[noreturn]] inline void refuse_choice(std::string_view flag, std::string_view given,
+                                       const std::vector<std::string>& choices) {
+  std::string list;
+  for (const std::string& choice : choices) list += (list.empty() ? "" : ", ") + choice;
+  throw std::invalid_argument(format_text("{} is '{}'; the choices are {}", flag, given, list));
+}
+
+/// The choice that `name` calls `wanted`, in any letter case.
+template <class Choices, class Name>
+const auto& choose(std::string_view flag, const std::string& wanted, const Choices& choices,
+                   Name name) {
+  std::vector<std::string> names;
+  for (const auto& choice : choices) {
+    names.emplace_back(name(choice));
+    if (names.back() == templates::language::lower_case(wanted)) return choice;
+  }
+  refuse_choice(flag, wanted, names);
+}
+
+inline templates::DType choose_dtype(std::string_view flag, const std::string& name,
+                                     templates::DTypeSet allowed = templates::kEveryType) {
+  std::vector<templates::DType> choices;
+  for (const templates::DTypeInfo& info : templates::kDTypes) {
+    if (allowed.has(info.dtype)) choices.push_back(info.dtype);
+  }
+  return choose(flag, name, choices, [](templates::DType dtype) { return name_of(dtype); });
+}
+
+}  // namespace ocblas::dump
