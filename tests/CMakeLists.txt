@@ -94,6 +94,8 @@ endif()
 set_source_files_properties(driver/loading_test.cpp PROPERTIES
   COMPILE_DEFINITIONS OCBLAS_STUB_DRIVER="${stub_driver}")
 
+add_subdirectory(source)
+
 if(CMAKE_CUDA_COMPILER)
   add_subdirectory(proof)
 endif()
