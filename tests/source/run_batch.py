@@ -62,8 +62,12 @@ def bytes_of(parameter: dict[str, Any], memory: bytearray) -> memoryview:
 
 
 def load_nvrtc() -> ctypes.CDLL:
-    wheel = Path(sysconfig.get_path("purelib")) / "nvidia/cu13/lib/libnvrtc.so.13"
-    for place in (ctypes.util.find_library("nvrtc"), "/usr/local/cuda/lib64/libnvrtc.so", wheel):
+    wheel = Path(sysconfig.get_path("purelib")) / "nvidia/cu13/lib"
+    if (wheel / "libnvrtc.so.13").exists():
+        # NVRTC asks for this by name, and the wheel's folder is on no search path.
+        ctypes.CDLL(str(next(wheel.glob("libnvrtc-builtins.so.*"))))
+        return ctypes.CDLL(str(wheel / "libnvrtc.so.13"))
+    for place in (ctypes.util.find_library("nvrtc"), "/usr/local/cuda/lib64/libnvrtc.so"):
         try:
             return ctypes.CDLL(str(place))
         except OSError:
