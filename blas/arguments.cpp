@@ -33,68 +33,73 @@ using language::VariableId;
                                     : format_text("its names are {}", fmt::join(names, ", "))));
 }
 
-}  // namespace
-
-Arguments::Arguments(const Expression& expression, std::span<const ocblas_arg_t> args,
-                     std::pmr::memory_resource& scratch)
-    : bindings(expression.variables().size(), &scratch),
-      shape_classes(bindings.size(), &scratch),
-      values(bindings.size(), &scratch) {
-  if (args.size() > language::kMaxTensors) {
-    language::check_tensor_count(
-        static_cast<size_t>(std::ranges::count(args, int{OCBLAS_ARG_TENSOR}, &ocblas_arg_t::kind)));
-  }
-  for (size_t i = 0; i < args.size(); ++i) bind(expression, args[i], i);
-  relate_outputs();
-}
-
-void Arguments::bind(const Expression& expression, const ocblas_arg_t& arg, size_t position) {
+[[noreturn]] void refuse_binding(const Expression& expression, const ocblas_arg_t& arg,
+                                 size_t position) {
   if (arg.name == nullptr) refuse_argument(position, "has a null name");
-  const std::optional<VariableId> id = expression.find(arg.name);
-  if (!id) refuse_unknown(expression, arg.name, position);
-  language::Binding& binding = bindings[*id];
-  if (binding.kind != Kind::none)
-    refuse_argument(position, "binds " + quoted(arg.name) + " a second time");
-
-  if (arg.kind == OCBLAS_ARG_REAL) {
-    binding.kind = Kind::real;
-    values[*id] = templates::Number::from_real(arg.real);
-  } else if (arg.kind == OCBLAS_ARG_INTEGER) {
-    binding.kind = Kind::integer;
-    values[*id] = templates::Number::from_whole(arg.integer);
-  } else if (arg.kind != OCBLAS_ARG_TENSOR) {
+  if (!expression.find(arg.name)) refuse_unknown(expression, arg.name, position);
+  if (arg.kind < OCBLAS_ARG_TENSOR || arg.kind > OCBLAS_ARG_INTEGER) {
     refuse_argument(
         position,
         format_text(
             "({}) has kind {}; it must be OCBLAS_ARG_TENSOR, OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER",
             quoted(arg.name), arg.kind));
-  } else if (arg.tensor == nullptr) {
+  }
+  if (arg.kind == OCBLAS_ARG_TENSOR && arg.tensor == nullptr) {
     refuse_argument(position, format_text("({}) has a null tensor", quoted(arg.name)));
-  } else {
-    Tensor& tensor =
-        tensors_[tensor_count_] = {arg.name, arg.tensor, expression.variables()[*id].is_assigned,
-                                   view_of(arg.name, *arg.tensor)};
-    binding = {Kind::tensor, tensor.view.dtype, *id};
-    shape_classes[*id] = variables_[tensor_count_] = *id;
+  }
+  refuse_argument(position, "binds " + quoted(arg.name) + " a second time");
+}
+
+}  // namespace
+
+inline void Arguments::bind(const Expression& expression, const ocblas_arg_t& arg,
+                            size_t position) {
+  const std::optional<VariableId> id =
+      arg.name == nullptr ? std::nullopt : expression.find(arg.name);
+  if (!id || bindings[*id].kind != Kind::none) refuse_binding(expression, arg, position);
+  if (arg.kind == OCBLAS_ARG_TENSOR && arg.tensor != nullptr) {
+    Tensor& tensor = tensors_[tensor_count_];
+    tensor.read(expression.variables()[*id], *arg.tensor);
+    bindings[*id] = {Kind::tensor, tensor.view.dtype, *id, *id};
+    variables_[tensor_count_] = *id;
     values[*id] = {tensor_count_++};
+  } else if (arg.kind == OCBLAS_ARG_REAL) {
+    bindings[*id].kind = Kind::real;
+    values[*id] = templates::Number::from_real(arg.real);
+  } else if (arg.kind == OCBLAS_ARG_INTEGER) {
+    bindings[*id].kind = Kind::integer;
+    values[*id] = templates::Number::from_whole(arg.integer);
+  } else {
+    refuse_binding(expression, arg, position);
   }
 }
 
 // Two inputs on one view need not be known as one, and would only make more kernels.
-void Arguments::relate_outputs() {
+inline void Arguments::relate_to(size_t output) {
+  const templates::View& view = tensors_[output].view;
+  const VariableId id = variables_[output];
   for (size_t i = 0; i < tensor_count_; ++i) {
-    const VariableId own = variables_[i];
-    for (size_t k = 0; k < tensor_count_; ++k) {
-      const Tensor& output = tensors_[k];
-      if (!output.is_output || k == i) continue;
-      if (tensors_[i].is_output && output.view.has_shape_of(tensors_[i].view)) {
-        shape_classes[own] = std::min(shape_classes[own], variables_[k]);
-      }
-      if (!output.view.is_same_as(tensors_[i].view)) continue;
-      const bool is_first_found = !tensors_[i].is_output && bindings[own].view == own;
-      bindings[own].view =
-          is_first_found ? variables_[k] : std::min(bindings[own].view, variables_[k]);
-    }
+    if (i == output) continue;
+    const Tensor& other = tensors_[i];
+    language::Binding& binding = bindings[variables_[i]];
+    if (other.is_output && other.view.has_shape_of(view))
+      binding.shape = std::min(binding.shape, id);
+    if (!other.view.is_same_as(view)) continue;
+    const bool is_first_found = !other.is_output && binding.view == variables_[i];
+    binding.view = is_first_found ? id : std::min(binding.view, id);
+  }
+}
+
+Arguments::Arguments(const Expression& expression, std::span<const ocblas_arg_t> args)
+    : bindings(expression.variables().size()), values(bindings.size()) {
+  if (args.size() > language::kMaxTensors) {
+    language::check_tensor_count(
+        static_cast<size_t>(std::ranges::count(args, int{OCBLAS_ARG_TENSOR}, &ocblas_arg_t::kind)));
+  }
+  std::ranges::fill(bindings, language::Binding{});
+  for (size_t i = 0; i < args.size(); ++i) bind(expression, args[i], i);
+  for (size_t i = 0; i < tensor_count_; ++i) {
+    if (tensors_[i].is_output) relate_to(i);
   }
 }
 

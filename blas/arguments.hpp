@@ -1,10 +1,10 @@
 #pragma once
 
-#include <memory_resource>
 #include <span>
 
 #include "blas/expression.hpp"
 #include "blas/tensor.hpp"
+#include "templates/short_array.hpp"
 
 namespace ocblas::blas {
 
@@ -12,8 +12,7 @@ namespace ocblas::blas {
 class Arguments {
  public:
   /// Throws Refusal.
-  Arguments(const Expression& expression, std::span<const ocblas_arg_t> args,
-            std::pmr::memory_resource& scratch);
+  Arguments(const Expression& expression, std::span<const ocblas_arg_t> args);
 
   std::span<const Tensor> tensors() const { return {tensors_.data(), tensor_count_}; }
   const Tensor& tensor(language::VariableId variable) const {
@@ -21,13 +20,12 @@ class Arguments {
   }
 
   // By variable.
-  std::pmr::vector<language::Binding> bindings;
-  std::pmr::vector<language::VariableId> shape_classes;  ///< the first output of the same shape
-  std::pmr::vector<templates::Number> values;            ///< a scalar, or a tensor's place
+  ShortArray<language::Binding> bindings;
+  ShortArray<templates::Number> values;  ///< a scalar, or a tensor's place
 
  private:
   void bind(const Expression& expression, const ocblas_arg_t& arg, size_t position);
-  void relate_outputs();
+  void relate_to(size_t output);
 
   size_t tensor_count_ = 0;
   std::array<Tensor, language::kMaxTensors> tensors_;

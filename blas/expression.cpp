@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "driver/shared_instances.hpp"
 #include "driver/user_functions.hpp"
@@ -54,42 +53,27 @@ language::ResultOf result_finder(const std::string& cuda_source) {
   };
 }
 
+language::Program parse(const char* source, const char* cuda_functions) {
+  const std::string_view text(source, strnlen(source, language::kMaxSourceBytes + 1));
+  if (cuda_functions == nullptr || text.size() > language::kMaxSourceBytes)
+    return language::parse(text);
+  // First, because a fault there can hide a function that the source calls.
+  const ptxgen::DefaultFloatEnvironment environment;
+  driver::check_compiles(cuda_functions);
+  return language::parse(text, language::functions_in(cuda_functions));
+}
+
 }  // namespace
 
 Expression::Expression(const char* source, const char* cuda_functions)
-    : cuda_source_(cuda_functions == nullptr ? "" : cuda_functions) {
-  const std::string_view text(source, strnlen(source, language::kMaxSourceBytes + 1));
-  // First, because a fault there can hide a function that the source calls.
-  if (cuda_functions != nullptr && text.size() <= language::kMaxSourceBytes) {
-    const ptxgen::DefaultFloatEnvironment environment;
-    driver::check_compiles(cuda_source_);
-  }
-  program_ = language::parse(text, language::functions_in(cuda_source_));
-  by_name_.resize(variables().size());
-  std::iota(by_name_.begin(), by_name_.end(), VariableId{0});
-  std::ranges::sort(by_name_, {},
-                    [&](VariableId id) -> const std::string& { return variables()[id].name; });
-}
+    : cuda_source_(cuda_functions == nullptr ? "" : cuda_functions),
+      program_(parse(source, cuda_functions)),
+      names_(program_.variables) {}
 
-std::optional<VariableId> Expression::find(const char* name) const {
-  for (size_t low = 0, high = by_name_.size(); low < high;) {
-    const size_t middle = (low + high) / 2;
-    const int order = std::strcmp(name, variables()[by_name_[middle]].name.c_str());
-    if (order == 0) return by_name_[middle];
-    if (order < 0) {
-      high = middle;
-    } else {
-      low = middle + 1;
-    }
-  }
-  return std::nullopt;
-}
-
-Compiled Expression::compile(std::span<const language::Binding> bindings,
-                             std::span<const VariableId> shape_classes) const {
+Compiled Expression::compile(std::span<const language::Binding> bindings) const {
   const ptxgen::DefaultFloatEnvironment environment;
   language::Schedule planned =
-      schedule(type_program(program_, bindings, result_finder(cuda_source_)), shape_classes);
+      schedule(type_program(program_, bindings, result_finder(cuda_source_)), bindings);
   Compiled result{std::move(planned.host), std::move(planned.shape_rules), {}};
   for (templates::Graph& graph : planned.launches) {
     result.stages.push_back(stage_of(std::move(graph), result.host, cuda_source_));
@@ -97,23 +81,23 @@ Compiled Expression::compile(std::span<const language::Binding> bindings,
   return result;
 }
 
-const Compiled& Expression::compiled(std::span<const language::Binding> bindings,
-                                     std::span<const VariableId> shape_classes,
-                                     std::pmr::memory_resource& scratch) {
+const Compiled& Expression::compiled(std::span<const language::Binding> bindings) {
   static_assert(std::has_unique_object_representations_v<language::Binding>);
-  const size_t size = bindings.size_bytes() + shape_classes.size_bytes();
-  auto* bytes = static_cast<char*>(scratch.allocate(size, 1));
-  std::memcpy(bytes, bindings.data(), bindings.size_bytes());
-  std::memcpy(bytes + bindings.size_bytes(), shape_classes.data(), shape_classes.size_bytes());
-  const std::string_view key(bytes, size);
+  const std::string_view key(reinterpret_cast<const char*>(bindings.data()), bindings.size_bytes());
+  const Cache::value_type* latest = latest_.load(std::memory_order_acquire);
+  if (latest != nullptr && latest->first == key) return latest->second;
 
   std::unique_lock lock(mutex_);
-  if (const auto found = compiled_.find(key); found != compiled_.end()) return found->second;
-  // NVRTC may be needed, and other threads' warm calls must not wait for it.
-  lock.unlock();
-  Compiled fresh = compile(bindings, shape_classes);
-  lock.lock();
-  return compiled_.emplace(key, std::move(fresh)).first->second;
+  auto found = compiled_.find(key);
+  if (found == compiled_.end()) {
+    // NVRTC may be needed, and other threads' warm calls must not wait for it.
+    lock.unlock();
+    Compiled fresh = compile(bindings);
+    lock.lock();
+    found = compiled_.emplace(key, std::move(fresh)).first;
+  }
+  latest_.store(&*found, std::memory_order_release);
+  return found->second;
 }
 
 }  // namespace ocblas::blas

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 
+#include "blas/name_table.hpp"
 #include "templates/language/schedule.hpp"
 
 namespace ocblas::blas {
@@ -44,22 +46,22 @@ class Expression {
   Expression(const char* source, const char* cuda_functions);
 
   const std::vector<language::Variable>& variables() const { return program_.variables; }
-  std::optional<language::VariableId> find(const char* name) const;
+  std::optional<language::VariableId> find(const char* name) const { return names_.find(name); }
 
-  /// Both are by variable. The result lives as long as the expression.
-  const Compiled& compiled(std::span<const language::Binding> bindings,
-                           std::span<const language::VariableId> shape_classes,
-                           std::pmr::memory_resource& scratch);
+  /// The result lives as long as the expression.
+  const Compiled& compiled(std::span<const language::Binding> bindings);
 
  private:
-  Compiled compile(std::span<const language::Binding> bindings,
-                   std::span<const language::VariableId> shape_classes) const;
+  using Cache = std::map<std::string, Compiled, std::less<>>;
+
+  Compiled compile(std::span<const language::Binding> bindings) const;
 
   std::string cuda_source_;
   language::Program program_;
-  std::vector<language::VariableId> by_name_;
+  NameTable names_;
   std::mutex mutex_;
-  std::map<std::string, Compiled, std::less<>> compiled_;
+  Cache compiled_;  ///< by the bindings' bytes
+  std::atomic<const Cache::value_type*> latest_ = nullptr;
 };
 
 }  // namespace ocblas::blas

@@ -38,15 +38,15 @@ class Runner {
   Runner(const Call& call, const Arguments& arguments, std::span<const uint64_t> terms)
       : call_(call), arguments_(arguments), terms_(terms) {}
 
-  const View& lead_of(const Stage& stage) const {
-    return arguments_.tensor(stage.arrays[stage.inputs]).view;
+  const Tensor& lead_of(const Stage& stage) const {
+    return arguments_.tensor(stage.arrays[stage.inputs]);
   }
 
   void run(const Stage& stage, Goal goal) const {
     std::array<const View*, Space::kMaxOperands> views;
     std::ranges::transform(stage.arrays, views.begin(),
                            [&](language::VariableId id) { return &arguments_.tensor(id).view; });
-    Space space(lead_of(stage), {views.data(), stage.arrays.size()});
+    Space space(lead_of(stage).view, {views.data(), stage.arrays.size()});
     const elementwise::Plan plan(
         space, {stage.inputs, stage.formula->weight, call_.device->facts().target.sm});
     const uint32_t blocks = checked_blocks(plan.blocks(), space.count());
@@ -101,20 +101,17 @@ int64_t count_of(const View& view) {
 
 void run_expression(const Call& call, Expression& expression, std::span<const ocblas_arg_t> args,
                     Goal goal) {
-  std::array<std::byte, 8192> buffer;
-  std::pmr::monotonic_buffer_resource scratch(buffer.data(), buffer.size());
-  const Arguments arguments(expression, args, scratch);
-  const Compiled& compiled =
-      expression.compiled(arguments.bindings, arguments.shape_classes, scratch);
+  const Arguments arguments(expression, args);
+  const Compiled& compiled = expression.compiled(arguments.bindings);
   check_shapes(compiled, arguments);
-  std::pmr::vector<uint64_t> terms(&scratch);
+  const ShortArray<uint64_t> terms(compiled.host.size());
   compiled.host.evaluate(arguments.values, terms);
 
   const Runner runner(call, arguments, terms);
   std::array<const Stage*, language::kMaxTensors> storage;
   size_t count = 0;
   for (const Stage& stage : compiled.stages) {
-    if (!runner.lead_of(stage).is_empty()) storage[count++] = &stage;
+    if (!runner.lead_of(stage).is_empty) storage[count++] = &stage;
   }
   if (count == 0) return;
   check_memory(call, arguments.tensors());
@@ -123,7 +120,7 @@ void run_expression(const Call& call, Expression& expression, std::span<const oc
   // A kernel that cannot be made must be found out before anything is written.
   const std::span stages(storage.data(), count);
   std::ranges::sort(stages, std::greater(),
-                    [&](const Stage* stage) { return count_of(runner.lead_of(*stage)); });
+                    [&](const Stage* stage) { return count_of(runner.lead_of(*stage).view); });
   for (const Stage* stage : stages) runner.run(*stage, Goal::prepare);
   if (goal == Goal::prepare) return;
   for (const Stage* stage : stages) runner.run(*stage, goal);

@@ -19,7 +19,7 @@ using templates::View;
 
 std::string with_shape(const Tensor& tensor) {
   const int64_t* shape = tensor.given->shape;
-  return format_text("{} has shape ({})", tensor.name,
+  return format_text("{} has shape ({})", tensor.name(),
                      fmt::join(shape, shape + tensor.given->rank, ", "));
 }
 
@@ -30,31 +30,58 @@ bool broadcast_together(const View& a, const View& b) {
   return true;
 }
 
+[[noreturn]] void refuse_description(const std::string& name, const ocblas_tensor_t& given) {
+  checked_dtype(format_text("{}'s dtype", name), static_cast<ocblas_dtype_t>(given.dtype));
+  if (static_cast<size_t>(given.rank) > kMaxRank) {
+    refuse(format_text("{}'s rank is {}; it must be 0 to {}", name, given.rank, kMaxRank));
+  }
+  const int64_t* lowest = std::min_element(given.shape, given.shape + given.rank);
+  refuse(format_text("{}'s shape[{}] is {}; it must not be negative", name, lowest - given.shape,
+                     *lowest));
+}
+
 }  // namespace
 
-View view_of(const char* name, const ocblas_tensor_t& given) {
-  if (static_cast<size_t>(given.dtype) >= templates::kDTypes.size()) {
-    checked_dtype(format_text("{}'s dtype", name), static_cast<ocblas_dtype_t>(given.dtype));
+void Tensor::read(const language::Variable& its_variable, const ocblas_tensor_t& description) {
+  variable = &its_variable;
+  const auto rank = static_cast<size_t>(description.rank);
+  if (static_cast<size_t>(description.dtype) >= templates::kDTypes.size() || rank > kMaxRank) {
+    refuse_description(name(), description);
   }
-  const auto rank = static_cast<size_t>(given.rank);
-  if (rank > kMaxRank)
-    refuse(format_text("{}'s rank is {}; it must be 0 to {}", name, given.rank, kMaxRank));
+  given = &description;
+  is_output = its_variable.is_assigned;
+  is_empty = false;
+  view.address = reinterpret_cast<uintptr_t>(description.data);
+  view.dtype = static_cast<templates::DType>(description.dtype);
+  view.rank = 0;
+  view.sizes.fill(1);
+  view.strides.fill(0);
 
-  View view{.address = reinterpret_cast<uintptr_t>(given.data),
-            .dtype = static_cast<templates::DType>(given.dtype),
-            .rank = 0,
-            .sizes = {1, 1, 1, 1, 1, 1, 1, 1},
-            .strides = {}};
+  // In elements. Eight such reaches of the widest type make kMaxSpanBytes.
+  constexpr auto kMaxReach = static_cast<int64_t>(kMaxSpanBytes / kMaxRank / 8);
+  int64_t lowest = 0;
+  int64_t highest = 0;
+  is_too_wide = false;
   for (size_t axis = 0; axis < rank; ++axis) {
-    const size_t place = rank - 1 - axis;
-    const int64_t size = given.shape[place];
-    if (size < 0) check_size(format_text("{}'s shape[{}]", name, place), size);
+    const int64_t size = description.shape[rank - 1 - axis];
     if (size == 1) continue;
+    if (size < 0) refuse_description(name(), description);
+    const int64_t stride = description.strides[rank - 1 - axis];
     view.sizes[axis] = size;
-    view.strides[axis] = given.strides[place];
+    view.strides[axis] = stride;
     view.rank = axis + 1;
+    int64_t reach = 0;
+    if (size == 0) {
+      is_empty = true;
+    } else if (__builtin_mul_overflow(stride, size - 1, &reach) || reach > kMaxReach ||
+               reach < -kMaxReach) {
+      is_too_wide = true;
+    } else {
+      (reach < 0 ? lowest : highest) += reach;
+    }
   }
-  return view;
+  before = static_cast<uint64_t>(-lowest * bytes_of(view.dtype));
+  after = static_cast<uint64_t>((highest + 1) * bytes_of(view.dtype));
 }
 
 void refuse_shapes(const Tensor& output, std::span<const Tensor* const> sources, int line) {

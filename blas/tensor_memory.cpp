@@ -5,17 +5,14 @@
 
 #include "blas/checks.hpp"
 #include "ptxgen/text.hpp"
-#include "templates/language/program.hpp"
 #include "templates/overlap.hpp"
+#include "templates/short_array.hpp"
 
 namespace ocblas::blas {
 namespace {
 
 using templates::Overlap;
 using templates::View;
-
-/// More than any memory, and little enough that sums of offsets cannot overflow.
-constexpr uint64_t kMaxSpanBytes = uint64_t{1} << 60;
 
 /// In bytes: from the lowest element to past the highest. Both are 0 for an empty tensor.
 struct Range {
@@ -25,38 +22,25 @@ struct Range {
 
 Array array_of(const Tensor& tensor, uint64_t begin, uint64_t end) {
   const templates::DType dtype = tensor.view.dtype;
-  return {tensor.name, std::bit_cast<const void*>(begin), dtype,
+  return {tensor.name(), std::bit_cast<const void*>(begin), dtype,
           (end - begin) >> std::countr_zero(static_cast<unsigned>(bytes_of(dtype))),
           tensor.is_output ? driver::Access::write : driver::Access::read};
 }
 
-[[noreturn]] void refuse_strides(const Tensor& tensor) {
+[[noreturn]] void refuse_range(const Tensor& tensor) {
+  const uint64_t address = tensor.view.address;
+  if (!tensor.is_too_wide)
+    check_address(array_of(tensor, address, address + tensor.before + tensor.after));
   throw Refusal(
       OCBLAS_STATUS_INVALID_VALUE,
-      format_text("{}'s shape and strides run past the end of the address space", tensor.name));
+      format_text("{}'s shape and strides run past the end of the address space", tensor.name()));
 }
 
 Range range_of(const Tensor& tensor) {
-  const View& view = tensor.view;
-  const auto bytes = static_cast<uint64_t>(bytes_of(view.dtype));
-  uint64_t before = 0;
-  uint64_t after = bytes;
-  for (size_t axis = 0; axis < view.rank; ++axis) {
-    const auto stride = static_cast<uint64_t>(view.strides[axis]);
-    const bool descends = view.strides[axis] < 0;
-    uint64_t steps = 0;
-    if (__builtin_mul_overflow(descends ? 0 - stride : stride,
-                               static_cast<uint64_t>(view.sizes[axis] - 1), &steps) ||
-        steps > kMaxSpanBytes) {
-      refuse_strides(tensor);
-    }
-    (descends ? before : after) += steps * bytes;
-    if (before + after > kMaxSpanBytes) refuse_strides(tensor);
-  }
-  if (view.address == 0 || (view.address & (bytes - 1)) != 0)
-    check_address(array_of(tensor, view.address, view.address + before + after));
-  if (before > view.address || after > ~view.address) refuse_strides(tensor);
-  return {view.address - before, view.address + after};
+  const uint64_t address = tensor.view.address;
+  if (tensor.is_too_wide || address == 0 || tensor.before > address || tensor.after > ~address)
+    refuse_range(tensor);
+  return {address - tensor.before, address + tensor.after};
 }
 
 /// The tensor reaches `range`, and its buffer is `buffer`.
@@ -73,7 +57,7 @@ Range range_of(const Tensor& tensor) {
                                  : format_text(": it reaches {} before the buffer's start",
                                                elements(buffer.begin - range.begin + bytes - 1));
   throw Refusal(OCBLAS_STATUS_BUFFER_TOO_SMALL,
-                format_text("{} holds {} elements of {}, {} are needed{}", tensor.name,
+                format_text("{} holds {} elements of {}, {} are needed{}", tensor.name(),
                             sizes.actual, name_of(tensor.view.dtype), sizes.expected, before),
                 sizes);
 }
@@ -101,10 +85,8 @@ void check_own_buffer(const Tensor& tensor, Range range) {
   refuse_buffer(tensor, range, {inside, inside + usable_from(inside)});
 }
 
-void check_allocation(const Call& call, const Tensor& tensor, Range range) {
-  const Array onward = array_of(tensor, tensor.view.address, range.end);
-  check_device_arrays(call, {&onward, 1});
-  if (range.begin == tensor.view.address) return;
+/// All from its first element on has passed.
+void check_start(const Call& call, const Tensor& tensor, Range range) {
   try {
     const Array whole = array_of(tensor, range.begin, range.end);
     check_device_arrays(call, {&whole, 1});
@@ -121,37 +103,44 @@ void check_allocation(const Call& call, const Tensor& tensor, Range range) {
         format_text(
             "the search for elements that {} shares with {} reached its limit; give {} simpler "
             "strides or memory of its own",
-            output.name, is_inside ? "itself" : other.name, output.name));
+            output.name(), is_inside ? "itself" : other.name(), output.name()));
   }
   throw Refusal(
       OCBLAS_STATUS_OVERLAP,
       is_inside
-          ? format_text("{} is an output, and its strides give some element twice", output.name)
+          ? format_text("{} is an output, and its strides give some element twice", output.name())
           : format_text(
                 "{} ({}) and {} ({}) share elements; they must be the same view or share none",
-                output.name, output.given->data, other.name, other.given->data));
+                output.name(), output.given->data, other.name(), other.given->data));
+}
+
+void check_apart(std::span<const Tensor> tensors, std::span<const Range> ranges, size_t output) {
+  const View& view = tensors[output].view;
+  for (size_t k = 0; k < tensors.size(); ++k) {
+    if (ranges[output].begin >= ranges[k].end || ranges[k].begin >= ranges[output].end) continue;
+    if (k != output && tensors[k].view.is_same_as(view)) continue;
+    const Overlap found = k == output ? self_overlap(view) : overlap(view, tensors[k].view);
+    if (found != Overlap::no) refuse_overlap(found, tensors[output], tensors[k]);
+  }
 }
 
 }  // namespace
 
 void check_memory(const Call& call, std::span<const Tensor> tensors) {
-  std::array<Range, templates::language::kMaxTensors> ranges;
+  std::array<Range, language::kMaxTensors> ranges;
+  const ShortArray<Array, language::kMaxTensors> arrays(tensors.size());
+  size_t count = 0;
   for (size_t i = 0; i < tensors.size(); ++i) {
     ranges[i] = {};
-    if (tensors[i].view.is_empty()) continue;
+    if (tensors[i].is_empty) continue;
     ranges[i] = range_of(tensors[i]);
     check_own_buffer(tensors[i], ranges[i]);
-    check_allocation(call, tensors[i], ranges[i]);
+    arrays[count++] = array_of(tensors[i], tensors[i].view.address, ranges[i].end);
   }
+  check_device_arrays(call, arrays.first(count));
   for (size_t i = 0; i < tensors.size(); ++i) {
-    const Tensor& output = tensors[i];
-    for (size_t k = 0; output.is_output && k < tensors.size(); ++k) {
-      if (ranges[i].begin >= ranges[k].end || ranges[k].begin >= ranges[i].end) continue;
-      const View& other = tensors[k].view;
-      if (k != i && other.is_same_as(output.view)) continue;
-      const Overlap found = k == i ? self_overlap(other) : overlap(output.view, other);
-      if (found != Overlap::no) refuse_overlap(found, output, tensors[k]);
-    }
+    if (!tensors[i].is_empty && tensors[i].before > 0) check_start(call, tensors[i], ranges[i]);
+    if (tensors[i].is_output) check_apart(tensors, ranges, i);
   }
 }
 

@@ -46,8 +46,9 @@ class KernelCache {
   /// The kernel may be dropped once the pointer has been, and newer ones need its place.
   template <class Spec, class Make>
   std::shared_ptr<const LoadedKernel> borrow(const Spec& spec, const Make& make) {
-    const std::shared_ptr<Entry> entry = made(entry_for(key_of(spec), false), make);
-    return {entry, entry->kernel.get()};
+    std::shared_ptr<Entry> entry = made(entry_for(key_of(spec), false), make);
+    const LoadedKernel* kernel = entry->kernel.get();
+    return {std::move(entry), kernel};
   }
 
  private:

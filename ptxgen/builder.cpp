@@ -104,19 +104,37 @@ void Builder::if_(Value condition, const std::function<void()>& body) {
   record(Opcode::end_if, {}, 0, {}, 0);
 }
 
+// Only such fresh copies are ever assigned to.
+std::vector<Value> Builder::copies(std::span<const Value> values) {
+  std::vector<Value> result;
+  for (const Value& value : values)
+    result.push_back(compute(Opcode::copy, value.type(), {&value, 1}));
+  return result;
+}
+
+void Builder::assign(std::span<const Value> variables, const std::vector<Value>& values) {
+  for (size_t i = 0; i < variables.size(); ++i) {
+    record(Opcode::assign, {}, 0, std::array{variables[i], values.at(i)}, 0);
+  }
+}
+
 std::vector<Value> Builder::replace_if(Value condition, std::span<const Value> usual,
                                        const std::function<std::vector<Value>()>& rare) {
-  // Only these fresh copies are ever assigned to, and nobody sees them until that is over.
-  std::vector<Value> merged;
-  for (const Value& value : usual)
-    merged.push_back(compute(Opcode::copy, value.type(), {&value, 1}));
-  if_(condition, [&] {
-    const std::vector<Value> replacements = rare();
-    for (size_t i = 0; i < merged.size(); ++i) {
-      record(Opcode::assign, {}, 0, std::array{merged[i], replacements.at(i)}, 0);
-    }
-  });
+  std::vector<Value> merged = copies(usual);
+  if_(condition, [&] { assign(merged, rare()); });
   return merged;
+}
+
+std::vector<Value> Builder::loop(std::span<const Value> initial,
+                                 const std::function<Pass(const std::vector<Value>&)>& body) {
+  std::vector<Value> state = copies(initial);
+  record(Opcode::loop, {}, 0, {}, 0);
+  const Pass pass = body(state);
+  // The new state may hold parts of the old one, which the assignments overwrite.
+  const std::vector<Value> goes_on = copies({&pass.goes_on, 1});
+  assign(state, copies(pass.state));
+  record(Opcode::repeat_if, {}, 0, goes_on, 0);
+  return state;
 }
 
 void Builder::barrier() { record(Opcode::barrier, {}, 0, {}, 0); }

@@ -19,6 +19,7 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
 
   const Target& target() const { return kernel_.target; }
+  size_t instruction_count() const { return kernel_.body.size(); }
 
   /// Declares the next kernel parameter and reads it.
   Value parameter(std::string name, Type type);
@@ -48,6 +49,15 @@ class Builder {
   /// `usual`, except in the threads where `condition` holds: they run `rare` and take its values.
   std::vector<Value> replace_if(Value condition, std::span<const Value> usual,
                                 const std::function<std::vector<Value>()>& rare);
+  /// What one pass of a loop gives.
+  struct Pass {
+    std::vector<Value> state;
+    Value goes_on;
+  };
+  /// Runs `body` at least once, each time on the state that it last gave, and gives the final
+  /// state. The driver is told not to unroll it.
+  std::vector<Value> loop(std::span<const Value> initial,
+                          const std::function<Pass(const std::vector<Value>& state)>& body);
   /// Every thread of the block must reach the same barrier.
   void barrier();
   /// Returns once the previous kernel on the stream has ended and its writes can be seen.
@@ -64,6 +74,9 @@ class Builder {
  private:
   const Instruction& record(Opcode opcode, Type type, int count, std::span<const Value> operands,
                             int32_t offset);
+
+  std::vector<Value> copies(std::span<const Value> values);
+  void assign(std::span<const Value> variables, const std::vector<Value>& values);
 
   Kernel kernel_;
 };

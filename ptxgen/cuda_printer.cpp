@@ -46,6 +46,11 @@ class CudaPrinter {
       text_ += format_text("asm volatile(\n{} :: \"n\"(0) : \"memory\");\n", literals(ptx));
   }
 
+  void put(std::string_view line) {
+    flush();
+    text_.append(line).push_back('\n');
+  }
+
   std::string name_of_register(const Operand& x) {
     flush();
     writer_.operand(x);
@@ -88,15 +93,11 @@ class CudaPrinter {
       case Opcode::parameter:
         return write(instruction.results[0],
                      "ocblas_" + kernel_.parameters[static_cast<size_t>(instruction.offset)].name);
-      case Opcode::if_: {
-        const std::string condition = read(instruction.operands[0]);
-        text_ += format_text("if ({}) {{\n", condition);
-        return;
-      }
-      case Opcode::end_if:
-        flush();
-        text_ += "}\n";
-        return;
+      case Opcode::if_: return put(format_text("if ({}) {{", read(instruction.operands[0])));
+      case Opcode::end_if: return put("}");
+      case Opcode::loop: return put("#pragma unroll 1\nfor (;;) {");
+      case Opcode::repeat_if:
+        return put(format_text("if (!({})) break;\n}}", read(instruction.operands[0])));
       default: return writer_.statement(instruction);
     }
   }

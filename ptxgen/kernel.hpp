@@ -31,7 +31,7 @@ struct Parameter {
 };
 
 /// A finished kernel, which the printer and the simulator both read. Control flow is structured:
-/// `body` is flat, and each `if_` in it has its `end_if`.
+/// `body` is flat, and each `if_` in it has its `end_if`, and each `loop` its `repeat_if`.
 struct Kernel {
   std::string name;
   Target target;

@@ -66,7 +66,9 @@ constexpr auto kOpcodes = std::to_array<OpcodeInfo>({
     {Opcode::call, "call", call, 0, kFloats | kSigned | TypeSet{Type::pred}},
     {Opcode::barrier, "barrier", effect, 0, {}},
     {Opcode::wait_for_previous_grid, "wait_for_previous_grid", effect, 0, {}},
-    {Opcode::assign, "assign", effect, 2, kNumbers},
+    {Opcode::assign, "assign", effect, 2, kNumbers | kLogical},
+    {Opcode::loop, "loop", effect, 0, {}},
+    {Opcode::repeat_if, "repeat_if", effect, 1, {Type::pred}},
     {Opcode::if_, "if", effect, 1, {Type::pred}},
     {Opcode::end_if, "end_if", effect, 0, {}},
 });

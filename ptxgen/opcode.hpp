@@ -17,7 +17,7 @@ enum class Opcode : uint8_t {
   convert, convert_toward_zero, pair_to_f16, pair_to_bf16, join, split,
   thread_index, block_index, shared_base, constant_base, parameter,
   load_global, load_shared, load_constant, store_global, store_shared,
-  call, barrier, wait_for_previous_grid, assign, if_, end_if,
+  call, barrier, wait_for_previous_grid, assign, loop, repeat_if, if_, end_if,
 };
 // clang-format on
 
@@ -51,6 +51,14 @@ const OpcodeInfo& info_of(Opcode opcode);
 
 /// Whether the instruction only computes its results, so that it may be moved or dropped.
 bool is_pure(Opcode opcode);
+
+constexpr bool opens_scope(Opcode opcode) {
+  return opcode == Opcode::if_ || opcode == Opcode::loop;
+}
+
+constexpr bool closes_scope(Opcode opcode) {
+  return opcode == Opcode::end_if || opcode == Opcode::repeat_if;
+}
 
 constexpr bool accesses_global(Opcode opcode) {
   return opcode == Opcode::load_global || opcode == Opcode::store_global;

@@ -115,6 +115,8 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::barrier: return {"bar.sync 0"};
     case Opcode::wait_for_previous_grid: return {"griddepcontrol.wait"};
     case Opcode::call:
+    case Opcode::loop:
+    case Opcode::repeat_if:
     case Opcode::if_:
     case Opcode::end_if: break;
   }
@@ -212,20 +214,23 @@ void PtxWriter::source(const Instruction& instruction) {
   }
 }
 
+void PtxWriter::branch(const Instruction& instruction) {
+  if (opens_scope(instruction.opcode)) open_labels_.push_back(labels_++);
+  const int label = open_labels_.back();
+  if (closes_scope(instruction.opcode)) open_labels_.pop_back();
+  if (instruction.opcode == Opcode::end_if) return put("$skip", label, ":\n");
+  if (instruction.opcode == Opcode::loop)
+    return put("$loop", label, ":\n  .pragma \"nounroll\";\n");
+  const bool skips = instruction.opcode == Opcode::if_;
+  put(skips ? "  @!" : "  @");
+  operand(instruction.operands[0]);
+  put(skips ? " bra $skip" : " bra $loop", label, ";\n");
+}
+
 void PtxWriter::statement(const Instruction& instruction) {
-  if (instruction.opcode == Opcode::end_if) {
-    put("$skip", open_labels_.back(), ":\n");
-    open_labels_.pop_back();
-    return;
-  }
+  if (opens_scope(instruction.opcode) || closes_scope(instruction.opcode))
+    return branch(instruction);
   put("  ");
-  if (instruction.opcode == Opcode::if_) {
-    open_labels_.push_back(labels_++);
-    put("@!");
-    operand(instruction.operands[0]);
-    put(" bra $skip", open_labels_.back(), ";\n");
-    return;
-  }
   std::string_view dot;
   for (const std::string_view part : mnemonic(instruction)) {
     if (!part.empty()) put(dot, part);

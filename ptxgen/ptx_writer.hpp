@@ -29,6 +29,7 @@ class PtxWriter {
   void list(std::span<const Operand> operands);
   void vector(std::span<const Operand> operands);
   void address(const Instruction& instruction);
+  void branch(const Instruction& instruction);
   void source(const Instruction& instruction);
 
   const Kernel& kernel_;

@@ -162,26 +162,32 @@ class Scopes {
       states_[result.payload] = State::visible;
       visible_.push_back(result.payload);
     }
-    if (instruction.opcode == Opcode::if_) scope_starts_.push_back(visible_.size());
-    if (instruction.opcode == Opcode::end_if) close();
+    if (opens_scope(instruction.opcode)) open_.push_back({instruction.opcode, visible_.size()});
+    if (instruction.opcode == Opcode::end_if) close(Opcode::if_, "an end_if has no if");
+    if (instruction.opcode == Opcode::repeat_if) close(Opcode::loop, "a repeat_if has no loop");
   }
 
-  bool all_closed() const { return scope_starts_.empty(); }
+  bool all_closed() const { return open_.empty(); }
 
  private:
   enum class State : uint8_t { unwritten, visible, out_of_scope };
 
-  void close() {
-    if (all_closed()) throw InvalidIr("an end_if has no if");
-    for (; visible_.size() > scope_starts_.back(); visible_.pop_back()) {
+  struct Scope {
+    Opcode opening;
+    size_t start;  ///< in visible_
+  };
+
+  void close(Opcode opening, const char* fault) {
+    if (all_closed() || open_.back().opening != opening) throw InvalidIr(fault);
+    for (; visible_.size() > open_.back().start; visible_.pop_back()) {
       states_[visible_.back()] = State::out_of_scope;
     }
-    scope_starts_.pop_back();
+    open_.pop_back();
   }
 
   std::vector<State> states_;
   std::vector<uint64_t> visible_;
-  std::vector<size_t> scope_starts_;
+  std::vector<Scope> open_;
 };
 
 }  // namespace
@@ -200,7 +206,7 @@ void verify(const Kernel& kernel) {
   verify_header(kernel);
   Scopes scopes(kernel.registers);
   for (const Instruction& instruction : kernel.body) scopes.visit(instruction);
-  if (!scopes.all_closed()) throw InvalidIr("an if has no end_if");
+  if (!scopes.all_closed()) throw InvalidIr("an if has no end_if, or a loop no repeat_if");
 }
 
 bool may_launch_early(const Kernel& kernel) {
@@ -208,8 +214,8 @@ bool may_launch_early(const Kernel& kernel) {
   for (const Instruction& instruction : kernel.body) {
     if (accesses_global(instruction.opcode)) return false;
     if (instruction.opcode == Opcode::wait_for_previous_grid && depth == 0) return true;
-    if (instruction.opcode == Opcode::if_) ++depth;
-    if (instruction.opcode == Opcode::end_if) --depth;
+    if (opens_scope(instruction.opcode)) ++depth;
+    if (closes_scope(instruction.opcode)) --depth;
   }
   return false;
 }

@@ -3,7 +3,7 @@
 #include "templates/view.hpp"
 
 /// Whether views share memory. The answer is exact for slices and transposes of one dense array;
-/// for other strides the search is bounded. The views are not empty, and span at most 2^60 bytes.
+/// for other strides the search is bounded. The views are not empty, and span under 2^61 bytes.
 namespace ocblas::templates {
 
 enum class Overlap : uint8_t { no, yes, cannot_tell };

@@ -19,13 +19,6 @@ struct View {
   std::array<int64_t, kMaxRank> sizes;
   std::array<int64_t, kMaxRank> strides;  ///< in elements
 
-  bool is_empty() const {
-    for (size_t axis = 0; axis < rank; ++axis) {
-      if (sizes[axis] == 0) return true;
-    }
-    return false;
-  }
-
   bool has_shape_of(const View& other) const { return rank == other.rank && sizes == other.sizes; }
 
   bool broadcasts_to(const View& other) const {

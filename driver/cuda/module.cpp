@@ -1,5 +1,6 @@
 #include "driver/cuda/module.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -72,9 +73,8 @@ void Module::launch(const Launch& launch) const {
   // The driver reads each parameter's own width, from the low end of its slot.
   static_assert(std::endian::native == std::endian::little);
   std::array<void*, Launch::kMaxArguments> arguments;
-  for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    arguments.at(i) = const_cast<uint64_t*>(&launch.arguments[i]);
-  }
+  std::ranges::transform(launch.arguments, arguments.begin(),
+                         [](const uint64_t& bits) { return const_cast<uint64_t*>(&bits); });
   LaunchAttribute dependent{.id = kLaunchDependent, .value = 1, .rest_of_union = {}};
   const LaunchConfig config{.grid_x = launch.blocks,
                             .grid_y = 1,

@@ -5,11 +5,21 @@
 
 namespace ocblas::ptxgen::math {
 
-// The instruction takes a slow subroutine for zeros and negative numbers, which are common in real
-// data, so it is not shown them.
+// sqrt.rn brings in a subroutine that is slow to compile, so f32 takes ptxas's own usual path: the
+// estimate, corrected by its exact remainder.
 Value square_root(Value x) {
-  const Value positive = x > 0;
-  return select(positive, sqrt(select(positive, x, 1)), select(x == 0, x, std::nan("")));
+  if (x.type() == Type::f64) {
+    // Zeros and negative numbers are common in real data, and slow in that subroutine.
+    const Value positive = x > 0;
+    return select(positive, sqrt(select(positive, x, 1)), select(x == 0, x, std::nan("")));
+  }
+  const Value tiny = x < 0x1p-80;
+  const Value normal = select(tiny, x * 0x1p80, x);
+  const Value inverse = rsqrt_approx(normal);
+  const Value estimate = normal * inverse;
+  const Value root = fma(fma(-estimate, estimate, normal), inverse * 0.5, estimate);
+  // That is NaN for zeros and infinity, which are their own roots.
+  return select(root > 0, select(tiny, root * 0x1p-40, root), select(x < 0, std::nan(""), x));
 }
 
 // The hardware's estimate, and one step of third order.

@@ -49,10 +49,8 @@ class Warp {
     const std::vector<Instruction>& body = block.kernel.body;
     while (next_ < body.size()) {
       const Instruction& instruction = body[next_++];
-      if (instruction.opcode == Opcode::if_) {
-        masks_.push_back(masks_.back() & lanes_where(instruction.operands[0]));
-      } else if (instruction.opcode == Opcode::end_if) {
-        masks_.pop_back();
+      if (opens_scope(instruction.opcode) || closes_scope(instruction.opcode)) {
+        branch(instruction);
       } else if (masks_.back() == 0) {
         continue;
       } else if (instruction.opcode != Opcode::barrier) {
@@ -81,6 +79,21 @@ class Warp {
       if (read(condition, lane) != 0) mask |= 1U << lane;
     }
     return mask;
+  }
+
+  void branch(const Instruction& instruction) {
+    const uint32_t lanes =
+        masks_.back() & (instruction.operands.empty() ? ~0U : lanes_where(instruction.operands[0]));
+    if (opens_scope(instruction.opcode)) {
+      masks_.push_back(lanes);
+      scope_starts_.push_back(next_);
+    } else if (instruction.opcode == Opcode::repeat_if && lanes != 0) {
+      masks_.back() = lanes;
+      next_ = scope_starts_.back();
+    } else {
+      masks_.pop_back();
+      scope_starts_.pop_back();
+    }
   }
 
   // Inactive lanes compute too. It is harmless, since a value never outlives its scope.
@@ -186,6 +199,7 @@ class Warp {
   std::array<Lanes, 3> constants_{};
   size_t next_ = 0;
   std::vector<uint32_t> masks_;  ///< the active lanes at each level of nesting
+  std::vector<size_t> scope_starts_;
 };
 
 void run_block(Block& block, std::span<Warp> warps) {

@@ -91,7 +91,8 @@ Spec spec_of(const NamedSpec& named) {
           .block_threads = named.block_threads,
           .runs_per_thread = named.runs_per_thread,
           .run_length = static_cast<uint8_t>(kVectorBytes / widest),
-          .variant = named.variant};
+          .variant = named.variant,
+          .may_loop = false};
 }
 
 int64_t blocks_for(const NamedSpec& named, int64_t n) {

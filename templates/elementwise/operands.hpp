@@ -32,17 +32,25 @@ class Operands {
  public:
   Operands(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, size_t rank);
 
-  /// From a run of each input to a run of each output.
+  /// From `length` elements of each input to as many of each output.
   std::vector<Values> compute(std::span<const Values> loaded, int length) const;
 
   std::vector<Array> inputs;
   std::vector<Array> outputs;
 
  private:
+  std::vector<Values> compute_each(std::span<const Values> loaded, size_t count) const;
+  std::vector<Values> compute_in_loop(std::span<const Values> loaded, size_t length) const;
+
   ptxgen::Builder& builder_;
   const Graph& graph_;
   Values scalars_;
+  size_t elements_per_pass_;
 };
+
+/// For a thread's runs of one array, end to end.
+void append(Values& runs, const Values& run);
+Values run_in(const Values& runs, size_t position, size_t length);
 
 /// Lets the kernel be launched early where the target can. It comes before any access.
 void wait_for_inputs(ptxgen::Builder& builder);

@@ -113,7 +113,10 @@ Plan::Plan(Space& space, const Work& work)
   const int length = is_heavy ? 1 : full_run_length(space);
   if (const std::optional<size_t> axis = is_heavy ? std::nullopt : second_tile_axis(space)) {
     make_second(space, *axis);
-    if (!try_runs(length, true)) try_runs(1, true);
+    // Single narrow elements take more instructions than there is time for, so shorter runs come
+    // first.
+    const int shortest = widest_element(space) < 4 ? 4 / widest_element(space) : length;
+    for (int tried = length; !try_runs(tried, true);) tried = tried > shortest ? tried / 2 : 1;
     size_tiled(work);
   } else if (try_runs(length, false) || !try_contiguous(work, length)) {
     size_strided(work);
@@ -157,11 +160,9 @@ bool Plan::try_contiguous(const Work& work, int length) {
 void Plan::size_strided(const Work& work) {
   // Single elements need several loads in flight to fill the memory's pipes.
   if (spec_.run_length == 1 && work.weight <= kHeavy) {
-    spec_.runs_per_thread = static_cast<uint8_t>(widest_element(space_) <= 2 ? 8 : 4);
-  } else {
-    spec_.runs_per_thread = static_cast<uint8_t>(1);
+    spec_.runs_per_thread = static_cast<uint8_t>(widest_element(space_) <= 4 ? 8 : 4);
+    spec_.block_threads = static_cast<uint16_t>(128);
   }
-  spec_.block_threads = static_cast<uint16_t>(kBlockThreads);
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
   counts_[0] >>= log2_of(spec_.run_length);
   blocks_ = divide_up(space_.count(), spec_.elements_per_block());
@@ -169,10 +170,9 @@ void Plan::size_strided(const Work& work) {
 
 void Plan::size_tiled(const Work& /*work*/) {
   spec_.variant = Variant::tiled;
-  spec_.block_threads = static_cast<uint16_t>(kBlockThreads);
-  spec_.runs_per_thread = static_cast<uint8_t>(spec_.run_length == 1    ? 8
-                                               : spec_.run_length == 16 ? 2
-                                                                        : 4);
+  spec_.block_threads = static_cast<uint16_t>(spec_.run_length >= 8 ? 512 : kBlockThreads);
+  spec_.runs_per_thread = static_cast<uint8_t>(
+      std::min(16 / spec_.run_length, spec_.run_length == 1 || widest_element(space_) < 8 ? 8 : 4));
 
   // Square, unless an axis is shorter than that.
   const int area_bits = log2_of(spec_.elements_per_block());

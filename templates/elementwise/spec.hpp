@@ -40,7 +40,8 @@ struct Spec {
   Variant variant;
   uint8_t rank = 1;
   uint8_t index_bits = 64;
-  std::array<uint8_t, 7> unused{};
+  bool may_loop = true;  ///< over a run's elements, where their code is too long to repeat
+  std::array<uint8_t, 6> unused{};
   std::array<uint64_t, 2> runs{};  ///< two bits for each input, and then for each output
 
   Run run_of(size_t array) const {

@@ -20,20 +20,22 @@ void walk_strided(ptxgen::Builder& builder, const Graph& graph, const Spec& spec
   wait_for_inputs(builder);
   builder.if_(first < runs, [&] {
     std::vector<Values> places;
-    std::vector<std::vector<Values>> loaded(spec.runs_per_thread);
+    std::vector<Values> loaded(operands.inputs.size());
     for (int i = 0; i < spec.runs_per_thread; ++i) {
       // A thread whose later run is past the end repeats its first, which spares a branch.
       const Value wanted = first + i * spec.block_threads;
       places.push_back(axes.indices_of(i == 0 ? first : select(wanted < runs, wanted, first)));
-      for (const Array& input : operands.inputs) {
-        loaded[places.size() - 1].push_back(input.load(input.at(places.back()), spec.run_length));
+      for (size_t k = 0; k < loaded.size(); ++k) {
+        const Array& input = operands.inputs[k];
+        append(loaded[k], input.load(input.at(places.back()), spec.run_length));
       }
     }
-    for (size_t i = 0; i < places.size(); ++i) {
-      const std::vector<Values> results = operands.compute(loaded[i], spec.run_length);
-      for (size_t k = 0; k < results.size(); ++k) {
-        operands.outputs[k].store(operands.outputs[k].at(places[i]), results[k]);
-      }
+    const std::vector<Values> results =
+        operands.compute(loaded, spec.runs_per_thread * spec.run_length);
+    for (size_t k = 0; k < results.size(); ++k) {
+      const Array& output = operands.outputs[k];
+      for (size_t i = 0; i < places.size(); ++i)
+        output.store(output.at(places[i]), run_in(results[k], i, spec.run_length));
     }
   });
 }

@@ -54,28 +54,17 @@ class TiledWalk {
     across_ = slots(tile, 1);
     wait_for_inputs(builder_);
 
-    std::vector<std::vector<Values>> inputs;  // by array, then by slot
+    std::vector<Values> inputs;
     for (const Array& input : operands_.inputs) inputs.push_back(load(input));
     for (size_t k = 0; k < inputs.size(); ++k) {
       if (operands_.inputs[k].run == Run::across)
         inputs[k] = turn_in(operands_.inputs[k], inputs[k]);
     }
-    std::vector<std::vector<Values>> turned(operands_.outputs.size());
-    for (size_t slot = 0; slot < along_.size(); ++slot) {
-      std::vector<Values> runs;
-      runs.reserve(inputs.size());
-      for (const std::vector<Values>& input : inputs) runs.push_back(input[slot]);
-      const std::vector<Values> results = operands_.compute(runs, spec_.run_length);
-      for (size_t k = 0; k < results.size(); ++k) {
-        if (operands_.outputs[k].run == Run::across) {
-          turned[k].push_back(results[k]);
-        } else {
-          store(operands_.outputs[k], along_[slot], results[k]);
-        }
-      }
-    }
-    for (size_t k = 0; k < turned.size(); ++k) {
-      if (!turned[k].empty()) turn_out(operands_.outputs[k], turned[k]);
+    const std::vector<Values> results =
+        operands_.compute(inputs, spec_.runs_per_thread * spec_.run_length);
+    for (size_t k = 0; k < results.size(); ++k) {
+      const Array& output = operands_.outputs[k];
+      output.run == Run::across ? turn_out(output, results[k]) : store(output, results[k]);
     }
   }
 
@@ -101,12 +90,17 @@ class TiledWalk {
   Slots slots(const Values& tile, size_t axis) const {
     const size_t other = 1 - axis;
     const Value thread = builder_.thread_index();
+    // A block's threads cover whole lines of the tile, so a thread's runs differ only in their
+    // line.
+    const Value element = thread * spec_.run_length;
+    const Value first_line = element >> side_bits_[axis];
+    const Value lines =
+        builder_.integer(Type::u32, spec_.block_threads * spec_.run_length) >> side_bits_[axis];
+    const Value place = element - (first_line << side_bits_[axis]);
     Slots result;
     for (int i = 0; i < spec_.runs_per_thread; ++i) {
-      const Value element = (thread + i * spec_.block_threads) * spec_.run_length;
-      std::array in_tile{element, element};
-      in_tile[other] = element >> side_bits_[axis];
-      in_tile[axis] = element - (in_tile[other] << side_bits_[axis]);
+      std::array in_tile{place, place};
+      in_tile[other] = first_line + lines * i;
 
       Values indices = tile;
       Values inside;
@@ -122,18 +116,22 @@ class TiledWalk {
   }
 
   /// Values, or the bare words of an array that lies across.
-  std::vector<Values> load(const Array& input) const {
-    std::vector<Values> runs;
+  Values load(const Array& input) const {
+    Values runs;
     for (const Slot& slot : input.run == Run::across ? across_ : along_) {
       const Value address = input.at(slot.indices);
-      runs.push_back(input.run == Run::across ? load_words(staging_of(input).run_bytes(), address)
-                                              : input.load(address, spec_.run_length));
+      append(runs, input.run == Run::across ? load_words(staging_of(input).run_bytes(), address)
+                                            : input.load(address, spec_.run_length));
     }
     return runs;
   }
 
-  void store(const Array& output, const Slot& slot, const Values& values) const {
-    builder_.if_(slot.is_inside, [&] { output.store(output.at(slot.indices), values); });
+  void store(const Array& output, const Values& runs) const {
+    for (size_t i = 0; i < along_.size(); ++i) {
+      builder_.if_(along_[i].is_inside, [&] {
+        output.store(output.at(along_[i].indices), run_in(runs, i, spec_.run_length));
+      });
+    }
   }
 
   /// Of the element `step` places on along the first axis.
@@ -148,30 +146,30 @@ class TiledWalk {
     if (std::exchange(shared_is_used_, true)) builder_.barrier();
   }
 
-  std::vector<Values> turn_in(const Array& input, const std::vector<Values>& words) {
+  Values turn_in(const Array& input, const Values& words) {
     const Staging staging = staging_of(input);
     claim_shared_memory();
-    for (size_t slot = 0; slot < words.size(); ++slot) {
-      store_words(staging.run_bytes(), words[slot], shared_address(staging, across_[slot]));
+    for (size_t i = 0; i < across_.size(); ++i) {
+      store_words(staging.run_bytes(), run_in(words, i, words.size() / across_.size()),
+                  shared_address(staging, across_[i]));
     }
     builder_.barrier();
-    std::vector<Values> runs;
+    Values runs;
     for (const Slot& slot : along_) {
-      Values& run = runs.emplace_back();
       for (int step = 0; step < staging.length; ++step) {
-        run.push_back(load_elements(input.dtype, 1, shared_address(staging, slot, step))[0]);
+        append(runs, load_elements(input.dtype, 1, shared_address(staging, slot, step)));
       }
     }
     return runs;
   }
 
-  void turn_out(const Array& output, const std::vector<Values>& runs) {
+  void turn_out(const Array& output, const Values& runs) {
     const Staging staging = staging_of(output);
     claim_shared_memory();
-    for (size_t slot = 0; slot < runs.size(); ++slot) {
+    const Value* next = runs.data();
+    for (const Slot& slot : along_) {
       for (int step = 0; step < staging.length; ++step) {
-        store_elements(output.dtype, {&runs[slot][static_cast<size_t>(step)], 1},
-                       shared_address(staging, along_[slot], step));
+        store_elements(output.dtype, {next++, 1}, shared_address(staging, slot, step));
       }
     }
     builder_.barrier();

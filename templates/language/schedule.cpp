@@ -5,6 +5,7 @@
 
 #include "ptxgen/float_environment.hpp"
 #include "templates/passes.hpp"
+#include "templates/short_array.hpp"
 
 namespace ocblas::templates::language {
 namespace {
@@ -47,34 +48,31 @@ HostTerms::HostTerms(const TypedProgram& program, const std::vector<bool>& is_on
   }
 }
 
-void HostTerms::evaluate(std::span<const Number> scalars, std::pmr::vector<uint64_t>& terms) const {
+void HostTerms::evaluate(std::span<const Number> scalars, std::span<uint64_t> terms) const {
   if (steps_.empty()) return;
   const ptxgen::DefaultFloatEnvironment environment;
-  std::pmr::vector<Number> values(terms.get_allocator());
-  values.reserve(steps_.size());
-  for (const auto& [node, operand_dtype] : steps_) {
+  const ShortArray<Number> values(steps_.size());
+  for (size_t place = 0; place < steps_.size(); ++place) {
+    const auto& [node, operand_dtype] = steps_[place];
     if (node.operands.empty()) {
-      values.push_back(node.primitive == Primitive::scalar ? scalars[node.position]
-                                                           : node.constant);
-      continue;
+      values[place] = node.primitive == Primitive::scalar ? scalars[node.position] : node.constant;
+    } else {
+      std::array<Number, 3> operands{};
+      std::ranges::transform(node.operands, operands.begin(),
+                             [&](NodeId from) { return values[from]; });
+      values[place] = templates::evaluate(node.primitive, node.dtype, operand_dtype,
+                                          {operands.data(), node.operands.size()});
     }
-    std::array<Number, 3> operands{};
-    std::ranges::transform(node.operands, operands.begin(),
-                           [&](NodeId place) { return values[place]; });
-    values.push_back(templates::evaluate(node.primitive, node.dtype, operand_dtype,
-                                         {operands.data(), node.operands.size()}));
+    terms[place] = carried_bits(values[place], node.dtype);
   }
   for (const Requirement& requirement : requirements_) {
     if (values[requirement.holds].bits != 0) continue;
     throw LanguageError(LanguageError::Kind::invalid,
                         requirement.message(values[requirement.shown].real()));
   }
-  terms.resize(values.size());
-  for (size_t i = 0; i < values.size(); ++i)
-    terms[i] = carried_bits(values[i], steps_[i].node.dtype);
 }
 
-Schedule schedule(TypedProgram program, std::span<const VariableId> shape_classes) {
+Schedule schedule(TypedProgram program, std::span<const Binding> bindings) {
   const Graph& graph = program.graph;
   std::vector<bool> is_on_host = nodes_on_host(graph);
   Schedule result{HostTerms(program, is_on_host), {}, std::move(program.shape_rules)};
@@ -83,7 +81,7 @@ Schedule schedule(TypedProgram program, std::span<const VariableId> shape_classe
     if (graph.nodes()[id].primitive == Primitive::constant) is_on_host[id] = false;
   }
   std::map<VariableId, std::vector<Port>> by_shape;
-  for (const Port& output : graph.outputs()) by_shape[shape_classes[output.tag]].push_back(output);
+  for (const Port& output : graph.outputs()) by_shape[bindings[output.tag].shape].push_back(output);
   for (const auto& [shape, outputs] : by_shape)
     result.launches.push_back(extract(graph, outputs, is_on_host));
   return result;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory_resource>
-
 #include "templates/language/typing.hpp"
 
 /// Who computes what: the host takes the terms of scalars alone, and each shape of output takes a
@@ -14,12 +12,13 @@ class HostTerms {
   /// `is_on_host` is by node of the program's graph.
   HostTerms(const TypedProgram& program, const std::vector<bool>& is_on_host);
 
+  size_t size() const { return steps_.size(); }
   /// Where `evaluate` leaves a node's value.
   uint32_t place_of(NodeId node) const { return places_[node]; }
 
   /// `scalars` is by variable, and each term comes out as a kernel parameter's bits. Throws
   /// LanguageError if the scalars fail a requirement.
-  void evaluate(std::span<const Number> scalars, std::pmr::vector<uint64_t>& terms) const;
+  void evaluate(std::span<const Number> scalars, std::span<uint64_t> terms) const;
 
  private:
   struct Step {
@@ -42,7 +41,6 @@ struct Schedule {
   std::vector<ShapeRule> shape_rules;
 };
 
-/// `shape_classes` is by variable, and equal for outputs of one shape.
-Schedule schedule(TypedProgram program, std::span<const VariableId> shape_classes);
+Schedule schedule(TypedProgram program, std::span<const Binding> bindings);
 
 }  // namespace ocblas::templates::language

@@ -20,6 +20,7 @@ struct Binding {
   Kind kind = Kind::none;
   DType dtype = DType::f32;  ///< of a tensor or a typed scalar
   VariableId view = 0;       ///< of a tensor: the first output on the same view, or else itself
+  VariableId shape = 0;      ///< of an output: the first one of the same shape
 };
 
 /// Each of `sources` must broadcast to the shape of `output`. All are tensors.
