@@ -33,6 +33,16 @@ bool is_known_to_fit(const Typed& x, DType integer) {
   return fits(x, integer).constant().value_or(Number{0}).bits != 0;
 }
 
+/// Whether an untyped integer is an i64 as it was given, and so cannot have wrapped.
+bool is_plain(const Typed& x) { return x.term.node == cast(*x.whole, DType::f64).node; }
+
+/// An untyped integer's f64 form may have been rounded already, so it serves only past i64.
+Term as_float(const Typed& x, DType dtype) {
+  if (!x.whole) return cast(x.term, dtype);
+  const Term exact = cast(*x.whole, dtype);
+  return is_plain(x) ? exact : select(fits(x, DType::i64), exact, cast(x.term, dtype));
+}
+
 DType promoted(DType a, DType b) {
   if (a == b || b == DType::boolean) return a;
   if (a == DType::boolean) return b;
@@ -63,21 +73,34 @@ Typed from_truth(Term truth, Values operands) {
   return untyped_integer(cast(truth, DType::i64));
 }
 
+/// Whether operands that have wrapped still give the right low bits.
+bool survives_wrapping(const Operation& operation) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"add", "sub", "mul", "neg", "square", "scale", "add_scalar", "fill"});
+  return std::ranges::find(kNames, operation.name) != kNames.end();
+}
+
 /// In f64, and for integers exactly in i64 as well. `7 / 2` is 3.5.
 Typed of_scalars(const Operation& operation, Values x) {
   std::vector<Term> reals;
   std::vector<Term> wholes;
   for (const Typed& value : x) {
-    reals.push_back(value.term);
+    reals.push_back(as_float(value, DType::f64));
     if (value.whole) wholes.push_back(*value.whole);
   }
+  const Term real = operation.define(reals);
+  const bool is_truth = real.dtype() == DType::boolean;
   const bool stays_whole =
       wholes.size() == x.size() && operation.dtypes.has(DType::i64) && operation.name != "div";
-  const Term result = operation.define(stays_whole ? wholes : reals);
-  if (result.dtype() == DType::boolean) return from_truth(result, x);
-  if (!stays_whole) return {result};
+  if (!stays_whole) return is_truth ? from_truth(real, x) : Typed{real};
+
+  Term whole = cast(operation.define(wholes), DType::i64);
+  for (const Typed& value : x) {
+    if (survives_wrapping(operation) || is_plain(value)) continue;
+    whole = select(fits(value, DType::i64), whole, cast(real, DType::i64));
+  }
   // An integer has no -0, and adding 0 takes that away.
-  return {operation.define(reals) + 0, std::nullopt, result};
+  return is_truth ? untyped_integer(whole) : Typed{real + 0, std::nullopt, whole};
 }
 
 /// Of two integer literals, if that is an i64.
@@ -100,7 +123,8 @@ Typed with_type(Term term) { return {cast(term, computed_dtype(term.dtype())), t
 Typed untyped_integer(Term whole) { return {cast(whole, DType::f64), std::nullopt, whole}; }
 
 Term rounded(const Typed& x, DType dtype) {
-  if (!x.whole || kFloatTypes.has(dtype)) return cast(x.term, dtype);
+  if (kFloatTypes.has(dtype)) return as_float(x, dtype);
+  if (!x.whole) return cast(x.term, dtype);
   return cast(select(fits(x, DType::i64), *x.whole, cast(x.term, DType::i64)), dtype);
 }
 
@@ -123,7 +147,8 @@ void Promotion::require(Term holds, Term shown, const std::string& before,
 }
 
 Term Promotion::as(const Typed& x, DType dtype) {
-  if (!x.whole || kFloatTypes.has(dtype)) return cast(x.term, computed_dtype(dtype));
+  if (kFloatTypes.has(dtype)) return as_float(x, computed_dtype(dtype));
+  if (!x.whole) return cast(x.term, computed_dtype(dtype));
   const auto [lowest, highest] = range_of(dtype);
   require(fits(x, dtype), x.term, "the scalar ",
           format_text(" is used as {}, which holds {} to {}; cast the other operand, as in {}(x)",
@@ -153,7 +178,7 @@ Typed Promotion::whole_power(const Operation& powi, Values x) {
   }
   const Term exponent = as(x[1], DType::i32);
   if (is_float(x[0])) return {powi.define(std::array{x[0].term, exponent}), x[0].dtype};
-  const Term result = powi.define(std::array{cast(x[0].term, DType::f64), exponent});
+  const Term result = powi.define(std::array{as_float(x[0], DType::f64), exponent});
   return std::ranges::all_of(x, is_untyped) ? Typed{result} : with_type(cast(result, DType::f32));
 }
 
