@@ -3,7 +3,10 @@ ocblas_add_tests(expression_tests
     cpp_api_test.cpp
     evaluator.cpp
     generator.cpp
+    language_test.cpp
+    refusals_test.cpp
     results_test.cpp
+    text_test.cpp
     trial.cpp
     ../support/heap_counter.cpp
   USES test_main)

@@ -27,8 +27,10 @@ class Array {
     return tensor;
   }
 
+  Bits bits() const { return from_bytes(format_.bytes, bytes_.to_host()); }
+
   testing::AssertionResult holds_bits(const Bits& expected) const {
-    const Bits got = from_bytes(format_.bytes, bytes_.to_host());
+    const Bits got = bits();
     if (got.size() != expected.size()) return testing::AssertionFailure() << "the sizes differ";
     for (size_t i = 0; i < got.size(); ++i) {
       if (is_same_number(format_, got[i], expected[i])) continue;
@@ -46,14 +48,14 @@ class Array {
   Array(const Format& format, Buffer<uint8_t> bytes) : format_(format), bytes_(std::move(bytes)) {}
 
   static Bits encoded(const Format& format, const Numbers& numbers) {
-    Bits bits;
-    for (const long double number : numbers) bits.push_back(format.encode(number));
-    return bits;
+    Bits all;
+    for (const long double number : numbers) all.push_back(format.encode(number));
+    return all;
   }
 
-  std::string shown(uint64_t bits) const {
-    if (!format_.is_float()) return std::to_string(format_.decode_integer(bits));
-    return (testing::Message() << format_.decode(bits)).GetString();
+  std::string shown(uint64_t element) const {
+    if (!format_.is_float()) return std::to_string(format_.decode_integer(element));
+    return (testing::Message() << format_.decode(element)).GetString();
   }
 
   Format format_;

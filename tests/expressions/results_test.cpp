@@ -7,6 +7,7 @@
 #include "expressions/arrays.hpp"
 #include "expressions/generator.hpp"
 #include "support/catalogue.hpp"
+#include "support/environment.hpp"
 #include "support/inputs.hpp"
 
 namespace ocblas::test {
@@ -14,7 +15,8 @@ namespace {
 
 TEST(RandomExpressions, MatchTheEvaluator) {
   const char* asked = std::getenv("OCBLAS_TEST_SEEDS");
-  const uint64_t seeds = asked == nullptr ? 200 : std::stoull(asked);
+  // On a GPU, each seed has a kernel or two to compile.
+  const uint64_t seeds = asked != nullptr ? std::stoull(asked) : on_gpu() ? 200 : 1000;
   const Handle handle;
   for (uint64_t seed = 0; seed < seeds; ++seed) {
     EXPECT_EQ(first_difference(handle.get(), random_trial(seed)), "") << "seed " << seed;
