@@ -260,7 +260,8 @@ TEST_F(DLPack, KnowsEveryTypeAndAllOfCudasMemory) {
   for (const Format& format : kAllFormats) {
     given_.dtype.code = format.dtype == OCBLAS_BOOL ? 6 : codes.at(format.name[0]);
     given_.dtype.bits = static_cast<uint8_t>(8 * format.bytes);
-    given_.device.device_type = std::array{kDLCUDA, kDLCUDAHost, kDLCUDAManaged}[format.dtype % 3U];
+    given_.device.device_type =
+        std::array{kDLCUDA, kDLCUDAHost, kDLCUDAManaged}[static_cast<size_t>(format.dtype) % 3];
     EXPECT_EQ(from_dlpack(given_).get().dtype, format.dtype);
   }
 }

@@ -18,7 +18,7 @@ struct Refusal {};
 
 // ---- Types ----
 
-const Format& format_of(ocblas_dtype_t dtype) { return kAllFormats[dtype]; }
+const Format& format_of(ocblas_dtype_t dtype) { return kAllFormats[static_cast<size_t>(dtype)]; }
 bool is_float(ocblas_dtype_t dtype) { return format_of(dtype).is_float(); }
 bool is_scalar(const Value& x) { return !x.dtype; }
 bool is_true(const Value& x) { return x.is_real ? x.real != 0 : x.whole != 0; }

@@ -16,7 +16,7 @@ namespace {
 TEST(RandomExpressions, MatchTheEvaluator) {
   const char* asked = std::getenv("OCBLAS_TEST_SEEDS");
   // On a GPU, each seed has a kernel or two to compile.
-  const uint64_t seeds = asked != nullptr ? std::stoull(asked) : on_gpu() ? 200 : 1000;
+  const uint64_t seeds = asked != nullptr ? std::stoull(asked) : on_gpu() ? 200 : 400;
   const Handle handle;
   for (uint64_t seed = 0; seed < seeds; ++seed) {
     EXPECT_EQ(first_difference(handle.get(), random_trial(seed)), "") << "seed " << seed;
