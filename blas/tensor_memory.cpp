@@ -38,8 +38,12 @@ Array array_of(const Tensor& tensor, uint64_t begin, uint64_t end) {
 
 Range range_of(const Tensor& tensor) {
   const uint64_t address = tensor.view.address;
-  if (tensor.is_too_wide || address == 0 || tensor.before > address || tensor.after > ~address)
+  const auto low_bits = static_cast<uint64_t>(bytes_of(tensor.view.dtype) - 1);
+  // A misaligned view often leaves its buffer too, and that would be the wrong thing to report.
+  if (tensor.is_too_wide || address == 0 || (address & low_bits) != 0 || tensor.before > address ||
+      tensor.after > ~address) {
     refuse_range(tensor);
+  }
   return {address - tensor.before, address + tensor.after};
 }
 
