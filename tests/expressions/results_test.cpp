@@ -86,11 +86,22 @@ TEST_P(ExpressionLayouts, TilesOfRuns) {
                {{{.order = {0, 2, 1}}, kI8}, {{.steps = {1, 1, 0}}}, {}, {{.order = {2, 0, 1}}}});
 }
 
+TEST_P(ExpressionLayouts, TilesOfShorterRuns) {
+  expect_right({{72, 136}, {68, 132}, {66, 130}}, {{kTransposed}, {}, {}, {kTransposed}});
+}
+
 TEST_P(ExpressionLayouts, TilesOfSingleElements) {
   expect_right({{64, 64}, {9, 301}, {301, 9}, {67, 71}}, {{{.order = {1, 0}, .steps = {-1, 2}}},
                                                           {{.steps = {0, 1}}},
                                                           {{.misalignment = 1}},
                                                           {{.order = {1, 0}, .padding = 3}}});
+}
+
+TEST_P(ExpressionLayouts, ExpressionsLongEnoughToLoopOverARun) {
+  constexpr int kDivisions = 11;
+  expect_right({{4131}}, {{{.misalignment = 1}}, {{.steps = {0}}}, {}, {}}, kDivisions);
+  expect_right({{1051}}, {{{.steps = {2}}}, {}, {}}, kDivisions);
+  expect_right({{48, 80}}, {{kTransposed}, {{.steps = {1, -1}}}, {}, {kTransposed}}, kDivisions);
 }
 
 TEST_P(ExpressionLayouts, HeavyExpressions) {
