@@ -14,11 +14,8 @@ size_t sample_size() {
   return wanted == nullptr ? 4096 : std::stoul(wanted);
 }
 
-class Accuracy : public testing::TestWithParam<std::string> {};
-
-TEST_P(Accuracy, IsWithinItsBound) {
+void expect_within_bounds(const OperationCase& operation) {
   const Handle handle;
-  const OperationCase& operation = operation_named(GetParam());
   for (const Problem& problem : operation.problems(true)) {
     std::vector<Bits> inputs = sample_inputs(problem, operation.inputs, sample_size());
     const Bits results = evaluate(handle, problem, operation.call, inputs, inputs[0].size());
@@ -28,6 +25,15 @@ TEST_P(Accuracy, IsWithinItsBound) {
               << finding.where(problem.from) << '\n';
     EXPECT_TRUE(worst.is_within(problem.bound))
         << operation.describe(problem) << ", scalar " << problem.s;
+  }
+}
+
+class Accuracy : public testing::TestWithParam<std::string> {};
+
+TEST_P(Accuracy, IsWithinItsBound) {
+  expect_within_bounds(operation_named(GetParam()));
+  for (const OperationCase& operation : narrowing_catalogue()) {
+    if (operation.name == GetParam()) expect_within_bounds(operation);
   }
 }
 

@@ -120,5 +120,22 @@ TEST_F(Streams, DestroyingTheHandlesStreamRestoresTheDefault) {
   EXPECT_REFUSED(ocblas_stream_destroy(h_, stream), INVALID_VALUE, "has been destroyed");
 }
 
+TEST(Eviction, AGraphOutlastsTheKernelsThatAreDroppedAroundIt) {
+  Handle handle;
+  const Stream stream(handle);
+  handle.set_stream(stream);
+  Buffer<int32_t> captured(handle, {0, 1});
+  Buffer<int32_t> total(handle, {0, 1});
+  const Graph graph = handle.capture([&] { Expr("y = 7*y - 1").run(handle, {{"y", captured}}); });
+  const auto add = [&](int k) { Expr("y += " + std::to_string(k)).run(handle, {{"y", total}}); };
+  for (int k = 1; k <= 1100; ++k) add(k);
+  const int64_t made = handle.counter(OCBLAS_COUNTER_KERNELS_GENERATED);
+  add(1);
+  EXPECT_EQ(handle.counter(OCBLAS_COUNTER_KERNELS_GENERATED), made + 1) << "it had been dropped";
+  handle.launch(graph);
+  EXPECT_EQ(captured.to_host(), (std::vector{-1, 6}));
+  EXPECT_EQ(total.to_host(), (std::vector{605551, 605552}));
+}
+
 }  // namespace
 }  // namespace ocblas::test

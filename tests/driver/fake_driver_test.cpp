@@ -184,5 +184,38 @@ TEST_F(WithFakeDriver, AWarmCallAllocatesNothing) {
   EXPECT_EQ(driver_.allocations, 0);
 }
 
+TEST_F(WithFakeDriver, AWarmExpressionAllocatesNothingForNewSizesAndScalars) {
+  const Handle handle;
+  const Span<float> in(std::bit_cast<float*>(kIn), 1000);
+  const Span<float> out(std::bit_cast<float*>(kOut), 1000);
+  const Expr expr("y = gelu(x + bias) * (1 - b**t)");
+  const auto allocations = [&](int64_t rows, int t) {
+    const Tensor x(in, {rows, 16});
+    const Tensor bias(in, {16});
+    const Tensor y(out, {rows, 16});
+    const int64_t before = heap_allocations();
+    expr.run(handle, {{"x", x}, {"bias", bias}, {"b", 0.9}, {"t", t}, {"y", y}});
+    return heap_allocations() - before;
+  };
+  EXPECT_GT(allocations(5, 1), 0);
+  EXPECT_EQ(allocations(60, 2), 0);
+  EXPECT_EQ(driver_.dependent_launches, 2);
+}
+
+TEST_F(WithFakeDriver, MemoryLevelsOffOverTwentyThousandExpressions) {
+  const Handle handle;
+  const Span<float> y(std::bit_cast<float*>(kOut), 1000);
+  std::array<int64_t, 2> most_blocks{};
+  for (size_t i = 0; i < 20000; ++i) {
+    Expr("y = " + std::to_string(i)).run(handle, {{"y", y}});
+    ASSERT_LE(driver_.live_modules, 1024);
+    int64_t& most = most_blocks[i < 5000 ? 0 : 1];
+    most = std::max(most, live_heap_blocks());
+  }
+  EXPECT_LE(most_blocks[1], most_blocks[0] * 11 / 10);
+  Expr("other_name = 19999").run(handle, {{"other_name", y}});
+  EXPECT_EQ(handle.counter(OCBLAS_COUNTER_KERNELS_GENERATED), 20000);
+}
+
 }  // namespace
 }  // namespace ocblas::test

@@ -28,7 +28,9 @@ int run(int argc, char** argv, Peer peer) {
   const std::regex wanted(only);
   std::vector<Verdict> verdicts;
   int broken = 0;
-  for (const OperationCase& operation : catalogue()) {
+  std::vector<OperationCase> operations = catalogue();
+  operations.insert(operations.end(), narrowing_catalogue().begin(), narrowing_catalogue().end());
+  for (const OperationCase& operation : operations) {
     for (const Problem& problem : operation.problems(true)) {
       if (!std::regex_search(operation.describe(problem), wanted)) continue;
       const Verdict& verdict = verdicts.emplace_back(prover.prove(operation, problem));

@@ -34,7 +34,8 @@ bool Prover::run(const Verdict& verdict, int64_t n) {
   for (const Buffer<uint8_t>& input : inputs_) arguments.inputs.push_back(input.data());
   check(verdict.operation->call(handle_.get(), arguments));
   arguments.out = theirs_.data();
-  return problem.from.is_float() && run_peer(peer_, *verdict.operation, arguments);
+  return problem.from.is_float() && !verdict.operation->narrows &&
+         run_peer(peer_, *verdict.operation, arguments);
 }
 
 void Prover::sweep(Verdict& verdict, int swept_arrays) {

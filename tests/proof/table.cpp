@@ -44,12 +44,26 @@ void write_floats(std::ostream& page, std::span<const Verdict> verdicts, const F
           "value differs at |\n"
        << "| --- | --- | --- | --- | --- | --- | --- | --- |\n";
   for (const Verdict& verdict : verdicts) {
-    if (verdict.problem.from.dtype != format.dtype || verdict.problem.op == Op::cast) continue;
+    if (verdict.problem.from.dtype != format.dtype || verdict.problem.op == Op::cast ||
+        verdict.operation->narrows)
+      continue;
     page << "| " << title(verdict) << (verdict.holds() ? "" : " **BROKEN**") << " | "
          << coverage(verdict) << " | " << verdict.problem.bound << " | "
          << error_and_input(verdict.ours, format) << " | "
          << error_and_input(verdict.theirs, format) << " | " << verdict.theirs.special.where(format)
          << " |\n";
+  }
+}
+
+void write_narrowing(std::ostream& page, std::span<const Verdict> verdicts) {
+  page << "\n## Expressions that read f32 and store 16 bits\n\n"
+       << "| Operation | Stores | Inputs | Bound | Worst | At |\n| --- | --- | --- | --- | --- | "
+          "--- |\n";
+  for (const Verdict& verdict : verdicts) {
+    if (!verdict.operation->narrows) continue;
+    page << "| " << title(verdict) << (verdict.holds() ? "" : " **BROKEN**") << " | "
+         << verdict.problem.to.name << " | " << coverage(verdict) << " | " << verdict.problem.bound
+         << " | " << error_and_input(verdict.ours, kF32) << " |\n";
   }
 }
 
@@ -84,6 +98,7 @@ std::string markdown(std::span<const Verdict> verdicts, const std::string& devic
   page << "# Measured errors\n\nWritten by `scripts/prove --table docs/errors.md` on " << device
        << ".\nErrors are in ULP. [Accuracy](accuracy.md) explains the method and the columns.\n";
   for (const Format& format : kFloatFormats) write_floats(page, verdicts, format);
+  write_narrowing(page, verdicts);
   write_exact(page, verdicts);
   return page.str();
 }

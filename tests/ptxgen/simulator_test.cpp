@@ -70,6 +70,18 @@ TEST_F(Simulator, ReplacesAValueInTheChosenThreadsAlone) {
   EXPECT_THAT(words(), testing::IsSupersetOf({100, 201, 4, 126}));
 }
 
+TEST_F(Simulator, LoopsEachThreadAsOftenAsItAsks) {
+  const Value zero = b_.integer(Type::u32, 0);
+  // The first two swap, and the condition is the old value of the last.
+  const std::array initial{zero + 100, zero + 200, zero, thread_ > 0};
+  const std::vector<Value> last = b_.loop(initial, [&](const std::vector<Value>& state) {
+    return Builder::Pass{{state[1], state[0], state[2] + 1, state[2] + 1 < thread_}, state[3]};
+  });
+  store(global_, last[0] + last[2]);
+  run();
+  for (uint32_t i = 0; i < kThreads; ++i) EXPECT_EQ(words()[i], (i % 2 == 0 ? 200 : 100) + i + 1);
+}
+
 TEST_F(Simulator, TrapsALookUpPastItsTable) {
   b_.look_up(Type::u32, std::array<uint32_t, 2>{}, thread_);
   expect_trap(TrapKind::out_of_bounds, "thread 2: read at offset 8 of 8 bytes of constants");

@@ -44,6 +44,28 @@ constexpr ocblas_dtype_t kNumbers = OCBLAS_U8;
 constexpr Bounds kExact{0.5, 0.5};
 constexpr Bounds kOneStep{0.5};  // rounded in f32, and then again to 16 bits
 
+OperationCase::Caller expression_caller(const OperationCase& operation) {
+  const bool has_scalar =
+      operation.scalars[0] != OperationCase::Scalars{} || operation.scalars.size() > 1;
+  const bool has_b = operation.inputs == 2;
+  const std::string source = "y = " + operation.name + (has_b || has_scalar ? "(a, b)" : "(a)");
+  return [=](ocblas_handle_t handle, const CallArguments& call) {
+    const Problem& problem = call.problem;
+    const auto tensor = [&](const void* data, const Format& format) {
+      return ocblas_tensor_t{const_cast<void*>(data), nullptr, 0, format.dtype, 1, {call.n}, {1}};
+    };
+    const std::array tensors{tensor(call.out, problem.to), tensor(call.inputs[0], problem.from),
+                             tensor(call.inputs[has_b ? 1 : 0], problem.from)};
+    std::vector args{OCBLAS_TENSOR("y", tensors.data()), OCBLAS_TENSOR("a", &tensors[1])};
+    if (has_b) args.push_back(OCBLAS_TENSOR("b", &tensors[2]));
+    if (has_scalar) {
+      args.push_back(problem.op == Op::powi ? OCBLAS_INTEGER("b", problem.s)
+                                            : OCBLAS_REAL("b", problem.s));
+    }
+    return ocblas_expr_run(handle, Expr(source).get(), static_cast<int>(args.size()), args.data());
+  };
+}
+
 }  // namespace
 
 const std::vector<OperationCase>& catalogue() {
@@ -124,6 +146,20 @@ const std::vector<OperationCase>& catalogue() {
   return operations;
 }
 
+const std::vector<OperationCase>& narrowing_catalogue() {
+  static const auto operations = [] {
+    std::vector<OperationCase> rows;
+    for (OperationCase row : catalogue()) {
+      if (row.bounds.full < 1) continue;
+      row.narrows = true;
+      row.call = expression_caller(row);
+      rows.push_back(row);
+    }
+    return rows;
+  }();
+  return operations;
+}
+
 const OperationCase& operation_named(std::string_view name) {
   const auto found = std::find_if(catalogue().begin(), catalogue().end(),
                                   [&](const OperationCase& row) { return row.name == name; });
@@ -140,7 +176,9 @@ std::vector<Problem> OperationCase::problems(bool all_scalars) const {
   std::vector<Problem> all;
   for (const Format& from : std::span(kAllFormats).first(static_cast<size_t>(last_type) + 1)) {
     for (const Format& to : kAllFormats) {
-      if (op != Op::cast && to.dtype != from.dtype) continue;
+      const bool is_wanted = narrows ? from.dtype == OCBLAS_F32 && to.bytes == 2
+                                     : op == Op::cast || to.dtype == from.dtype;
+      if (!is_wanted) continue;
       all.push_back(problem(from, to));
       for (size_t i = 1; all_scalars && from.is_float() && i < scalars.size(); ++i) {
         all.push_back({op, from, to, scalars[i][0], scalars[i][1], all.back().bound});
@@ -152,7 +190,7 @@ std::vector<Problem> OperationCase::problems(bool all_scalars) const {
 
 std::string OperationCase::describe(const Problem& problem) const {
   return name + " " + problem.from.name +
-         (op == Op::cast ? std::string(" to ") + problem.to.name : "");
+         (op == Op::cast || narrows ? std::string(" to ") + problem.to.name : "");
 }
 
 Bits evaluate(const Handle& handle, const Problem& problem, const OperationCase::Caller& call,

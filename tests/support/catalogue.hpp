@@ -35,6 +35,7 @@ struct OperationCase {
   ocblas_dtype_t last_type;  ///< it takes the types up to this one
   Bounds bounds;
   std::vector<Scalars> scalars{Scalars{}};  ///< to try on floats
+  bool narrows = false;                     ///< from f32 to the 16-bit types
 
   /// With the first scalars.
   Problem problem(const Format& from, const Format& to) const;
@@ -46,6 +47,9 @@ struct OperationCase {
 };
 
 const std::vector<OperationCase>& catalogue();
+/// The inexact operations as expressions that read f32 and store 16 bits, which takes their cheap
+/// forms over inputs that no named call gives them.
+const std::vector<OperationCase>& narrowing_catalogue();
 const OperationCase& operation_named(std::string_view name);
 
 inline double ulp_error(const Format& format, uint64_t bits, Wide exact) {

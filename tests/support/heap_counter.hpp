@@ -6,5 +6,7 @@ namespace ocblas::test {
 
 /// How often this thread has called operator new, in a program that links heap_counter.cpp.
 int64_t heap_allocations();
+/// Those, less its calls of operator delete.
+int64_t live_heap_blocks();
 
 }  // namespace ocblas::test

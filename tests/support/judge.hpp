@@ -105,6 +105,11 @@ class Expected {
       return value != value || (is_infinite(value) && may_be_infinite) ? 0 : kInfinity;
     }
 
+    // Beside the crossing the sign may be either, so an overflow counts as the next power of two.
+    if (near_crossing && is_infinite(value) && !is_infinite(exact) &&
+        is_negative(value) != is_negative(exact)) {
+      value = ldexp(Real{is_negative(value) ? -1.0 : 1.0}, to.bias() + 1);
+    }
     const Real gap = distance(to, value, exact, zeros_have_signs && !(near_crossing && may_vanish));
     if (gap == 0 || is_infinite(gap)) return static_cast<double>(gap);
     if (half) {
