@@ -41,7 +41,7 @@ class BoundFusion {
   void run() const {
     check(ocblas_expr_run(handle_, expr_, static_cast<int>(args_.size()), args_.data()));
   }
-  const std::vector<ocblas_tensor_t>& tensors() const { return tensors_; }
+  std::vector<ocblas_tensor_t>& tensors() { return tensors_; }
 
  private:
   ocblas_handle_t handle_;

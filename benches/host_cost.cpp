@@ -52,8 +52,9 @@ class BareLaunch {
 
 /// `arguments` launch one block of `kernel`, as `call` does.
 template <class Call>
-void compare(Report& report, const Workspace& space, const std::string& name, double limit,
-             const Call& call, const ptxgen::Kernel& kernel, std::span<uint64_t> arguments) {
+void compare(Report& report, const Workspace& space, const std::string& name,
+             std::optional<double> limit, const Call& call, const ptxgen::Kernel& kernel,
+             std::span<uint64_t> arguments) {
   const BareLaunch bare(kernel, space.stream);
   std::vector<void*> pointers;
   for (uint64_t& argument : arguments) pointers.push_back(&argument);
@@ -85,7 +86,7 @@ void compare_named(Report& report, const Workspace& space, const std::string& na
 void compare_expression(Report& report, Workspace& space) {
   namespace language = templates::language;
   const Fusion fusion = small_fusion();
-  const BoundFusion bound(space, fusion);
+  BoundFusion bound(space, fusion);
   const language::Program program = language::parse(fusion.source);
   std::vector<language::Binding> bindings;
   while (bindings.size() < program.variables.size()) {
@@ -108,11 +109,21 @@ void compare_expression(Report& report, Workspace& space) {
                                 {1, has_rows ? tensor.strides[0] : 0}});
   }
   templates::Space indices(views[3], operands);
-  const elementwise::Plan plan(indices, {3, weight_of(graph), target().sm});
-  std::array<uint64_t, driver::Launch::kMaxArguments> room{};
+  const elementwise::Plan plan(indices, 3, target().sm);
+  elementwise::Arguments arguments{};
+  plan.write(arguments, 0);
+  const ptxgen::Kernel kernel = emit("bare", graph, plan.spec());
   compare(
-      report, space, fusion.name, 1, [&] { bound.run(); }, emit("bare", graph, plan.spec()),
-      plan.arguments({}, room));
+      report, space, fusion.name, 1, [&] { bound.run(); }, kernel, arguments.all);
+
+  const auto run_on_other_rows = [&] {
+    for (ocblas_tensor_t& tensor : bound.tensors()) {
+      if (tensor.rank == 2) tensor.shape[0] = 7 - tensor.shape[0];
+    }
+    bound.run();
+  };
+  compare(report, space, fusion.name + ", new shapes each time", std::nullopt, run_on_other_rows,
+          kernel, arguments.all);
 }
 
 double free_device_bytes() {

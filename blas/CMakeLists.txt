@@ -7,8 +7,8 @@ ocblas_add_room(blas
     error.cpp
     expression.cpp
     expression_entries.cpp
-    expression_run.cpp
     handle.cpp
+    invocation.cpp
     launch.cpp
     memory.cpp
     scalars.cpp

@@ -50,57 +50,98 @@ using language::VariableId;
   refuse_argument(position, "binds " + quoted(arg.name) + " a second time");
 }
 
+templates::Number scalar_of(const ocblas_arg_t& arg) {
+  return arg.kind == OCBLAS_ARG_REAL ? templates::Number::from_real(arg.real)
+                                     : templates::Number::from_whole(arg.integer);
+}
+
 }  // namespace
 
-inline void Arguments::bind(const Expression& expression, const ocblas_arg_t& arg,
-                            size_t position) {
+Arguments::Arguments(const Expression& expression)
+    : expression_(expression), bindings_(expression.variables().size()), values_(bindings_.size()) {
+  positions_.reserve(bindings_.size());
+  tensors_.reserve(std::min(bindings_.size(), language::kMaxTensors));
+  outputs_.reserve(tensors_.capacity());
+}
+
+VariableId Arguments::id_of(const Tensor& tensor) const {
+  return static_cast<VariableId>(tensor.variable - expression_.variables().data());
+}
+
+/// A bit for each.
+uint32_t Arguments::tensors_at(uint64_t address) const {
+  uint32_t found = 0;
+  for (const Tensor& tensor : tensors_)
+    found = 2 * found + (tensor.view.address == address ? 1 : 0);
+  return found;
+}
+
+inline void Arguments::bind_one(const ocblas_arg_t& arg) {
   const std::optional<VariableId> id =
-      arg.name == nullptr ? std::nullopt : expression.find(arg.name);
-  if (!id || bindings[*id].kind != Kind::none) refuse_binding(expression, arg, position);
+      arg.name == nullptr ? std::nullopt : expression_.find(arg.name);
+  if (!id || bindings_[*id].kind != Kind::none) refuse_binding(expression_, arg, positions_.size());
+  const language::Variable& variable = expression_.variables()[*id];
   if (arg.kind == OCBLAS_ARG_TENSOR && arg.tensor != nullptr) {
-    Tensor& tensor = tensors_[tensor_count_];
-    tensor.read(expression.variables()[*id], *arg.tensor);
-    bindings[*id] = {Kind::tensor, tensor.view.dtype, *id, *id};
-    variables_[tensor_count_] = *id;
-    values[*id] = {tensor_count_++};
-  } else if (arg.kind == OCBLAS_ARG_REAL) {
-    bindings[*id].kind = Kind::real;
-    values[*id] = templates::Number::from_real(arg.real);
-  } else if (arg.kind == OCBLAS_ARG_INTEGER) {
-    bindings[*id].kind = Kind::integer;
-    values[*id] = templates::Number::from_whole(arg.integer);
+    values_[*id] = {tensors_.size()};
+    bindings_[*id] = {Kind::tensor, tensors_.emplace_back(variable, *arg.tensor).view.dtype, *id,
+                      *id};
+  } else if (arg.kind == OCBLAS_ARG_REAL || arg.kind == OCBLAS_ARG_INTEGER) {
+    values_[*id] = scalar_of(arg);
+    bindings_[*id].kind = arg.kind == OCBLAS_ARG_REAL ? Kind::real : Kind::integer;
   } else {
-    refuse_binding(expression, arg, position);
+    refuse_binding(expression_, arg, positions_.size());
   }
+  positions_.push_back({variable.name.c_str(), arg.kind, *id});
 }
 
 // Two inputs on one view need not be known as one, and would only make more kernels.
-inline void Arguments::relate_to(size_t output) {
-  const templates::View& view = tensors_[output].view;
-  const VariableId id = variables_[output];
-  for (size_t i = 0; i < tensor_count_; ++i) {
-    if (i == output) continue;
-    const Tensor& other = tensors_[i];
-    language::Binding& binding = bindings[variables_[i]];
-    if (other.is_output && other.view.has_shape_of(view))
+inline void Arguments::relate_to(const Tensor& output) {
+  const VariableId id = id_of(output);
+  for (const Tensor& other : tensors_) {
+    if (&other == &output) continue;
+    language::Binding& binding = bindings_[id_of(other)];
+    if (other.is_output && other.view.has_shape_of(output.view))
       binding.shape = std::min(binding.shape, id);
-    if (!other.view.is_same_as(view)) continue;
-    const bool is_first_found = !other.is_output && binding.view == variables_[i];
+    if (!other.view.is_same_as(output.view)) continue;
+    const bool is_first_found = !other.is_output && binding.view == id_of(other);
     binding.view = is_first_found ? id : std::min(binding.view, id);
   }
+  outputs_.emplace_back(&output, tensors_at(output.view.address));
 }
 
-Arguments::Arguments(const Expression& expression, std::span<const ocblas_arg_t> args)
-    : bindings(expression.variables().size()), values(bindings.size()) {
+void Arguments::bind(std::span<const ocblas_arg_t> args) {
   if (args.size() > language::kMaxTensors) {
     language::check_tensor_count(
         static_cast<size_t>(std::ranges::count(args, int{OCBLAS_ARG_TENSOR}, &ocblas_arg_t::kind)));
   }
-  std::ranges::fill(bindings, language::Binding{});
-  for (size_t i = 0; i < args.size(); ++i) bind(expression, args[i], i);
-  for (size_t i = 0; i < tensor_count_; ++i) {
-    if (tensors_[i].is_output) relate_to(i);
+  positions_.clear();
+  tensors_.clear();
+  outputs_.clear();
+  std::ranges::fill(bindings_, language::Binding{});
+  for (const ocblas_arg_t& arg : args) bind_one(arg);
+  for (const Tensor& tensor : tensors_) {
+    if (tensor.is_output) relate_to(tensor);
   }
+}
+
+bool Arguments::refresh(std::span<const ocblas_arg_t> args) {
+  if (args.size() != positions_.size()) return false;
+  const Position* position = positions_.data();
+  Tensor* tensor = tensors_.data();
+  for (const ocblas_arg_t& arg : args) {
+    if (arg.kind != position->kind || arg.name == nullptr ||
+        !NameTable::are_equal(arg.name, position->name))
+      return false;
+    if (arg.kind != OCBLAS_ARG_TENSOR) {
+      values_[position->variable] = scalar_of(arg);
+    } else if (arg.tensor == nullptr || !tensor++->move_to(*arg.tensor)) {
+      return false;
+    }
+    ++position;
+  }
+  return std::ranges::all_of(outputs_, [&](const auto& output) {
+    return tensors_at(output.first->view.address) == output.second;
+  });
 }
 
 }  // namespace ocblas::blas

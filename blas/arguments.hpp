@@ -1,35 +1,51 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "blas/expression.hpp"
 #include "blas/tensor.hpp"
-#include "templates/short_array.hpp"
 
 namespace ocblas::blas {
 
-/// One call's arguments, matched with an expression's variables.
+/// A call's arguments, matched with an expression's variables. It allocates only when it is made.
 class Arguments {
  public:
-  /// Throws Refusal.
-  Arguments(const Expression& expression, std::span<const ocblas_arg_t> args);
+  explicit Arguments(const Expression& expression);
 
-  std::span<const Tensor> tensors() const { return {tensors_.data(), tensor_count_}; }
+  /// Throws Refusal.
+  void bind(std::span<const ocblas_arg_t> args);
+  /// After a `bind` that passed: takes the new addresses and scalars, if nothing else differs. The
+  /// addresses must also be aligned, and equal to each other, as they were. If not, `bind` again.
+  bool refresh(std::span<const ocblas_arg_t> args);
+
+  std::span<const Tensor> tensors() const { return tensors_; }
   const Tensor& tensor(language::VariableId variable) const {
-    return tensors_[values[variable].bits];
+    return tensors_[values_[variable].bits];
   }
 
   // By variable.
-  ShortArray<language::Binding> bindings;
-  ShortArray<templates::Number> values;  ///< a scalar, or a tensor's place
+  std::span<const language::Binding> bindings() const { return bindings_; }
+  std::span<const templates::Number> scalars() const { return values_; }
 
  private:
-  void bind(const Expression& expression, const ocblas_arg_t& arg, size_t position);
-  void relate_to(size_t output);
+  struct Position {
+    const char* name;
+    int32_t kind;
+    language::VariableId variable;
+  };
 
-  size_t tensor_count_ = 0;
-  std::array<Tensor, language::kMaxTensors> tensors_;
-  std::array<language::VariableId, language::kMaxTensors> variables_;  ///< of the tensors
+  void bind_one(const ocblas_arg_t& arg);
+  void relate_to(const Tensor& output);
+  language::VariableId id_of(const Tensor& tensor) const;
+  uint32_t tensors_at(uint64_t address) const;
+
+  const Expression& expression_;
+  std::vector<Position> positions_;
+  std::vector<language::Binding> bindings_;
+  std::vector<templates::Number> values_;  ///< a scalar, or a tensor's place
+  std::vector<Tensor> tensors_;
+  std::vector<std::pair<const Tensor*, uint32_t>> outputs_;  ///< with tensors_at each
 };
 
 }  // namespace ocblas::blas

@@ -19,8 +19,7 @@ std::shared_ptr<const Formula> intern(templates::Graph graph, const std::string&
   static auto& formulas = *new driver::SharedInstances<std::string, const Formula>;
   const std::string needed = graph.functions().empty() ? "" : cuda_source;
   const std::string key = fingerprint(graph) + needed;
-  const int weight = weight_of(graph);
-  return formulas.get(key, Formula{std::move(graph), needed, weight});
+  return formulas.get(key, Formula{std::move(graph), needed});
 }
 
 Stage stage_of(templates::Graph graph, const language::HostTerms& host,

@@ -19,7 +19,6 @@ namespace language = templates::language;
 struct Formula {
   templates::Graph graph;
   std::string cuda_source;
-  int weight;
 };
 
 /// A launch's formula, and what its ports stand for in one expression.
@@ -40,8 +39,6 @@ struct Compiled {
 /// Parsed text, and what it has been compiled to so far. Safe under threads.
 class Expression {
  public:
-  static constexpr std::string_view kKind = "expression";
-
   /// `cuda_functions` may be null.
   Expression(const char* source, const char* cuda_functions);
 

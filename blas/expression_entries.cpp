@@ -1,17 +1,51 @@
+#include <list>
+
 #include "blas/checks.hpp"
-#include "blas/expression_run.hpp"
+#include "blas/invocation.hpp"
 #include "blas/registry.hpp"
 
-// An ocblas_expr_t is only ever a key of the registry, so a stale one is refused.
+/// What an ocblas_expr_t points at.
+struct ocblas_expr {
+  static constexpr std::string_view kKind = "expression";
+
+  ocblas_expr(const char* source, const char* cuda_functions)
+      : expression(source, cuda_functions) {}
+
+  ocblas::blas::Expression expression;
+  std::mutex mutex;
+  std::list<ocblas::blas::Invocation> idle;  ///< as many as threads have ever run it at once
+};
 
 namespace ocblas::blas {
 namespace {
 
+/// Holds one of an expression's invocations for a scope.
+class Turn {
+ public:
+  explicit Turn(ocblas_expr& expr) : expr_(expr) {
+    const std::lock_guard lock(expr.mutex);
+    if (expr.idle.empty()) expr.idle.emplace_front(expr.expression);
+    held_.splice(held_.begin(), expr.idle, expr.idle.begin());
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    const std::lock_guard lock(expr_.mutex);
+    expr_.idle.splice(expr_.idle.begin(), held_);
+  }
+
+  Invocation* operator->() { return &held_.front(); }
+
+ private:
+  ocblas_expr& expr_;
+  std::list<Invocation> held_;
+};
+
 void create(const char* source, const char* cuda_functions, ocblas_expr_t* expr) {
   ocblas_expr_t& result = required(expr, "expr");
-  const auto made = std::make_shared<Expression>(&required(source, "source"), cuda_functions);
-  Registry<Expression>::instance().add(made.get(), made);
-  result = reinterpret_cast<ocblas_expr_t>(made.get());
+  const auto made = std::make_shared<ocblas_expr>(&required(source, "source"), cuda_functions);
+  Registry<ocblas_expr>::instance().add(made.get(), made);
+  result = made.get();
 }
 
 void call(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_arg_t* args,
@@ -20,8 +54,9 @@ void call(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_ar
   if (expr == nullptr) refuse_null("expr");
   check_size("count", count);
   if (count > 0 && args == nullptr) refuse_null("args");
-  run_expression(call, *Registry<Expression>::instance().find(expr),
-                 {args, static_cast<size_t>(count)}, goal);
+  const std::shared_ptr<ocblas_expr> live = Registry<ocblas_expr>::instance().find(expr);
+  Turn turn(*live);
+  turn->run(call, {args, static_cast<size_t>(count)}, goal);
 }
 
 }  // namespace
@@ -51,6 +86,6 @@ ocblas_status_t ocblas_expr_prepare(ocblas_handle_t handle, ocblas_expr_t expr, 
 
 ocblas_status_t ocblas_expr_destroy(ocblas_expr_t expr) {
   return guarded(__func__, [&] {
-    if (expr != nullptr) Registry<Expression>::instance().remove(expr);
+    if (expr != nullptr) Registry<ocblas_expr>::instance().remove(expr);
   });
 }

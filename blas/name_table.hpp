@@ -29,18 +29,18 @@ class NameTable {
     return slot.name == nullptr ? std::nullopt : std::optional(slot.id);
   }
 
- private:
-  struct Slot {
-    const char* name = nullptr;
-    VariableId id = 0;
-  };
-
   static bool are_equal(const char* a, const char* b) {
     for (; *a == *b; ++a, ++b) {
       if (*a == '\0') return true;
     }
     return false;
   }
+
+ private:
+  struct Slot {
+    const char* name = nullptr;
+    VariableId id = 0;
+  };
 
   /// The name's slot, or the empty one that it would have.
   size_t place_of(const char* name) const {

@@ -42,15 +42,15 @@ bool broadcast_together(const View& a, const View& b) {
 
 }  // namespace
 
-void Tensor::read(const language::Variable& its_variable, const ocblas_tensor_t& description) {
-  variable = &its_variable;
+Tensor::Tensor(const language::Variable& its_variable, const ocblas_tensor_t& description)
+    : variable(&its_variable),
+      given(&description),
+      given_rank(description.rank),
+      is_output(its_variable.is_assigned) {
   const auto rank = static_cast<size_t>(description.rank);
   if (static_cast<size_t>(description.dtype) >= templates::kDTypes.size() || rank > kMaxRank) {
     refuse_description(name(), description);
   }
-  given = &description;
-  is_output = its_variable.is_assigned;
-  is_empty = false;
   view.address = reinterpret_cast<uintptr_t>(description.data);
   view.dtype = static_cast<templates::DType>(description.dtype);
   view.rank = 0;
@@ -61,7 +61,6 @@ void Tensor::read(const language::Variable& its_variable, const ocblas_tensor_t&
   constexpr auto kMaxReach = static_cast<int64_t>(kMaxSpanBytes / kMaxRank / 8);
   int64_t lowest = 0;
   int64_t highest = 0;
-  is_too_wide = false;
   for (size_t axis = 0; axis < rank; ++axis) {
     const int64_t size = description.shape[rank - 1 - axis];
     if (size == 1) continue;

@@ -122,8 +122,8 @@ void check_apart(std::span<const Tensor> tensors, std::span<const Range> ranges,
   const View& view = tensors[output].view;
   for (size_t k = 0; k < tensors.size(); ++k) {
     if (ranges[output].begin >= ranges[k].end || ranges[k].begin >= ranges[output].end) continue;
-    if (k != output && tensors[k].view.is_same_as(view)) continue;
-    const Overlap found = k == output ? self_overlap(view) : overlap(view, tensors[k].view);
+    if (k == output || tensors[k].view.is_same_as(view)) continue;
+    const Overlap found = overlap(view, tensors[k].view);
     if (found != Overlap::no) refuse_overlap(found, tensors[output], tensors[k]);
   }
 }
@@ -145,6 +145,14 @@ void check_memory(const Call& call, std::span<const Tensor> tensors) {
   for (size_t i = 0; i < tensors.size(); ++i) {
     if (!tensors[i].is_empty && tensors[i].before > 0) check_start(call, tensors[i], ranges[i]);
     if (tensors[i].is_output) check_apart(tensors, ranges, i);
+  }
+}
+
+void check_outputs_alone(std::span<const Tensor> tensors) {
+  for (const Tensor& tensor : tensors) {
+    const Overlap found =
+        tensor.is_output && !tensor.is_empty ? self_overlap(tensor.view) : Overlap::no;
+    if (found != Overlap::no) refuse_overlap(found, tensor, tensor);
   }
 }
 

@@ -9,4 +9,7 @@ namespace ocblas::blas {
 /// tensor, unless that is the very same view. Throws Refusal.
 void check_memory(const Call& call, std::span<const Tensor> tensors);
 
+/// That no output has an element twice, which holds at any address. check_memory comes first.
+void check_outputs_alone(std::span<const Tensor> tensors);
+
 }  // namespace ocblas::blas

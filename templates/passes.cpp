@@ -138,14 +138,4 @@ std::string fingerprint(const Graph& graph) {
   return bytes;
 }
 
-int weight_of(const Graph& graph) {
-  int weight = 0;
-  for (const Node& node : graph.nodes()) {
-    const bool is_function = node.primitive >= Primitive::sqrt ||
-                             node.primitive == Primitive::div || node.primitive == Primitive::call;
-    if (!node.operands.empty() || is_function) weight += is_function ? 30 : 1;
-  }
-  return weight;
-}
-
 }  // namespace ocblas::templates

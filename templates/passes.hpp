@@ -23,7 +23,4 @@ Graph extract(const Graph& graph, std::span<const Port> outputs,
 /// Equal for two graphs only if they give the same kernels.
 std::string fingerprint(const Graph& graph);
 
-/// A rough count of the instructions for one element.
-int weight_of(const Graph& graph);
-
 }  // namespace ocblas::templates

@@ -29,14 +29,15 @@ size_t instructions_for_an_element(const Graph& graph, const ptxgen::Target& tar
   return trial.instruction_count();
 }
 
-/// Each pass moves every register of the runs, so there are at most four.
+/// Each pass moves every register of the runs, so there are at most four, unless that is nothing
+/// beside the arithmetic.
 size_t elements_per_pass(const Graph& graph, const Spec& spec, const ptxgen::Target& target) {
   auto elements = static_cast<size_t>(spec.run_length * spec.runs_per_thread);
   if (!spec.may_loop || elements == 1) return elements;
   const size_t instructions = instructions_for_an_element(graph, target);
-  const size_t fewest = std::max<size_t>(elements / 4, 1);
-  while (elements > fewest && elements * instructions > static_cast<size_t>(kInstructionBudget))
-    elements /= 2;
+  const size_t fewest =
+      instructions > 2 * kInstructionBudget ? 1 : std::max<size_t>(elements / 4, 1);
+  while (elements > fewest && elements * instructions > kInstructionBudget) elements /= 2;
   return elements;
 }
 

@@ -18,15 +18,12 @@ using Operand = Space::Operand;
 
 constexpr uint16_t kBlockThreads = 256;
 
-/// Past this weight arithmetic is the limit, and one element a thread compiles soonest.
-constexpr int kHeavy = 400;
-
 int64_t divide_up(int64_t a, int64_t power_of_two) {
   return (a + power_of_two - 1) >> std::countr_zero(static_cast<uint64_t>(power_of_two));
 }
 
 /// Fewer ranks make fewer kernels, and a spare axis costs little.
-uint8_t kernel_rank(size_t rank) { return static_cast<uint8_t>(std::bit_ceil(rank)); }
+uint8_t kernel_rank(size_t rank) { return static_cast<uint8_t>(rank <= 4 ? rank : kMaxRank); }
 
 /// 16 bytes of the widest array that is not one element over and over.
 int full_run_length(const Space& space) {
@@ -91,35 +88,33 @@ int widest_element(const Space& space) {
 
 }  // namespace
 
-Spec contiguous_spec(Variant variant, int element_bytes, const Work& work) {
-  return {
-      .sm = static_cast<uint16_t>(work.sm),
-      .block_threads = kBlockThreads,
-      .runs_per_thread = 1,
-      .run_length = static_cast<uint8_t>(work.weight > kHeavy ? 1 : kVectorBytes / element_bytes),
-      .variant = variant};
+Spec contiguous_spec(Variant variant, int element_bytes, int sm) {
+  return {.sm = static_cast<uint16_t>(sm),
+          .block_threads = kBlockThreads,
+          .runs_per_thread = 1,
+          .run_length = static_cast<uint8_t>(kVectorBytes / element_bytes),
+          .variant = variant};
 }
 
-Plan::Plan(Space& space, const Work& work)
+Plan::Plan(Space& space, size_t inputs, int sm)
     : space_(space),
-      spec_{.sm = static_cast<uint16_t>(work.sm),
+      spec_{.sm = static_cast<uint16_t>(sm),
             .block_threads = kBlockThreads,
             .runs_per_thread = 1,
             .run_length = 1,
             .variant = Variant::strided,
             .rank = kernel_rank(space.rank),
             .index_bits = static_cast<uint8_t>(space.is_wide() ? 64 : 32)} {
-  const bool is_heavy = work.weight > kHeavy;
-  const int length = is_heavy ? 1 : full_run_length(space);
-  if (const std::optional<size_t> axis = is_heavy ? std::nullopt : second_tile_axis(space)) {
+  const int length = full_run_length(space);
+  if (const std::optional<size_t> axis = second_tile_axis(space)) {
     make_second(space, *axis);
     // Single narrow elements take more instructions than there is time for, so shorter runs come
     // first.
     const int shortest = widest_element(space) < 4 ? 4 / widest_element(space) : length;
     for (int tried = length; !try_runs(tried, true);) tried = tried > shortest ? tried / 2 : 1;
-    size_tiled(work);
-  } else if (try_runs(length, false) || !try_contiguous(work, length)) {
-    size_strided(work);
+    size_tiled();
+  } else if (try_runs(length, false) || !try_contiguous(inputs, length)) {
+    size_strided();
   }
 }
 
@@ -138,10 +133,10 @@ bool Plan::try_runs(int length, bool tiled) {
 }
 
 // The outputs must reach a whole run together.
-bool Plan::try_contiguous(const Work& work, int length) {
+bool Plan::try_contiguous(size_t inputs, int length) {
   if (space_.rank > 1) return false;
-  Spec spec = contiguous_spec(Variant::aligned, kVectorBytes / length, work);
-  const uint64_t lead_phase = phase_of(space_.storage[work.inputs], length);
+  Spec spec = contiguous_spec(Variant::aligned, kVectorBytes / length, spec_.sm);
+  const uint64_t lead_phase = phase_of(space_.storage[inputs], length);
   for (size_t i = 0; i < space_.operand_count; ++i) {
     const Operand& operand = space_.storage[i];
     if (operand.strides[0] == 0) {
@@ -149,7 +144,7 @@ bool Plan::try_contiguous(const Work& work, int length) {
       continue;
     }
     const uint64_t phase = phase_of(operand, length);
-    if (operand.strides[0] != 1 || (i > work.inputs && phase != lead_phase)) return false;
+    if (operand.strides[0] != 1 || (i > inputs && phase != lead_phase)) return false;
     if (phase != 0) spec.variant = Variant::shifted;
   }
   spec_ = spec;
@@ -157,34 +152,36 @@ bool Plan::try_contiguous(const Work& work, int length) {
   return true;
 }
 
-void Plan::size_strided(const Work& work) {
+void Plan::size_strided() {
   // Single elements need several loads in flight to fill the memory's pipes.
-  if (spec_.run_length == 1 && work.weight <= kHeavy) {
-    spec_.runs_per_thread = static_cast<uint8_t>(widest_element(space_) <= 4 ? 8 : 4);
-    spec_.block_threads = static_cast<uint16_t>(128);
+  if (spec_.run_length == 1) {
+    spec_.runs_per_thread = widest_element(space_) <= 2 ? 8 : 4;
+    spec_.block_threads = 128;
   }
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
   counts_[0] >>= log2_of(spec_.run_length);
   blocks_ = divide_up(space_.count(), spec_.elements_per_block());
 }
 
-void Plan::size_tiled(const Work& /*work*/) {
+void Plan::size_tiled() {
+  const int length = spec_.run_length;
+  const int elements_per_thread = length == 1 || widest_element(space_) == 8 ? 8 : 16;
   spec_.variant = Variant::tiled;
-  spec_.block_threads = static_cast<uint16_t>(spec_.run_length >= 8 ? 512 : kBlockThreads);
-  spec_.runs_per_thread = static_cast<uint8_t>(
-      std::min(16 / spec_.run_length, spec_.run_length == 1 || widest_element(space_) < 8 ? 8 : 4));
+  spec_.block_threads = length >= 8 ? 2 * kBlockThreads : kBlockThreads;
+  spec_.runs_per_thread = static_cast<uint8_t>(std::max(elements_per_thread / length, 1));
 
-  // Square, unless an axis is shorter than that.
   const int area_bits = log2_of(spec_.elements_per_block());
+  const int shortest_side = std::max(length, kShortestTileSide);
   const auto bits_to_cover = [&](size_t axis) {
-    const int64_t side =
-        std::max<int64_t>({space_.sizes[axis], spec_.run_length, kShortestTileSide});
-    return static_cast<int>(std::bit_width(static_cast<uint64_t>(side - 1)));
+    return static_cast<int>(std::bit_width(
+        static_cast<uint64_t>(std::max<int64_t>(space_.sizes[axis], shortest_side) - 1)));
   };
-  const int shortest_bits = log2_of(std::max<int>(spec_.run_length, kShortestTileSide));
-  side_bits_ =
-      std::min(std::max((area_bits + 1) / 2, area_bits - bits_to_cover(1)), bits_to_cover(0));
-  side_bits_ = std::min(side_bits_, area_bits - shortest_bits);
+  // Square, unless an axis is shorter than that. Lines that are not aligned waste a sector at each
+  // end, which costs most in a store, so those along the leading output are made longer.
+  const bool is_long = length == 1 && space_.sizes[1] > 64;
+  const int wanted_bits =
+      std::max((area_bits + 1) / 2 + (is_long ? 1 : 0), area_bits - bits_to_cover(1));
+  side_bits_ = std::min({wanted_bits, bits_to_cover(0), area_bits - log2_of(shortest_side)});
 
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
   counts_[0] = divide_up(counts_[0], int64_t{1} << side_bits_);
@@ -193,8 +190,9 @@ void Plan::size_tiled(const Work& /*work*/) {
   for (size_t axis = 0; axis < space_.rank; ++axis) blocks_ *= counts_[axis];
 }
 
-std::span<uint64_t> Plan::arguments(std::span<const uint64_t> scalars,
-                                    std::span<uint64_t> into) const {
+void Plan::write(Arguments& arguments, size_t scalars) const {
+  arguments.all.resize(3 * kMaxRank + scalars + space_.operand_count * (1 + kMaxRank));
+  uint64_t* const into = arguments.all.data();
   size_t used = 0;
   const auto put = [&](auto... values) { ((into[used++] = static_cast<uint64_t>(values)), ...); };
   const bool is_strided = spec_.variant == Variant::strided;
@@ -210,14 +208,16 @@ std::span<uint64_t> Plan::arguments(std::span<const uint64_t> scalars,
         Axes::arguments_for(axis < space_.rank ? counts_[axis] : 1, spec_.index_bits);
     put(size, multiplier, shift);
   }
-  for (const uint64_t scalar : scalars) put(scalar);
+  arguments.first_scalar = used;
+  arguments.first_address = used += scalars;
+  arguments.strides = rank;
   for (const Operand& operand : space_.operands()) {
     put(operand.address);
     for (size_t axis = 0; axis < rank; ++axis) {
       put(operand.strides[axis] * (is_strided && axis == 0 ? spec_.run_length : 1));
     }
   }
-  return into.first(used);
+  arguments.all.resize(used);
 }
 
 }  // namespace ocblas::templates::elementwise

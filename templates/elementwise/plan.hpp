@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <vector>
 
 #include "ptxgen/target.hpp"
 #include "templates/elementwise/spec.hpp"
@@ -11,30 +11,35 @@ namespace ocblas::templates::elementwise {
 /// An axis shorter than this is not worth a tile.
 inline constexpr int kShortestTileSide = 8;
 
-/// What a plan depends on, beside the arrays.
-struct Work {
-  size_t inputs;  ///< the space's first operands; the rest are outputs, and the first of them leads
-  int weight;     ///< weight_of(graph)
-  int sm;
+/// A kernel's arguments, of which the scalars and addresses may change without a new plan.
+struct Arguments {
+  uint64_t& scalar(size_t position) { return all[first_scalar + position]; }
+  uint64_t& address(size_t array) { return all[first_address + array * (1 + strides)]; }
+
+  std::vector<uint64_t> all;
+  size_t first_scalar;
+  size_t first_address;
+  size_t strides;  ///< after each address
 };
 
 /// How to launch a graph over a space.
 class Plan {
  public:
-  /// It may reorder the space's axes, and refers to it.
-  Plan(Space& space, const Work& work);
+  /// The space's operands are the inputs and then the outputs, of which the first leads. The plan
+  /// may reorder its axes, and refers to it.
+  Plan(Space& space, size_t inputs, int sm);
 
   const Spec& spec() const { return spec_; }
   int64_t blocks() const { return blocks_; }
 
-  /// Writes the kernel's arguments, and gives those written. `into` must have room for them.
-  std::span<uint64_t> arguments(std::span<const uint64_t> scalars, std::span<uint64_t> into) const;
+  /// Leaves the scalars to the caller. It allocates only the first time for a graph.
+  void write(Arguments& arguments, size_t scalars) const;
 
  private:
-  bool try_contiguous(const Work& work, int length);
+  bool try_contiguous(size_t inputs, int length);
   bool try_runs(int length, bool tiled);
-  void size_strided(const Work& work);
-  void size_tiled(const Work& work);
+  void size_strided();
+  void size_tiled();
 
   const Space& space_;
   Spec spec_;
@@ -44,6 +49,6 @@ class Plan {
 };
 
 /// For arrays that all have one contiguous shape, whose widest element has `element_bytes`.
-Spec contiguous_spec(Variant variant, int element_bytes, const Work& work);
+Spec contiguous_spec(Variant variant, int element_bytes, int sm);
 
 }  // namespace ocblas::templates::elementwise

@@ -5,6 +5,7 @@ ocblas_add_tests(expression_tests
     generator.cpp
     language_test.cpp
     refusals_test.cpp
+    repeats_test.cpp
     results_test.cpp
     text_test.cpp
     trial.cpp

@@ -57,16 +57,16 @@ struct Planned {
       operands.push_back(&views[i]);
     }
     Space space(views[graph.arrays().size()], operands);
-    const Plan plan(space, {graph.arrays().size(), weight_of(graph), sm});
+    const Plan plan(space, graph.arrays().size(), sm);
     spec = plan.spec();
     blocks = plan.blocks();
-    arguments.resize(plan.arguments({}, arguments).size());
+    plan.write(arguments, 0);
     kernel = emit("walk", graph, spec);
   }
 
   Spec spec{};
   int64_t blocks = 0;
-  std::vector<uint64_t> arguments = std::vector<uint64_t>(1024);
+  Arguments arguments{};
   ptxgen::Kernel kernel{};
 };
 
@@ -176,7 +176,7 @@ TEST(Walks, IndexPastThirtyTwoBits) {
         memory.copy(end - 1, host, 1);
         simulate(planned.kernel,
                  {.first_block = static_cast<uint32_t>(planned.blocks - 1),
-                  .arguments = planned.arguments},
+                  .arguments = planned.arguments.all},
                  memory);
         memory.copy(host, y + bytes - 1, 1);
         EXPECT_EQ(sevens[0], 42) << rows << " " << columns << " " << transposes;

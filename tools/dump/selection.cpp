@@ -92,9 +92,7 @@ Subject expression_subject(const Selection& selection, const ptxgen::Target& tar
   const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"));
   const Variant variant = choose_variant(selection.variant);
   auto [graph, variables] = read_expression(selection.expression, dtype);
-  const elementwise::Spec spec = contiguous_spec(
-      variant, widest_element(graph),
-      {.inputs = graph.arrays().size(), .weight = weight_of(graph), .sm = target.sm});
+  const elementwise::Spec spec = contiguous_spec(variant, widest_element(graph), target.sm);
   const std::string entry =
       dialect == nullptr ? format_text("expression_{}", name_of(variant)) : "expression";
   return {dialect, entry, {}, dtype, std::move(graph), spec, std::move(variables)};
