@@ -12,6 +12,7 @@
 #include "templates/elementwise/named.hpp"
 #include "templates/elementwise/plan.hpp"
 #include "templates/language/typing.hpp"
+#include "templates/lower.hpp"
 #include "templates/passes.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
@@ -109,7 +110,7 @@ void compare_expression(Report& report, Workspace& space) {
                                 {1, has_rows ? tensor.strides[0] : 0}});
   }
   templates::Space indices(views[3], operands);
-  const elementwise::Plan plan(indices, 3, target().sm);
+  const elementwise::Plan plan(indices, {3, cost_of(graph), target().sm});
   elementwise::Arguments arguments{};
   plan.write(arguments, 0);
   const ptxgen::Kernel kernel = emit("bare", graph, plan.spec());

@@ -7,6 +7,7 @@
 #include "driver/user_functions.hpp"
 #include "ptxgen/float_environment.hpp"
 #include "templates/language/cuda_names.hpp"
+#include "templates/lower.hpp"
 #include "templates/passes.hpp"
 
 namespace ocblas::blas {
@@ -19,7 +20,8 @@ std::shared_ptr<const Formula> intern(templates::Graph graph, const std::string&
   static auto& formulas = *new driver::SharedInstances<std::string, const Formula>;
   const std::string needed = graph.functions().empty() ? "" : cuda_source;
   const std::string key = fingerprint(graph) + needed;
-  return formulas.get(key, Formula{std::move(graph), needed});
+  const int cost = cost_of(graph);
+  return formulas.get(key, Formula{std::move(graph), needed, cost});
 }
 
 Stage stage_of(templates::Graph graph, const language::HostTerms& host,

@@ -19,6 +19,7 @@ namespace language = templates::language;
 struct Formula {
   templates::Graph graph;
   std::string cuda_source;
+  int cost;
 };
 
 /// A launch's formula, and what its ports stand for in one expression.

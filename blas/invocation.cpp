@@ -41,6 +41,7 @@ void Invocation::check_shapes() const {
     };
     if (std::ranges::all_of(rule.sources, fits)) continue;
     std::vector<const Tensor*> sources;
+    sources.reserve(rule.sources.size());
     for (const language::VariableId id : rule.sources) sources.push_back(&arguments_.tensor(id));
     refuse_shapes(output, sources, rule.place.line);
   }
@@ -51,7 +52,7 @@ void Invocation::plan(Step& step, const Stage& stage, int sm) const {
   std::ranges::transform(stage.arrays, views.begin(),
                          [&](language::VariableId id) { return &arguments_.tensor(id).view; });
   Space space(lead_of(stage).view, {views.data(), stage.arrays.size()});
-  const elementwise::Plan plan(space, stage.inputs, sm);
+  const elementwise::Plan plan(space, {stage.inputs, stage.formula->cost, sm});
   step.stage = &stage;
   step.count = space.count();
   step.spec = plan.spec();

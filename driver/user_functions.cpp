@@ -18,15 +18,15 @@ constexpr int kSm = 90;
 constexpr std::array kResultTypes{Type::pred, Type::s32, Type::s64, Type::f32, Type::f64};
 constexpr std::string_view kMarker = "// ocblas_result ";
 
-/// `code` is a place in kResultTypes.
+/// `ocblas_code` is a place in kResultTypes.
 constexpr std::string_view kClassifier = R"(
 template <class ocblas_T> struct ocblas_returns_a_number {
-  static constexpr int code =
+  static constexpr int ocblas_code =
       ocblas_T(2) == ocblas_T(1) ? 0
       : ocblas_T(0.5) != ocblas_T(0) ? (sizeof(ocblas_T) <= 4 ? 3 : 4)
       : sizeof(ocblas_T) < 4 || (sizeof(ocblas_T) == 4 && ocblas_T(-1) < ocblas_T(0)) ? 1 : 2;
 };
-template <class ocblas_T> ocblas_returns_a_number<ocblas_T> ocblas_classify(ocblas_T);
+template <class ocblas_T> ocblas_returns_a_number<ocblas_T> ocblas_must_return_a_number(ocblas_T);
 )";
 
 std::string compile(const std::string& source) {
@@ -43,11 +43,11 @@ Type result_type(const std::string& cuda_source, const std::string& function,
   for (const Type type : arguments) {
     values += format_text("{}({})0", values.empty() ? "" : ", ", cuda_name_of(type));
   }
-  const std::string ptx = compile(
-      format_text("{}{}__global__ void ocblas_probe() {{\nasm volatile(\"{}%0\" :: "
-                  "\"n\"(decltype(ocblas_classify(\n"
-                  "#line {} \"expression\"\n::{}({})\n))::code));\n}}\n",
-                  ptxgen::as_prefix(cuda_source), kClassifier, kMarker, line, function, values));
+  const std::string ptx = compile(format_text(
+      "{}{}__global__ void ocblas_probe() {{\n#line {} \"expression\"\n"
+      "using ocblas_R = decltype(ocblas_must_return_a_number(::{}({})));\n#line 1 \"ocblas\"\n"
+      "asm volatile(\"{}%0\" :: \"n\"(ocblas_R::ocblas_code));\n}}\n",
+      ptxgen::as_prefix(cuda_source), kClassifier, line, function, values, kMarker));
   const size_t marker = ptx.rfind(kMarker);
   if (marker == std::string::npos) {
     throw DeviceError(Failure::compile, format_text("cannot tell what {} returns", function));

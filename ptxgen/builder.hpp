@@ -19,7 +19,7 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
 
   const Target& target() const { return kernel_.target; }
-  size_t instruction_count() const { return kernel_.body.size(); }
+  std::span<const Instruction> body() const { return kernel_.body; }
 
   /// Declares the next kernel parameter and reads it.
   Value parameter(std::string name, Type type);

@@ -141,4 +141,23 @@ std::vector<Value> lower(ptxgen::Builder& builder, const Graph& graph,
   return results;
 }
 
+int cost_of(const Graph& graph) {
+  ptxgen::Builder trial("trial", ptxgen::kTargets.back(), 1);
+  const auto zeros = [&](const std::vector<Port>& ports) {
+    std::vector<Value> values;
+    values.reserve(ports.size());
+    for (const Port& port : ports)
+      values.push_back(trial.from_bits(carried_type(graph.dtype_of(port)), 0));
+    return values;
+  };
+  lower(trial, graph, zeros(graph.arrays()), zeros(graph.scalars()));
+  int cost = 0;
+  for (const ptxgen::Instruction& instruction : trial.body()) {
+    // A branch is slow to compile, and a user's function could be anything.
+    const ptxgen::Opcode opcode = instruction.opcode;
+    cost += opcode == ptxgen::Opcode::call ? 50 : opcode == ptxgen::Opcode::if_ ? 20 : 1;
+  }
+  return cost;
+}
+
 }  // namespace ocblas::templates

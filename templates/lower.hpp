@@ -13,4 +13,7 @@ std::vector<ptxgen::Value> lower(ptxgen::Builder& builder, const Graph& graph,
                                  std::span<const ptxgen::Value> arrays,
                                  std::span<const ptxgen::Value> scalars);
 
+/// What one element costs the GPU and its compiler, in instructions, roughly.
+int cost_of(const Graph& graph);
+
 }  // namespace ocblas::templates

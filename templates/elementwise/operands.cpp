@@ -15,26 +15,14 @@ using ptxgen::Value;
 namespace {
 
 /// The driver takes about 12 ms for a kernel, and 4 more for each 100 instructions.
-constexpr size_t kInstructionBudget = 200;
-
-size_t instructions_for_an_element(const Graph& graph, const ptxgen::Target& target) {
-  ptxgen::Builder trial("trial", target, 1);
-  const auto zeros = [&](const std::vector<Port>& ports) {
-    Values values;
-    for (const Port& port : ports)
-      values.push_back(trial.from_bits(carried_type(graph.dtype_of(port)), 0));
-    return values;
-  };
-  lower(trial, graph, zeros(graph.arrays()), zeros(graph.scalars()));
-  return trial.instruction_count();
-}
+constexpr size_t kInstructionBudget = 232;
 
 /// Each pass moves every register of the runs, so there are at most four, unless that is nothing
 /// beside the arithmetic.
-size_t elements_per_pass(const Graph& graph, const Spec& spec, const ptxgen::Target& target) {
+size_t elements_per_pass(const Graph& graph, const Spec& spec) {
   auto elements = static_cast<size_t>(spec.run_length * spec.runs_per_thread);
   if (!spec.may_loop || elements == 1) return elements;
-  const size_t instructions = instructions_for_an_element(graph, target);
+  const size_t instructions = static_cast<size_t>(cost_of(graph));
   const size_t fewest =
       instructions > 2 * kInstructionBudget ? 1 : std::max<size_t>(elements / 4, 1);
   while (elements > fewest && elements * instructions > kInstructionBudget) elements /= 2;
@@ -82,9 +70,7 @@ void Array::store(Value address, Values values) const {
 }
 
 Operands::Operands(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, size_t rank)
-    : builder_(builder),
-      graph_(graph),
-      elements_per_pass_(elements_per_pass(graph, spec, builder.target())) {
+    : builder_(builder), graph_(graph), elements_per_pass_(elements_per_pass(graph, spec)) {
   for (const Port& port : graph.scalars()) {
     scalars_.push_back(builder.parameter(port.name, carried_type(graph.dtype_of(port))));
   }

@@ -86,6 +86,21 @@ int widest_element(const Space& space) {
   return std::ranges::max(space.operands(), {}, &Operand::bytes).bytes;
 }
 
+/// Large blocks keep each array's accesses together, which gains about half a percent with several
+/// streams. They overlap memory with arithmetic less well, and leave a thread only 64 registers.
+bool is_long_and_light(const Space& space, int cost) {
+  if (space.count() < 1 << 24 || space.operand_count > 8) return false;
+  int streams = 0;
+  int bytes = 0;
+  for (const Operand& operand : space.operands()) {
+    const auto strides = std::span(operand.strides).first(space.rank);
+    if (std::ranges::find(strides, 0) != strides.end()) continue;
+    ++streams;
+    bytes += operand.bytes;
+  }
+  return streams >= 3 && widest_element(space) >= 2 && cost <= std::min(4 * bytes, 100);
+}
+
 }  // namespace
 
 Spec contiguous_spec(Variant variant, int element_bytes, int sm) {
@@ -96,9 +111,9 @@ Spec contiguous_spec(Variant variant, int element_bytes, int sm) {
           .variant = variant};
 }
 
-Plan::Plan(Space& space, size_t inputs, int sm)
+Plan::Plan(Space& space, const Work& work)
     : space_(space),
-      spec_{.sm = static_cast<uint16_t>(sm),
+      spec_{.sm = static_cast<uint16_t>(work.sm),
             .block_threads = kBlockThreads,
             .runs_per_thread = 1,
             .run_length = 1,
@@ -113,8 +128,8 @@ Plan::Plan(Space& space, size_t inputs, int sm)
     const int shortest = widest_element(space) < 4 ? 4 / widest_element(space) : length;
     for (int tried = length; !try_runs(tried, true);) tried = tried > shortest ? tried / 2 : 1;
     size_tiled();
-  } else if (try_runs(length, false) || !try_contiguous(inputs, length)) {
-    size_strided();
+  } else if (try_runs(length, false) || !try_contiguous(work.inputs, length)) {
+    size_strided(work.cost);
   }
 }
 
@@ -152,11 +167,13 @@ bool Plan::try_contiguous(size_t inputs, int length) {
   return true;
 }
 
-void Plan::size_strided() {
+void Plan::size_strided(int cost) {
   // Single elements need several loads in flight to fill the memory's pipes.
   if (spec_.run_length == 1) {
     spec_.runs_per_thread = widest_element(space_) <= 2 ? 8 : 4;
     spec_.block_threads = 128;
+  } else if (is_long_and_light(space_, cost)) {
+    spec_.block_threads = 1024;
   }
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
   counts_[0] >>= log2_of(spec_.run_length);

@@ -11,6 +11,13 @@ namespace ocblas::templates::elementwise {
 /// An axis shorter than this is not worth a tile.
 inline constexpr int kShortestTileSide = 8;
 
+/// What a plan depends on, beside the arrays.
+struct Work {
+  size_t inputs;  ///< the space's first operands; the rest are outputs, and the first of them leads
+  int cost;       ///< cost_of(graph)
+  int sm;
+};
+
 /// A kernel's arguments, of which the scalars and addresses may change without a new plan.
 struct Arguments {
   uint64_t& scalar(size_t position) { return all[first_scalar + position]; }
@@ -25,9 +32,8 @@ struct Arguments {
 /// How to launch a graph over a space.
 class Plan {
  public:
-  /// The space's operands are the inputs and then the outputs, of which the first leads. The plan
-  /// may reorder its axes, and refers to it.
-  Plan(Space& space, size_t inputs, int sm);
+  /// It may reorder the space's axes, and refers to it.
+  Plan(Space& space, const Work& work);
 
   const Spec& spec() const { return spec_; }
   int64_t blocks() const { return blocks_; }
@@ -38,7 +44,7 @@ class Plan {
  private:
   bool try_contiguous(size_t inputs, int length);
   bool try_runs(int length, bool tiled);
-  void size_strided();
+  void size_strided(int cost);
   void size_tiled();
 
   const Space& space_;

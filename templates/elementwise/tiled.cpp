@@ -55,6 +55,7 @@ class TiledWalk {
     wait_for_inputs(builder_);
 
     std::vector<Values> inputs;
+    inputs.reserve(operands_.inputs.size());
     for (const Array& input : operands_.inputs) inputs.push_back(load(input));
     for (size_t k = 0; k < inputs.size(); ++k) {
       if (operands_.inputs[k].run == Run::across)

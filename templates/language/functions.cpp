@@ -25,11 +25,19 @@ std::vector<std::string> all_names(std::span<const std::string> user_functions) 
 
 }  // namespace
 
+void refuse_reduction(std::string_view name, Place place) {
+  fail(place, format_text("{} is a reduction here, and this version has none", quoted(name)),
+       LanguageError::Kind::not_supported);
+}
+
 Syntax call_of(std::string_view name, Place place, std::span<const std::string> user_functions) {
   if (std::ranges::find(user_functions, name) != user_functions.end()) {
     return {.kind = Syntax::Kind::user_call, .place = place, .function = std::string(name)};
   }
   const std::string lower = lower_case(name);
+  for (const std::string& function : user_functions) {
+    if (lower_case(function) == lower) return call_of(function, place, user_functions);
+  }
   const Operation* operation = find_operation(lower == "ln" ? "log" : lower);
   if (operation != nullptr && !operation->is_cast) {
     return {.kind = Syntax::Kind::operation, .place = place, .operation = operation};
@@ -38,14 +46,13 @@ Syntax call_of(std::string_view name, Place place, std::span<const std::string> 
     if (info.name == lower)
       return {.kind = Syntax::Kind::cast, .place = place, .dtype = info.dtype};
   }
-  for (const std::string& function : user_functions) {
-    if (lower_case(function) == lower) return call_of(function, place, user_functions);
-  }
-  if (std::ranges::find(kReductions, lower) != kReductions.end()) {
-    fail(place, format_text("{} is a reduction, and this version has none", quoted(name)),
-         LanguageError::Kind::not_supported);
-  }
+  if (std::ranges::find(kReductions, lower) != kReductions.end()) refuse_reduction(name, place);
   fail(place, advice_on_function(name, all_names(user_functions)));
+}
+
+bool can_reduce(const Syntax& call) {
+  return call.operation != nullptr &&
+         (call.operation->name == "max" || call.operation->name == "min");
 }
 
 void check_arguments(const Syntax& call, std::string_view name) {
@@ -57,6 +64,7 @@ void check_arguments(const Syntax& call, std::string_view name) {
                       call.operation->scalars.end());
   }
   if (call.operands.size() == parameters.size()) return;
+  if (call.operands.size() == 1 && can_reduce(call)) refuse_reduction(name, call.place);
   fail(call.place, format_text("{} takes {} argument{}, not {}; write {}({})", quoted(name),
                                parameters.size(), parameters.size() == 1 ? "" : "s",
                                call.operands.size(), name, fmt::join(parameters, ", ")));

@@ -249,6 +249,7 @@ class Parser {
       if (!token_.is(",")) break;
       advance();
     }
+    if (token_.is("=") && can_reduce(node)) refuse_reduction(name.text, name.place);
     close(opening);
     check_arguments(node, name.text);
     return add(std::move(node));

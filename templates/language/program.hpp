@@ -65,7 +65,7 @@ struct Program {
   std::vector<Statement> statements;
 };
 
-/// A user's function hides a built-in one of the same spelling. Throws LanguageError.
+/// A user's function hides a built-in one of the same name. Throws LanguageError.
 Program parse(std::string_view source, std::span<const std::string> user_functions = {});
 
 }  // namespace ocblas::templates::language

@@ -38,6 +38,7 @@ bool is_plain(const Typed& x) { return x.term.node == cast(*x.whole, DType::f64)
 
 /// An untyped integer's f64 form may have been rounded already, so it serves only past i64.
 Term as_float(const Typed& x, DType dtype) {
+  if (x.unrounded && dtype == DType::f64) return *x.unrounded;
   if (!x.whole) return cast(x.term, dtype);
   const Term exact = cast(*x.whole, dtype);
   return is_plain(x) ? exact : select(fits(x, DType::i64), exact, cast(x.term, dtype));
@@ -168,7 +169,13 @@ Typed Promotion::choose(Values x) {
   const bool takes_condition = std::ranges::all_of(choices, is_untyped) && is_float(x[0]);
   const DType dtype = common_type(takes_condition ? x : choices);
   const std::vector<Term> terms = all_as(choices, dtype);
-  return {select(truth_of(x[0]), terms[0], terms[1]), dtype};
+  Typed result{select(truth_of(x[0]), terms[0], terms[1]), dtype};
+  // The choices' real partner may come later, as in `where(x > 0, 0.1, 0.2) * x`.
+  const auto is_scalar = [](const Typed& choice) { return is_untyped(choice) || choice.unrounded; };
+  if (result.term.dtype() == DType::f32 && std::ranges::all_of(choices, is_scalar)) {
+    result.unrounded = select(truth_of(x[0]), as(x[1], DType::f64), as(x[2], DType::f64));
+  }
+  return result;
 }
 
 Typed Promotion::whole_power(const Operation& powi, Values x) {

@@ -16,7 +16,8 @@ struct Typed {
   Term term;  ///< in computed_dtype(*dtype), or else in f64
   /// Nothing for literals, by-value scalars and terms of those, which take their partner's type.
   std::optional<DType> dtype{};
-  std::optional<Term> whole{};  ///< of such an integer: the same term in i64, which is exact
+  std::optional<Term> whole{};      ///< of such an integer: the same term in i64, which is exact
+  std::optional<Term> unrounded{};  ///< of an f32 choice between scalars: the same choice in f64
 };
 
 /// From a term of any type.

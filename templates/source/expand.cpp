@@ -31,7 +31,7 @@ Graph rewrite(const Graph& graph, const Rule& rule) {
     std::vector<Term> operands;
     for (NodeId& operand : node.operands) operand = operands.emplace_back(copies[operand]).node;
     const std::optional<Term> replaced = operands.empty() ? std::nullopt : rule(node, operands);
-    copies[id] = replaced ? *replaced : result.add(std::move(node));
+    copies[id] = replaced ? *replaced : result.add(node);
   }
   for (const Port& port : graph.outputs()) result.store(port.name, copies[port.node], port.tag);
   // Compilers evaluate a formula's arguments in different orders, which this undoes.

@@ -69,6 +69,7 @@ struct Case {
 uint64_t result_of(const Handle& handle, const Case& row, const Format& format) {
   const OperationCase& operation = operation_named(row.operation);
   std::vector<Bits> inputs;
+  inputs.reserve(row.inputs.size());
   for (const double input : row.inputs) inputs.push_back({format.encode(input)});
   return evaluate(handle, operation.problem(format), operation.call, inputs, 1)[0];
 }

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <numeric>
 #include <random>
 
 #include "support/catalogue.hpp"
@@ -131,6 +132,36 @@ TEST(Layout, CountsPastThirtyOneAndThirtyTwoBits) {
     }
     EXPECT_EQ(doubled, n);
     EXPECT_THAT(std::vector(host.end() - 31, host.end()), testing::Each(kOne));
+  }
+}
+
+TEST(LargeTensors, AreRightInEveryWalk) {
+  SKIP_WITHOUT_GPU();
+  const Handle handle;
+  // The first gets the largest blocks, and the others have more than 2^32 elements.
+  for (const int64_t side : {4112, 65552, 65553}) {
+    std::vector<int32_t> counts(static_cast<size_t>(side));
+    std::iota(counts.begin(), counts.end(), 0);
+    const Buffer<int32_t> index(handle, counts);
+    Buffer<f16> a_memory(handle, side * side);
+    Buffer<f16> y_memory(handle, side * side);
+    const Tensor a(a_memory, {side, side});
+    const Tensor y(y_memory, {side, side});
+    Expr("a = u8(3*i + j/5)")
+        .run(handle, {{"a", a}, {"i", Tensor(index, {side, 1})}, {"j", index}});
+    Expr("y = 2*t + a").run(handle, {{"y", y}, {"t", a.transpose()}, {"a", a}});
+    Expr("y += a").run(handle, {{"y", y}, {"a", a}});
+
+    for (const int64_t i : {int64_t{0}, side / 2 + 1, side - 1}) {
+      std::vector<f16> row(counts.size());
+      ASSERT_OK(
+          ocblas_memcpy(handle.get(), row.data(), y_memory.data() + i * side, 2 * row.size()));
+      for (int64_t j = 0; j < side; ++j) {
+        ASSERT_EQ(kF16.decode(row[static_cast<size_t>(j)].bits),
+                  2 * ((3 * j + i / 5) % 256 + (3 * i + j / 5) % 256))
+            << side << ": " << i << ", " << j;
+      }
+    }
   }
 }
 

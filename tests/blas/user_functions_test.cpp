@@ -77,6 +77,9 @@ TEST_F(UserFunctions, ErrorsHaveTheUsersOwnLineNumbers) {
                  "too many arguments");
   ASSERT_OK(create("y = f(x)", "__device__ float2 f(float x) { return {x, x}; }"));
   EXPECT_REFUSED(run(tensor_of(x), tensor_of(x)), COMPILE_FAILED, "returns_a_number");
+  ASSERT_OK(create("y = f(x)", "#define code 3\n__device__ void f(float) {}"));
+  EXPECT_REFUSED(run(tensor_of(x), tensor_of(x)), COMPILE_FAILED, "expression(1)",
+                 "return_a_number");
   EXPECT_THAT(x.to_host(), ElementsAre(1, 2));
   EXPECT_REFUSED(ocblas_expr_create_with_cuda("y = x", nullptr, &expr), INVALID_VALUE,
                  "cuda_functions is null");
@@ -87,14 +90,27 @@ TEST_F(UserFunctions, AreThoseThatTheTextDeclares) {
     #define TWICE(x) \
         float in_macro(x)
     // float in_comment(float);
+    #define code 3 /* it's
+        float in_directive(float); isn't */
+    #if 0
+    it's float turned_off(float);
+    #endif
+    #ifdef WIDE
+    __device__ double either(double x) {
+    #else
+    __device__ float either(float x) {
+    #endif
+      return x; }
+    __device__ const float& same(const float& x) { return x; }
     /* float in_block(float); */
     namespace hidden { __device__ float inner(float x) { return x; } }
     struct Pair { __device__ float member(float x) { return x; } };
     extern "C" { __device__ float plain(float x) { return sinf(x) + 1'0; } }
     namespace { template <class T> __device__ auto generic(T x) -> T { return x + '{'; } }
     static __device__ __forceinline__ float _Last(float x) { return x; })";
-  EXPECT_OK(create("y = plain(x) + generic(x) + _Last(x) + PLAIN(x)", cuda));
-  for (const std::string name : {"in_macro", "in_comment", "in_block", "inner", "member", "sinf"}) {
+  EXPECT_OK(create("y = plain(x) + generic(x) + _Last(x) + PLAIN(x) + either(x) + same(x)", cuda));
+  for (const std::string name : {"in_macro", "in_comment", "in_block", "in_directive", "turned_off",
+                                 "inner", "member", "sinf"}) {
     EXPECT_REFUSED(create("y = " + name + "(x)", cuda), INVALID_VALUE, "column 5", "no function");
   }
   EXPECT_REFUSED(create("y = genric(x)", cuda), INVALID_VALUE, "did you mean 'generic'?");
@@ -132,7 +148,7 @@ TEST_F(UserFunctions, TakeCarriedTypesAndGiveTheirOwn) {
   EXPECT_THAT(results<float>("y = larger(f32(x), 1) + larger(x, 0) / 3 + 0.5 * odd(x)", cuda, x),
               ElementsAre(1.5F, 5));
   EXPECT_THAT(results<int64_t>("y = all_ones() + x", cuda, x), ElementsAre(4294967288, 4294967299));
-  EXPECT_THAT(results<float>("y = square(x) + x**2", cuda, x), ElementsAre(56, 12));
+  EXPECT_THAT(results<float>("y = Square(x) + x**2", cuda, x), ElementsAre(56, 12));
 }
 
 TEST_F(UserFunctions, LeaveTheBuiltInOnesTheirBits) {

@@ -54,6 +54,7 @@ ocblas_dtype_t type_of_result(Operands operands) {
 
 template <class Real>
 Real as_real(const Value& x) {
+  if (x.unrounded && sizeof(Real) == 8) return static_cast<Real>(*x.unrounded);
   return x.is_real ? static_cast<Real>(x.real) : static_cast<Real>(x.whole);
 }
 
@@ -63,6 +64,7 @@ Value loaded(const Format& format, uint64_t bits) {
 }
 
 uint64_t stored(const Format& format, const Value& x) {
+  if (x.unrounded && format.dtype == OCBLAS_F64) return format.encode(*x.unrounded);
   if (format.dtype == OCBLAS_BOOL) return is_true(x) ? 1 : 0;
   if (format.dtype == OCBLAS_F32) return std::bit_cast<uint32_t>(as_real<float>(x));
   if (format.is_float()) return format.encode(as_real<Wide>(x));
@@ -187,8 +189,13 @@ Value of_tensors(std::string_view op, Operands x) {
     const Operands choices = x.subspan(1);
     const bool is_partner = std::ranges::all_of(choices, is_scalar) && x[0].is_real;
     const Value condition{OCBLAS_BOOL, false, 0, is_true(x[0]) ? 1 : 0};
-    return computed_in(type_of_result(is_partner ? x : choices), op,
-                       std::array{condition, x[1], x[2]});
+    Value result = computed_in(type_of_result(is_partner ? x : choices), op,
+                               std::array{condition, x[1], x[2]});
+    if (result.is_real &&
+        std::ranges::all_of(choices, [](const Value& v) { return is_scalar(v) || v.unrounded; })) {
+      result.unrounded = as_real<double>(is_true(x[0]) ? x[1] : x[2]);
+    }
+    return result;
   }
   const ocblas_dtype_t type = type_of_result(x);
   return computed_in(takes_only_floats(op) && !is_float(type) ? OCBLAS_F32 : type, op, x);

@@ -36,7 +36,7 @@ class Generator {
   bool one_in(size_t chances) { return below(chances) == 0; }
 
   template <class List>
-  typename List::value_type pick(const List& list) {
+  std::ranges::range_value_t<List> pick(const List& list) {
     return list.begin()[static_cast<int>(below(list.size()))];
   }
   template <class T>

@@ -160,7 +160,9 @@ TEST_F(Language, IntegersWrapAtEveryStepInTheNarrowestTypeThatHoldsBoth) {
       {"flags + 2147483647", {INT32_MIN, INT32_MAX, INT32_MIN, INT32_MAX}},
       {"flags * three * 2147483647", {3.0 * INT32_MAX, 0, 3.0 * INT32_MAX, 0}},
       {"where(x, chars, 1) + chars", {-56, 0, -2, 6}},
-      {"where(doubles > 1, 0.1, 2)", {2, 2, 0.1F, 0.1F}},
+      {"where(doubles > 1, 0.1, 2)", {2, 2, 0.1, 0.1}},
+      {"where(doubles > 1, 1e300, where(x > 0, 0.1, 2)) + 0 * doubles", {0.1, 2, 1e300, 1e300}},
+      {"where(doubles > 1, 0.1, 2) + 0 * x", {2, 2, 0.1F, 0.1F}},
       {"where(doubles - 1, 0.1, 2)", {0.1, 2, 0.1, 0.1}},
   });
 }
@@ -367,6 +369,7 @@ TEST_F(Language, AGraphOfAFirstCallOutlivesItsExpression) {
 TEST_F(Language, ThreadsAndHandlesShareAnExpression) {
   const Expr expr("y += k + 0");
   std::vector<std::jthread> threads;
+  threads.reserve(8);
   for (size_t i = 0; i < 8; ++i) {
     threads.emplace_back([&, i] {
       const Handle own;

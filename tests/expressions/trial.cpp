@@ -101,6 +101,7 @@ class Upload {
   ocblas_status_t run() const {
     std::map<std::string, ocblas_tensor_t> views;
     std::vector<ocblas_arg_t> args;
+    args.reserve(trial_.scalars.size());
     for (const auto& [name, scalar] : trial_.scalars) {
       args.push_back(scalar.is_real ? OCBLAS_REAL(name.c_str(), scalar.real)
                                     : OCBLAS_INTEGER(name.c_str(), scalar.whole));

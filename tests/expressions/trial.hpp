@@ -62,6 +62,7 @@ struct Value {
   double real = 0;
   int64_t whole = 0;
   bool is_literal = false;
+  std::optional<double> unrounded{};  ///< of a choice between scalars
 };
 
 struct Trial {

@@ -147,6 +147,7 @@ TEST(EveryInstruction, IsTheSameOnTheGpuAndTheSimulator) {
   for (const Instruction& form : computing_forms(gpu->facts().target)) {
     const Kernel kernel = kernel_of(form, gpu->facts().target, false);
     std::vector<Bytes> arrays;
+    arrays.reserve(form.operands.size());
     for (const Operand& operand : form.operands) {
       arrays.push_back(operand_values(form.opcode, operand.type, arrays.size()));
     }

@@ -83,9 +83,10 @@ bool is_judged(const std::string& language, const Problem& problem, const Elemen
   }
   // PoCL misses tanh's limit, the sign of the least log1p, and exp just short of f64's overflow.
   const double a = problem.from.decode(element[0]);
-  return !(problem.op == Op::tanh && std::isinf(a)) &&
-         !(problem.op == Op::log1p && element[0] == problem.from.sign_bit() + 1) &&
-         !(problem.op == Op::exp && a > 709.78 && a < 709.79);
+  const bool is_missed = (problem.op == Op::tanh && std::isinf(a)) ||
+                         (problem.op == Op::log1p && element[0] == problem.from.sign_bit() + 1) ||
+                         (problem.op == Op::exp && a > 709.78 && a < 709.79);
+  return !is_missed;
 }
 
 std::vector<Bits> inputs_for(const std::string& language, const Problem& problem, size_t arrays) {

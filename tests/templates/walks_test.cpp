@@ -17,6 +17,7 @@
 #include "templates/elementwise/emit.hpp"
 #include "templates/elementwise/plan.hpp"
 #include "templates/language/typing.hpp"
+#include "templates/lower.hpp"
 #include "templates/passes.hpp"
 
 namespace ocblas::test {
@@ -31,6 +32,7 @@ using testing::Not;
 Graph graph_of(const std::string& source, DType dtype) {
   const language::Program program = language::parse(source, std::array<std::string, 1>{"f"});
   std::vector<language::Binding> bindings;
+  bindings.reserve(program.variables.size());
   for (size_t id = 0; id < program.variables.size(); ++id) {
     bindings.push_back(
         {language::Binding::Kind::tensor, dtype, static_cast<language::VariableId>(id)});
@@ -57,7 +59,7 @@ struct Planned {
       operands.push_back(&views[i]);
     }
     Space space(views[graph.arrays().size()], operands);
-    const Plan plan(space, graph.arrays().size(), sm);
+    const Plan plan(space, {graph.arrays().size(), cost_of(graph), sm});
     spec = plan.spec();
     blocks = plan.blocks();
     plan.write(arguments, 0);
@@ -78,7 +80,7 @@ std::vector<Planned> every_walk(const Graph& graph, int sm) {
   const Layout odd{{1, 64}, (1 << 20) + 8};
   const uint64_t last =
       (1 << 20) - static_cast<uint64_t>(bytes_of(graph.dtype_of(graph.outputs()[0])));
-  return {{graph, {4096}, {{{1}}, {{0}}, {{1}}, {{1}}}, sm},
+  return {{graph, {1 << 24}, {{{1}}, {{0}}, {{1}}, {{1}}}, sm},
           {graph, {4099}, {{{1}}, {{0}}, {{1}}, {{1}}}, sm},
           {graph, {64, 64}, {odd, dense, dense, dense}, sm},
           {graph, {64, 64}, {{{-1, 64}, last}, {{0, 1}}, dense, {{-1, kFar}, last}}, sm},
@@ -150,37 +152,35 @@ TEST(Axes, DivideExactlyUpToTheTopBit) {
   }
 }
 
-// The whole grid is too much to simulate, so this runs its last block.
-TEST(Walks, IndexPastThirtyTwoBits) {
-  const Graph graph = graph_of("y = a + 1", DType::u8);
-  for (const int64_t rows : {32767, 65553}) {
-    for (const int64_t columns : {65536, 65537}) {
-      for (const bool transposes : {false, true}) {
-        ptxgen::sim::GlobalMemory memory;
-        const int64_t height = transposes ? rows + (columns % 2 == 0 ? -rows & 15 : 0) : rows;
-        const auto bytes = static_cast<size_t>(height * columns);
-        const uint64_t a = memory.allocate(bytes).value();
-        const uint64_t y = memory.allocate(bytes).value();
-        const Layout source = transposes ? Layout{{height, 1}, a} : Layout{{1, 0}, a};
-        const Planned planned(graph, {columns, height}, {source, {{1, columns}, y}});
-        EXPECT_EQ(planned.spec.index_bits, bytes > INT32_MAX ? 64 : 32);
+/// The whole grid is too much to simulate, so this runs its last block, where `a` ends in 41.
+void expect_last_element(int64_t rows, int64_t columns, bool transposes) {
+  ptxgen::sim::GlobalMemory memory;
+  const auto bytes = static_cast<size_t>(rows * columns);
+  const uint64_t a = memory.allocate(bytes).value();
+  const uint64_t y = memory.allocate(bytes).value();
+  const Layout source = transposes ? Layout{{rows, 1}, a} : Layout{{1, 0}, a};
+  const Planned planned(graph_of("y = a + 1", DType::u8), {columns, rows},
+                        {source, {{1, columns}, y}});
+  EXPECT_EQ(planned.spec.index_bits, bytes > INT32_MAX ? 64 : 32);
 
-        // The last element is 41, and those that the block reads beside it are 7.
-        std::vector<uint8_t> sevens(1 << 17, 7);
-        const auto host = std::bit_cast<uint64_t>(sevens.data());
-        const uint64_t end = a + (transposes ? bytes : static_cast<size_t>(columns));
-        const auto line = static_cast<uint64_t>(transposes ? height : columns);
-        for (uint64_t k = 1; k <= (transposes ? 256 : 1); ++k)
-          memory.copy(end - k * line, host, line);
-        sevens[0] = 41;
-        memory.copy(end - 1, host, 1);
-        simulate(planned.kernel,
-                 {.first_block = static_cast<uint32_t>(planned.blocks - 1),
-                  .arguments = planned.arguments.all},
-                 memory);
-        memory.copy(host, y + bytes - 1, 1);
-        EXPECT_EQ(sevens[0], 42) << rows << " " << columns << " " << transposes;
-      }
+  std::vector<uint8_t> values(1 << 17, 7);
+  const auto host = std::bit_cast<uint64_t>(values.data());
+  const uint64_t end = a + (transposes ? bytes : static_cast<size_t>(columns));
+  const auto line = static_cast<uint64_t>(transposes ? rows : columns);
+  for (uint64_t k = 1; k <= (transposes ? 256 : 1); ++k) memory.copy(end - k * line, host, line);
+  values[0] = 41;
+  memory.copy(end - 1, host, 1);
+  const auto last = static_cast<uint32_t>(planned.blocks - 1);
+  simulate(planned.kernel, {.first_block = last, .arguments = planned.arguments.all}, memory);
+  memory.copy(host, y + bytes - 1, 1);
+  EXPECT_EQ(values[0], 42) << rows << " " << columns << " " << transposes;
+}
+
+TEST(Walks, IndexUpToAndPastThirtyTwoBits) {
+  for (const int64_t rows : {32752, 32767, 32768, 65552}) {
+    for (const int64_t columns : {65536, 65537}) {
+      expect_last_element(rows, columns, false);
+      expect_last_element(rows, columns, true);
     }
   }
 }

@@ -100,6 +100,7 @@ Expression read_expression(const ExpressionFlags& flags, DType dtype) {
   try {
     const Program program = language::parse(source);
     std::vector<std::string> names;
+    names.reserve(program.variables.size());
     for (const language::Variable& variable : program.variables) names.push_back(variable.name);
     const language::TypedProgram typed =
         type_program(program, bindings_for(program, names, flags, dtype));
