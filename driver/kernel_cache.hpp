@@ -36,7 +36,7 @@ class KernelCache {
     const Key key = key_of(spec);
     std::atomic<const Entry*>& slot = kept_[Hash()(key) >> (64 - kSlotBits)];
     const Entry* recent = slot.load(std::memory_order_acquire);
-    if (recent != nullptr && recent->key == key) return *recent->kernel;
+    if (recent != nullptr && are_equal(recent->key, key)) return *recent->kernel;
 
     const std::shared_ptr<Entry> entry = made(entry_for(key, true), make);
     slot.store(entry.get(), std::memory_order_release);
@@ -83,6 +83,13 @@ class KernelCache {
     Key key{};
     std::memcpy(key.data(), &spec, sizeof(Spec));
     return key;
+  }
+
+  /// Word by word: memcmp's wide loads would stall on a key that has just been written.
+  static bool are_equal(const Key& a, const Key& b) {
+    uint64_t difference = 0;
+    for (size_t i = 0; i < a.size(); ++i) difference |= a[i] ^ b[i];
+    return difference == 0;
   }
 
   template <class Make>

@@ -14,8 +14,10 @@ using ptxgen::Value;
 
 namespace {
 
-/// The driver takes about 12 ms for a kernel, and 4 more for each 100 instructions.
-constexpr size_t kInstructionBudget = 232;
+/// The driver takes about 12 ms for a kernel, and 4 more for each 100 instructions. A loop has
+/// instructions of its own.
+constexpr size_t kStraightBudget = 232;
+constexpr size_t kPassBudget = 160;
 
 /// Each pass moves every register of the runs, so there are at most four, unless that is nothing
 /// beside the arithmetic.
@@ -23,9 +25,9 @@ size_t elements_per_pass(const Graph& graph, const Spec& spec) {
   auto elements = static_cast<size_t>(spec.run_length * spec.runs_per_thread);
   if (!spec.may_loop || elements == 1) return elements;
   const size_t instructions = static_cast<size_t>(cost_of(graph));
-  const size_t fewest =
-      instructions > 2 * kInstructionBudget ? 1 : std::max<size_t>(elements / 4, 1);
-  while (elements > fewest && elements * instructions > kInstructionBudget) elements /= 2;
+  if (elements * instructions <= kStraightBudget) return elements;
+  const size_t fewest = instructions > 2 * kStraightBudget ? 1 : std::max<size_t>(elements / 4, 1);
+  while (elements > fewest && elements * instructions > kPassBudget) elements /= 2;
   return elements;
 }
 

@@ -31,7 +31,7 @@ size_t Batch::add(const std::string& kernel_json, size_t n, const std::vector<do
   size_t next_scalar = 0;
   size_t next_input = 0;
   for (nlohmann::json& parameter : launch["params"]) {
-    const Format& format = format_named(parameter["dtype"]);
+    const Format format = format_named(parameter["dtype"]);
     const std::string kind = parameter["kind"];
     const size_t start = memory_.size();
     Bits contents;

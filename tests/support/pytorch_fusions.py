@@ -36,6 +36,14 @@ def add(a: Tensor, b: Tensor) -> Tensor:
     return a + b
 
 
+# By the first word of their name, with their number of arrays.
+OF_VECTORS: dict[str, tuple[Callable[..., Tensor | None], int]] = {
+    "adamw": (adamw, 4),
+    "f16": (add, 2),
+    "cuda": (snake, 1),
+}
+
+
 def compiled(name: str, dtype: str, rows: int, columns: int, arrays: list[int]) -> Operation:
     """`rows`, `columns` and `dtype` are those of the expression's first tensor."""
     function: Callable[..., Tensor | None]
@@ -45,9 +53,9 @@ def compiled(name: str, dtype: str, rows: int, columns: int, arrays: list[int]) 
     elif name.startswith("swiglu"):
         function, arguments = swiglu, [view(arrays[0], dtype, 2 * rows * columns).view(rows, -1)]
     else:
-        function, count = {"adamw": (adamw, 4), "f16": (add, 2), "cuda": (snake, 1)}[name.split()[0]]
+        function, count = OF_VECTORS[name.split()[0]]
         arguments = [view(arrays[i], "f32" if i > 0 else dtype, rows) for i in range(count)]
-    fused = torch.compile(function, dynamic=False, fullgraph=True)
+    fused: Callable[..., Tensor] = torch.compile(function, dynamic=False, fullgraph=True)
     return lambda: fused(*arguments)
 
 
