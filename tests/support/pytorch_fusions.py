@@ -6,9 +6,8 @@ from collections.abc import Callable
 
 import torch
 from pytorch_operations import Operation, view
+from torch import Tensor
 from torch.nn import functional
-
-Tensor = torch.Tensor
 
 
 def bias_gelu(x: Tensor, bias: Tensor) -> Tensor:
