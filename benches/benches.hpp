@@ -20,6 +20,7 @@ void chain(Run& run);
 void host_cost(Run& run);
 void memory(Run& run);
 void first_use(Run& run);
+void blas(Run& run);
 void fused(Run& run);
 void transposed(Run& run);
 void awkward(Run& run);

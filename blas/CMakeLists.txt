@@ -7,12 +7,15 @@ ocblas_add_room(blas
     error.cpp
     expression.cpp
     expression_entries.cpp
+    givens.cpp
     handle.cpp
     invocation.cpp
     launch.cpp
     memory.cpp
+    operands.cpp
     scalars.cpp
     streams.cpp
     tensor.cpp
     tensor_memory.cpp
+    updates.cpp
   USES ocblas_templates ocblas_driver ocblas_headers)

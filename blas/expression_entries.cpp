@@ -1,45 +1,14 @@
-#include <list>
-
 #include "blas/checks.hpp"
-#include "blas/invocation.hpp"
 #include "blas/registry.hpp"
+#include "blas/shared_expression.hpp"
 
 /// What an ocblas_expr_t points at.
-struct ocblas_expr {
-  static constexpr std::string_view kKind = "expression";
-
-  ocblas_expr(const char* source, const char* cuda_functions)
-      : expression(source, cuda_functions) {}
-
-  ocblas::blas::Expression expression;
-  std::mutex mutex;
-  std::list<ocblas::blas::Invocation> idle;  ///< as many as threads have ever run it at once
+struct ocblas_expr : ocblas::blas::SharedExpression {
+  using SharedExpression::SharedExpression;
 };
 
 namespace ocblas::blas {
 namespace {
-
-/// Holds one of an expression's invocations for a scope.
-class Turn {
- public:
-  explicit Turn(ocblas_expr& expr) : expr_(expr) {
-    const std::lock_guard lock(expr.mutex);
-    if (expr.idle.empty()) expr.idle.emplace_front(expr.expression);
-    held_.splice(held_.begin(), expr.idle, expr.idle.begin());
-  }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() {
-    const std::lock_guard lock(expr_.mutex);
-    expr_.idle.splice(expr_.idle.begin(), held_);
-  }
-
-  Invocation* operator->() { return &held_.front(); }
-
- private:
-  ocblas_expr& expr_;
-  std::list<Invocation> held_;
-};
 
 void create(const char* source, const char* cuda_functions, ocblas_expr_t* expr) {
   ocblas_expr_t& result = required(expr, "expr");
@@ -54,9 +23,7 @@ void call(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_ar
   if (expr == nullptr) refuse_null("expr");
   check_size("count", count);
   if (count > 0 && args == nullptr) refuse_null("args");
-  const std::shared_ptr<ocblas_expr> live = Registry<ocblas_expr>::instance().find(expr);
-  Turn turn(*live);
-  turn->run(call, {args, static_cast<size_t>(count)}, goal);
+  Registry<ocblas_expr>::instance().find(expr)->run(call, {args, static_cast<size_t>(count)}, goal);
 }
 
 }  // namespace

@@ -72,3 +72,20 @@ ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_counter_t whic
     required(value, "value") = slot(required(handle, "handle").counters, which, "ocblas_counter_t");
   });
 }
+
+ocblas_status_t ocblas_set_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t mode) {
+  return guarded(__func__, [&] {
+    ocblas_handle& target = required(handle, "handle");
+    if (mode != OCBLAS_POINTER_MODE_HOST && mode != OCBLAS_POINTER_MODE_DEVICE) {
+      throw Refusal(
+          OCBLAS_STATUS_INVALID_VALUE,
+          ocblas::format_text("mode is {}, and an ocblas_pointer_mode_t is 0 or 1", int{mode}));
+    }
+    target.pointer_mode = mode;
+  });
+}
+
+ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t* mode) {
+  return guarded(__func__,
+                 [&] { required(mode, "mode") = required(handle, "handle").pointer_mode; });
+}

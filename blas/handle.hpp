@@ -15,6 +15,7 @@ struct ocblas_handle {
 
   std::shared_ptr<ocblas::driver::Device> device;
   std::atomic<ocblas::driver::Stream> stream = nullptr;
+  std::atomic<ocblas_pointer_mode_t> pointer_mode = OCBLAS_POINTER_MODE_HOST;
   std::array<std::atomic<bool>, 2> options{true, true};  ///< by ocblas_option_t
   std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
 };
@@ -28,7 +29,8 @@ struct Call {
         device(*handle.device),
         stream(handle.stream),
         pointer_checks(handle.options[OCBLAS_OPTION_POINTER_CHECKS]),
-        dependent_launch(handle.options[OCBLAS_OPTION_DEPENDENT_LAUNCH]) {}
+        dependent_launch(handle.options[OCBLAS_OPTION_DEPENDENT_LAUNCH]),
+        scalars_on_device(handle.pointer_mode == OCBLAS_POINTER_MODE_DEVICE) {}
 
   void count(ocblas_counter_t counter) const {
     handle.counters[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);
@@ -45,6 +47,7 @@ struct Call {
   driver::Stream stream;
   bool pointer_checks;
   bool dependent_launch;
+  bool scalars_on_device;
   mutable std::optional<bool> capturing;
 };
 

@@ -9,6 +9,7 @@ ocblas_add_room(templates
     elementwise/plan.cpp
     elementwise/strided.cpp
     elementwise/tiled.cpp
+    givens/emit.cpp
     graph.cpp
     language/advice.cpp
     language/cuda_names.cpp

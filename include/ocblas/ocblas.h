@@ -60,6 +60,12 @@ typedef OCBLAS_ENUM {
   OCBLAS_OPTION_DEPENDENT_LAUNCH   /* on sm_90 and up, overlap a launch with the kernel before */
 } ocblas_option_t;
 
+/* Where the BLAS routines' scalars and results are. */
+typedef OCBLAS_ENUM {
+  OCBLAS_POINTER_MODE_HOST,        /* the default; read during the call */
+  OCBLAS_POINTER_MODE_DEVICE       /* read when the kernel runs */
+} ocblas_pointer_mode_t;
+
 typedef struct ocblas_handle* ocblas_handle_t;
 typedef struct ocblas_graph* ocblas_graph_t;
 typedef struct CUstream_st* ocblas_stream_t; /* a cudaStream_t passes as it is */
@@ -85,6 +91,8 @@ OCBLAS_API ocblas_status_t ocblas_destroy(ocblas_handle_t handle);
 OCBLAS_API ocblas_status_t ocblas_get_device(ocblas_handle_t handle, int* device);
 OCBLAS_API ocblas_status_t ocblas_set_option(ocblas_handle_t handle, ocblas_option_t which, int64_t value);
 OCBLAS_API ocblas_status_t ocblas_get_option(ocblas_handle_t handle, ocblas_option_t which, int64_t* value);
+OCBLAS_API ocblas_status_t ocblas_set_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t mode);
+OCBLAS_API ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t* mode);
 OCBLAS_API ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_counter_t which, int64_t* value);
 
 /* ---- Memory. These are a convenience: any CUDA allocator's memory works. ---- */
@@ -160,6 +168,38 @@ OCBLAS_API ocblas_status_t ocblas_expr_run(ocblas_handle_t handle, ocblas_expr_t
 OCBLAS_API ocblas_status_t ocblas_expr_prepare(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_arg_t* args);
 /* A null expression is ignored. Work that was launched or captured stays valid. */
 OCBLAS_API ocblas_status_t ocblas_expr_destroy(ocblas_expr_t expr);
+
+/* ---- BLAS ----
+ * The arguments are those of cuBLAS's _64 functions, and matrices are column-major. With a negative
+ * increment the pointer is still the lowest address. */
+
+/* y += alpha * x */
+OCBLAS_API ocblas_status_t ocblas_saxpy(ocblas_handle_t handle, int64_t n, const float* alpha, const float* x, int64_t incx, float* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_daxpy(ocblas_handle_t handle, int64_t n, const double* alpha, const double* x, int64_t incx, double* y, int64_t incy);
+/* x *= alpha */
+OCBLAS_API ocblas_status_t ocblas_sscal(ocblas_handle_t handle, int64_t n, const float* alpha, float* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_dscal(ocblas_handle_t handle, int64_t n, const double* alpha, double* x, int64_t incx);
+/* y = x */
+OCBLAS_API ocblas_status_t ocblas_scopy(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, float* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_dcopy(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, double* y, int64_t incy);
+/* x, y = y, x */
+OCBLAS_API ocblas_status_t ocblas_sswap(ocblas_handle_t handle, int64_t n, float* x, int64_t incx, float* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_dswap(ocblas_handle_t handle, int64_t n, double* x, int64_t incx, double* y, int64_t incy);
+/* x, y = c x + s y, c y - s x */
+OCBLAS_API ocblas_status_t ocblas_srot(ocblas_handle_t handle, int64_t n, float* x, int64_t incx, float* y, int64_t incy, const float* c, const float* s);
+OCBLAS_API ocblas_status_t ocblas_drot(ocblas_handle_t handle, int64_t n, double* x, int64_t incx, double* y, int64_t incy, const double* c, const double* s);
+/* The rotation that takes (a, b) to (r, 0). a becomes r, and b a code for c and s. */
+OCBLAS_API ocblas_status_t ocblas_srotg(ocblas_handle_t handle, float* a, float* b, float* c, float* s);
+OCBLAS_API ocblas_status_t ocblas_drotg(ocblas_handle_t handle, double* a, double* b, double* c, double* s);
+/* x, y = h11 x + h12 y, h21 x + h22 y, where param is {flag, h11, h21, h12, h22} */
+OCBLAS_API ocblas_status_t ocblas_srotm(ocblas_handle_t handle, int64_t n, float* x, int64_t incx, float* y, int64_t incy, const float* param);
+OCBLAS_API ocblas_status_t ocblas_drotm(ocblas_handle_t handle, int64_t n, double* x, int64_t incx, double* y, int64_t incy, const double* param);
+/* The modified rotation that takes (sqrt(d1) x1, sqrt(d2) y1) onto the first axis */
+OCBLAS_API ocblas_status_t ocblas_srotmg(ocblas_handle_t handle, float* d1, float* d2, float* x1, const float* y1, float* param);
+OCBLAS_API ocblas_status_t ocblas_drotmg(ocblas_handle_t handle, double* d1, double* d2, double* x1, const double* y1, double* param);
+/* A += alpha * x * y^T, for A of m rows and n columns */
+OCBLAS_API ocblas_status_t ocblas_sger(ocblas_handle_t handle, int64_t m, int64_t n, const float* alpha, const float* x, int64_t incx, const float* y, int64_t incy, float* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_dger(ocblas_handle_t handle, int64_t m, int64_t n, const double* alpha, const double* x, int64_t incx, const double* y, int64_t incy, double* A, int64_t lda);
 
 /* ---- Elementwise operations ----
  * The plain form is for f32, and the _ex form takes the type. `out` may be one of the inputs, but

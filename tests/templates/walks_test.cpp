@@ -16,6 +16,7 @@
 #include "templates/axes.hpp"
 #include "templates/elementwise/emit.hpp"
 #include "templates/elementwise/plan.hpp"
+#include "templates/givens/emit.hpp"
 #include "templates/language/typing.hpp"
 #include "templates/lower.hpp"
 #include "templates/passes.hpp"
@@ -103,6 +104,17 @@ TEST_P(WalkKernels, AllAssembleWithoutSpills) {
       EXPECT_EQ(may_launch_early(planned.kernel), GetParam().sm >= 90);
       planned.kernel.name += std::to_string(kernels.size());
       kernels.push_back(planned.kernel);
+    }
+  }
+  expect_assembles(kernels);
+}
+
+TEST_P(WalkKernels, SoDoTheRotationsOfOneThread) {
+  std::vector<ptxgen::Kernel> kernels;
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    for (const givens::Routine routine : {givens::Routine::rotg, givens::Routine::rotmg}) {
+      kernels.push_back(givens::emit(
+          {.sm = static_cast<uint32_t>(GetParam().sm), .routine = routine, .dtype = dtype}));
     }
   }
   expect_assembles(kernels);

@@ -1,0 +1,88 @@
+#include "templates/givens/emit.hpp"
+
+#include <limits>
+
+#include "ptxgen/builder.hpp"
+#include "ptxgen/text.hpp"
+#include "templates/givens/formulas.hpp"
+
+namespace ocblas::templates::givens {
+namespace {
+
+using ptxgen::Value;
+using Values = std::vector<Value>;
+
+struct Device {
+  using Real = Value;
+
+  Value constant(double value) const { return builder.real(type, value); }
+  static Value select(Value condition, Value a, Value b) { return ptxgen::select(condition, a, b); }
+  static Value both(Value a, Value b) { return a & b; }
+  static Value either(Value a, Value b) { return a | b; }
+  static Value abs(Value x) { return ptxgen::abs(x); }
+  static Value sqrt(Value x) { return ptxgen::sqrt(x); }
+
+  template <class Step>
+  Row<Value> repeat(int times, const Row<Value>& start, const Step& step) const {
+    const auto row_of = [](const Values& x) { return Row<Value>{x[0], x[1], x[2], x[3], x[4]}; };
+    const auto with_count = [](const Row<Value>& x, Value count) {
+      return Values{x[0], x[1], x[2], x[3], x[4], count};
+    };
+    return row_of(builder.loop(
+        with_count(start, builder.integer(ptxgen::Type::u32, 1)), [&](const Values& state) {
+          return ptxgen::Builder::Pass{with_count(step(row_of(state)), state.back() + 1),
+                                       state.back() < times};
+        }));
+  }
+
+  /// Declares the pointers, and reads the first `inputs` of them.
+  Values start(std::initializer_list<const char*> names, size_t inputs) {
+    for (const char* name : names) pointers.push_back(builder.parameter(name, ptxgen::Type::u64));
+    if (builder.target().has(ptxgen::kDependentLaunch)) builder.wait_for_previous_grid();
+    Values values;
+    while (values.size() < inputs)
+      values.push_back(builder.load(type, 1, pointers[values.size()])[0]);
+    return values;
+  }
+
+  void store(size_t pointer, Value value, size_t position = 0) const {
+    builder.store(pointers[pointer], {&value, 1}, static_cast<int32_t>(position) * bytes_of(type));
+  }
+
+  ptxgen::Builder& builder;
+  ptxgen::Type type;
+  Values pointers{};
+};
+
+void emit_rotg(Device& device) {
+  const Values x = device.start({"a", "b", "c", "s"}, 2);
+  const double smallest = device.type == ptxgen::Type::f32 ? std::numeric_limits<float>::min()
+                                                           : std::numeric_limits<double>::min();
+  const std::array<Value, 4> results = rotg(device, x[0], x[1], smallest);
+  for (size_t i = 0; i < results.size(); ++i) device.store(i, results[i]);
+}
+
+void emit_rotmg(Device& device) {
+  const Values x = device.start({"d1", "d2", "x1", "y1", "h"}, 4);
+  const Modified<Value> result = rotmg(device, x[0], x[1], x[2], x[3]);
+  device.store(0, result.d1);
+  device.store(1, result.d2);
+  device.store(2, result.x1);
+  for (size_t i = 0; i < result.param.size(); ++i) {
+    device.builder.if_(is_written(device, result.param[0], i),
+                       [&] { device.store(4, result.param[i], i); });
+  }
+}
+
+}  // namespace
+
+ptxgen::Kernel emit(const Spec& spec) {
+  const bool is_plain = spec.routine == Routine::rotg;
+  ptxgen::Builder builder(format_text("{}_{}", is_plain ? "rotg" : "rotmg", name_of(spec.dtype)),
+                          ptxgen::find_target(static_cast<int>(spec.sm)).value(), 1);
+  Device device{builder, carried_type(spec.dtype)};
+  is_plain ? emit_rotg(device) : emit_rotmg(device);
+  return std::move(builder).finish();
+}
+
+}  // namespace ocblas::templates::givens
