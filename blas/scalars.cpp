@@ -12,18 +12,10 @@ namespace {
 
 using templates::DType;
 
-/// With its last bit set if anything was lost, so that rounding it to 16 bits is not a second
-/// rounding.
-uint32_t rounded_to_odd(double value) {
-  const auto nearest = static_cast<float>(value);
-  const auto bits = std::bit_cast<uint32_t>(nearest);
-  if (nearest == value) return bits;
-  return (std::abs(nearest) > std::abs(value) ? bits - 1 : bits) | 1;
-}
-
 uint64_t encode(std::string_view name, double value, DType dtype, templates::ScalarRule rule) {
-  if (templates::kHalfTypes.has(dtype) && rule == templates::ScalarRule::stored)
-    return rounded_to_odd(value);
+  if (templates::kHalfTypes.has(dtype) && rule == templates::ScalarRule::stored) {
+    return carried_bits(cast(templates::Number::from_real(value), DType::f64, dtype), dtype);
+  }
   if (dtype == DType::f64) return std::bit_cast<uint64_t>(value);
   if (templates::kFloatTypes.has(dtype)) return std::bit_cast<uint32_t>(static_cast<float>(value));
 

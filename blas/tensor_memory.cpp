@@ -5,6 +5,7 @@
 
 #include "blas/checks.hpp"
 #include "ptxgen/text.hpp"
+#include "templates/axes.hpp"
 #include "templates/overlap.hpp"
 #include "templates/short_array.hpp"
 
@@ -23,7 +24,7 @@ struct Range {
 Array array_of(const Tensor& tensor, uint64_t begin, uint64_t end) {
   const templates::DType dtype = tensor.view.dtype;
   return {tensor.name(), std::bit_cast<const void*>(begin), dtype,
-          (end - begin) >> std::countr_zero(static_cast<unsigned>(bytes_of(dtype))),
+          (end - begin) >> templates::log2_of(bytes_of(dtype)),
           tensor.is_output ? driver::Access::write : driver::Access::read};
 }
 

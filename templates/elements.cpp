@@ -93,6 +93,10 @@ Values drop_front(Values words, Value skip, int granule, int limit) {
 
 }  // namespace
 
+void wait_for_inputs(ptxgen::Builder& builder) {
+  if (builder.target().has(ptxgen::kDependentLaunch)) builder.wait_for_previous_grid();
+}
+
 Values load_words(int bytes, Value address) {
   ptxgen::Builder& builder = address.builder();
   if (bytes >= kWordBytes) return builder.load(Type::u32, bytes / kWordBytes, address);

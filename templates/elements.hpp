@@ -12,6 +12,9 @@ namespace ocblas::templates {
 
 inline constexpr int kVectorBytes = 16;
 
+/// Lets the kernel be launched early where the target can. It comes before any access.
+void wait_for_inputs(ptxgen::Builder& builder);
+
 /// A run's bits as u32 words. One of less than a word is in the low end of one.
 std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address);
 void store_words(int bytes, std::vector<ptxgen::Value> words, ptxgen::Value address);

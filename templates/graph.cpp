@@ -115,6 +115,9 @@ Term operator>=(TermOrNumber a, TermOrNumber b) { return comparison(Primitive::l
 Term operator==(TermOrNumber a, TermOrNumber b) { return comparison(Primitive::equal, a, b); }
 Term operator!=(TermOrNumber a, TermOrNumber b) { return comparison(Primitive::not_equal, a, b); }
 
+Term both(Term a, Term b) { return apply(Primitive::logical_and, {a, b}); }
+Term either(Term a, Term b) { return apply(Primitive::logical_or, {a, b}); }
+
 Term select(Term condition, TermOrNumber if_true, TermOrNumber if_false) {
   const auto [chosen, other] = as_terms(if_true, if_false);
   return apply(Primitive::select, {chosen, other, condition});

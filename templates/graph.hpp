@@ -116,6 +116,8 @@ Term operator>(TermOrNumber a, TermOrNumber b);
 Term operator>=(TermOrNumber a, TermOrNumber b);
 Term operator==(TermOrNumber a, TermOrNumber b);
 Term operator!=(TermOrNumber a, TermOrNumber b);
+Term both(Term a, Term b);
+Term either(Term a, Term b);
 Term select(Term condition, TermOrNumber if_true, TermOrNumber if_false);
 
 }  // namespace ocblas::templates

@@ -147,8 +147,4 @@ Values run_in(const Values& runs, size_t position, size_t length) {
   return {run.begin(), run.end()};
 }
 
-void wait_for_inputs(ptxgen::Builder& builder) {
-  if (builder.target().has(ptxgen::kDependentLaunch)) builder.wait_for_previous_grid();
-}
-
 }  // namespace ocblas::templates::elementwise

@@ -52,7 +52,4 @@ class Operands {
 void append(Values& runs, const Values& run);
 Values run_in(const Values& runs, size_t position, size_t length);
 
-/// Lets the kernel be launched early where the target can. It comes before any access.
-void wait_for_inputs(ptxgen::Builder& builder);
-
 }  // namespace ocblas::templates::elementwise

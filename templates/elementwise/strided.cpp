@@ -2,6 +2,7 @@
 // neighbouring runs. The first stride is that from one run to the next.
 
 #include "templates/axes.hpp"
+#include "templates/elements.hpp"
 #include "templates/elementwise/operands.hpp"
 #include "templates/elementwise/walks.hpp"
 

@@ -4,6 +4,7 @@
 
 #include "ptxgen/builder.hpp"
 #include "ptxgen/text.hpp"
+#include "templates/elements.hpp"
 #include "templates/givens/formulas.hpp"
 
 namespace ocblas::templates::givens {
@@ -38,7 +39,7 @@ struct Device {
   /// Declares the pointers, and reads the first `inputs` of them.
   Values start(std::initializer_list<const char*> names, size_t inputs) {
     for (const char* name : names) pointers.push_back(builder.parameter(name, ptxgen::Type::u64));
-    if (builder.target().has(ptxgen::kDependentLaunch)) builder.wait_for_previous_grid();
+    wait_for_inputs(builder);
     Values values;
     while (values.size() < inputs)
       values.push_back(builder.load(type, 1, pointers[values.size()])[0]);

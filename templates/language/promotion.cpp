@@ -17,8 +17,6 @@ Term constant(Term beside, int64_t value) {
   return beside.graph->constant(Number::from_whole(value), DType::i64);
 }
 
-Term both(Term a, Term b) { return apply(Primitive::logical_and, {a, b}); }
-
 /// Whether an untyped integer is in a type's range. Its i64 form may have wrapped on the way,
 /// which its f64 form then shows.
 Term fits(const Typed& x, DType integer) {

@@ -42,9 +42,6 @@ Term constant(Term beside, double value, DType dtype) {
   return beside.graph->constant(cast(Number::from_real(value), DType::f64, dtype), dtype);
 }
 
-Term both(Term a, Term b) { return apply(P::logical_and, {a, b}); }
-Term either(Term a, Term b) { return apply(P::logical_or, {a, b}); }
-
 /// The larger or the smaller, with -0 below +0.
 Term extreme(bool larger, bool nan_wins, Term a, Term b) {
   if (a.constant()) std::swap(a, b);

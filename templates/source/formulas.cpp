@@ -15,8 +15,6 @@ Term operator-(Term x) { return apply(P::neg, {x}); }
 Term abs(Term x) { return apply(P::abs, {x}); }
 Term exp(Term x) { return apply(P::exp, {x}); }
 Term pow(Term x, Term y) { return apply(P::pow, {x, y}); }
-Term both(Term a, Term b) { return apply(P::logical_and, {a, b}); }
-
 /// Past this every activation has reached its limit, in f64 too. Stopping there avoids 0 *
 /// infinity.
 constexpr double kFar = 2000;

@@ -16,8 +16,7 @@ const Format& format_named(const std::string& name) {
 }
 
 void skip_or_fail(const std::string& reason) {
-  const char* ci = std::getenv("CI");
-  ASSERT_FALSE(ci != nullptr && std::string(ci) == "true") << reason;
+  ASSERT_FALSE(in_ci()) << reason;
   GTEST_SKIP() << reason;
 }
 

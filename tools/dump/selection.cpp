@@ -5,7 +5,6 @@
 #include "choose.hpp"
 #include "templates/elementwise/named.hpp"
 #include "templates/elementwise/plan.hpp"
-#include "templates/passes.hpp"
 #include "templates/source/printer.hpp"
 
 namespace ocblas::dump {
