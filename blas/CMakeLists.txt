@@ -14,8 +14,10 @@ ocblas_add_room(blas
     memory.cpp
     operands.cpp
     scalars.cpp
+    scratch.cpp
     streams.cpp
     tensor.cpp
     tensor_memory.cpp
     updates.cpp
+    workspace.cpp
   USES ocblas_templates ocblas_driver ocblas_headers)

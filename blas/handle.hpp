@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "blas/error.hpp"
+#include "blas/workspace.hpp"
 #include "driver/device.hpp"
 
 /// What an ocblas_handle_t points at.
@@ -18,6 +19,7 @@ struct ocblas_handle {
   std::atomic<ocblas_pointer_mode_t> pointer_mode = OCBLAS_POINTER_MODE_HOST;
   std::array<std::atomic<bool>, 2> options{true, true};  ///< by ocblas_option_t
   std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
+  ocblas::blas::WorkspaceSetting workspace;
 };
 
 namespace ocblas::blas {

@@ -1,5 +1,6 @@
 #include "blas/checks.hpp"
 #include "blas/registry.hpp"
+#include "driver/scratch_pool.hpp"
 
 // Streams and graphs hold their device, so its context and kernels last as long as they do.
 
@@ -25,7 +26,10 @@ struct StreamOwner {
 using namespace ocblas::blas;
 
 ocblas_status_t ocblas_set_stream(ocblas_handle_t handle, ocblas_stream_t stream) {
-  return guarded(__func__, [&] { required(handle, "handle").stream = stream; });
+  return guarded(__func__, [&] {
+    required(handle, "handle").stream = stream;
+    handle->workspace.clear();
+  });
 }
 
 ocblas_status_t ocblas_get_stream(ocblas_handle_t handle, ocblas_stream_t* stream) {
@@ -37,6 +41,7 @@ ocblas_status_t ocblas_synchronize(ocblas_handle_t handle) {
     const Call call(handle);
     check_not_capturing(call, "wait");
     call.device->synchronize(call.stream);
+    call.device->scratch().trim();
   });
 }
 
@@ -56,8 +61,10 @@ ocblas_status_t ocblas_stream_destroy(ocblas_handle_t handle, ocblas_stream_t st
     if (stream == nullptr) return;
     const std::shared_ptr<StreamOwner> owner = Registry<StreamOwner>::instance().remove(stream);
     ocblas_stream_t in_use = stream;
-    handle->stream.compare_exchange_strong(in_use, nullptr);
-    ocblas::driver::ActiveDevice(*owner->device)->destroy_stream(stream);
+    if (handle->stream.compare_exchange_strong(in_use, nullptr)) handle->workspace.clear();
+    const ocblas::driver::ActiveDevice device(*owner->device);
+    device->scratch().forget(stream, device->is_capturing(stream));
+    device->destroy_stream(stream);
   });
 }
 

@@ -8,8 +8,10 @@ ocblas_add_room(driver
     cuda/nvrtc.cpp
     device.cpp
     host_memory.cpp
+    host_slots.cpp
     kernel_cache.cpp
     log.cpp
+    scratch_pool.cpp
     sim/sim_device.cpp
     user_functions.cpp
   USES ocblas_ptxgen ocblas_spdlog Threads::Threads ${CMAKE_DL_LIBS})

@@ -19,10 +19,24 @@ using Stream = CUstream_st*;
 /// Null and CU_STREAM_LEGACY name the one stream that cannot be captured.
 inline bool is_legacy(Stream stream) { return reinterpret_cast<uintptr_t>(stream) <= 1; }
 
+/// CU_STREAM_PER_THREAD names another stream on each thread.
+inline constexpr uintptr_t kPerThreadStream = 2;
+inline bool is_per_thread(Stream stream) {
+  return reinterpret_cast<uintptr_t>(stream) == kPerThreadStream;
+}
+
+/// Memory that the library keeps for itself. Dropping it waits for the work in flight, needs no
+/// current context, and is harmless once that has gone.
+using OwnedMemory = std::shared_ptr<void>;
+
+class HostSlots;
+class ScratchPool;
+
 struct DeviceFacts {
   int ordinal;
   std::string name;
   ptxgen::Target target;
+  int multiprocessors;
   bool reads_pageable_memory;
 };
 
@@ -66,8 +80,10 @@ class Device {
   virtual ~Device() = default;
 
   virtual const DeviceFacts& facts() const = 0;
-  /// Shared by all the Device objects of one context.
+  /// These three are shared by all the Device objects of one context.
   virtual KernelCache& kernels() = 0;
+  virtual ScratchPool& scratch() = 0;
+  virtual HostSlots& host_slots() = 0;
 
   /// Makes the context current, and says whether `leave` must undo that.
   virtual bool enter() = 0;
@@ -75,20 +91,31 @@ class Device {
 
   virtual void* allocate(size_t bytes) = 0;
   virtual void release(void* pointer) = 0;
+  virtual OwnedMemory allocate_owned(size_t bytes) = 0;
+  /// Host memory that kernels reach at the same address.
+  virtual OwnedMemory allocate_pinned(size_t bytes) = 0;
   /// Asked anew each time: memory may have been freed or mapped since the last call.
   virtual Extent extent(const void* pointer, size_t wanted_bytes, Access access) = 0;
   /// A quicker yes than `extent` gives; a no means "ask that". Not for memory that may rightly be
   /// unknown, where compute-sanitizer would report the failed query as an error.
   virtual bool confirms_readable(const void* pointer, size_t bytes) = 0;
   virtual void copy(void* to, const void* from, size_t bytes, Stream stream) = 0;
+  virtual void zero(void* pointer, size_t bytes, Stream stream) = 0;
 
   virtual Stream create_stream() = 0;
   virtual void destroy_stream(Stream stream) = 0;
   virtual void synchronize(Stream stream) = 0;
+  /// Never that of another stream of this context. Asking a capturing stream ruins its capture.
+  virtual uint64_t stream_id(Stream stream) = 0;
 
   virtual bool is_capturing(Stream stream) = 0;
   virtual void begin_capture(Stream stream) = 0;
   virtual std::unique_ptr<Graph> end_capture(Stream stream) = 0;
+  /// Of the capture that the stream is in, and never of another.
+  virtual uint64_t capture_id(Stream stream) = 0;
+  /// The graph being captured holds `token` for as long as its work can run. It is dropped on any
+  /// thread, and must not use the device then.
+  virtual void give_to_graph(Stream stream, std::shared_ptr<void> token) = 0;
 
   virtual std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) = 0;
   virtual void launch(const LoadedKernel& kernel, const Launch& launch) = 0;

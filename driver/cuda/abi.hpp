@@ -7,8 +7,10 @@ struct CUctx_st;
 struct CUfunc_st;
 struct CUgraph_st;
 struct CUgraphExec_st;
+struct CUgraphNode_st;
 struct CUmod_st;
 struct CUstream_st;
+struct CUuserObject_st;
 
 /// The part of the CUDA driver's interface that ocblas uses, so that it builds without the
 /// toolkit. tests/driver/abi_test.cpp holds all of it against cuda.h.
@@ -17,6 +19,8 @@ namespace ocblas::driver::cuda {
 using Result = int;
 using Address = unsigned long long;
 using ContextId = unsigned long long;
+using StreamId = unsigned long long;
+using Destructor = void (*)(void*);
 
 /// The first with cuCtxGetId.
 inline constexpr int kMinimumDriver = 12000;
@@ -37,6 +41,7 @@ enum : Result {
 };
 
 enum : int {
+  kAttributeMultiprocessors = 16,
   kAttributeComputeMajor = 75,
   kAttributeComputeMinor = 76,
   kAttributePageableAccess = 88,
@@ -56,7 +61,11 @@ inline constexpr unsigned kAccessReadWrite = 3;
 inline constexpr int kJitErrorLog = 5;
 inline constexpr int kJitErrorLogSize = 6;
 inline constexpr unsigned kStreamNonBlocking = 1;
+inline constexpr unsigned kHostAllocMapped = 2;
 inline constexpr int kCaptureRelaxed = 2;
+inline constexpr int kCaptureActive = 1;
+inline constexpr unsigned kUserObjectNoSync = 1;
+inline constexpr unsigned kUserObjectMove = 1;
 inline constexpr int kLaunchDependent = 6;
 
 struct LaunchAttribute {
@@ -94,12 +103,17 @@ struct LaunchConfig {
   X(pop_context, cuCtxPopCurrent_v2, CUctx_st**) \
   X(allocate, cuMemAlloc_v2, Address*, size_t) \
   X(release, cuMemFree_v2, Address) \
+  X(allocate_pinned, cuMemHostAlloc, void**, size_t, unsigned) \
+  X(release_pinned, cuMemFreeHost, void*) \
+  X(fill_bytes, cuMemsetD8Async, Address, unsigned char, size_t, CUstream_st*) \
   X(copy, cuMemcpyAsync, Address, Address, size_t, CUstream_st*) \
   X(pointer_attributes, cuPointerGetAttributes, unsigned, int*, void**, Address) \
   X(address_range, cuMemGetAddressRange_v2, Address*, size_t*, Address) \
   X(create_stream, cuStreamCreate, CUstream_st**, unsigned) \
   X(destroy_stream, cuStreamDestroy_v2, CUstream_st*) \
   X(synchronize, cuStreamSynchronize, CUstream_st*) \
+  X(stream_id, cuStreamGetId, CUstream_st*, StreamId*) \
+  X(capture_info, cuStreamGetCaptureInfo_v2, CUstream_st*, int*, uint64_t*, CUgraph_st**, CUgraphNode_st* const**, size_t*) \
   X(is_capturing, cuStreamIsCapturing, CUstream_st*, int*) \
   X(begin_capture, cuStreamBeginCapture_v2, CUstream_st*, int) \
   X(end_capture, cuStreamEndCapture, CUstream_st*, CUgraph_st**) \
@@ -108,6 +122,9 @@ struct LaunchConfig {
   X(destroy_graph, cuGraphDestroy, CUgraph_st*) \
   X(launch_graph, cuGraphLaunch, CUgraphExec_st*, CUstream_st*) \
   X(destroy_executable, cuGraphExecDestroy, CUgraphExec_st*) \
+  X(create_user_object, cuUserObjectCreate, CUuserObject_st**, void*, Destructor, unsigned, unsigned) \
+  X(release_user_object, cuUserObjectRelease, CUuserObject_st*, unsigned) \
+  X(retain_user_object, cuGraphRetainUserObject, CUgraph_st*, CUuserObject_st*, unsigned, unsigned) \
   X(load_module, cuModuleLoadDataEx, CUmod_st**, const void*, unsigned, int*, void**) \
   X(unload_module, cuModuleUnload, CUmod_st*) \
   X(get_function, cuModuleGetFunction, CUfunc_st**, CUmod_st*, const char*) \

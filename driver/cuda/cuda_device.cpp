@@ -7,6 +7,8 @@
 #include "driver/cuda/extent.hpp"
 #include "driver/cuda/module.hpp"
 #include "driver/error.hpp"
+#include "driver/host_slots.hpp"
+#include "driver/scratch_pool.hpp"
 #include "driver/shared_instances.hpp"
 #include "ptxgen/text.hpp"
 
@@ -40,8 +42,32 @@ DeviceFacts read_facts(const Api& api) {
   return {.ordinal = device,
           .name = name.data(),
           .target = *target,
+          .multiprocessors = attribute(kAttributeMultiprocessors),
           .reads_pageable_memory = attribute(kAttributePageableAccess) != 0};
 }
+
+struct Capture {
+  uint64_t id = 0;
+  CUgraph_st* graph = nullptr;
+};
+
+Capture capture_of(const Api& api, Stream stream) {
+  int status = 0;
+  Capture capture;
+  api.call(api.capture_info, stream, &status, &capture.id, &capture.graph, nullptr, nullptr);
+  if (status != kCaptureActive) {
+    throw DeviceError(Failure::invalid_value,
+                      "the stream's capture has been invalidated by an earlier error");
+  }
+  return capture;
+}
+
+/// What the devices of one context have in common.
+struct ContextState {
+  KernelCache kernels;
+  ScratchPool scratch;
+  HostSlots host_slots;
+};
 
 class CudaGraph final : public Graph {
  public:
@@ -79,12 +105,14 @@ class CudaDevice final : public Device {
     const ActiveDevice active(*this);
     facts_ = read_facts(api_);
     api_.call(api_.device_count, &visible_devices_);
-    static auto& caches = *new SharedInstances<ContextId, KernelCache>;
-    kernels_ = caches.get(context.id());
+    static auto& states = *new SharedInstances<ContextId, ContextState>;
+    shared_ = states.get(context.id());
   }
 
   const DeviceFacts& facts() const override { return facts_; }
-  KernelCache& kernels() override { return *kernels_; }
+  KernelCache& kernels() override { return shared_->kernels; }
+  ScratchPool& scratch() override { return shared_->scratch; }
+  HostSlots& host_slots() override { return shared_->host_slots; }
   bool enter() override { return context_.enter(); }
   void leave() noexcept override { context_.leave(); }
 
@@ -111,6 +139,21 @@ class CudaDevice final : public Device {
     if (result != kSuccess) api_.fail(api_.release.symbol, result);
   }
 
+  OwnedMemory allocate_owned(size_t bytes) override {
+    return {allocate(bytes), [context = context_](void* pointer) {
+              context.clean_up([&] { context.api().release(address_of(pointer)); });
+            }};
+  }
+
+  OwnedMemory allocate_pinned(size_t bytes) override {
+    const RelaxedCapture relaxed(api_);
+    void* memory = nullptr;
+    api_.call(api_.allocate_pinned, &memory, bytes, kHostAllocMapped);
+    return {memory, [context = context_](void* pointer) {
+              context.clean_up([&] { context.api().release_pinned(pointer); });
+            }};
+  }
+
   Extent extent(const void* pointer, size_t wanted_bytes, Access access) override {
     return find_extent(api_, address_of(pointer), wanted_bytes, access);
   }
@@ -121,6 +164,11 @@ class CudaDevice final : public Device {
 
   void copy(void* to, const void* from, size_t bytes, Stream stream) override {
     api_.call(api_.copy, address_of(to), address_of(from), bytes, stream);
+  }
+
+  void zero(void* pointer, size_t bytes, Stream stream) override {
+    const RelaxedCapture relaxed(api_);
+    api_.call(api_.fill_bytes, address_of(pointer), uint8_t{0}, bytes, stream);
   }
 
   Stream create_stream() override {
@@ -134,6 +182,12 @@ class CudaDevice final : public Device {
   void synchronize(Stream stream) override {
     const RelaxedCapture relaxed(api_);
     api_.call(api_.synchronize, stream);
+  }
+
+  uint64_t stream_id(Stream stream) override {
+    StreamId id = ~StreamId{0};
+    if (!is_legacy(stream)) api_.call(api_.stream_id, stream, &id);
+    return id;
   }
 
   bool is_capturing(Stream stream) override {
@@ -151,6 +205,24 @@ class CudaDevice final : public Device {
     return std::make_unique<CudaGraph>(context_, stream);
   }
 
+  uint64_t capture_id(Stream stream) override { return capture_of(api_, stream).id; }
+
+  void give_to_graph(Stream stream, std::shared_ptr<void> token) override {
+    using Token = std::shared_ptr<void>;
+    CUgraph_st* graph = capture_of(api_, stream).graph;
+    const Destructor drop = [](void* held) { delete static_cast<Token*>(held); };
+    auto* held = new Token(std::move(token));
+    CUuserObject_st* object = nullptr;
+    if (const Result result = api_.create_user_object(&object, held, drop, 1, kUserObjectNoSync)) {
+      drop(held);
+      api_.fail(api_.create_user_object.symbol, result);
+    }
+    if (const Result result = api_.retain_user_object(graph, object, 1, kUserObjectMove)) {
+      api_.release_user_object(object, 1);
+      api_.fail(api_.retain_user_object.symbol, result);
+    }
+  }
+
   std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) override {
     return std::make_unique<Module>(context_, kernel);
   }
@@ -160,12 +232,12 @@ class CudaDevice final : public Device {
   }
 
  private:
-  std::unique_ptr<PrimaryContext> primary_;  // first, so that it outlives the kernels
+  std::unique_ptr<PrimaryContext> primary_;  // first, so that it outlives the shared state
   Context context_;
   const Api& api_;
   DeviceFacts facts_{};
   int visible_devices_ = 0;
-  std::shared_ptr<KernelCache> kernels_;
+  std::shared_ptr<ContextState> shared_;
 };
 
 }  // namespace

@@ -12,6 +12,8 @@
 
 #include "driver/error.hpp"
 #include "driver/host_memory.hpp"
+#include "driver/host_slots.hpp"
+#include "driver/scratch_pool.hpp"
 #include "driver/shared_instances.hpp"
 #include "ptxgen/sim/simulator.hpp"
 #include "ptxgen/sim/trap.hpp"
@@ -22,8 +24,6 @@ namespace {
 
 using Work = std::function<void()>;
 
-constexpr uintptr_t kPerThreadStream = 2;
-
 struct SimKernel final : LoadedKernel {
   explicit SimKernel(ptxgen::Kernel kernel) : ir(std::move(kernel)) {}
   ptxgen::Kernel ir;
@@ -33,6 +33,8 @@ class SimDevice final : public Device {
  public:
   const DeviceFacts& facts() const override { return facts_; }
   KernelCache& kernels() override { return kernels_; }
+  ScratchPool& scratch() override { return scratch_; }
+  HostSlots& host_slots() override { return host_slots_; }
   bool enter() override { return false; }
   void leave() noexcept override {}
 
@@ -54,6 +56,16 @@ class SimDevice final : public Device {
     }
   }
 
+  OwnedMemory allocate_owned(size_t bytes) override {
+    return {allocate(bytes), [this](void* pointer) {
+              const std::lock_guard lock(mutex_);
+              memory_.release(std::bit_cast<uint64_t>(pointer));
+            }};
+  }
+
+  // The simulator's addresses are the host's.
+  OwnedMemory allocate_pinned(size_t bytes) override { return allocate_owned(bytes); }
+
   Extent extent(const void* pointer, size_t /*wanted_bytes*/, Access /*access*/) override {
     const std::lock_guard lock(mutex_);
     const auto address = std::bit_cast<uint64_t>(pointer);
@@ -74,6 +86,13 @@ class SimDevice final : public Device {
     });
   }
 
+  void zero(void* pointer, size_t bytes, Stream stream) override {
+    submit(stream, [=, this] {
+      memory_.write(std::bit_cast<uint64_t>(pointer), std::vector<std::byte>(bytes).data(), bytes,
+                    false);
+    });
+  }
+
   Stream create_stream() override {
     // Numbers are never used twice in a process, so a stale stream is always recognised.
     static std::atomic<uintptr_t> last_stream = kPerThreadStream;
@@ -91,6 +110,10 @@ class SimDevice final : public Device {
     capture_of(stream);
   }
 
+  uint64_t stream_id(Stream stream) override {
+    return is_legacy(stream) ? 0 : std::bit_cast<uintptr_t>(stream);
+  }
+
   bool is_capturing(Stream stream) override {
     const std::lock_guard lock(mutex_);
     return capture_of(stream).has_value();
@@ -98,12 +121,21 @@ class SimDevice final : public Device {
 
   void begin_capture(Stream stream) override {
     const std::lock_guard lock(mutex_);
-    capture_of(stream).emplace();
+    capture_of(stream) = Capture{.id = ++captures_begun_, .steps = {}};
   }
 
   std::unique_ptr<Graph> end_capture(Stream stream) override {
     const std::lock_guard lock(mutex_);
-    return std::make_unique<SimGraph>(*this, std::exchange(capture_of(stream), {}).value());
+    return std::make_unique<SimGraph>(*this, std::exchange(capture_of(stream), {}).value().steps);
+  }
+
+  uint64_t capture_id(Stream stream) override {
+    const std::lock_guard lock(mutex_);
+    return capture_of(stream).value().id;
+  }
+
+  void give_to_graph(Stream stream, std::shared_ptr<void> token) override {
+    submit(stream, [held = std::move(token)] {});
   }
 
   std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) override {
@@ -129,7 +161,10 @@ class SimDevice final : public Device {
   }
 
  private:
-  using Capture = std::optional<std::vector<Work>>;
+  struct Capture {
+    uint64_t id;
+    std::vector<Work> steps;
+  };
 
   class SimGraph final : public Graph {
    public:
@@ -147,7 +182,7 @@ class SimDevice final : public Device {
     std::vector<Work> steps_;
   };
 
-  Capture& capture_of(Stream stream) {
+  std::optional<Capture>& capture_of(Stream stream) {
     const auto found = captures_.find(std::bit_cast<uintptr_t>(stream));
     if (found == captures_.end()) {
       throw DeviceError(Failure::invalid_value,
@@ -158,7 +193,7 @@ class SimDevice final : public Device {
 
   void submit(Stream stream, Work work) {
     const std::lock_guard lock(mutex_);
-    if (Capture& capture = capture_of(stream)) return capture->push_back(std::move(work));
+    if (auto& capture = capture_of(stream)) return capture->steps.push_back(std::move(work));
     try {
       work();
     } catch (const ptxgen::sim::Trap& trap) {
@@ -169,12 +204,17 @@ class SimDevice final : public Device {
   DeviceFacts facts_{.ordinal = 0,
                      .name = "simulator",
                      .target = ptxgen::find_target(80).value(),
+                     .multiprocessors = 4,
                      .reads_pageable_memory = false};
   KernelCache kernels_;
   std::mutex mutex_;
   ptxgen::sim::GlobalMemory memory_;
   /// Every live stream, starting with CUDA's three built-in ones.
-  std::map<uintptr_t, Capture> captures_{{0, {}}, {1, {}}, {kPerThreadStream, {}}};
+  std::map<uintptr_t, std::optional<Capture>> captures_{{0, {}}, {1, {}}, {kPerThreadStream, {}}};
+  uint64_t captures_begun_ = 0;
+  // Last, since they give their memory back as they go.
+  ScratchPool scratch_;
+  HostSlots host_slots_;
 };
 
 }  // namespace

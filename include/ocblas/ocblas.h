@@ -93,6 +93,11 @@ OCBLAS_API ocblas_status_t ocblas_set_option(ocblas_handle_t handle, ocblas_opti
 OCBLAS_API ocblas_status_t ocblas_get_option(ocblas_handle_t handle, ocblas_option_t which, int64_t* value);
 OCBLAS_API ocblas_status_t ocblas_set_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t mode);
 OCBLAS_API ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t* mode);
+/* Optional device memory, of any alignment and contents, for calls on the handle's stream to use as
+ * scratch while it is large enough. ocblas_set_stream forgets it, and so do 0 bytes. Captured calls
+ * and the per-thread stream do not use it. */
+OCBLAS_API ocblas_status_t ocblas_set_workspace(ocblas_handle_t handle, void* workspace, size_t bytes);
+OCBLAS_API ocblas_status_t ocblas_get_workspace(ocblas_handle_t handle, void** workspace, size_t* bytes);
 OCBLAS_API ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_counter_t which, int64_t* value);
 
 /* ---- Memory. These are a convenience: any CUDA allocator's memory works. ---- */

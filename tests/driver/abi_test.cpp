@@ -3,12 +3,16 @@
 #include "driver/cuda/abi.hpp"
 
 #include <cuda.h>
+#include <cudaTypedefs.h>
 #include <gtest/gtest.h>
 #include <nvrtc.h>
 
 #include <type_traits>
 
 #include "driver/cuda/nvrtc.hpp"
+
+// From CUDA 13 the header declares this version only in cudaTypedefs.h.
+extern "C" std::remove_pointer_t<PFN_cuStreamGetCaptureInfo_v11030_ptsz> cuStreamGetCaptureInfo_v2;
 
 namespace ocblas::driver::cuda {
 namespace {
@@ -48,6 +52,7 @@ TEST(Abi, ConstantsMatchTheHeader) {
       {kContextIsDestroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED},
       {kFirstCaptureError, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED},
       {kLastCaptureError, CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD},
+      {kAttributeMultiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
       {kAttributeComputeMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
       {kAttributeComputeMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
       {kAttributePageableAccess, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS},
@@ -63,6 +68,10 @@ TEST(Abi, ConstantsMatchTheHeader) {
       {kJitErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES},
       {kStreamNonBlocking, CU_STREAM_NON_BLOCKING},
       {kCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED},
+      {kCaptureActive, CU_STREAM_CAPTURE_STATUS_ACTIVE},
+      {kHostAllocMapped, CU_MEMHOSTALLOC_DEVICEMAP},
+      {kUserObjectNoSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC},
+      {kUserObjectMove, CU_GRAPH_USER_OBJECT_MOVE},
       {kLaunchDependent, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION}};
   for (const auto& [ours, theirs] : pairs) EXPECT_EQ(ours, theirs);
 }

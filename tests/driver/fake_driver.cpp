@@ -1,7 +1,11 @@
 #include "driver/fake_driver.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdio>
+#include <cstdlib>
+#include <utility>
 
 #include "driver/cuda/abi.hpp"
 
@@ -17,10 +21,15 @@ struct CUctx_st {
   int device;
 };
 
+struct CUuserObject_st {
+  std::shared_ptr<void> held;
+};
+
 namespace {
 
 std::array<CUctx_st, 2> contexts{{{0}, {1}}};
 CUctx_st* current = nullptr;
+int capture_mode = 0;
 
 template <class T, class Value>
 Result give(T* place, Value value) {
@@ -31,6 +40,47 @@ Result give(T* place, Value value) {
 Result count(int& counter, int step) {
   counter += step;
   return kSuccess;
+}
+
+/// One that was not created here is an idle stream.
+ocblas::test::FakeStream& state_of(CUstream_st* stream) {
+  const auto address = std::bit_cast<uintptr_t>(stream);
+  ocblas::test::FakeDriver& driver = fake_driver();
+  return driver.streams.try_emplace(address, ocblas::test::FakeStream{++driver.last_id})
+      .first->second;
+}
+
+void forbid_in_capture(CUstream_st* stream) {
+  if (state_of(stream).capture != 0) ++fake_driver().capture_violations;
+}
+
+void require_relaxed_mode() {
+  const auto is_capturing = [](const auto& entry) { return entry.second.capture != 0; };
+  if (capture_mode != kCaptureRelaxed && std::ranges::any_of(fake_driver().streams, is_capturing)) {
+    ++fake_driver().capture_violations;
+  }
+}
+
+Result allocate(Address address, size_t bytes) {
+  require_relaxed_mode();
+  ocblas::test::FakeDriver& driver = fake_driver();
+  ++driver.allocations;
+  if (bytes > driver.free_bytes) return kOutOfMemory;
+  driver.free_bytes -= bytes;
+  driver.allocated[address] = bytes;
+  driver.memory.push_back({address, bytes});
+  return kSuccess;
+}
+
+Result release(Address address) {
+  require_relaxed_mode();
+  ocblas::test::FakeDriver& driver = fake_driver();
+  const auto allocation = driver.allocated.extract(address);
+  if (!allocation) return kInvalidValue;
+  driver.free_bytes += allocation.mapped();
+  driver.zeroed_on.erase(address);
+  std::erase_if(driver.memory, [&](const auto& memory) { return memory.start == address; });
+  return count(driver.releases, 1);
 }
 
 void describe(const ocblas::test::FakeMemory& memory, int attribute, void* value) {
@@ -70,6 +120,7 @@ Result cuDeviceGetName(char* name, int size, int) {
   return kSuccess;
 }
 Result cuDeviceGetAttribute(int* value, int which, int) {
+  if (which == kAttributeMultiprocessors) return give(value, 132);
   if (which == kAttributePageableAccess) return give(value, fake_driver().pageable_access);
   return give(value,
               which == kAttributeComputeMajor ? fake_driver().sm / 10 : fake_driver().sm % 10);
@@ -94,9 +145,24 @@ Result cuCtxPopCurrent_v2(CUctx_st**) {
   return count(fake_driver().pushed_contexts, -1);
 }
 
-Result cuMemAlloc_v2(Address*, size_t) {
-  ++fake_driver().allocations;
-  return kOutOfMemory;
+Result cuMemAlloc_v2(Address* address, size_t bytes) {
+  *address = static_cast<Address>(fake_driver().allocations + 1) << 40;
+  return allocate(*address, bytes);
+}
+Result cuMemFree_v2(Address address) { return release(address); }
+Result cuMemHostAlloc(void** memory, size_t bytes, unsigned) {
+  *memory = std::calloc(bytes, 1);
+  const Result result = allocate(std::bit_cast<Address>(*memory), bytes);
+  if (result != kSuccess) std::free(*memory);
+  return result;
+}
+Result cuMemFreeHost(void* memory) {
+  const Result result = release(std::bit_cast<Address>(memory));
+  std::free(memory);
+  return result;
+}
+Result cuMemsetD8Async(Address address, unsigned char, size_t, CUstream_st* stream) {
+  return give(&fake_driver().zeroed_on[address], std::bit_cast<uintptr_t>(stream));
 }
 Result cuPointerGetAttributes(unsigned attributes, int* which, void** values, Address address) {
   for (const ocblas::test::FakeMemory& memory : fake_driver().memory) {
@@ -130,20 +196,71 @@ Result cuLaunchKernelEx(const LaunchConfig* config, CUfunc_st*, void**, void**) 
   return fake_driver().launch_result;
 }
 
-Result cuModuleGetFunction(CUfunc_st**, CUmod_st*, const char*) { return kSuccess; }
-Result cuMemFree_v2(Address) { return kSuccess; }
-Result cuMemcpyAsync(Address, Address, size_t, CUstream_st*) { return kSuccess; }
-Result cuStreamCreate(CUstream_st**, unsigned) { return kSuccess; }
-Result cuStreamDestroy_v2(CUstream_st*) { return kSuccess; }
-Result cuStreamSynchronize(CUstream_st*) { return kSuccess; }
-Result cuStreamIsCapturing(CUstream_st*, int*) { return kSuccess; }
-Result cuStreamBeginCapture_v2(CUstream_st*, int) { return kSuccess; }
-Result cuStreamEndCapture(CUstream_st*, CUgraph_st**) { return kSuccess; }
-Result cuThreadExchangeStreamCaptureMode(int*) { return kSuccess; }
-Result cuGraphInstantiateWithFlags(CUgraphExec_st**, CUgraph_st*, unsigned long long) {
+Result cuStreamCreate(CUstream_st** stream, unsigned) {
+  uintptr_t address = 0x100;
+  while (fake_driver().streams.contains(address)) address += 0x100;
+  *stream = std::bit_cast<CUstream_st*>(address);
+  state_of(*stream);
   return kSuccess;
 }
+Result cuStreamDestroy_v2(CUstream_st* stream) {
+  fake_driver().streams.erase(std::bit_cast<uintptr_t>(stream));
+  return kSuccess;
+}
+Result cuStreamSynchronize(CUstream_st* stream) {
+  forbid_in_capture(stream);
+  require_relaxed_mode();
+  return count(fake_driver().synchronizations, 1);
+}
+Result cuStreamGetId(CUstream_st* stream, StreamId* id) {
+  forbid_in_capture(stream);
+  return give(id, state_of(stream).id);
+}
+
+Result cuThreadExchangeStreamCaptureMode(int* mode) {
+  std::swap(*mode, capture_mode);
+  return kSuccess;
+}
+Result cuStreamIsCapturing(CUstream_st* stream, int* status) {
+  return give(status, state_of(stream).is_invalidated ? 2 : int{state_of(stream).capture != 0});
+}
+// A graph's address, and that of its executable, is its capture's id.
+Result cuStreamGetCaptureInfo_v2(CUstream_st* stream, int* status, uint64_t* id, CUgraph_st** graph,
+                                 CUgraphNode_st* const**, size_t*) {
+  *id = state_of(stream).capture;
+  *graph = std::bit_cast<CUgraph_st*>(*id);
+  return cuStreamIsCapturing(stream, status);
+}
+Result cuStreamBeginCapture_v2(CUstream_st* stream, int) {
+  return give(&state_of(stream).capture, ++fake_driver().last_id);
+}
+Result cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
+  return give(graph, std::bit_cast<CUgraph_st*>(std::exchange(state_of(stream).capture, 0)));
+}
+Result cuGraphInstantiateWithFlags(CUgraphExec_st** executable, CUgraph_st* graph,
+                                   unsigned long long) {
+  return give(executable, std::bit_cast<CUgraphExec_st*>(graph));
+}
+Result cuGraphExecDestroy(CUgraphExec_st* executable) {
+  fake_driver().graphs.erase(std::bit_cast<uint64_t>(executable));
+  return kSuccess;
+}
+Result cuUserObjectCreate(CUuserObject_st** object, void* held, Destructor drop, unsigned,
+                          unsigned) {
+  return give(object, new CUuserObject_st{{held, drop}});
+}
+Result cuUserObjectRelease(CUuserObject_st* object, unsigned) {
+  delete object;
+  return kSuccess;
+}
+Result cuGraphRetainUserObject(CUgraph_st* graph, CUuserObject_st* object, unsigned, unsigned) {
+  if (fake_driver().retain_result != 0) return fake_driver().retain_result;
+  fake_driver().graphs.emplace(std::bit_cast<uint64_t>(graph), object->held);
+  return cuUserObjectRelease(object, 1);
+}
+
+Result cuModuleGetFunction(CUfunc_st**, CUmod_st*, const char*) { return kSuccess; }
+Result cuMemcpyAsync(Address, Address, size_t, CUstream_st*) { return kSuccess; }
 Result cuGraphDestroy(CUgraph_st*) { return kSuccess; }
 Result cuGraphLaunch(CUgraphExec_st*, CUstream_st*) { return kSuccess; }
-Result cuGraphExecDestroy(CUgraphExec_st*) { return kSuccess; }
 // NOLINTEND(readability-identifier-naming, readability-named-parameter)

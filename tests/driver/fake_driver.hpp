@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,6 +14,12 @@ struct FakeMemory {
   uint64_t size;
   unsigned access = 3;
   bool is_mapped = false;  ///< by cuMemMap, inside a reservation of all addresses
+};
+
+struct FakeStream {
+  uint64_t id;
+  uint64_t capture = 0;  ///< the id of the capture that it is in
+  bool is_invalidated = false;
 };
 
 struct FakeDriver {
@@ -26,10 +34,21 @@ struct FakeDriver {
   int launch_result = 0;
   uint64_t context_generation = 1;  ///< a device reset adds one
   std::vector<FakeMemory> memory;
+  uint64_t free_bytes = uint64_t{1} << 30;
+  int retain_result = 0;
+  std::map<uintptr_t, FakeStream> streams;  ///< by address, which the next stream uses again
+  uint64_t last_id = 0;                     ///< of streams and captures
+  /// Each capture's user objects. Erasing one destroys its graph.
+  std::multimap<uint64_t, std::shared_ptr<void>> graphs;
 
   std::string last_ptx;
   int dependent_launches = 0;
   int allocations = 0;
+  int releases = 0;
+  int synchronizations = 0;
+  std::map<uint64_t, uint64_t> allocated;   ///< live sizes by address, pinned memory too
+  std::map<uint64_t, uintptr_t> zeroed_on;  ///< the stream, by address
+  int capture_violations = 0;               ///< calls that would have ruined a global-mode capture
   int live_modules = 0;
   int primary_references = 0;
   int pushed_contexts = 0;
