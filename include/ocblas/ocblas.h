@@ -66,6 +66,9 @@ typedef OCBLAS_ENUM {
   OCBLAS_POINTER_MODE_DEVICE       /* read when the kernel runs */
 } ocblas_pointer_mode_t;
 
+/* A matrix as it is stored, or its transpose. For real types C means T. */
+typedef OCBLAS_ENUM { OCBLAS_OP_N, OCBLAS_OP_T, OCBLAS_OP_C } ocblas_operation_t;
+
 typedef struct ocblas_handle* ocblas_handle_t;
 typedef struct ocblas_graph* ocblas_graph_t;
 typedef struct CUstream_st* ocblas_stream_t; /* a cudaStream_t passes as it is */
@@ -202,9 +205,43 @@ OCBLAS_API ocblas_status_t ocblas_drotm(ocblas_handle_t handle, int64_t n, doubl
 /* The modified rotation that takes (sqrt(d1) x1, sqrt(d2) y1) onto the first axis */
 OCBLAS_API ocblas_status_t ocblas_srotmg(ocblas_handle_t handle, float* d1, float* d2, float* x1, const float* y1, float* param);
 OCBLAS_API ocblas_status_t ocblas_drotmg(ocblas_handle_t handle, double* d1, double* d2, double* x1, const double* y1, double* param);
+/* The sum of x * y */
+OCBLAS_API ocblas_status_t ocblas_sdot(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, const float* y, int64_t incy, float* result);
+OCBLAS_API ocblas_status_t ocblas_ddot(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, const double* y, int64_t incy, double* result);
+/* The Euclidean norm, without overflow or underflow on the way */
+OCBLAS_API ocblas_status_t ocblas_snrm2(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, float* result);
+OCBLAS_API ocblas_status_t ocblas_dnrm2(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, double* result);
+/* The sum of abs(x) */
+OCBLAS_API ocblas_status_t ocblas_sasum(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, float* result);
+OCBLAS_API ocblas_status_t ocblas_dasum(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, double* result);
+/* The index, from 1, of the first largest abs(x), or of the first NaN */
+OCBLAS_API ocblas_status_t ocblas_isamax(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, int64_t* result);
+OCBLAS_API ocblas_status_t ocblas_idamax(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, int64_t* result);
+/* The index, from 1, of the first smallest abs(x), or of the first NaN */
+OCBLAS_API ocblas_status_t ocblas_isamin(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, int64_t* result);
+OCBLAS_API ocblas_status_t ocblas_idamin(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, int64_t* result);
+/* y = alpha * op(A) * x + beta * y, for A of m rows and n columns */
+OCBLAS_API ocblas_status_t ocblas_sgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const float* alpha, const float* A, int64_t lda, const float* x, int64_t incx, const float* beta, float* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_dgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const double* alpha, const double* A, int64_t lda, const double* x, int64_t incx, const double* beta, double* y, int64_t incy);
+/* A and x share a float type; y has it too, or f32 beside a 16-bit one. The scalars are float, or
+ * double for f64. */
+OCBLAS_API ocblas_status_t ocblas_gemv_ex(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, const void* x, ocblas_dtype_t xtype, int64_t incx, const void* beta, void* y, ocblas_dtype_t ytype, int64_t incy);
 /* A += alpha * x * y^T, for A of m rows and n columns */
 OCBLAS_API ocblas_status_t ocblas_sger(ocblas_handle_t handle, int64_t m, int64_t n, const float* alpha, const float* x, int64_t incx, const float* y, int64_t incy, float* A, int64_t lda);
 OCBLAS_API ocblas_status_t ocblas_dger(ocblas_handle_t handle, int64_t m, int64_t n, const double* alpha, const double* x, int64_t incx, const double* y, int64_t incy, double* A, int64_t lda);
+
+/* ---- Row operations ----
+ * Row i starts at element i * ld, and y may be x. w and b have `cols` elements of wtype, and either
+ * may be null. All take f32, f64, f16 and bf16. */
+
+/* exp(x) / sum(exp(x)) */
+OCBLAS_API ocblas_status_t ocblas_softmax(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t rows, int64_t cols, const void* x, int64_t ldx, void* y, int64_t ldy);
+/* x - log(sum(exp(x))) */
+OCBLAS_API ocblas_status_t ocblas_log_softmax(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t rows, int64_t cols, const void* x, int64_t ldx, void* y, int64_t ldy);
+/* x / sqrt(mean(x * x) + eps) * w */
+OCBLAS_API ocblas_status_t ocblas_rms_norm(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t rows, int64_t cols, double eps, const void* x, int64_t ldx, ocblas_dtype_t wtype, const void* w, void* y, int64_t ldy);
+/* (x - mean(x)) / sqrt(var(x) + eps) * w + b */
+OCBLAS_API ocblas_status_t ocblas_layer_norm(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t rows, int64_t cols, double eps, const void* x, int64_t ldx, ocblas_dtype_t wtype, const void* w, const void* b, void* y, int64_t ldy);
 
 /* ---- Elementwise operations ----
  * The plain form is for f32, and the _ex form takes the type. `out` may be one of the inputs, but
