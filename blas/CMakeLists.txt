@@ -7,17 +7,20 @@ ocblas_add_room(blas
     error.cpp
     expression.cpp
     expression_entries.cpp
+    gemv.cpp
     givens.cpp
     handle.cpp
     invocation.cpp
     launch.cpp
     memory.cpp
     operands.cpp
+    row_operations.cpp
     scalars.cpp
     scratch.cpp
     streams.cpp
     tensor.cpp
     tensor_memory.cpp
     updates.cpp
+    vector_reductions.cpp
     workspace.cpp
   USES ocblas_templates ocblas_driver ocblas_headers)

@@ -78,10 +78,11 @@ templates::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype) {
   return static_cast<templates::DType>(dtype);
 }
 
-void check_supported(templates::DType dtype, templates::DTypeSet supported) {
+void check_supported(templates::DType dtype, templates::DTypeSet supported, std::string_view name) {
   if (supported.has(dtype)) return;
-  throw Refusal(OCBLAS_STATUS_NOT_SUPPORTED, format_text("dtype is {}, and this operation takes {}",
-                                                         name_of(dtype), names_of(supported)));
+  throw Refusal(OCBLAS_STATUS_NOT_SUPPORTED,
+                format_text("{} is {}, and this operation takes {}", name, name_of(dtype),
+                            names_of(supported)));
 }
 
 void check_size(std::string_view name, int64_t size) {

@@ -31,7 +31,8 @@ struct Array {
 
 templates::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype);
 
-void check_supported(templates::DType dtype, templates::DTypeSet supported);
+void check_supported(templates::DType dtype, templates::DTypeSet supported,
+                     std::string_view name = "dtype");
 
 void check_size(std::string_view name, int64_t size);
 

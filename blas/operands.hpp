@@ -33,6 +33,23 @@ class Operand {
 Operand vector_operand(const Call& call, const char* name, templates::DType dtype, int64_t n,
                        const void* data, int64_t increment);
 
+/// The two vectors of a level 1 routine.
+template <class Real>
+struct Pair {
+  Operand x(const Call& call) const {
+    return vector_operand(call, "x", kDTypeOf<Real>, n, x_data, incx);
+  }
+  Operand y(const Call& call) const {
+    return vector_operand(call, "y", kDTypeOf<Real>, n, y_data, incy);
+  }
+
+  int64_t n;
+  const Real* x_data;
+  int64_t incx;
+  const Real* y_data;
+  int64_t incy;
+};
+
 /// Column-major.
 Operand matrix_operand(const char* name, templates::DType dtype, int64_t rows, int64_t columns,
                        const void* data, int64_t leading);
@@ -60,9 +77,14 @@ Operand scalar_operand(const Call& call, const char* name, const Real* scalar) {
 }
 
 /// By its bits, so that the host's floating-point mode has no say.
-inline bool is_host_zero(const Operand& scalar) {
+inline bool is_host_value(const Operand& scalar, double value) {
   const ocblas_arg_t arg = scalar.arg();
-  return arg.kind == OCBLAS_ARG_REAL && std::bit_cast<uint64_t>(arg.real) << 1 == 0;
+  return arg.kind == OCBLAS_ARG_REAL &&
+         std::bit_cast<uint64_t>(arg.real) == std::bit_cast<uint64_t>(value);
+}
+
+inline bool is_host_zero(const Operand& scalar) {
+  return is_host_value(scalar, 0.0) || is_host_value(scalar, -0.0);
 }
 
 void check_increment(std::string_view name, int64_t increment);

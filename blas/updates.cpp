@@ -1,37 +1,9 @@
 // The BLAS routines that update vectors or a matrix in place. Each is an expression.
 
-#include <array>
-
-#include "blas/operands.hpp"
-#include "blas/shared_expression.hpp"
+#include "blas/built_in.hpp"
 
 namespace ocblas::blas {
 namespace {
-
-/// Never destroyed, so that it works in a user's static destructors.
-SharedExpression& parsed(const char* source) { return *new SharedExpression(source); }
-
-template <class... Operands>
-void run(const Call& call, SharedExpression& expression, const Operands&... operands) {
-  expression.run(call, std::array{operands.arg()...});
-}
-
-/// The two vectors of a level 1 routine.
-template <class Real>
-struct Pair {
-  Operand x(const Call& call) const {
-    return vector_operand(call, "x", kDTypeOf<Real>, n, x_data, incx);
-  }
-  Operand y(const Call& call) const {
-    return vector_operand(call, "y", kDTypeOf<Real>, n, y_data, incy);
-  }
-
-  int64_t n;
-  const Real* x_data;
-  int64_t incx;
-  const Real* y_data;
-  int64_t incy;
-};
 
 template <class Real>
 void axpy(const Call& call, const Real* alpha, const Pair<Real>& pair) {
@@ -84,11 +56,10 @@ void rotm(const Call& call, const Pair<Real>& pair, const Real* param) {
     return call.scalars_on_device ? device_scalar(name, kDTypeOf<Real>, param + position)
                                   : Operand(name, host_number(param + position));
   };
-  if (!call.scalars_on_device &&
-      std::bit_cast<uint64_t>(host_number(param)) == std::bit_cast<uint64_t>(-2.0))
-    return;
-  run(call, expression, pair.x(call), pair.y(call), entry("flag", 0), entry("h11", 1),
-      entry("h21", 2), entry("h12", 3), entry("h22", 4));
+  const Operand flag = entry("flag", 0);
+  if (is_host_value(flag, -2)) return;
+  run(call, expression, pair.x(call), pair.y(call), flag, entry("h11", 1), entry("h21", 2),
+      entry("h12", 3), entry("h22", 4));
 }
 
 template <class Real>

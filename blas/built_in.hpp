@@ -1,0 +1,20 @@
+#pragma once
+
+#include <array>
+
+#include "blas/operands.hpp"
+#include "blas/shared_expression.hpp"
+
+/// The expressions that named calls are made of. Their names are those of the C arguments, which
+/// is how a refusal names them.
+namespace ocblas::blas {
+
+/// Never destroyed, so that it works in a user's static destructors.
+inline SharedExpression& parsed(const char* source) { return *new SharedExpression(source); }
+
+template <class... Operands>
+void run(const Call& call, SharedExpression& expression, const Operands&... operands) {
+  expression.run(call, std::array{operands.arg()...});
+}
+
+}  // namespace ocblas::blas
