@@ -1,5 +1,7 @@
 #include "blas/handle.hpp"
 
+#include <utility>
+
 #include "blas/registry.hpp"
 #include "ptxgen/text.hpp"
 
@@ -88,4 +90,15 @@ ocblas_status_t ocblas_set_pointer_mode(ocblas_handle_t handle, ocblas_pointer_m
 ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t* mode) {
   return guarded(__func__,
                  [&] { required(mode, "mode") = required(handle, "handle").pointer_mode; });
+}
+
+ocblas_status_t ocblas_exchange_thread_pointer_mode(int* mode) {
+  return guarded(__func__, [&] {
+    if (required(mode, "mode") < kNoPointerMode || *mode > OCBLAS_POINTER_MODE_DEVICE) {
+      throw Refusal(
+          OCBLAS_STATUS_INVALID_VALUE,
+          ocblas::format_text("*mode is {}; it must be -1 or an ocblas_pointer_mode_t", *mode));
+    }
+    std::swap(*mode, thread_pointer_mode);
+  });
 }

@@ -24,6 +24,13 @@ struct ocblas_handle {
 
 namespace ocblas::blas {
 
+inline constexpr int kNoPointerMode = -1;
+inline constinit thread_local int thread_pointer_mode = kNoPointerMode;
+
+inline int pointer_mode_for(const ocblas_handle& handle) {
+  return thread_pointer_mode == kNoPointerMode ? handle.pointer_mode.load() : thread_pointer_mode;
+}
+
 /// One call of the API: the handle's settings as they were at its start, and its context current.
 struct Call {
   explicit Call(ocblas_handle_t h)
@@ -32,7 +39,7 @@ struct Call {
         stream(handle.stream),
         pointer_checks(handle.options[OCBLAS_OPTION_POINTER_CHECKS]),
         dependent_launch(handle.options[OCBLAS_OPTION_DEPENDENT_LAUNCH]),
-        scalars_on_device(handle.pointer_mode == OCBLAS_POINTER_MODE_DEVICE) {}
+        scalars_on_device(pointer_mode_for(handle) == OCBLAS_POINTER_MODE_DEVICE) {}
 
   void count(ocblas_counter_t counter) const {
     handle.counters[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);

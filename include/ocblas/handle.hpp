@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
@@ -9,6 +10,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "ocblas/blas.hpp"
+#include "ocblas/rows.hpp"
 #include "ocblas/span.hpp"
 
 namespace ocblas {
@@ -56,7 +59,7 @@ class Graph {
   detail::Owned<ocblas_graph, ocblas_graph_destroy> graph_;
 };
 
-class Handle {
+class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Handle> {
   /// An input: a Buffer or Span of the output's element type.
   template <class Out>
   using In = Span<const detail::Pointee<Out>>;
@@ -74,6 +77,23 @@ class Handle {
   int64_t option(ocblas_option_t which) const { return read<int64_t>(ocblas_get_option, which); }
   void set_option(ocblas_option_t which, int64_t value) {
     check(ocblas_set_option(get(), which, value));
+  }
+
+  /// For C calls on get(). The methods go by their arguments' types instead.
+  ocblas_pointer_mode_t pointer_mode() const {
+    return read<ocblas_pointer_mode_t>(ocblas_get_pointer_mode);
+  }
+  void set_pointer_mode(ocblas_pointer_mode_t mode) { check(ocblas_set_pointer_mode(get(), mode)); }
+
+  Span<uint8_t> workspace() const {
+    void* data = nullptr;
+    size_t bytes = 0;
+    check(ocblas_get_workspace(get(), &data, &bytes));
+    return {static_cast<uint8_t*>(data), static_cast<int64_t>(bytes)};
+  }
+  /// It is not owned. `{}` means none.
+  void set_workspace(Span<uint8_t> bytes) {
+    check(ocblas_set_workspace(get(), bytes.data(), static_cast<size_t>(bytes.size())));
   }
 
   ocblas_stream_t stream() const { return read<ocblas_stream_t>(ocblas_get_stream); }
@@ -174,7 +194,7 @@ class Handle {
   /// Converts to the element type of `out`.
   template <class From, class Out>
   void cast(const From& in, Out&& out) const {
-    using Source = std::remove_const_t<detail::Pointee<const From>>;
+    using Source = detail::Element<const From>;
     const Span<const Source> source = in;
     const Span<detail::Pointee<Out>> target = out;
     constexpr ocblas_dtype_t kTo = DTypeOf<detail::Pointee<Out>>::value;

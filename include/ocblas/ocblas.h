@@ -102,6 +102,9 @@ OCBLAS_API ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocbla
 OCBLAS_API ocblas_status_t ocblas_set_workspace(ocblas_handle_t handle, void* workspace, size_t bytes);
 OCBLAS_API ocblas_status_t ocblas_get_workspace(ocblas_handle_t handle, void** workspace, size_t* bytes);
 OCBLAS_API ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_counter_t which, int64_t* value);
+/* For wrappers, which must not change a handle that threads share. Swaps *mode with this thread's own
+ * pointer mode, which overrules every handle's unless it is -1, as it is at first. */
+OCBLAS_API ocblas_status_t ocblas_exchange_thread_pointer_mode(int* mode);
 
 /* ---- Memory. These are a convenience: any CUDA allocator's memory works. ---- */
 

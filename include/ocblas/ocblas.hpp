@@ -5,6 +5,7 @@
 #include "ocblas/error.hpp"
 #include "ocblas/expr.hpp"
 #include "ocblas/handle.hpp"
+#include "ocblas/layout.hpp"
 #include "ocblas/ocblas.h"
 #include "ocblas/span.hpp"
 #include "ocblas/tensor.hpp"

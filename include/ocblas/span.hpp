@@ -70,6 +70,8 @@ namespace detail {
 
 template <class Array>
 using Pointee = std::remove_pointer_t<decltype(std::declval<Array&>().data())>;
+template <class Array>
+using Element = std::remove_const_t<Pointee<Array>>;
 
 inline void require_size(const char* function, const char* name, ocblas_dtype_t dtype, int64_t held,
                          int64_t needed) {
@@ -80,6 +82,11 @@ inline void require_size(const char* function, const char* name, ocblas_dtype_t 
                            " elements of " + kNames.begin()[dtype] + ", " + std::to_string(needed) +
                            " are needed",
                        needed, held);
+}
+
+template <class T>
+void require_size(const char* function, const char* name, Span<T> array, int64_t needed) {
+  require_size(function, name, DTypeOf<std::remove_const_t<T>>::value, array.size(), needed);
 }
 
 }  // namespace detail

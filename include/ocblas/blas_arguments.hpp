@@ -1,0 +1,116 @@
+// Part of ocblas.hpp: what the BLAS methods take for a vector or a scalar.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+
+#include "ocblas/layout.hpp"
+#include "ocblas/span.hpp"
+
+namespace ocblas::detail {
+
+template <class Array, class T>
+using IfArrayOf = std::enable_if_t<std::is_convertible_v<Array, Span<T>>, int>;
+
+/// A Strided, or a whole Buffer or Span.
+template <class T>
+class VectorArgument {
+ public:
+  template <class U, IfArrayOf<Span<U>, T> = 0>
+  VectorArgument(const Strided<U>& x) : given_(x.array, x.n, x.increment), is_counted_(true) {}
+  template <class Array, IfArrayOf<Array, T> = 0>
+  VectorArgument(Array&& array) : given_(array, array.size(), 1) {}
+
+  /// An array may be longer than n, and a Strided may not.
+  Strided<T> checked(const char* function, const char* name, int64_t n) const {
+    if (is_counted_ && given_.n != n) {
+      throw Error(OCBLAS_STATUS_INVALID_VALUE, std::string(function) + ": " + name + "'s n is " +
+                                                   std::to_string(given_.n) + ", and must be " +
+                                                   std::to_string(n));
+    }
+    const Strided<T> x(given_.array, n, given_.increment);
+    require_inside(function, name, x);
+    return x;
+  }
+  Strided<T> checked(const char* function, const char* name) const {
+    return checked(function, name, size());
+  }
+
+  int64_t size() const { return given_.n; }
+  bool is_counted() const { return is_counted_; }
+
+ private:
+  Strided<T> given_;
+  bool is_counted_ = false;
+};
+
+/// The two vectors of a level 1 routine, checked.
+template <class X, class Y>
+struct VectorPair {
+  VectorPair(const char* function, VectorArgument<X> its_x, VectorArgument<Y> its_y)
+      : VectorPair(function, its_x, its_y, std::max(its_x.size(), its_y.size())) {}
+  /// A Strided gives the count, if there is one.
+  VectorPair(const char* function, VectorArgument<X> its_x, VectorArgument<Y> its_y,
+             int64_t otherwise)
+      : n(its_x.is_counted()   ? its_x.size()
+          : its_y.is_counted() ? its_y.size()
+                               : otherwise),
+        x(its_x.checked(function, "x", n)),
+        y(its_y.checked(function, "y", n)) {}
+
+  int64_t n;
+  Strided<X> x;
+  Strided<Y> y;
+};
+
+/// kCount numbers: on the host, or the first of a Buffer or Span. It lives for one call.
+template <class T, size_t kCount = 1>
+class ScalarArgument {
+  using Real = std::remove_const_t<T>;
+  using Numbers = std::conditional_t<kCount == 1, Real, std::array<Real, kCount>>;
+  using OnHost = std::conditional_t<std::is_const_v<T>, const Numbers, Numbers>;
+
+ public:
+  ScalarArgument(OnHost& numbers) : numbers_(first_of(numbers), kCount) {}
+  template <class Array, IfArrayOf<Array, T> = 0>
+  ScalarArgument(Array&& array) : numbers_(array), mode_(OCBLAS_POINTER_MODE_DEVICE) {}
+
+  T* checked(const char* function, const char* name) const {
+    require_size(function, name, numbers_, kCount);
+    return numbers_.data();
+  }
+
+  ocblas_pointer_mode_t mode() const { return mode_; }
+
+ private:
+  static T* first_of(OnHost& numbers) {
+    if constexpr (kCount == 1) {
+      return &numbers;
+    } else {
+      return numbers.data();
+    }
+  }
+
+  Span<T> numbers_;
+  ocblas_pointer_mode_t mode_ = OCBLAS_POINTER_MODE_HOST;
+};
+
+/// The type of a number, or of an array's elements.
+template <class Number, class = void>
+struct NumberOf : std::decay<Number> {};
+template <class Array>
+struct NumberOf<Array, std::void_t<Element<Array>>> : std::decay<Element<Array>> {};
+
+/// The one pointer mode of a call's scalars.
+template <class First, class... Others>
+ocblas_pointer_mode_t mode_of(const char* function, const First& first, const Others&... others) {
+  if (((others.mode() == first.mode()) && ...)) return first.mode();
+  throw Error(OCBLAS_STATUS_INVALID_VALUE,
+              std::string(function) + ": the scalars must be all on the host or all on the device");
+}
+
+}  // namespace ocblas::detail
