@@ -51,15 +51,19 @@ ocblas_add_tests(api_tests
   SOURCES
     blas/accuracy_test.cpp
     blas/cpp_api_test.cpp
+    blas/cpp_blas_test.cpp
     blas/cublas_test.cpp
+    blas/gemv_test.cpp
     blas/givens_test.cpp
     blas/handle_test.cpp
     blas/layout_test.cpp
     blas/refusals_test.cpp
+    blas/row_operations_test.cpp
     blas/scalars_test.cpp
     blas/streams_test.cpp
     blas/updates_test.cpp
     blas/user_functions_test.cpp
+    blas/vector_reductions_test.cpp
     tools/dump_test.cpp
   USES test_main nlohmann_json::nlohmann_json)
 add_executable(process_life blas/process_life.cpp)

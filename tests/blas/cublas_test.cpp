@@ -16,11 +16,13 @@ namespace {
 constexpr int64_t kN = 1000;
 constexpr int64_t kOne = 1;
 constexpr int64_t kBack = -3;
+constexpr double kOfSums = 1e-12;  ///< some ULP of the largest sum, which is about 550
 
 /// Runs both on copies of some random numbers in device memory. `call` takes what to call, and
 /// them.
 template <class Ours, class Call>
-void expect_same(const Cublas& cublas, const std::string& theirs, Ours ours, const Call& call) {
+void expect_same(const Cublas& cublas, const std::string& theirs, Ours ours, const Call& call,
+                 double tolerance = 1e-14) {
   const Handle handle;
   check(ocblas_set_pointer_mode(handle.get(), OCBLAS_POINTER_MODE_DEVICE));
   std::mt19937 random(1);
@@ -32,7 +34,8 @@ void expect_same(const Cublas& cublas, const std::string& theirs, Ours ours, con
   call([&](auto... arguments) { EXPECT_OK(ours(handle.get(), arguments...)); }, a.data());
   call([&](auto... arguments) { cublas(theirs, arguments...); }, b.data());
   EXPECT_NE(a.to_host(), start) << theirs;
-  EXPECT_THAT(a.to_host(), testing::Pointwise(testing::DoubleNear(1e-14), b.to_host())) << theirs;
+  EXPECT_THAT(a.to_host(), testing::Pointwise(testing::DoubleNear(tolerance), b.to_host()))
+      << theirs;
 }
 
 TEST(BesideCublas, TheSameArgumentsGiveTheSameResults) {
@@ -58,6 +61,27 @@ TEST(BesideCublas, TheSameArgumentsGiveTheSameResults) {
   expect_same(cublas, "cublasDger_v2_64", ocblas_dger, [](auto f, double* p) {
     f(kN / 20, kN / 10, p, p + 10, kBack, p + kN, kOne, p + 2 * kN, kN / 20 + 3);
   });
+
+  expect_same(
+      cublas, "cublasDdot_v2_64", ocblas_ddot,
+      [](auto f, double* p) { f(kN, p + kN, kOne, p + 2 * kN, kBack, p); }, kOfSums);
+  const auto of_one = [](auto f, double* p) { f(kN, p + kN, -kBack, p); };
+  expect_same(cublas, "cublasDnrm2_v2_64", ocblas_dnrm2, of_one, kOfSums);
+  expect_same(cublas, "cublasDasum_v2_64", ocblas_dasum, of_one, kOfSums);
+  // An index's bits are a subnormal, which must match exactly.
+  const auto index = [](auto f, double* p) {
+    f(kN, p + kN, -kBack, reinterpret_cast<int64_t*>(p));
+  };
+  expect_same(cublas, "cublasIdamax_v2_64", ocblas_idamax, index, 0);
+  expect_same(cublas, "cublasIdamin_v2_64", ocblas_idamin, index, 0);
+  for (const ocblas_operation_t op : {OCBLAS_OP_N, OCBLAS_OP_T, OCBLAS_OP_C}) {
+    expect_same(
+        cublas, "cublasDgemv_v2_64", ocblas_dgemv,
+        [&](auto f, double* p) {
+          f(op, kN / 20, kN / 10, p, p + 2 * kN, kN / 20 + 3, p + 10, kBack, p + 1, p + kN, -kBack);
+        },
+        kOfSums);
+  }
 }
 
 }  // namespace

@@ -24,6 +24,12 @@ struct Routines;
     static constexpr auto rotg = ocblas_##p##rotg; \
     static constexpr auto rotm = ocblas_##p##rotm; \
     static constexpr auto rotmg = ocblas_##p##rotmg; \
+    static constexpr auto dot = ocblas_##p##dot; \
+    static constexpr auto nrm2 = ocblas_##p##nrm2; \
+    static constexpr auto asum = ocblas_##p##asum; \
+    static constexpr auto iamax = ocblas_i##p##amax; \
+    static constexpr auto iamin = ocblas_i##p##amin; \
+    static constexpr auto gemv = ocblas_##p##gemv; \
     static constexpr auto ger = ocblas_##p##ger; \
   }
 // clang-format on
@@ -60,6 +66,19 @@ class WithPointerModes : public testing::Test {
   /// The last of those, as they are now.
   std::vector<Real> last_scalars() const {
     return mode_ == OCBLAS_POINTER_MODE_HOST ? on_host_.back() : on_device_.back().to_host();
+  }
+
+  /// What `call` stores at the pointer that it is given, which is where the pointer mode wants it.
+  template <class Result = Real, class Call>
+  Result result_of(const Call& call) {
+    constexpr Result kGuard = -77;
+    std::vector<Result> three(3, kGuard);
+    Buffer<Result> on_device(h_, three);
+    const bool is_on_host = mode_ == OCBLAS_POINTER_MODE_HOST;
+    check(call((is_on_host ? three.data() : on_device.data()) + 1));
+    if (!is_on_host) three = on_device.to_host();
+    EXPECT_TRUE(three[0] == kGuard && three[2] == kGuard);
+    return three[1];
   }
 
   Handle h_;

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "ocblas/ocblas.hpp"
+#include "support/formats.hpp"
+
+namespace ocblas::test {
+
+using Numbers = std::vector<double>;
+
+/// Where the elements lie: `count` runs of `length`, `step` apart. A negative step starts last.
+struct Runs {
+  int64_t count;
+  int64_t step;
+  int64_t length = 1;
+
+  int64_t size() const { return count * length; }
+  int64_t reach() const { return (count - 1) * std::abs(step) + length; }
+  int64_t place(int64_t i) const {
+    return (step < 0 ? count - 1 - i / length : i / length) * std::abs(step) + i % length;
+  }
+};
+
+inline Numbers uniform(std::mt19937& random, int64_t count, double from = -1, double to = 1) {
+  Numbers values(static_cast<size_t>(count));
+  for (double& value : values) value = std::uniform_real_distribution(from, to)(random);
+  return values;
+}
+
+/// A vector or matrix on the device, with NaN around it and in its gaps: a stray read spoils the
+/// result, and a stray write is seen.
+class GuardedArray {
+ public:
+  /// The values are rounded to the format. `shift` takes the first that far off alignment.
+  GuardedArray(const Handle& handle, Format format, Runs runs, const Numbers& values,
+               int64_t shift = 0)
+      : format_(format),
+        runs_(runs),
+        start_(kGuard + shift),
+        bytes_(handle, to_bytes(format.bytes, laid_out(values))),
+        given_(read()) {}
+
+  template <class T = void>
+  T* data() {
+    return static_cast<T*>(static_cast<void*>(bytes_.data() + start_ * format_.bytes));
+  }
+
+  /// As it was made.
+  Wide operator[](int64_t i) const { return given_[static_cast<size_t>(i)]; }
+
+  /// As it is now. It fails the test if a guard has changed.
+  Numbers read() const {
+    Bits all = from_bytes(format_.bytes, bytes_.to_host());
+    Numbers values;
+    for (int64_t i = 0; i < runs_.size(); ++i)
+      values.push_back(format_.decode(std::exchange(all[position(i)], format_.mask())));
+    EXPECT_EQ(std::ranges::count(all, format_.mask()), std::ssize(all)) << "a guard was written";
+    return values;
+  }
+
+ private:
+  static constexpr int64_t kGuard = 64;
+
+  size_t position(int64_t i) const { return static_cast<size_t>(start_ + runs_.place(i)); }
+
+  Bits laid_out(const Numbers& values) const {
+    Bits all(static_cast<size_t>(start_ + runs_.reach() + kGuard), format_.mask());
+    for (int64_t i = 0; i < runs_.size(); ++i)
+      all[position(i)] = format_.encode(values[static_cast<size_t>(i)]);
+    return all;
+  }
+
+  Format format_;
+  Runs runs_;
+  int64_t start_;
+  Buffer<uint8_t> bytes_;
+  Numbers given_;
+};
+
+/// The spacing of the numbers above 1, in the type that the format is computed in.
+inline double computed_epsilon(Format format) { return format.bytes == 8 ? 0x1p-52 : 0x1p-23; }
+
+/// That `got` is `exact`, moved by at most `slack` and then rounded to the format.
+inline testing::AssertionResult is_near(Format format, double got, Wide exact, Wide slack) {
+  const Wide allowed = slack + format.ulp(fabs(exact) + slack) / 2;
+  if (fabs(got - exact) <= allowed) return testing::AssertionSuccess();
+  return testing::AssertionFailure()
+         << got << " is " << static_cast<double>(fabs(got - exact) / allowed)
+         << " times as far from " << static_cast<double>(exact) << " as allowed";
+}
+
+}  // namespace ocblas::test
