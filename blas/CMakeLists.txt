@@ -17,6 +17,7 @@ ocblas_add_room(blas
     row_operations.cpp
     scalars.cpp
     scratch.cpp
+    steps.cpp
     streams.cpp
     tensor.cpp
     tensor_memory.cpp

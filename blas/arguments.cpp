@@ -101,7 +101,7 @@ inline void Arguments::relate_to(const Tensor& output) {
     if (&other == &output) continue;
     language::Binding& binding = bindings_[id_of(other)];
     if (other.is_output && other.view.has_shape_of(output.view))
-      binding.shape = std::min(binding.shape, id);
+      binding.peer = std::min(binding.peer, id);
     if (!other.view.is_same_as(output.view)) continue;
     const bool is_first_found = !other.is_output && binding.view == id_of(other);
     binding.view = is_first_found ? id : std::min(binding.view, id);
@@ -122,6 +122,10 @@ void Arguments::bind(std::span<const ocblas_arg_t> args) {
   for (const Tensor& tensor : tensors_) {
     if (tensor.is_output) relate_to(tensor);
   }
+  if (!expression_.reduces()) return;
+  sizes_.clear();
+  for (const Tensor& tensor : tensors_)
+    bindings_[id_of(tensor)].shape = sizes_.add(tensor.view, tensor.given_rank);
 }
 
 bool Arguments::refresh(std::span<const ocblas_arg_t> args) {

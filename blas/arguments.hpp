@@ -24,6 +24,12 @@ class Arguments {
     return tensors_[values_[variable].bits];
   }
 
+  bool has_work(const Stage& stage) const {
+    const language::Storage output = stage.arrays[stage.inputs];
+    return output.is_temporary || !tensor(output.id).is_empty;
+  }
+  const language::Sizes& sizes() const { return sizes_; }
+
   // By variable.
   std::span<const language::Binding> bindings() const { return bindings_; }
   std::span<const templates::Number> scalars() const { return values_; }
@@ -45,6 +51,7 @@ class Arguments {
   std::vector<language::Binding> bindings_;
   std::vector<templates::Number> values_;  ///< a scalar, or a tensor's place
   std::vector<Tensor> tensors_;
+  language::Sizes sizes_;
   std::vector<std::pair<const Tensor*, uint32_t>> outputs_;  ///< with tensors_at each
 };
 

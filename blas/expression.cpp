@@ -13,28 +13,38 @@
 namespace ocblas::blas {
 namespace {
 
-using language::VariableId;
 using templates::DType;
 
-std::shared_ptr<const Formula> intern(templates::Graph graph, const std::string& cuda_source) {
+std::shared_ptr<const Formula> intern(language::Launch launch, const std::string& cuda_source) {
   static auto& formulas = *new driver::SharedInstances<std::string, const Formula>;
-  const std::string needed = graph.functions().empty() ? "" : cuda_source;
-  const std::string key = fingerprint(graph) + needed;
-  const int cost = cost_of(graph);
-  return formulas.get(key, Formula{std::move(graph), needed, cost});
+  const std::string needed = launch.graph.functions().empty() ? "" : cuda_source;
+  const std::string key = fingerprint(launch.graph) + needed;
+  std::optional<templates::reduce::Profile> profile;
+  if (launch.along.axes != 0) profile.emplace(launch.graph);
+  const int cost = profile ? profile->cost : cost_of(launch.graph);
+  return formulas.get(key, Formula{std::move(launch.graph), needed, cost, profile});
 }
 
-Stage stage_of(templates::Graph graph, const language::HostTerms& host,
+Stage stage_of(language::Launch launch, const language::HostTerms& host,
                const std::string& cuda_source) {
-  Stage stage{nullptr, {}, graph.arrays().size(), {}};
+  const templates::Graph& graph = launch.graph;
+  Stage stage{nullptr, {}, graph.arrays().size(), {}, launch.along};
   for (const auto* ports : {&graph.arrays(), &graph.outputs()}) {
     for (const templates::Port& port : *ports)
-      stage.arrays.push_back(static_cast<VariableId>(port.tag));
+      stage.arrays.push_back(language::Storage::from_tag(port.tag));
   }
   for (const templates::Port& port : graph.scalars())
     stage.scalars.push_back(host.place_of(port.tag));
-  stage.formula = intern(std::move(graph), cuda_source);
+  stage.formula = intern(std::move(launch), cuda_source);
   return stage;
+}
+
+Course course_of(language::Launches launches, const language::HostTerms& host,
+                 const std::string& cuda_source) {
+  Course course{{}, std::move(launches.temporaries)};
+  for (language::Launch& launch : launches.all)
+    course.stages.push_back(stage_of(std::move(launch), host, cuda_source));
+  return course;
 }
 
 /// Asks NVRTC once for each function and list of types.
@@ -71,18 +81,19 @@ Expression::Expression(const char* source, const char* cuda_functions)
       program_(parse(source, cuda_functions)),
       names_(program_.variables) {}
 
-Compiled Expression::compile(std::span<const language::Binding> bindings) const {
+Compiled Expression::compile(std::span<const language::Binding> bindings,
+                             const language::Sizes& sizes) const {
   const ptxgen::DefaultFloatEnvironment environment;
-  language::Schedule planned =
-      schedule(type_program(program_, bindings, result_finder(cuda_source_)), bindings);
-  Compiled result{std::move(planned.host), std::move(planned.shape_rules), {}};
-  for (templates::Graph& graph : planned.launches) {
-    result.stages.push_back(stage_of(std::move(graph), result.host, cuda_source_));
-  }
-  return result;
+  language::Schedule planned = schedule(
+      type_program(program_, bindings, sizes, result_finder(cuda_source_)), bindings, reduces());
+  Course course = course_of(std::move(planned.launches), planned.host, cuda_source_);
+  Course apart = course_of(std::move(planned.apart), planned.host, cuda_source_);
+  return {std::move(planned.host), std::move(planned.shape_rules), std::move(course),
+          std::move(apart), reduces()};
 }
 
-const Compiled& Expression::compiled(std::span<const language::Binding> bindings) {
+const Compiled& Expression::compiled(std::span<const language::Binding> bindings,
+                                     const language::Sizes& sizes) {
   static_assert(std::has_unique_object_representations_v<language::Binding>);
   const std::string_view key(reinterpret_cast<const char*>(bindings.data()), bindings.size_bytes());
   const Cache::value_type* latest = latest_.load(std::memory_order_acquire);
@@ -93,7 +104,7 @@ const Compiled& Expression::compiled(std::span<const language::Binding> bindings
   if (found == compiled_.end()) {
     // NVRTC may be needed, and other threads' warm calls must not wait for it.
     lock.unlock();
-    Compiled fresh = compile(bindings);
+    Compiled fresh = compile(bindings, sizes);
     lock.lock();
     found = compiled_.emplace(key, std::move(fresh)).first;
   }

@@ -5,30 +5,52 @@
 #include "blas/launch.hpp"
 #include "blas/tensor_memory.hpp"
 #include "templates/elementwise/emit.hpp"
+#include "templates/reduce/emit.hpp"
 
 namespace ocblas::blas {
 namespace {
 
-namespace elementwise = templates::elementwise;
-using templates::Space;
-using templates::View;
+namespace reduce = templates::reduce;
 
+static_assert(reduce::kMaxTickets <= Scratch::kTickets);
+
+/// A formula is of one family, so the specs of two cannot be mistaken for each other.
+template <class Spec>
 struct KernelKey {
-  elementwise::Spec spec;
+  Spec spec;
   const Formula* formula;
 };
 
-std::unique_ptr<driver::LoadedKernel> load(const Call& call,
-                                           const std::shared_ptr<const Formula>& formula,
-                                           const elementwise::Spec& spec) {
-  std::unique_ptr<driver::LoadedKernel> loaded = load_new_kernel(call, [&] {
-    ptxgen::Kernel kernel =
-        emit(format_text("expression_{}", name_of(spec.variant)), formula->graph, spec);
-    kernel.cuda_source = formula->cuda_source;
-    return kernel;
-  });
-  loaded->subject = formula;
-  return loaded;
+std::string entry_name(const templates::elementwise::Spec& spec) {
+  return format_text("expression_{}", name_of(spec.variant));
+}
+
+std::string entry_name(const reduce::Spec& spec) {
+  return format_text("reduction_{}", name_of(spec.form));
+}
+
+/// Calls `use` with the kernel.
+template <class Spec, class Use>
+void with_kernel(const Call& call, const std::shared_ptr<const Formula>& formula, const Spec& spec,
+                 Goal goal, const Use& use) {
+  const KernelKey<Spec> key{spec, formula.get()};
+  const auto make = [&] {
+    std::unique_ptr<driver::LoadedKernel> loaded = load_new_kernel(call, [&] {
+      ptxgen::Kernel kernel = emit(entry_name(spec), formula->graph, spec);
+      kernel.cuda_source = formula->cuda_source;
+      return kernel;
+    });
+    loaded->subject = formula;
+    return loaded;
+  };
+  driver::KernelCache& kernels = call.device->kernels();
+  if (goal == Goal::prepare) {
+    kernels.borrow(key, make);
+  } else if (call.is_capturing()) {
+    use(kernels.get(key, make));
+  } else {
+    use(*kernels.borrow(key, make));
+  }
 }
 
 }  // namespace
@@ -47,79 +69,58 @@ void Invocation::check_shapes() const {
   }
 }
 
-void Invocation::plan(Step& step, const Stage& stage, int sm) const {
-  std::array<const View*, Space::kMaxOperands> views;
-  std::ranges::transform(stage.arrays, views.begin(),
-                         [&](language::VariableId id) { return &arguments_.tensor(id).view; });
-  Space space(lead_of(stage).view, {views.data(), stage.arrays.size()});
-  const elementwise::Plan plan(space, {stage.inputs, stage.formula->cost, sm});
-  step.stage = &stage;
-  step.count = space.count();
-  step.spec = plan.spec();
-  step.blocks = checked_blocks(plan.blocks(), step.count);
-  plan.write(step.arguments, stage.scalars.size());
-  step.offsets.resize(stage.arrays.size());
-  for (size_t i = 0; i < step.offsets.size(); ++i)
-    step.offsets[i] = step.arguments.address(i) - views[i]->address;
-}
-
-void Invocation::plan(int sm) {
-  steps_.resize(std::max(steps_.size(), compiled_->stages.size()));
-  step_count_ = 0;
-  for (const Stage& stage : compiled_->stages) {
-    if (!lead_of(stage).is_empty) plan(steps_[step_count_++], stage, sm);
-  }
-  // See language::Schedule.
-  std::ranges::sort(std::span(steps_).first(step_count_), std::greater(), &Step::count);
-  planned_sm_ = sm;
-}
-
-void Invocation::perform(const Call& call, Step& step, Goal goal) const {
+// Scratch is taken only once the kernel is there, so that a compile holds up no other call.
+void Invocation::perform(const Call& call, Step& step, Goal goal,
+                         std::optional<Scratch>& scratch) const {
   const Stage& stage = *step.stage;
-  for (size_t i = 0; i < stage.scalars.size(); ++i)
-    step.arguments.scalar(i) = terms_[stage.scalars[i]];
-  for (size_t i = 0; i < stage.arrays.size(); ++i) {
-    step.arguments.address(i) = arguments_.tensor(stage.arrays[i]).view.address + step.offsets[i];
-  }
-  const KernelKey key{step.spec, stage.formula.get()};
-  const auto make = [&] { return load(call, stage.formula, step.spec); };
-  driver::KernelCache& kernels = call.device->kernels();
-  if (goal == Goal::prepare) {
-    kernels.borrow(key, make);
-  } else if (call.is_capturing()) {
-    launch(call, kernels.get(key, make), step.blocks, step.arguments.all);
-  } else {
-    launch(call, *kernels.borrow(key, make), step.blocks, step.arguments.all);
-  }
+  const auto fill_and_launch = [&](const driver::LoadedKernel& kernel) {
+    if (!scratch && steps_.scratch_bytes() > 0) scratch.emplace(call, steps_.scratch_bytes());
+    const uint64_t scratch_data = scratch ? scratch->data() : 0;
+    for (size_t i = 0; i < stage.scalars.size(); ++i)
+      step.arguments.scalar(i) = terms_[stage.scalars[i]];
+    for (size_t i = 0; i < stage.arrays.size(); ++i) {
+      const language::Storage storage = stage.arrays[i];
+      step.arguments.address(i) =
+          step.offsets[i] +
+          (storage.is_temporary ? scratch_data : arguments_.tensor(storage.id).view.address);
+    }
+    if (scratch && step.is_split()) {
+      step.arguments.all[reduce::kTicketsArgument] = scratch->tickets();
+      step.arguments.all[reduce::kRecordsArgument] = scratch_data + steps_.records_offset();
+    }
+    launch(call, kernel, step.blocks, step.arguments.all);
+  };
+  std::visit(
+      [&](const auto& spec) { with_kernel(call, stage.formula, spec, goal, fill_and_launch); },
+      step.spec);
 }
 
 void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal) {
-  const int sm = call.device->facts().target.sm;
-  if (planned_sm_ != sm || !arguments_.refresh(args)) {
-    planned_sm_ = 0;
+  const driver::DeviceFacts& facts = call.device->facts();
+  const Hardware hardware{facts.target.sm, facts.multiprocessors};
+  if (planned_for_ != hardware || !arguments_.refresh(args)) {
+    planned_for_.reset();
     arguments_.bind(args);
-    compiled_ = &expression_.compiled(arguments_.bindings());
+    compiled_ = &expression_.compiled(arguments_.bindings(), arguments_.sizes());
     check_shapes();
     terms_.resize(compiled_->host.size());
   }
   compiled_->host.evaluate(arguments_.scalars(), terms_);
-  if (planned_sm_ == 0 && std::ranges::all_of(compiled_->stages, [&](const Stage& stage) {
-        return lead_of(stage).is_empty;
-      })) {
-    return;
-  }
+  const auto has_work = [&](const Stage& stage) { return arguments_.has_work(stage); };
+  if (!planned_for_ && std::ranges::none_of(compiled_->course.stages, has_work)) return;
   check_memory(call, arguments_.tensors());
-  if (planned_sm_ == 0) {
+  if (!planned_for_) {
     check_outputs_alone(arguments_.tensors());
-    plan(sm);
+    steps_.plan(*compiled_, arguments_, hardware);
+    planned_for_ = hardware;
   }
 
   // A kernel that cannot be made must be found out before anything is written.
-  const std::span steps(steps_.data(), step_count_);
-  if (goal == Goal::run && steps.size() > 1) {
-    for (Step& step : steps) perform(call, step, Goal::prepare);
+  std::optional<Scratch> scratch;
+  if (goal == Goal::run && steps_.all().size() > 1) {
+    for (Step& step : steps_.all()) perform(call, step, Goal::prepare, scratch);
   }
-  for (Step& step : steps) perform(call, step, goal);
+  for (Step& step : steps_.all()) perform(call, step, goal, scratch);
 }
 
 }  // namespace ocblas::blas

@@ -17,7 +17,8 @@ bool takes_constant(Opcode opcode, Type type) {
   if (opcode == Opcode::copy) return true;
   const Signature signature = info_of(opcode).signature;
   return kNumbers.has(type) && signature != Signature::load && signature != Signature::store &&
-         signature != Signature::split && signature != Signature::call;
+         signature != Signature::split && signature != Signature::exchange &&
+         signature != Signature::call;
 }
 
 bool can_hold(Type type, int64_t number) {
@@ -79,6 +80,27 @@ void Builder::store(Value address, std::span<const Value> values, int32_t offset
   record(opcode, {}, 0, operands, offset);
 }
 
+void Builder::store_to_peer(Value rank, Value address, std::span<const Value> values,
+                            int32_t offset) {
+  std::vector<Value> operands{compute(Opcode::peer_address, Type::u32, std::array{address, rank})};
+  operands.insert(operands.end(), values.begin(), values.end());
+  record(Opcode::store_peer, {}, 0, operands, offset);
+}
+
+Value Builder::shuffle(Value value, Value lane) {
+  const auto moved = [&](Value word) {
+    return compute(Opcode::shuffle, Type::u32, std::array{bitcast(Type::u32, word), lane});
+  };
+  if (bits_of(value.type()) != 64) return bitcast(value.type(), moved(value));
+  const auto [low, high] = split(bitcast(Type::u64, value));
+  const Value moved_low = moved(low);
+  return bitcast(value.type(), join(moved_low, moved(high)));
+}
+
+Value Builder::take_ticket(Value address, Value last) {
+  return compute(Opcode::take_ticket, Type::u32, std::array{address, last});
+}
+
 Value Builder::look_up(Type type, std::span<const uint32_t> table_words, Value index) {
   std::vector<uint32_t>& words = kernel_.constant_words;
   auto table = std::search(words.begin(), words.end(), table_words.begin(), table_words.end());
@@ -138,6 +160,12 @@ std::vector<Value> Builder::loop(std::span<const Value> initial,
 }
 
 void Builder::barrier() { record(Opcode::barrier, {}, 0, {}, 0); }
+
+void Builder::cluster_barrier() { record(Opcode::cluster_barrier, {}, 0, {}, 0); }
+
+void Builder::cluster_arrive() { record(Opcode::cluster_arrive, {}, 0, {}, 0); }
+
+void Builder::cluster_wait() { record(Opcode::cluster_wait, {}, 0, {}, 0); }
 
 void Builder::wait_for_previous_grid() { record(Opcode::wait_for_previous_grid, {}, 0, {}, 0); }
 

@@ -21,6 +21,10 @@ class Builder {
   const Target& target() const { return kernel_.target; }
   std::span<const Instruction> body() const { return kernel_.body; }
 
+  /// See Kernel.
+  void set_cluster_blocks(int blocks) { kernel_.cluster_blocks = blocks; }
+  void set_resident_blocks(int blocks) { kernel_.resident_blocks = blocks; }
+
   /// Declares the next kernel parameter and reads it.
   Value parameter(std::string name, Type type);
   Value thread_index();
@@ -38,8 +42,17 @@ class Builder {
   // elements and at most 16 bytes, and must be aligned to its whole size.
   std::vector<Value> load(Type type, int count, Value address, int32_t offset = 0);
   void store(Value address, std::span<const Value> values, int32_t offset = 0);
+  /// To the same place in the shared memory of the cluster's block `rank`. It must come between two
+  /// meetings of the cluster, so that the block is there.
+  void store_to_peer(Value rank, Value address, std::span<const Value> values, int32_t offset = 0);
   /// An element of a read-only table that goes into the kernel's text. `index` is a u32.
   Value look_up(Type type, std::span<const uint32_t> table_words, Value index);
+
+  /// The value in the lane that the low five bits name. The whole warp must take part.
+  Value shuffle(Value value, Value lane);
+  /// Gives the u32 at a global address, and leaves the next number there, or 0 after `last`. What
+  /// came before an earlier ticket, through barriers too, can be seen after this one.
+  Value take_ticket(Value address, Value last);
 
   /// Calls a CUDA C++ function. Such a kernel is printed by print_cuda, not as PTX.
   Value call(const std::string& function, Type result, std::span<const Value> arguments);
@@ -60,6 +73,11 @@ class Builder {
                           const std::function<Pass(const std::vector<Value>& state)>& body);
   /// Every thread of the block must reach the same barrier.
   void barrier();
+  /// The same for a cluster.
+  void cluster_barrier();
+  /// A meeting of the cluster in two halves, with other work between. It orders no memory.
+  void cluster_arrive();
+  void cluster_wait();
   /// Returns once the previous kernel on the stream has ended and its writes can be seen.
   void wait_for_previous_grid();
 

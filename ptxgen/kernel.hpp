@@ -36,6 +36,8 @@ struct Kernel {
   std::string name;
   Target target;
   int block_threads;
+  int cluster_blocks = 1;   ///< neighbours in the grid, which run at once
+  int resident_blocks = 0;  ///< the compiler is to leave registers for so many on a multiprocessor
   std::vector<Parameter> parameters{};
   std::vector<Instruction> body{};
   uint32_t registers = 0;

@@ -63,8 +63,15 @@ constexpr auto kOpcodes = std::to_array<OpcodeInfo>({
     {Opcode::load_constant, "load_constant", load, 1, kStorable},
     {Opcode::store_global, "store_global", store, 1, kStorable},
     {Opcode::store_shared, "store_shared", store, 1, kStorable},
+    {Opcode::store_peer, "store_peer", store, 1, kStorable},
+    {Opcode::shuffle, "shuffle", exchange, 2, {Type::u32}},
+    {Opcode::peer_address, "peer_address", exchange, 2, {Type::u32}},
+    {Opcode::take_ticket, "take_ticket", exchange, 2, {Type::u64}},
     {Opcode::call, "call", call, 0, kFloats | kSigned | TypeSet{Type::pred}},
     {Opcode::barrier, "barrier", effect, 0, {}},
+    {Opcode::cluster_arrive, "cluster_arrive", effect, 0, {}},
+    {Opcode::cluster_wait, "cluster_wait", effect, 0, {}},
+    {Opcode::cluster_barrier, "cluster_barrier", effect, 0, {}},
     {Opcode::wait_for_previous_grid, "wait_for_previous_grid", effect, 0, {}},
     {Opcode::assign, "assign", effect, 2, kNumbers | kLogical},
     {Opcode::loop, "loop", effect, 0, {}},
@@ -89,7 +96,8 @@ const OpcodeInfo& info_of(Opcode opcode) { return kOpcodes[static_cast<size_t>(o
 
 bool is_pure(Opcode opcode) {
   const Signature signature = info_of(opcode).signature;
-  return signature != load && signature != store && signature != call && signature != effect;
+  return signature != load && signature != store && signature != exchange && signature != call &&
+         signature != effect;
 }
 
 }  // namespace ocblas::ptxgen

@@ -16,8 +16,10 @@ enum class Opcode : uint8_t {
   eq, ne, lt, le, select,
   convert, convert_toward_zero, pair_to_f16, pair_to_bf16, join, split,
   thread_index, block_index, shared_base, constant_base, parameter,
-  load_global, load_shared, load_constant, store_global, store_shared,
-  call, barrier, wait_for_previous_grid, assign, loop, repeat_if, if_, end_if,
+  load_global, load_shared, load_constant, store_global, store_shared, store_peer,
+  shuffle, peer_address, take_ticket, call,
+  barrier, cluster_arrive, cluster_wait, cluster_barrier, wait_for_previous_grid,
+  assign, loop, repeat_if, if_, end_if,
 };
 // clang-format on
 
@@ -34,6 +36,7 @@ enum class Signature : uint8_t {
   source,        ///< -> T
   load,          ///< address -> 1, 2 or 4 of T
   store,         ///< address, 1, 2 or 4 of T ->
+  exchange,      ///< T, u32 -> u32, with other threads or memory
   call,          ///< any number of any of the types -> T
   effect,        ///< T... ->
 };
@@ -61,7 +64,14 @@ constexpr bool closes_scope(Opcode opcode) {
 }
 
 constexpr bool accesses_global(Opcode opcode) {
-  return opcode == Opcode::load_global || opcode == Opcode::store_global;
+  return opcode == Opcode::load_global || opcode == Opcode::store_global ||
+         opcode == Opcode::take_ticket;
+}
+
+/// Whether all the threads of a block, or of a cluster, stop here.
+constexpr bool is_meeting(Opcode opcode) {
+  return opcode == Opcode::barrier || opcode == Opcode::cluster_wait ||
+         opcode == Opcode::cluster_barrier;
 }
 
 }  // namespace ocblas::ptxgen

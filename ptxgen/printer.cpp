@@ -1,5 +1,7 @@
 #include "ptxgen/printer.hpp"
 
+#include <algorithm>
+
 #include "ptxgen/error.hpp"
 #include "ptxgen/ptx_writer.hpp"
 #include "ptxgen/text.hpp"
@@ -18,12 +20,20 @@ std::string print_ptx(const Kernel& kernel) {
   const std::string declarations = writer.take();
   for (const Instruction& instruction : kernel.body) writer.statement(instruction);
 
-  const Target& target = kernel.target;
+  std::string directives = format_text(".reqntid {}, 1, 1\n", kernel.block_threads);
+  if (kernel.resident_blocks > 0)
+    directives += format_text(".minnctapersm {}\n", kernel.resident_blocks);
+  int version = kernel.target.ptx_version;
+  if (kernel.cluster_blocks > 1) {
+    directives +=
+        format_text(".explicitcluster\n.reqnctapercluster {}, 1, 1\n", kernel.cluster_blocks);
+    version = std::max(version, 80);  // for a relaxed arrival
+  }
   return format_text(
       ".version {}.{}\n.target sm_{}\n.address_size 64\n\n"
-      ".visible .entry {}({})\n.reqntid {}, 1, 1\n{{\n{}\n{}  ret;\n}}\n",
-      target.ptx_version / 10, target.ptx_version % 10, target.sm, kernel.name, parameters,
-      kernel.block_threads, declarations, writer.take());
+      ".visible .entry {}({})\n{}{{\n{}\n{}  ret;\n}}\n",
+      version / 10, version % 10, kernel.target.sm, kernel.name, parameters, directives,
+      declarations, writer.take());
 }
 
 }  // namespace ocblas::ptxgen

@@ -43,7 +43,8 @@ Mnemonic conversion(Type from, Type to) {
 
 Mnemonic access(std::string_view verb, Opcode opcode, std::span<const Operand> values) {
   constexpr std::array<std::string_view, 5> kVector{"", "", "v2", "", "v4"};
-  const std::string_view space = opcode == Opcode::load_constant ? "const" : "shared";
+  const std::string_view shared = opcode == Opcode::store_peer ? "shared::cluster" : "shared";
+  const std::string_view space = opcode == Opcode::load_constant ? "const" : shared;
   return {verb, accesses_global(opcode) ? "global" : space, kVector[values.size()],
           memory_type(values[0].type)};
 }
@@ -111,8 +112,16 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::load_constant:
     case Opcode::load_shared: return access("ld", opcode, instruction.results);
     case Opcode::store_global:
+    case Opcode::store_peer:
     case Opcode::store_shared: return access("st", opcode, operands.subspan(1));
+    case Opcode::shuffle: return {"shfl.sync.idx.b32"};
+    case Opcode::peer_address: return {"mapa.shared::cluster.u32"};
+    case Opcode::take_ticket: return {"atom.acq_rel.gpu.global.inc.u32"};
     case Opcode::barrier: return {"bar.sync 0"};
+    case Opcode::cluster_arrive: return {"barrier.cluster.arrive.relaxed.aligned"};
+    case Opcode::cluster_wait: return {"barrier.cluster.wait.aligned"};
+    case Opcode::cluster_barrier:
+      return {"barrier.cluster.arrive.aligned;\n  barrier.cluster.wait.aligned"};
     case Opcode::wait_for_previous_grid: return {"griddepcontrol.wait"};
     case Opcode::call:
     case Opcode::loop:
@@ -209,6 +218,11 @@ void PtxWriter::source(const Instruction& instruction) {
     case Opcode::load_global:
     case Opcode::load_constant:
     case Opcode::load_shared: return address(instruction);
+    case Opcode::take_ticket:
+      address(instruction);
+      put(", ");
+      return operand(instruction.operands[1]);
+    case Opcode::shuffle: list(instruction.operands); return put(", 31, 0xFFFFFFFF");
     case Opcode::join: return vector(instruction.operands);
     default: return list(instruction.operands);
   }

@@ -11,7 +11,12 @@ enum Feature : uint32_t {
   kPairConvert = 1U << 1,
   kNanMinMax = 1U << 2,
   kDependentLaunch = 1U << 3,
+  kClusters = 1U << 4,
 };
+
+inline constexpr int kWarpSize = 32;
+inline constexpr int kMaxBlockThreads = 1024;
+inline constexpr int kMaxClusterBlocks = 8;
 
 /// Generators ask for features and never compare `sm`, because later targets drop instructions.
 struct Target {
@@ -24,7 +29,7 @@ struct Target {
 };
 
 inline constexpr uint32_t kAmpereFeatures = kBf16Convert | kPairConvert | kNanMinMax;
-inline constexpr uint32_t kHopperFeatures = kAmpereFeatures | kDependentLaunch;
+inline constexpr uint32_t kHopperFeatures = kAmpereFeatures | kDependentLaunch | kClusters;
 
 inline constexpr std::array<Target, 7> kTargets{{
     {75, 63, 10000, 0},

@@ -10,7 +10,6 @@
 namespace ocblas::ptxgen {
 namespace {
 
-constexpr int kMaxBlockThreads = 1024;
 constexpr uint32_t kMaxStaticSharedBytes = 48 * 1024;
 
 using Operands = std::span<const Operand>;
@@ -76,6 +75,7 @@ bool fits_signature(const Instruction& instruction) {
     case Signature::load: return first == address && is_memory_vector(out, info.types);
     case Signature::store:
       return first == address && out.empty() && is_memory_vector(in.subspan(1), info.types);
+    case Signature::exchange: return allowed && in[1].type == Type::u32 && is_one(out, Type::u32);
     case Signature::call:
       return out.size() == 1 && info.types.has(out[0].type) &&
              std::ranges::all_of(in, [&](const Operand& x) { return info.types.has(x.type); });
@@ -91,6 +91,11 @@ std::optional<Feature> required_feature(const Instruction& instruction) {
     case Opcode::pair_to_f16:
     case Opcode::pair_to_bf16: return kPairConvert;
     case Opcode::wait_for_previous_grid: return kDependentLaunch;
+    case Opcode::store_peer:
+    case Opcode::peer_address:
+    case Opcode::cluster_arrive:
+    case Opcode::cluster_wait:
+    case Opcode::cluster_barrier: return kClusters;
     case Opcode::convert:
       if (instruction.results[0].type == Type::bf16) return kBf16Convert;
       return std::nullopt;
@@ -137,6 +142,11 @@ void verify_header(const Kernel& kernel) {
   if (kernel.block_threads < 1 || kernel.block_threads > kMaxBlockThreads) {
     throw InvalidIr(
         format_text("a block has 1 to {} threads, not {}", kMaxBlockThreads, kernel.block_threads));
+  }
+  const int most_blocks = kernel.target.has(kClusters) ? kMaxClusterBlocks : 1;
+  if (kernel.cluster_blocks < 1 || kernel.cluster_blocks > most_blocks) {
+    throw InvalidIr(format_text("a cluster on sm_{} has 1 to {} blocks, not {}", kernel.target.sm,
+                                most_blocks, kernel.cluster_blocks));
   }
   if (kernel.shared_bytes > kMaxStaticSharedBytes) {
     throw InvalidIr(format_text("{} bytes of shared memory exceed the static limit of {}",

@@ -1,5 +1,6 @@
 ocblas_add_room(templates
   SOURCES
+    array.cpp
     axes.cpp
     elements.cpp
     elementwise/contiguous.cpp
@@ -14,16 +15,30 @@ ocblas_add_room(templates
     language/advice.cpp
     language/cuda_names.cpp
     language/functions.cpp
+    language/grouping.cpp
+    language/launches.cpp
     language/lexer.cpp
     language/parser.cpp
     language/promotion.cpp
+    language/reductions.cpp
     language/schedule.cpp
+    language/shape.cpp
+    language/shaping.cpp
+    language/tasks.cpp
     language/typing.cpp
     lower.cpp
     number.cpp
     operations.cpp
     overlap.cpp
     passes.cpp
+    reduce/cursor.cpp
+    reduce/emit.cpp
+    reduce/layout.cpp
+    reduce/plan.cpp
+    reduce/profile.cpp
+    reduce/reducer.cpp
+    reduce/sweeps.cpp
+    reduce/team.cpp
     source/dialects.cpp
     source/expand.cpp
     source/formulas.cpp

@@ -15,11 +15,12 @@ Axes::Arguments Axes::arguments_for(int64_t size, int bits) {
   return {divisor, multiplier, shift};
 }
 
-Axes::Axes(ptxgen::Builder& builder, size_t rank, int bits) {
+Axes::Axes(ptxgen::Builder& builder, size_t rank, int bits, std::string_view prefix) {
   for (size_t axis = 0; axis + 1 < rank; ++axis) {
-    axes_.push_back({builder.parameter(format_text("size{}", axis), index_type(bits)),
-                     builder.parameter(format_text("multiplier{}", axis), index_type(bits)),
-                     builder.parameter(format_text("shift{}", axis), ptxgen::Type::u32)});
+    axes_.push_back(
+        {builder.parameter(format_text("{}size{}", prefix, axis), index_type(bits)),
+         builder.parameter(format_text("{}multiplier{}", prefix, axis), index_type(bits)),
+         builder.parameter(format_text("{}shift{}", prefix, axis), ptxgen::Type::u32)});
   }
 }
 

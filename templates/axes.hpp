@@ -28,8 +28,8 @@ class Axes {
   };
   static Arguments arguments_for(int64_t size, int bits);
 
-  /// Declares the parameters.
-  Axes(ptxgen::Builder& builder, size_t rank, int bits);
+  /// Declares the parameters, whose names start with `prefix`.
+  Axes(ptxgen::Builder& builder, size_t rank, int bits, std::string_view prefix = "");
 
   std::vector<ptxgen::Value> indices_of(ptxgen::Value count) const;
 

@@ -20,8 +20,8 @@ struct Node {
   Primitive primitive;
   DType dtype;
   std::vector<NodeId> operands{};  ///< all of them earlier nodes
-  Number constant{};
-  uint32_t position = 0;     ///< of a leaf among its ports, or of a call's function
+  Number constant{};               ///< or a reduction's shape, until it has been given to a launch
+  uint32_t position = 0;     ///< of a leaf among its ports, or of a call's function; or those axes
   bool approximate = false;  ///< it need only be good enough for a 16-bit result
 
   auto operator<=>(const Node&) const = default;
@@ -31,7 +31,8 @@ struct Node {
 struct Port {
   std::string name;  ///< goes into generated code, so never a user's text
   NodeId node;
-  uint32_t tag = 0;  ///< what the graph's maker knows it by
+  uint32_t tag = 0;      ///< what the graph's maker knows it by
+  bool per_row = false;  ///< it has one element for each result of the graph's reductions
 };
 
 class Graph;
@@ -60,6 +61,10 @@ class Graph {
   Term add(Node node);
   /// The output has the value's type.
   void store(std::string name, Term value, uint32_t tag = 0);
+  /// `array` counts the inputs and then the outputs.
+  void set_per_row(size_t array) {
+    (array < arrays_.size() ? arrays_[array] : outputs_[array - arrays_.size()]).per_row = true;
+  }
   void allow_approximation(NodeId node) { nodes_[node].approximate = true; }
 
   const std::vector<Node>& nodes() const { return nodes_; }

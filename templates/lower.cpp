@@ -86,12 +86,8 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
     case Primitive::silu_slope: return math::silu_slope(x[0], accuracy);
     case Primitive::gelu_slope: return math::gelu_slope(x[0], accuracy);
     case Primitive::gelu_erf_slope: return math::gelu_erf_slope(x[0], accuracy);
-    case Primitive::call:
-    case Primitive::array:
-    case Primitive::scalar:
-    case Primitive::constant: break;
+    default: throw ptxgen::InvalidIr("a leaf or a reduction is not computed from one element");
   }
-  throw ptxgen::InvalidIr("a leaf of the graph has nothing to compute");
 }
 
 /// Whether the carried result can lie outside the node's type.
@@ -113,44 +109,50 @@ std::vector<bool> read_nodes(const Graph& graph) {
 
 }  // namespace
 
+Lowering::Lowering(ptxgen::Builder& builder, const Graph& graph, std::span<const Value> scalars)
+    : builder_(builder), graph_(graph), scalars_(scalars), is_read_(read_nodes(graph)) {}
+
+void Lowering::add(NodeId id, Known& known) const {
+  if (known[id]) return;
+  const Node& node = graph_.nodes()[id];
+  const Type type = carried_type(node.dtype);
+  std::vector<Value> operands;
+  operands.reserve(node.operands.size());
+  for (const NodeId operand : node.operands) operands.push_back(known[operand].value());
+  const Value value = [&] {
+    switch (node.primitive) {
+      case Primitive::scalar: return scalars_[node.position];
+      case Primitive::constant:
+        return builder_.from_bits(type, carried_bits(node.constant, node.dtype));
+      case Primitive::call: return builder_.call(graph_.functions()[node.position], type, operands);
+      default: return compute(graph_, node, operands);
+    }
+  }();
+  const bool must_fit = is_read_[id] && may_not_fit(node);
+  known[id] = must_fit ? reinterpret(node.dtype, node.dtype, value) : value;
+}
+
 std::vector<Value> lower(ptxgen::Builder& builder, const Graph& graph,
                          std::span<const Value> arrays, std::span<const Value> scalars) {
-  const std::vector<bool> is_read = read_nodes(graph);
-  std::vector<Value> values;
-  std::vector<Value> operands;
-  const auto value_of = [&](const Node& node) {
-    const Type type = carried_type(node.dtype);
-    switch (node.primitive) {
-      case Primitive::array: return arrays[node.position];
-      case Primitive::scalar: return scalars[node.position];
-      case Primitive::constant:
-        return builder.from_bits(type, carried_bits(node.constant, node.dtype));
-      case Primitive::call: return builder.call(graph.functions()[node.position], type, operands);
-      default: return compute(graph, node, operands);
-    }
-  };
-  for (const Node& node : graph.nodes()) {
-    operands.clear();
-    for (const NodeId operand : node.operands) operands.push_back(values[operand]);
-    const Value value = value_of(node);
-    const bool must_fit = is_read[values.size()] && may_not_fit(node);
-    values.push_back(must_fit ? reinterpret(node.dtype, node.dtype, value) : value);
-  }
+  Lowering::Known known(graph.nodes().size());
+  for (size_t i = 0; i < arrays.size(); ++i) known[graph.arrays()[i].node] = arrays[i];
+  const Lowering lowering(builder, graph, scalars);
+  for (NodeId id = 0; id < known.size(); ++id) lowering.add(id, known);
   std::vector<Value> results;
-  for (const Port& output : graph.outputs()) results.push_back(values[output.node]);
+  for (const Port& output : graph.outputs()) results.push_back(known[output.node].value());
   return results;
 }
 
 int cost_of(const Graph& graph) {
   ptxgen::Builder trial("trial", ptxgen::kTargets.back(), 1);
-  const auto zeros = [&](const std::vector<Port>& ports) {
-    std::vector<Value> values;
-    values.reserve(ports.size());
-    for (const Port& port : ports)
-      values.push_back(trial.from_bits(carried_type(graph.dtype_of(port)), 0));
-    return values;
-  };
-  lower(trial, graph, zeros(graph.arrays()), zeros(graph.scalars()));
+  Lowering::Known known(graph.nodes().size());
+  const Lowering lowering(trial, graph, {});
+  for (NodeId id = 0; id < known.size(); ++id) {
+    const Node& node = graph.nodes()[id];
+    if (node.primitive <= Primitive::scalar || is_reduction(node.primitive))
+      known[id] = trial.from_bits(carried_type(node.dtype), 0);
+    lowering.add(id, known);
+  }
   int cost = 0;
   for (const ptxgen::Instruction& instruction : trial.body()) {
     // A branch is slow to compile, and a user's function could be anything.

@@ -10,11 +10,25 @@ bool is_widened_half(const Graph& graph, const Node& node) {
   return node.primitive == Primitive::cast && kHalfTypes.has(graph.operand_dtype(node));
 }
 
+/// The sum's own error is far above that of the cheap quotient.
+bool divides_by_sum(const Graph& graph, const Node& node) {
+  return node.primitive == Primitive::div &&
+         graph.nodes()[node.operands[1]].primitive == Primitive::sum;
+}
+
+/// Whether a relative error of the operands reaches the result no larger, and is not counted.
+bool passes_error_on(const Graph& graph, const Node& node) {
+  const bool adds_positives = node.primitive == Primitive::sum &&
+                              graph.nodes()[node.operands[0]].primitive == Primitive::exp;
+  return node.primitive == Primitive::select || adds_positives || divides_by_sum(graph, node);
+}
+
 /// Most cheap forms are right for any f32. These count on their operands having few digits.
 bool suits_its_operands(const Graph& graph, const Node& node) {
   constexpr std::array kForShortOperands{Primitive::div, Primitive::sin, Primitive::cos,
                                          Primitive::tan};
   if (std::ranges::find(kForShortOperands, node.primitive) == kForShortOperands.end()) return true;
+  if (divides_by_sum(graph, node)) return true;
   return std::ranges::all_of(node.operands, [&](NodeId id) {
     const Node& operand = graph.nodes()[id];
     return is_widened_half(graph, operand) ||
@@ -55,9 +69,11 @@ std::string name_or(const std::string& name, const char* stem, const std::vector
 }
 
 /// A kernel parameter cannot be a predicate.
-Term given_scalar(Graph& part, DType dtype, NodeId id) {
+Term given_port(Graph& part, DType dtype, Source source) {
+  if (source.kind == Source::Kind::array)
+    return part.array(name_or("", "in", part.arrays()), dtype, source.tag);
   const DType passed = dtype == DType::boolean ? DType::i32 : dtype;
-  return cast(part.scalar(name_or("", "scalar", part.scalars()), passed, id), dtype);
+  return cast(part.scalar(name_or("", "scalar", part.scalars()), passed, source.tag), dtype);
 }
 
 }  // namespace
@@ -77,16 +93,17 @@ void allow_approximations(Graph& graph) {
     }
     int next = kTooFar;
     if (node.primitive == Primitive::cast && kHalfTypes.has(node.dtype)) next = 0;
-    if (node.primitive == Primitive::select) next = distance[id];
+    if (passes_error_on(graph, node)) next = distance[id];
     if (node.primitive == Primitive::mul) next = distance[id] + 1;
     for (const NodeId operand : node.operands)
       distance[operand] = std::max(distance[operand], next);
   }
 }
 
-Graph extract(const Graph& graph, std::span<const Port> outputs, const std::vector<bool>& given) {
-  std::vector<bool> is_given = given;
-  is_given.resize(graph.nodes().size());
+Graph extract(const Graph& graph, std::span<const Port> outputs, std::span<const Source> sources) {
+  std::vector<bool> is_given(graph.nodes().size());
+  for (size_t id = 0; id < sources.size(); ++id)
+    is_given[id] = sources[id].kind != Source::Kind::computed;
   const std::vector<NodeId> order = in_order_of_need(graph, outputs, is_given);
   std::vector<bool> needed(graph.nodes().size());
   for (const NodeId id : order) needed[id] = !is_given[id];
@@ -109,9 +126,11 @@ Graph extract(const Graph& graph, std::span<const Port> outputs, const std::vect
     std::vector<Term> operands;
     for (NodeId& operand : node.operands) operand = operands.emplace_back(copies[operand]).node;
     if (is_given[id]) {
-      copies[id] = given_scalar(part, node.dtype, id);
+      copies[id] = given_port(part, node.dtype, sources[id]);
     } else if (node.primitive == Primitive::call) {
       copies[id] = part.call(graph.functions()[node.position], node.dtype, operands);
+    } else if (is_reduction(node.primitive)) {
+      copies[id] = part.apply(node.primitive, node.dtype, {operands[0]});
     } else {
       copies[id] = part.add(std::move(node));
     }
@@ -133,7 +152,8 @@ std::string fingerprint(const Graph& graph) {
         static_cast<uint32_t>(node.operands.size()));
     for (const NodeId operand : node.operands) put(operand);
   }
-  for (const Port& output : graph.outputs()) put(output.node);
+  for (const Port& output : graph.outputs()) put(output.node, output.per_row);
+  for (const Port& array : graph.arrays()) put(array.per_row);
   for (const std::string& function : graph.functions()) bytes.append(function).push_back('\0');
   return bytes;
 }

@@ -10,15 +10,23 @@
 namespace ocblas::templates {
 
 /// Marks the nodes that may take a cheaper form: those that are rounded to 16 bits with nothing but
-/// choices and one multiplication on the way. Anything else could magnify their error, as in
-/// `exp(x) - 1`. Do it before `extract`, so that a node has one value in every part.
+/// choices and one multiplication on the way, or as in a softmax. Anything else could magnify their
+/// error, as in `exp(x) - 1`. Do it before `extract`, so that a node has one value in every part.
 void allow_approximations(Graph& graph);
 
+/// Where a part of a graph gets a node's value from.
+struct Source {
+  enum class Kind : uint8_t { computed, scalar, array };
+
+  Kind kind = Kind::computed;
+  uint32_t tag = 0;  ///< of the port that it becomes
+};
+
 /// The part of a graph that `outputs` need, in an order that does not depend on how it was built.
-/// Ports keep their order, and nameless ones become in0, scalar0, out0 and so on. A node that is
-/// `given` is not computed: it becomes a scalar, tagged with the node's id.
+/// Ports keep their order, and nameless ones become in0, scalar0, out0 and so on. `sources` is by
+/// node. The part's reductions have no shape or axes.
 Graph extract(const Graph& graph, std::span<const Port> outputs,
-              const std::vector<bool>& given = {});
+              std::span<const Source> sources = {});
 
 /// Equal for two graphs only if they give the same kernels.
 std::string fingerprint(const Graph& graph);

@@ -31,4 +31,9 @@ struct Space {
   std::array<Operand, kMaxOperands> storage;
 };
 
+/// Fewer ranks make fewer kernels, and a spare axis costs little.
+constexpr uint8_t kernel_rank(size_t rank) {
+  return static_cast<uint8_t>(rank <= 4 ? rank : kMaxRank);
+}
+
 }  // namespace ocblas::templates

@@ -19,6 +19,13 @@ struct View {
   std::array<int64_t, kMaxRank> sizes;
   std::array<int64_t, kMaxRank> strides;  ///< in elements
 
+  /// It must not overflow.
+  int64_t count() const {
+    int64_t product = 1;
+    for (size_t axis = 0; axis < rank; ++axis) product *= sizes[axis];
+    return product;
+  }
+
   bool has_shape_of(const View& other) const { return rank == other.rank && sizes == other.sizes; }
 
   bool broadcasts_to(const View& other) const {

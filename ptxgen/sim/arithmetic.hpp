@@ -7,8 +7,6 @@
 
 namespace ocblas::ptxgen::sim {
 
-inline constexpr int kWarpSize = 32;
-
 /// One register across a warp. Each lane's bits are zero-extended.
 using Lanes = std::array<uint64_t, kWarpSize>;
 

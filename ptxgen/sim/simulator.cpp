@@ -15,12 +15,33 @@
 namespace ocblas::ptxgen::sim {
 namespace {
 
+/// A peer's shared memory has its rank above this many bits of an address.
+constexpr int kPeerShift = 24;
+
+struct Cluster {
+  std::vector<SharedMemory> shared;
+  bool has_met = false;
+  bool has_stores_in_flight = false;
+};
+
 struct Block {
   const Kernel& kernel;
   const Launch& launch;
   GlobalMemory& global;
-  SharedMemory shared;
+  Cluster& cluster;
   uint32_t index;
+
+  uint32_t rank() const { return index % static_cast<uint32_t>(kernel.cluster_blocks); }
+  SharedMemory& shared() const { return cluster.shared[rank()]; }
+
+  void write_to_peer(int thread, uint64_t address, std::span<const std::byte> from) const {
+    if (!cluster.has_met || address >> kPeerShift >= cluster.shared.size()) {
+      throw Trap(TrapKind::out_of_bounds, "a store to a block that may not have started");
+    }
+    cluster.has_stores_in_flight = true;
+    const int peer = SharedMemory::kFirstPeer * static_cast<int>(1 + rank()) + thread;
+    cluster.shared[address >> kPeerShift].write(peer, address % (1 << kPeerShift), from);
+  }
 };
 
 void read_constants(const Kernel& kernel, uint64_t address, std::span<std::byte> into) {
@@ -44,7 +65,7 @@ class Warp {
     masks_.assign(1, all_lanes_);
   }
 
-  /// Runs past the next barrier and gives its position, or to the end and gives the body's size.
+  /// Runs past the next meeting and gives its position, or to the end and gives the body's size.
   size_t run(Block& block) {
     const std::vector<Instruction>& body = block.kernel.body;
     while (next_ < body.size()) {
@@ -53,7 +74,7 @@ class Warp {
         branch(instruction);
       } else if (masks_.back() == 0) {
         continue;
-      } else if (instruction.opcode != Opcode::barrier) {
+      } else if (!is_meeting(instruction.opcode)) {
         execute(instruction, block);
       } else if (masks_.back() == all_lanes_) {
         return next_ - 1;
@@ -99,6 +120,7 @@ class Warp {
   // Inactive lanes compute too. It is harmless, since a value never outlives its scope.
   void execute(const Instruction& instruction, Block& block) {
     switch (instruction.opcode) {
+      case Opcode::cluster_arrive:
       case Opcode::wait_for_previous_grid: return;
       case Opcode::thread_index:
         return std::iota(result(instruction).begin(), result(instruction).end(), first_thread_);
@@ -111,6 +133,10 @@ class Warp {
                   mask_of(instruction.results[0].type));
       case Opcode::split: return split(instruction);
       case Opcode::assign: return assign(instruction);
+      case Opcode::shuffle: return shuffle(instruction);
+      case Opcode::peer_address: return peer_address(instruction);
+      case Opcode::take_ticket: return take_ticket(instruction, block);
+      case Opcode::store_peer:
       case Opcode::load_global:
       case Opcode::load_shared:
       case Opcode::load_constant:
@@ -148,6 +174,35 @@ class Warp {
     }
   }
 
+  void shuffle(const Instruction& instruction) {
+    if (masks_.back() != ~0U) {
+      throw Trap(TrapKind::divergent_barrier, "only a part of a warp reached a shuffle");
+    }
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      result(instruction)[lane] =
+          read(instruction.operands[0], read(instruction.operands[1], lane) % kWarpSize);
+    }
+  }
+
+  void peer_address(const Instruction& instruction) {
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      result(instruction)[lane] =
+          read(instruction.operands[0], lane) + (read(instruction.operands[1], lane) << kPeerShift);
+    }
+  }
+
+  void take_ticket(const Instruction& instruction, const Block& block) {
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      if (!is_active(lane)) continue;
+      const uint64_t address = read(instruction.operands[0], lane);
+      uint32_t ticket = 0;
+      block.global.read(address, &ticket, sizeof ticket, false);
+      const uint32_t next = ticket >= read(instruction.operands[1], lane) ? 0 : ticket + 1;
+      block.global.write(address, &next, sizeof next, false);
+      result(instruction)[lane] = ticket;
+    }
+  }
+
   void access(const Instruction& instruction, Block& block) {
     for (size_t lane = 0; lane < kWarpSize; ++lane) {
       if (!is_active(lane)) continue;
@@ -182,9 +237,10 @@ class Warp {
     switch (instruction.opcode) {
       case Opcode::load_global: block.global.read(address, data.data(), data.size(), host); break;
       case Opcode::store_global: block.global.write(address, data.data(), data.size(), host); break;
-      case Opcode::load_shared: block.shared.read(thread, address, data); break;
+      case Opcode::load_shared: block.shared().read(thread, address, data); break;
       case Opcode::load_constant: read_constants(block.kernel, address, data); break;
-      default: block.shared.write(thread, address, data);
+      case Opcode::store_peer: block.write_to_peer(thread, address, data); break;
+      default: block.shared().write(thread, address, data);
     }
     for (size_t i = 0; loads && i < values.size(); ++i) {
       uint64_t bits = 0;
@@ -202,8 +258,9 @@ class Warp {
   std::vector<size_t> scope_starts_;
 };
 
-void run_block(Block& block, std::span<Warp> warps) {
-  for (Warp& warp : warps) warp.restart();
+/// Runs to the cluster's next meeting, or to the end, and gives the position.
+size_t run_block(Block block, std::span<Warp> warps) {
+  const std::vector<Instruction>& body = block.kernel.body;
   for (;;) {
     const size_t stop = warps[0].run(block);
     for (Warp& warp : warps.subspan(1)) {
@@ -211,8 +268,32 @@ void run_block(Block& block, std::span<Warp> warps) {
         throw Trap(TrapKind::divergent_barrier, "the warps did not all reach the same barrier");
       }
     }
-    if (stop == block.kernel.body.size()) return;
-    block.shared.pass_barrier();
+    if (stop == body.size() || body[stop].opcode != Opcode::barrier) return stop;
+    block.shared().pass_barrier();
+  }
+}
+
+/// `block` is the cluster's first, and is left as the one that trapped.
+void run_cluster(Block& block, std::span<std::vector<Warp>> blocks) {
+  const std::vector<Instruction>& body = block.kernel.body;
+  Cluster& cluster = block.cluster;
+  const uint32_t first = block.index;
+  for (size_t stop = 0; stop != body.size();) {
+    for (uint32_t rank = 0; rank < blocks.size(); ++rank) {
+      block.index = first + rank;
+      const size_t reached = run_block(block, blocks[rank]);
+      if (rank > 0 && reached != stop) {
+        throw Trap(TrapKind::divergent_barrier, "the blocks did not all reach the same barrier");
+      }
+      stop = reached;
+    }
+    cluster.has_met = true;
+    if (stop == body.size() || body[stop].opcode != Opcode::cluster_barrier) continue;
+    for (SharedMemory& shared : cluster.shared) shared.pass_cluster_barrier();
+    cluster.has_stores_in_flight = false;
+  }
+  if (cluster.has_stores_in_flight) {
+    throw Trap(TrapKind::out_of_bounds, "a store to a block that may have ended");
   }
 }
 
@@ -228,10 +309,13 @@ void simulate(const Kernel& kernel, const Launch& launch, GlobalMemory& memory) 
   for (int first = 0; first < kernel.block_threads; first += kWarpSize) {
     warps.emplace_back(kernel, first);
   }
-  for (uint32_t i = 0; i < launch.blocks; ++i) {
-    Block block{kernel, launch, memory, SharedMemory(kernel.shared_bytes), launch.first_block + i};
+  std::vector<std::vector<Warp>> blocks(static_cast<size_t>(kernel.cluster_blocks), warps);
+  for (uint32_t i = 0; i < launch.blocks; i += static_cast<uint32_t>(blocks.size())) {
+    for (std::vector<Warp>& own : blocks) std::ranges::for_each(own, &Warp::restart);
+    Cluster cluster{std::vector(blocks.size(), SharedMemory(kernel.shared_bytes))};
+    Block block{kernel, launch, memory, cluster, launch.first_block + i};
     try {
-      run_block(block, warps);
+      run_cluster(block, blocks);
     } catch (const Trap& trap) {
       throw Trap(trap.kind(),
                  format_text("{}, block {}: {}", kernel.name, block.index, trap.what()));

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "ptxgen/text.hpp"
-#include "templates/axes.hpp"
-#include "templates/elements.hpp"
 #include "templates/lower.hpp"
 
 namespace ocblas::templates::elementwise {
@@ -38,54 +35,14 @@ bool is_one_value(const Values& run) {
 
 }  // namespace
 
-Value Array::at_offset(Value offset) const {
-  if (offset.type() == Type::u32) {
-    offset = bitcast(Type::u64, convert(Type::s64, bitcast(Type::s32, offset)));
-  }
-  return start + (offset << log2_of(bytes_of(dtype)));
-}
-
-Value Array::at(std::span<const Value> indices) const {
-  // The slow axes first, since a thread's runs have those in common.
-  Value offset = indices.back() * strides.back();
-  for (size_t axis = indices.size() - 1; axis-- > 0;)
-    offset = offset + indices[axis] * strides[axis];
-  return at_offset(offset);
-}
-
-Values Array::load(Value address, int length) const {
-  if (run == Run::repeated) {
-    Values copies(static_cast<size_t>(length), load_elements(dtype, 1, address)[0]);
-    return copies;
-  }
-  if (run == Run::forward) return load_elements(dtype, length, address);
-  const Values values = load_elements(dtype, length, address - (length - 1) * bytes_of(dtype));
-  return {values.rbegin(), values.rend()};
-}
-
-void Array::store(Value address, Values values) const {
-  if (run == Run::backward) {
-    std::ranges::reverse(values);
-    address = address - (std::ssize(values) - 1) * bytes_of(dtype);
-  }
-  store_elements(dtype, values, address);
-}
-
 Operands::Operands(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, size_t rank)
     : builder_(builder), graph_(graph), elements_per_pass_(elements_per_pass(graph, spec)) {
   for (const Port& port : graph.scalars()) {
     scalars_.push_back(builder.parameter(port.name, carried_type(graph.dtype_of(port))));
   }
   const auto declare = [&](const Port& port) {
-    Array array{graph.dtype_of(port),
-                spec.run_of(inputs.size() + outputs.size()),
-                builder.parameter(port.name, Type::u64),
-                {}};
-    for (size_t axis = 0; axis < rank; ++axis) {
-      array.strides.push_back(builder.parameter(format_text("{}_stride{}", port.name, axis),
-                                                index_type(spec.index_bits)));
-    }
-    return array;
+    return Array::declare(builder, port.name, graph.dtype_of(port),
+                          spec.runs[inputs.size() + outputs.size()], rank, spec.index_bits);
   };
   for (const Port& port : graph.arrays()) inputs.push_back(declare(port));
   for (const Port& port : graph.outputs()) outputs.push_back(declare(port));
@@ -138,13 +95,6 @@ std::vector<Values> Operands::compute_each(std::span<const Values> loaded, size_
     for (size_t output = 0; output < runs.size(); ++output) runs[output].push_back(results[output]);
   }
   return runs;
-}
-
-void append(Values& runs, const Values& run) { runs.insert(runs.end(), run.begin(), run.end()); }
-
-Values run_in(const Values& runs, size_t position, size_t length) {
-  const std::span<const Value> run = std::span(runs).subspan(position * length, length);
-  return {run.begin(), run.end()};
 }
 
 }  // namespace ocblas::templates::elementwise

@@ -9,24 +9,6 @@
 
 namespace ocblas::templates::elementwise {
 
-using Values = std::vector<ptxgen::Value>;
-
-/// An input or an output, inside a kernel.
-struct Array {
-  DType dtype;
-  Run run;
-  ptxgen::Value start;
-  Values strides;  ///< in elements
-
-  /// `offset` counts elements; a 32-bit one has a sign.
-  ptxgen::Value at_offset(ptxgen::Value offset) const;
-  ptxgen::Value at(std::span<const ptxgen::Value> indices) const;
-
-  /// `address` is that of the run's first element.
-  Values load(ptxgen::Value address, int length) const;
-  void store(ptxgen::Value address, Values values) const;
-};
-
 /// Declares a graph's scalars, inputs and outputs as parameters, each array with `rank` strides.
 class Operands {
  public:
@@ -47,9 +29,5 @@ class Operands {
   Values scalars_;
   size_t elements_per_pass_;
 };
-
-/// For a thread's runs of one array, end to end.
-void append(Values& runs, const Values& run);
-Values run_in(const Values& runs, size_t position, size_t length);
 
 }  // namespace ocblas::templates::elementwise

@@ -22,9 +22,6 @@ int64_t divide_up(int64_t a, int64_t power_of_two) {
   return (a + power_of_two - 1) >> std::countr_zero(static_cast<uint64_t>(power_of_two));
 }
 
-/// Fewer ranks make fewer kernels, and a spare axis costs little.
-uint8_t kernel_rank(size_t rank) { return static_cast<uint8_t>(rank <= 4 ? rank : kMaxRank); }
-
 /// 16 bytes of the widest array that is not one element over and over.
 int full_run_length(const Space& space) {
   int widest = 1;
@@ -140,7 +137,7 @@ bool Plan::try_runs(int length, bool tiled) {
     const bool across = tiled && lies_across(operand, 1);
     const std::optional<Run> run = run_along(space_, operand, across ? 1 : 0, length);
     if (!run || (across && run != Run::forward)) return false;
-    spec.set_run(i, across ? Run::across : *run);
+    spec.runs.set(i, across ? Run::across : *run);
   }
   spec.run_length = static_cast<uint8_t>(length);
   spec_ = spec;
@@ -155,7 +152,7 @@ bool Plan::try_contiguous(size_t inputs, int length) {
   for (size_t i = 0; i < space_.operand_count; ++i) {
     const Operand& operand = space_.storage[i];
     if (operand.strides[0] == 0) {
-      spec.set_run(i, Run::repeated);
+      spec.runs.set(i, Run::repeated);
       continue;
     }
     const uint64_t phase = phase_of(operand, length);
@@ -207,7 +204,7 @@ void Plan::size_tiled() {
   for (size_t axis = 0; axis < space_.rank; ++axis) blocks_ *= counts_[axis];
 }
 
-void Plan::write(Arguments& arguments, size_t scalars) const {
+void Plan::write(KernelArguments& arguments, size_t scalars) const {
   arguments.all.resize(3 * kMaxRank + scalars + space_.operand_count * (1 + kMaxRank));
   uint64_t* const into = arguments.all.data();
   size_t used = 0;

@@ -18,17 +18,6 @@ struct Work {
   int sm;
 };
 
-/// A kernel's arguments, of which the scalars and addresses may change without a new plan.
-struct Arguments {
-  uint64_t& scalar(size_t position) { return all[first_scalar + position]; }
-  uint64_t& address(size_t array) { return all[first_address + array * (1 + strides)]; }
-
-  std::vector<uint64_t> all;
-  size_t first_scalar;
-  size_t first_address;
-  size_t strides;  ///< after each address
-};
-
 /// How to launch a graph over a space.
 class Plan {
  public:
@@ -39,7 +28,7 @@ class Plan {
   int64_t blocks() const { return blocks_; }
 
   /// Leaves the scalars to the caller. It allocates only the first time for a graph.
-  void write(Arguments& arguments, size_t scalars) const;
+  void write(KernelArguments& arguments, size_t scalars) const;
 
  private:
   bool try_contiguous(size_t inputs, int length);

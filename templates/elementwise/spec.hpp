@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "templates/array.hpp"
+
 namespace ocblas::templates::elementwise {
 
 /// How a kernel goes over its arrays.
@@ -21,15 +23,6 @@ constexpr std::string_view name_of(Variant variant) {
   return kNames[static_cast<size_t>(variant)];
 }
 
-/// How a run of elements along the first axis lies in an array. Runs of one element lie `forward`
-/// or `across`, whatever the stride.
-enum class Run : uint8_t {
-  forward,
-  backward,
-  repeated,  ///< one element stands for all
-  across,    ///< the array's own runs are along the second axis
-};
-
 /// With a graph, all that decides a kernel's text. It holds no size, pointer or scalar, and no
 /// padding.
 struct Spec {
@@ -42,14 +35,9 @@ struct Spec {
   uint8_t index_bits = 64;
   bool may_loop = true;  ///< over a run's elements, where their code is too long to repeat
   std::array<uint8_t, 6> unused{};
-  std::array<uint64_t, 2> runs{};  ///< two bits for each input, and then for each output
-
-  Run run_of(size_t array) const {
-    return static_cast<Run>(runs[array / 32] >> (array % 32 * 2) & 3);
-  }
-  void set_run(size_t array, Run run) {
-    runs[array / 32] |= static_cast<uint64_t>(run) << (array % 32 * 2);
-  }
+  /// Along the first axis. An array that lies across has its own runs along the second, and runs of
+  /// one element lie `forward` or `across` whatever the stride.
+  RunTable runs{};
 
   int runs_per_block() const { return block_threads * runs_per_thread; }
   int elements_per_block() const { return runs_per_block() * run_length; }

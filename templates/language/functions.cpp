@@ -4,15 +4,10 @@
 
 #include "templates/language/advice.hpp"
 #include "templates/language/characters.hpp"
+#include "templates/language/reductions.hpp"
 
 namespace ocblas::templates::language {
 namespace {
-
-using namespace std::string_view_literals;
-
-constexpr std::array kReductions{"sum"sv,         "mean"sv,     "var"sv,
-                                 "argmax"sv,      "argmin"sv,   "softmax"sv,
-                                 "log_softmax"sv, "rms_norm"sv, "layer_norm"sv};
 
 std::vector<std::string> all_names(std::span<const std::string> user_functions) {
   std::vector<std::string> names(user_functions.begin(), user_functions.end());
@@ -20,15 +15,20 @@ std::vector<std::string> all_names(std::span<const std::string> user_functions) 
     if (!operation.is_cast) names.emplace_back(operation.name);
   }
   for (const DTypeInfo& info : kDTypes) names.emplace_back(info.name);
+  for (const Reduction& reduction : all_reductions()) names.emplace_back(reduction.name);
   return names;
 }
 
-}  // namespace
-
-void refuse_reduction(std::string_view name, Place place) {
-  fail(place, format_text("{} is a reduction here, and this version has none", quoted(name)),
-       LanguageError::Kind::not_supported);
+std::pair<size_t, std::string> parameters_of(const Syntax& call) {
+  if (call.reduction != nullptr)
+    return {call.reduction->arity, std::string(call.reduction->parameters)};
+  if (call.operation == nullptr) return {1, "x"};
+  std::vector<std::string_view> names(call.operation->arrays.begin(), call.operation->arrays.end());
+  names.insert(names.end(), call.operation->scalars.begin(), call.operation->scalars.end());
+  return {names.size(), format_text("{}", fmt::join(names, ", "))};
 }
+
+}  // namespace
 
 Syntax call_of(std::string_view name, Place place, std::span<const std::string> user_functions) {
   if (std::ranges::find(user_functions, name) != user_functions.end()) {
@@ -46,28 +46,32 @@ Syntax call_of(std::string_view name, Place place, std::span<const std::string> 
     if (info.name == lower)
       return {.kind = Syntax::Kind::cast, .place = place, .dtype = info.dtype};
   }
-  if (std::ranges::find(kReductions, lower) != kReductions.end()) refuse_reduction(name, place);
+  if (const Reduction* reduction = find_reduction(lower))
+    return {.kind = Syntax::Kind::reduction, .place = place, .reduction = reduction};
   fail(place, advice_on_function(name, all_names(user_functions)));
 }
 
-bool can_reduce(const Syntax& call) {
-  return call.operation != nullptr &&
-         (call.operation->name == "max" || call.operation->name == "min");
-}
-
-void check_arguments(const Syntax& call, std::string_view name) {
-  if (call.kind == Syntax::Kind::user_call) return;
-  std::vector<std::string_view> parameters{"x"};
-  if (call.operation != nullptr) {
-    parameters.assign(call.operation->arrays.begin(), call.operation->arrays.end());
-    parameters.insert(parameters.end(), call.operation->scalars.begin(),
-                      call.operation->scalars.end());
+void complete(Syntax& call, std::string_view name) {
+  const Reduction* namesake =
+      call.operation == nullptr ? nullptr : find_reduction(call.operation->name);
+  if (namesake != nullptr && (call.operands.size() == 1 || call.axis)) {
+    call.kind = Syntax::Kind::reduction;
+    call.reduction = namesake;
   }
-  if (call.operands.size() == parameters.size()) return;
-  if (call.operands.size() == 1 && can_reduce(call)) refuse_reduction(name, call.place);
-  fail(call.place, format_text("{} takes {} argument{}, not {}; write {}({})", quoted(name),
-                               parameters.size(), parameters.size() == 1 ? "" : "s",
-                               call.operands.size(), name, fmt::join(parameters, ", ")));
+  const bool takes_axis = call.reduction != nullptr && !call.reduction->is_composite;
+  if (call.axis && !takes_axis) {
+    fail(call.place,
+         quoted(name) + (call.reduction == nullptr ? " is not a reduction, and takes no axis"
+                                                   : " takes no axis; it works along the last"));
+  }
+  if (call.kind == Syntax::Kind::user_call) return;
+  const auto [count, parameters] = parameters_of(call);
+  if (call.operands.size() == count) return;
+  fail(
+      call.place,
+      format_text("{0} takes {1} argument{2}, not {3}; write {4}({5}){6}", quoted(name), count,
+                  count == 1 ? "" : "s", call.operands.size(), name, parameters,
+                  takes_axis || namesake != nullptr ? format_text(" or {}(x, axis=k)", name) : ""));
 }
 
 }  // namespace ocblas::templates::language

@@ -92,7 +92,8 @@ class Parser {
     }
     if (token_.is(",")) advice = "; write 0.5 for a fraction, or ';' between statements";
     if (token_.is("="))
-      advice = "; write '==' to compare, and give a function's arguments by position";
+      advice =
+          "; write '==' to compare, and give a function's arguments by position, except for axis=";
     expected(format_text("an operator or {}", what), advice);
   }
 
@@ -245,14 +246,30 @@ class Parser {
     Syntax node = call_of(name.text, name.place, user_functions_);
     const Place opening = advance().place;
     while (!token_.is(")")) {
-      node.operands.push_back(nested(kOr, opening));
+      if (node.axis) expected("')' after the axis");
+      if (token_.text == "axis" && Lexer(lexer_).next().is("=")) {
+        node.axis = axis();
+      } else {
+        node.operands.push_back(nested(kOr, opening));
+      }
       if (!token_.is(",")) break;
       advance();
     }
-    if (token_.is("=") && can_reduce(node)) refuse_reduction(name.text, name.place);
     close(opening);
-    check_arguments(node, name.text);
+    complete(node, name.text);
+    program_.reduces = program_.reduces || node.kind == Kind::reduction;
     return add(std::move(node));
+  }
+
+  int64_t axis() {
+    advance();
+    advance();
+    const bool is_negative = (token_.is("-") || token_.is("+")) && advance().is("-");
+    if (token_.kind != Token::Kind::integer)
+      expected("one whole number for the axis, as in axis=-1");
+    const int64_t number = advance().whole;
+    if (!token_.is(",") && !token_.is(")")) expected("')' after the axis");
+    return is_negative ? -number : number;
   }
 
   static constexpr std::string_view kHowToContinue =

@@ -19,6 +19,8 @@ inline constexpr size_t kMaxTensors = 32;
 using SyntaxId = uint32_t;
 using VariableId = uint16_t;
 
+struct Reduction;
+
 struct Syntax {
   enum class Kind : uint8_t {
     real,
@@ -31,6 +33,7 @@ struct Syntax {
     logical_or,
     logical_not,
     cast,
+    reduction,
     user_call,
   };
 
@@ -41,6 +44,8 @@ struct Syntax {
   int64_t whole = 0;
   VariableId variable = 0;
   const Operation* operation = nullptr;
+  const Reduction* reduction = nullptr;
+  std::optional<int64_t> axis{};
   DType dtype = DType::f32;  ///< what a cast gives
   std::string function{};    ///< what a user_call calls
 };
@@ -63,6 +68,7 @@ struct Variable {
 struct Program {
   std::vector<Variable> variables;  ///< in order of appearance
   std::vector<Statement> statements;
+  bool reduces = false;
 };
 
 /// A user's function hides a built-in one of the same name. Throws LanguageError.

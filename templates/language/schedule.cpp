@@ -1,10 +1,8 @@
 #include "templates/language/schedule.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "ptxgen/float_environment.hpp"
-#include "templates/passes.hpp"
 #include "templates/short_array.hpp"
 
 namespace ocblas::templates::language {
@@ -72,18 +70,27 @@ void HostTerms::evaluate(std::span<const Number> scalars, std::span<uint64_t> te
   }
 }
 
-Schedule schedule(TypedProgram program, std::span<const Binding> bindings) {
+Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool reduces) {
   const Graph& graph = program.graph;
-  std::vector<bool> is_on_host = nodes_on_host(graph);
-  Schedule result{HostTerms(program, is_on_host), {}, std::move(program.shape_rules)};
-  // Constants go into the kernel's text.
-  for (size_t id = 0; id < is_on_host.size(); ++id) {
-    if (graph.nodes()[id].primitive == Primitive::constant) is_on_host[id] = false;
+  const std::vector<bool> is_on_host = nodes_on_host(graph);
+  Schedule result{HostTerms(program, is_on_host), {}, {}, std::move(program.shape_rules)};
+  std::vector<Source> sources(is_on_host.size());
+  for (NodeId id = 0; id < sources.size(); ++id) {
+    // Constants go into the kernel's text.
+    if (is_on_host[id] && graph.nodes()[id].primitive != Primitive::constant)
+      sources[id] = {Source::Kind::scalar, id};
   }
-  std::map<VariableId, std::vector<Port>> by_shape;
-  for (const Port& output : graph.outputs()) by_shape[bindings[output.tag].shape].push_back(output);
-  for (const auto& [shape, outputs] : by_shape)
-    result.launches.push_back(extract(graph, outputs, is_on_host));
+  if (!reduces) {
+    result.launches = launches_by_shape(graph, bindings, sources);
+    return result;
+  }
+  result.launches = launches_in_order(program, bindings, sources, Reuse::on_chip);
+  try {
+    Launches apart = launches_in_order(program, bindings, sources, Reuse::next_launch);
+    if (apart.all.size() > result.launches.all.size()) result.apart = std::move(apart);
+  } catch (const LanguageError&) {
+    return result;  // it has too many temporaries, and the first way is only slower
+  }
   return result;
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "templates/language/typing.hpp"
+#include "templates/language/launches.hpp"
 
-/// Who computes what: the host takes the terms of scalars alone, and each shape of output takes a
-/// launch.
+/// Who computes what: the host takes the terms of scalars alone, and launches the rest.
 namespace ocblas::templates::language {
 
 /// The terms of by-value scalars, worked out once a call instead of once a thread.
@@ -31,16 +30,14 @@ class HostTerms {
   std::vector<Requirement> requirements_;  ///< in places
 };
 
-/// Each launch computes its outputs from the values that the call started with, and repeats what it
-/// needs of the others' work. A launch reads another's output only by broadcasting it, so if larger
-/// shapes go first, none sees a changed value and no temporary is needed.
 struct Schedule {
   HostTerms host;
-  /// Arrays and outputs are tagged with their variable, and scalars with their node for `host`.
-  std::vector<Graph> launches;
+  Launches launches;
+  /// For rows that are too few and too wide for one launch to go over them twice; else none.
+  Launches apart;
   std::vector<ShapeRule> shape_rules;
 };
 
-Schedule schedule(TypedProgram program, std::span<const Binding> bindings);
+Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool reduces);
 
 }  // namespace ocblas::templates::language

@@ -5,14 +5,14 @@
 
 #include "ptxgen/float_environment.hpp"
 #include "templates/language/characters.hpp"
+#include "templates/language/reductions.hpp"
+#include "templates/language/shaping.hpp"
 #include "templates/passes.hpp"
 
 namespace ocblas::templates::language {
 namespace {
 
 using Bindings = std::span<const Binding>;
-
-bool is_tensor(const Binding& binding) { return binding.kind == Binding::Kind::tensor; }
 
 void check_names(const Program& program, Bindings bindings) {
   for (size_t id = 0; id < bindings.size(); ++id) {
@@ -25,14 +25,14 @@ void check_names(const Program& program, Bindings bindings) {
            format_text("{} is missing from the arguments{}", quoted(variable.name),
                        is_constant ? "; the constant is " + quoted(lower) : ""));
     }
-    if (!variable.first_read && is_bound && !is_tensor(bindings[id])) {
+    if (!variable.first_read && is_bound && !bindings[id].is_tensor()) {
       throw LanguageError(LanguageError::Kind::invalid,
                           quoted(variable.name) +
                               " is bound to a scalar that is never read; an output needs a tensor");
     }
   }
   for (const Statement& statement : program.statements) {
-    if (statement.is_read || is_tensor(bindings[statement.target])) continue;
+    if (statement.is_read || bindings[statement.target].is_tensor()) continue;
     fail(statement.place,
          quoted(program.variables[statement.target].name) +
              " is computed and never used; bind a tensor to it to make it an output");
@@ -47,11 +47,11 @@ std::vector<ShapeRule> shape_rules(const Program& program, Bindings bindings) {
     std::set<VariableId> sources;
     for (const Syntax& node : statement.nodes) {
       if (node.kind != Syntax::Kind::variable) continue;
-      if (is_tensor(bindings[node.variable])) sources.insert(node.variable);
+      if (bindings[node.variable].is_tensor()) sources.insert(node.variable);
       sources.insert(sources_of_temporary[node.variable].begin(),
                      sources_of_temporary[node.variable].end());
     }
-    if (is_tensor(bindings[statement.target])) {
+    if (bindings[statement.target].is_tensor()) {
       rules.push_back({statement.target, {sources.begin(), sources.end()}, statement.place});
     } else {
       sources_of_temporary[statement.target] = std::move(sources);
@@ -69,17 +69,19 @@ class Interpreter {
       values_.push_back(first_value(static_cast<VariableId>(id)));
   }
 
-  void run(const Statement& statement) {
+  void run(const Statement& statement, const StatementShapes& shapes) {
     std::vector<Typed> values;
     std::vector<Typed> operands;
     for (const Syntax& node : statement.nodes) {
       operands.clear();
       for (const SyntaxId operand : node.operands) operands.push_back(values[operand]);
-      values.push_back(value_of(node, operands));
+      const Shape shape = node.operands.empty() ? Shape{} : shapes.nodes[node.operands[0]];
+      values.push_back(value_of(node, operands, {shape, shapes.axes[values.size()]}));
     }
     const Binding& target = bindings_[statement.target];
-    if (is_tensor(target)) {
-      stores_[target.view] = {statement.target, rounded(values.back(), target.dtype)};
+    if (target.is_tensor()) {
+      stores_[target.view] = {{statement.target, shapes.inserted},
+                              rounded(values.back(), target.dtype)};
     } else {
       values_[statement.target] = values.back();
     }
@@ -87,13 +89,13 @@ class Interpreter {
 
   void store_outputs() {
     for (const std::optional<Store>& store : stores_) {
-      if (store) result_.graph.store("", store->value, store->variable);
+      if (store) result_.graph.store("", store->value, store->storage.tag());
     }
   }
 
  private:
   struct Store {
-    VariableId variable;
+    Storage storage;
     Term value;
   };
 
@@ -111,9 +113,17 @@ class Interpreter {
     return std::nullopt;
   }
 
-  Typed read(VariableId id) {
+  Term array_at(Storage storage) {
+    Graph& graph = result_.graph;
+    const auto known = std::ranges::find(graph.arrays(), storage.tag(), &Port::tag);
+    if (known != graph.arrays().end()) return {&graph, known->node};
+    return graph.array("", bindings_[storage.id].dtype, storage.tag());
+  }
+
+  Typed read(VariableId id, AxisSet inserted) {
     const Binding& binding = bindings_[id];
-    if (!is_tensor(binding) || !stores_[binding.view]) return values_[id].value();
+    if (inserted != 0) return with_type(array_at({id, inserted}));
+    if (!binding.is_tensor() || !stores_[binding.view]) return values_[id].value();
     const Term stored = stores_[binding.view]->value;
     if (stored.dtype() == binding.dtype) return with_type(stored);
     return with_type(result_.graph.apply(Primitive::reinterpret, binding.dtype, {stored}));
@@ -126,7 +136,21 @@ class Interpreter {
     return with_type(result_.graph.call(node.function, result_of_(node, dtypes), arguments));
   }
 
-  Typed value_of(const Syntax& node, std::span<const Typed> x) {
+  Typed reduction(const Syntax& node, Promotion& promotion, std::span<const Typed> x,
+                  const Along& along) {
+    const auto first = static_cast<NodeId>(result_.graph.nodes().size());
+    const Typed value = node.reduction->define(promotion, x, along);
+    for (NodeId id = first; along.shape.is_empty() && id < result_.graph.nodes().size(); ++id) {
+      if (!is_reduction(result_.graph.nodes()[id].primitive)) continue;
+      result_.without_value.emplace_back(
+          id, at(node.place, format_text("{} of nothing has no value, and its operand has no "
+                                         "elements along what is reduced",
+                                         node.reduction->name)));
+    }
+    return value;
+  }
+
+  Typed value_of(const Syntax& node, std::span<const Typed> x, const Along& along) {
     Graph& graph = result_.graph;
     Promotion promotion(node.place, result_.requirements);
     switch (node.kind) {
@@ -134,7 +158,7 @@ class Interpreter {
       case Syntax::Kind::integer:
         return {graph.constant(Number::from_real(node.real), DType::f64), std::nullopt,
                 graph.constant(Number::from_whole(node.whole), DType::i64)};
-      case Syntax::Kind::variable: return read(node.variable);
+      case Syntax::Kind::variable: return read(node.variable, along.axes);
       case Syntax::Kind::operation: return promotion.apply(*node.operation, x);
       case Syntax::Kind::comparison: return promotion.compare(*node.operation, x);
       case Syntax::Kind::power: return promotion.power(x[0], x[1]);
@@ -142,6 +166,7 @@ class Interpreter {
       case Syntax::Kind::logical_or: return logical(Primitive::logical_or, x);
       case Syntax::Kind::logical_not: return logical(Primitive::logical_not, x);
       case Syntax::Kind::cast: return with_type(rounded(x[0], node.dtype));
+      case Syntax::Kind::reduction: return reduction(node, promotion, x, along);
       case Syntax::Kind::user_call: break;
     }
     return user_call(node, promotion.carried(x));
@@ -162,14 +187,17 @@ void check_tensor_count(size_t count) {
                       format_text("{} tensors are bound, and the limit is {}", count, kMaxTensors));
 }
 
-TypedProgram type_program(const Program& program, Bindings bindings, const ResultOf& result_of) {
-  check_tensor_count(static_cast<size_t>(std::ranges::count_if(bindings, is_tensor)));
+TypedProgram type_program(const Program& program, Bindings bindings, const Sizes& sizes,
+                          const ResultOf& result_of) {
+  check_tensor_count(static_cast<size_t>(std::ranges::count_if(bindings, &Binding::is_tensor)));
   check_names(program, bindings);
   const ptxgen::DefaultFloatEnvironment environment;
-  TypedProgram result{
-      .graph = {}, .requirements = {}, .shape_rules = shape_rules(program, bindings)};
+  TypedProgram result;
+  if (!program.reduces) result.shape_rules = shape_rules(program, bindings);
+  Shaping shaping(program, bindings, sizes);
   Interpreter interpreter(result, bindings, result_of);
-  for (const Statement& statement : program.statements) interpreter.run(statement);
+  for (const Statement& statement : program.statements)
+    interpreter.run(statement, shaping.next(statement));
   interpreter.store_outputs();
   allow_approximations(result.graph);
   return result;

@@ -99,6 +99,11 @@ Expression read_expression(const ExpressionFlags& flags, DType dtype) {
   const std::string source = flags.file ? read_source(*flags.file) : flags.text.value();
   try {
     const Program program = language::parse(source);
+    if (program.reduces) {
+      throw language::LanguageError(language::LanguageError::Kind::not_supported,
+                                    "the kernels of a reduction depend on the tensors' shapes; run "
+                                    "it with OCBLAS_LOG=trace to see them");
+    }
     std::vector<std::string> names;
     names.reserve(program.variables.size());
     for (const language::Variable& variable : program.variables) names.push_back(variable.name);

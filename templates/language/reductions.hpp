@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "templates/language/promotion.hpp"
+#include "templates/language/shape.hpp"
+
+/// The language's reductions, and the composites that are made of them.
+namespace ocblas::templates::language {
+
+/// What is reduced.
+struct Along {
+  /// Of a reduction node, which keeps it in its constant and its position.
+  static Along of(const Node& node);
+
+  Shape shape;  ///< of the operand
+  AxisSet axes;
+};
+
+struct Reduction {
+  std::string_view name;
+  std::string_view parameters;
+  size_t arity;
+  Typed (*define)(Promotion& promotion, std::span<const Typed> x, const Along& along);
+  bool is_composite = false;  ///< it works along the last axis, and gives its operand's shape
+};
+
+std::span<const Reduction> all_reductions();
+
+/// Null if there is none of that name.
+const Reduction* find_reduction(std::string_view name);
+
+}  // namespace ocblas::templates::language

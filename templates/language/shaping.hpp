@@ -1,0 +1,38 @@
+#pragma once
+
+#include "templates/language/binding.hpp"
+
+namespace ocblas::templates::language {
+
+/// The shapes of one statement.
+struct StatementShapes {
+  std::vector<Shape> nodes;
+  /// By node: the axes that a reduction takes, or that a read of the target gains.
+  std::vector<AxisSet> axes;
+  AxisSet inserted = 0;  ///< that the target leaves out
+};
+
+/// Follows the shapes through a program. In one without reductions they are all those of scalars.
+class Shaping {
+ public:
+  Shaping(const Program& program, std::span<const Binding> bindings, const Sizes& sizes);
+
+  /// For each statement in turn. Throws LanguageError.
+  StatementShapes next(const Statement& statement);
+
+ private:
+  /// `target` stands in for the target's shape wherever `is_replaced`.
+  StatementShapes shapes_of(const Statement& statement, const std::vector<bool>& is_replaced,
+                            const Shape& target) const;
+  std::optional<StatementShapes> as_update(const Statement& statement) const;
+  void fit_to_target(const Statement& statement, StatementShapes& shapes) const;
+  const Shape& shape_of(VariableId id) const;
+  std::string describe(const Syntax& node, const Shape& shape) const;
+
+  const Program& program_;
+  std::span<const Binding> bindings_;
+  const Sizes& sizes_;
+  std::vector<std::optional<Shape>> assigned_;  ///< by view, or by variable for a temporary
+};
+
+}  // namespace ocblas::templates::language

@@ -1,0 +1,98 @@
+#include "templates/reduce/cursor.hpp"
+
+#include <algorithm>
+
+#include "templates/elements.hpp"
+
+namespace ocblas::templates::reduce {
+
+using ptxgen::Value;
+
+Cursor::Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, bool needs_positions,
+               Value slot)
+    : spec_(spec),
+      slot_(slot),
+      slots_(builder.parameter("slots", slot.type())),
+      length_(builder.parameter("length", slot.type())),
+      kept_(builder, spec.kept_rank, spec.index_bits, "kept_"),
+      reduced_(builder, spec.reduced_rank, spec.index_bits, "reduced_"),
+      head_(builder.integer(slot.type(), 0)),
+      runs_(length_) {
+  for (const Port& port : graph.scalars())
+    scalars_.push_back(builder.parameter(port.name, carried_type(graph.dtype_of(port))));
+  Values indices = kept_.indices_of(min(slot, slots_ - 1));
+  indices[0] = indices[0] * spec.rows_per_slot();
+  const auto declare = [&](const std::string& name, DType dtype, Run run) {
+    const size_t rank = spec.kept_rank + spec.reduced_rank;
+    rows_.push_back(
+        row_of(Array::declare(builder, name, dtype, run, rank, spec.index_bits), indices));
+  };
+  for (const auto* ports : {&graph.arrays(), &graph.outputs()}) {
+    for (const Port& port : *ports)
+      declare(port.name, graph.dtype_of(port), spec.runs[rows_.size()]);
+  }
+  if (needs_positions) declare("position", DType::u8, Run::across);
+
+  if (spec.is_ragged) {
+    const Array& lead =
+        std::ranges::find(rows_, Run::forward, [](const Row& row) { return row.array.run; })->array;
+    head_ = (0 - (convert(slot.type(), lead.start) >> log2_of(bytes_of(lead.dtype)))) &
+            (spec.run_length - 1);
+  }
+  if (!spec.is_across) runs_ = (length_ - head_) >> log2_of(spec.run_length);
+}
+
+Cursor::Row Cursor::row_of(Array array, const Values& kept_indices) const {
+  Value& step = array.strides[spec_.is_across ? 0 : spec_.kept_rank];
+  if (array.run == Run::forward) step = step.builder().integer(step.type(), 1);
+  return {{array.dtype, array.run, array.at(kept_indices),
+           Values(array.strides.begin() + spec_.kept_rank, array.strides.end())},
+          step};
+}
+
+Place Cursor::run(Value number) const {
+  const Value is_there = number < runs_;
+  Values indices = reduced_.indices_of(select(is_there, number, 0));
+  if (!spec_.is_across) indices[0] = indices[0] * spec_.run_length + head_;
+  return {indices, spec_.run_length, is_there};
+}
+
+Place Cursor::edge(Value number) const {
+  const Value index = select(number < head_, number, number + runs_ * spec_.run_length);
+  const Value is_there = index < length_;
+  return {{select(is_there, index, 0)}, 1, is_there};
+}
+
+Value Cursor::Row::element(Value start, int i) const {
+  return i == 0 ? start : Array{array.dtype, array.run, start, {}}.at_offset(step * i);
+}
+
+Values Cursor::load(size_t array, const Place* place) const {
+  const Row& row = rows_[array];
+  const int length = place == nullptr ? spec_.rows_per_slot() : place->length;
+  const Value start = row.start_of(place);
+  if (row.array.run != Run::across) return row.array.load(start, length);
+  Values values;
+  for (int i = 0; i < length; ++i)
+    append(values, load_elements(row.array.dtype, 1, row.element(start, i)));
+  return values;
+}
+
+void Cursor::store(size_t array, const Place* place, const Values& values) const {
+  const Row& row = rows_[array];
+  const Value start = row.start_of(place);
+  if (row.array.run != Run::across) return row.array.store(start, values);
+  for (size_t i = 0; i < values.size(); ++i)
+    store_elements(row.array.dtype, {&values[i], 1}, row.element(start, static_cast<int>(i)));
+}
+
+Values Cursor::positions(const Place& place) const {
+  const Row& row = rows_.back();
+  const Value first = convert(slot_.type(), row.start_of(&place));
+  Values positions{first};
+  for (int i = 1; i < place.length; ++i)
+    positions.push_back(spec_.is_across ? first : first + row.step * i);
+  return positions;
+}
+
+}  // namespace ocblas::templates::reduce

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+
+#include "templates/axes.hpp"
+#include "templates/graph.hpp"
+#include "templates/reduce/spec.hpp"
+
+namespace ocblas::templates::reduce {
+
+/// A run of a slot's elements. One that is not there stands at the row's start, so it can be
+/// loaded.
+struct Place {
+  Values indices;  ///< on the reduced axes
+  int length;
+  ptxgen::Value is_there;
+};
+
+/// A kernel's arrays as one slot sees them.
+class Cursor {
+ public:
+  /// Declares the number of slots with rows, a row's length, the kept and the reduced Axes, the
+  /// graph's scalars, and its arrays with their kept and then their reduced strides. If positions
+  /// are needed they come last, as the addresses of an array of bytes.
+  Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, bool needs_positions,
+         ptxgen::Value slot);
+
+  const Values& scalars() const { return scalars_; }
+  /// A slot past the end stands on the last rows, and must store nothing.
+  ptxgen::Value has_rows() const { return slot_ < slots_; }
+  ptxgen::Value row_length() const { return length_; }
+  ptxgen::Value row_runs() const { return runs_; }
+
+  Place run(ptxgen::Value number) const;
+  /// Of a ragged row: one of the elements before its first run or after its last.
+  Place edge(ptxgen::Value number) const;
+
+  // `array` counts the inputs and then the outputs. Without a place, there is a value for each row.
+  Values load(size_t array, const Place* place) const;
+  void store(size_t array, const Place* place, const Values& values) const;
+  Values positions(const Place& place) const;
+
+ private:
+  /// An array's part for this slot, whose strides are those of the reduced axes.
+  struct Row {
+    Array array;
+    ptxgen::Value step;  ///< from one element of a run to the next
+
+    ptxgen::Value start_of(const Place* place) const {
+      return place == nullptr ? array.start : array.at(place->indices);
+    }
+    ptxgen::Value element(ptxgen::Value start, int i) const;
+  };
+
+  Row row_of(Array array, const Values& kept_indices) const;
+
+  // The parameters are declared in the order of these members.
+  const Spec& spec_;
+  ptxgen::Value slot_;
+  ptxgen::Value slots_;
+  ptxgen::Value length_;
+  Axes kept_;
+  Axes reduced_;
+  Values scalars_;
+  std::vector<Row> rows_;
+  ptxgen::Value head_;
+  ptxgen::Value runs_;
+};
+
+}  // namespace ocblas::templates::reduce

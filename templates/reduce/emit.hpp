@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "ptxgen/kernel.hpp"
+#include "templates/graph.hpp"
+#include "templates/reduce/spec.hpp"
+
+namespace ocblas::templates::reduce {
+
+/// The one emitter of graphs with reductions. plan.hpp gives the kernel's arguments.
+ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec);
+
+}  // namespace ocblas::templates::reduce

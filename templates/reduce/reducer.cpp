@@ -1,0 +1,191 @@
+#include "templates/reduce/reducer.hpp"
+
+#include <cmath>
+
+#include "ptxgen/math/math.hpp"
+
+namespace ocblas::templates::reduce {
+namespace {
+
+using ptxgen::Type;
+using ptxgen::Value;
+using Kind = Reducer::Kind;
+
+Kind kind_of(Primitive primitive) {
+  switch (primitive) {
+    case Primitive::sum:
+    case Primitive::mean: return Kind::sum;
+    case Primitive::largest: return Kind::largest;
+    case Primitive::smallest: return Kind::smallest;
+    case Primitive::argmax: return Kind::first_largest;
+    case Primitive::argmin: return Kind::first_smallest;
+    default: return Kind::moments;
+  }
+}
+
+/// Over the pieces that are there: `term(piece, i)` for each element, joined by `combine`.
+template <class Term, class Combine>
+Value fold(std::span<const Piece> pieces, Value neutral, const Term& term, const Combine& combine) {
+  Values parts;
+  for (const Piece& piece : pieces) {
+    Values terms;
+    for (size_t i = 0; i < piece.values.size(); ++i) terms.push_back(term(piece, i));
+    parts.push_back(select(piece.is_there, pairwise(terms, combine), neutral));
+  }
+  return pairwise(parts, combine);
+}
+
+Value add(Value a, Value b) { return a + b; }
+
+Value no_position(ptxgen::Builder& builder, Type index) {
+  return builder.from_bits(index, ~uint64_t{0});
+}
+
+/// `best` is NaN if any value is.
+Value position_if_best(Value value, Value position, Value best) {
+  const Value is_best =
+      ptxgen::kFloats.has(value.type()) ? (value == best) | (value != value) : value == best;
+  return select(is_best, position, no_position(value.builder(), position.type()));
+}
+
+/// Within about an ULP, and 1 for a count of 0.
+Value inverse_of_count(Value count) {
+  const Value divisor = max(count, 1);
+  Value inverse = rcp_approx(divisor);
+  for (int step = 0; step < (count.type() == Type::f64 ? 2 : 0); ++step)
+    inverse = fma(inverse, fma(-divisor, inverse, 1), inverse);
+  return inverse;
+}
+
+/// A first estimate of the mean is taken away, exactly where the mean is large, and then corrected.
+Values moments_of(std::span<const Piece> pieces, Value total, Value zero) {
+  Value count = zero;
+  for (const Piece& piece : pieces)
+    count = select(piece.is_there, count + piece.values.size(), count);
+  const Value inverse = inverse_of_count(count);
+  const Value high = total * inverse;
+  Values rests;
+  Values squares;
+  for (const Piece& piece : pieces) {
+    Value rest = piece.values[0] - high;
+    Value square = rest * rest;
+    for (const Value value : std::span(piece.values).subspan(1)) {
+      const Value distance = value - high;
+      rest = rest + distance;
+      square = fma(distance, distance, square);
+    }
+    rests.push_back(select(piece.is_there, rest, zero));
+    squares.push_back(select(piece.is_there, square, zero));
+  }
+  const Value rest = pairwise(rests, add);
+  const Value low = rest * inverse;
+  return {count, high, low, max_nan(fma(-rest, low, pairwise(squares, add)), 0)};
+}
+
+/// Chan's formula. The last value is what joins `a`'s sum of squares.
+Values merge_moments(const Values& a, const Values& b) {
+  const Value count = a[0] + b[0];
+  const Value share = b[0] * inverse_of_count(count);
+  const Value high = select(a[0] == 0, b[1], a[1]);
+  const Value step = (b[1] - high) + (b[2] - a[2]);
+  return {count, high, fma(step, share, a[2]), fma(step * (a[0] * share), step, b[3])};
+}
+
+/// Kahan's method. An infinite total has no error to carry.
+Value add_with_carry(Value total, Value more, Value& carry) {
+  const Value corrected = more - carry;
+  const Value sum = total + corrected;
+  const Value error = (sum - total) - corrected;
+  carry = select(abs(error) < HUGE_VAL, error, 0);
+  return sum;
+}
+
+}  // namespace
+
+Reducer::Reducer(const Graph& graph, const Node& node)
+    : kind_(kind_of(node.primitive)),
+      dtype_(graph.operand_dtype(node)),
+      operand_(node.operands[0]) {}
+
+int Reducer::state_bytes(int index_bits) const {
+  return bytes_of(dtype_) * (kind_ == Kind::moments ? 4 : 1) +
+         (needs_positions() ? index_bits / 8 : 0);
+}
+
+Value Reducer::neutral(ptxgen::Builder& builder) const {
+  const Type type = carried_type(dtype_);
+  if (kind_ == Kind::sum || kind_ == Kind::moments) return builder.integer(type, 0);
+  if (kFloatTypes.has(dtype_)) return builder.real(type, seeks_largest() ? -HUGE_VAL : HUGE_VAL);
+  return builder.integer(type,
+                         seeks_largest() ? range_of(dtype_).lowest : range_of(dtype_).highest);
+}
+
+Value Reducer::combine(Value a, Value b) const {
+  if (kind_ == Kind::sum || kind_ == Kind::moments) return a + b;
+  return seeks_largest() ? max_nan(a, b) : min_nan(a, b);
+}
+
+Value Reducer::combine_all(std::span<const Piece> pieces) const {
+  return fold(
+      pieces, neutral(pieces[0].is_there.builder()),
+      [](const Piece& piece, size_t i) { return piece.values[i]; },
+      [&](Value a, Value b) { return combine(a, b); });
+}
+
+Values Reducer::of_nothing(ptxgen::Builder& builder, Type index) const {
+  Values state(kind_ == Kind::moments ? 4 : 1, neutral(builder));
+  if (needs_positions()) state.push_back(no_position(builder, index));
+  return state;
+}
+
+Values Reducer::of(std::span<const Piece> pieces) const {
+  const Value all = combine_all(pieces);
+  if (kind_ == Kind::moments) return moments_of(pieces, all, neutral(all.builder()));
+  if (!needs_positions()) return {all};
+  const auto candidate = [&](const Piece& piece, size_t i) {
+    return position_if_best(piece.values[i], piece.positions[i], all);
+  };
+  return {all, fold(pieces, no_position(all.builder(), pieces[0].positions[0].type()), candidate,
+                    [](Value a, Value b) { return min(a, b); })};
+}
+
+Values Reducer::merge(const Values& a, const Values& b) const {
+  if (kind_ == Kind::moments) {
+    Values merged = merge_moments(a, b);
+    merged[3] = a[3] + merged[3];
+    return merged;
+  }
+  const Value both = combine(a[0], b[0]);
+  if (!needs_positions()) return {both};
+  return {both, min(position_if_best(a[0], a[1], both), position_if_best(b[0], b[1], both))};
+}
+
+Values Reducer::accumulate(const Values& total, const Values& more, Value& carry) const {
+  if (kind_ == Kind::sum && kFloatTypes.has(dtype_))
+    return {add_with_carry(total[0], more[0], carry)};
+  if (kind_ != Kind::moments) return merge(total, more);
+  const Values merged = merge_moments(total, more);
+  // The low part stays small, so that adding to it loses next to nothing.
+  const Value high = merged[1] + merged[2];
+  return {merged[0], high, merged[2] - (high - merged[1]),
+          add_with_carry(total[3], merged[3], carry)};
+}
+
+Value Reducer::result(const Node& node, const Values& state, Value count) {
+  const Type type = carried_type(node.dtype);
+  const auto over_count = [&](Value total) {
+    return ptxgen::math::divide(convert(type, total), convert(type, count),
+                                ptxgen::math::Accuracy::full);
+  };
+  switch (node.primitive) {
+    case Primitive::mean: return over_count(state[0]);
+    case Primitive::var: return over_count(state[3]);
+    case Primitive::mean_high: return state[1] + state[2];
+    case Primitive::mean_low: return state[2] - ((state[1] + state[2]) - state[1]);
+    case Primitive::argmax:
+    case Primitive::argmin: return convert(type, state[1]);
+    default: return state[0];
+  }
+}
+
+}  // namespace ocblas::templates::reduce

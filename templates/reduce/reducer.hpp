@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "templates/array.hpp"
+#include "templates/graph.hpp"
+
+namespace ocblas::templates::reduce {
+
+/// Some elements of one row, in one thread.
+struct Piece {
+  Values values;
+  Values positions;        ///< in row-major order; only for a reducer that needs them
+  ptxgen::Value is_there;  ///< if not, the values mean nothing
+};
+
+/// Merges neighbours, level by level, so that rounding error grows with the logarithm of the count.
+template <class Item, class Merge>
+Item pairwise(std::vector<Item> items, const Merge& merge) {
+  for (size_t step = 1; step < items.size(); step *= 2) {
+    for (size_t i = 0; i + step < items.size(); i += 2 * step)
+      items[i] = merge(items[i], items[i + step]);
+  }
+  return items.front();
+}
+
+/// The arithmetic of one reduction. A state is a few values that stand for some of a row's
+/// elements.
+class Reducer {
+ public:
+  enum class Kind : uint8_t {
+    sum,
+    largest,
+    smallest,
+    first_largest,  ///< the value and its position
+    first_smallest,
+    moments,  ///< the count, the mean in two parts, and the sum of squares about it
+  };
+
+  /// Of a reduction node. Nodes that give equal reducers share one state.
+  Reducer(const Graph& graph, const Node& node);
+  bool operator==(const Reducer&) const = default;
+
+  NodeId operand() const { return operand_; }
+  bool needs_positions() const {
+    return kind_ == Kind::first_largest || kind_ == Kind::first_smallest;
+  }
+  /// Whether `merge` gives the same bits with its operands exchanged.
+  bool is_symmetric() const { return kind_ != Kind::moments; }
+  int state_bytes(int index_bits) const;
+
+  Values of_nothing(ptxgen::Builder& builder, ptxgen::Type index) const;
+  Values of(std::span<const Piece> pieces) const;
+  Values merge(const Values& a, const Values& b) const;
+
+  /// For a loop: a merge that keeps its rounding error in `carry`, so that it does not grow.
+  Values accumulate(const Values& total, const Values& more, ptxgen::Value& carry) const;
+
+  /// The node's value, from the state of a whole row of `count` elements.
+  static ptxgen::Value result(const Node& node, const Values& state, ptxgen::Value count);
+
+ private:
+  bool seeks_largest() const { return kind_ == Kind::largest || kind_ == Kind::first_largest; }
+  ptxgen::Value neutral(ptxgen::Builder& builder) const;
+  ptxgen::Value combine(ptxgen::Value a, ptxgen::Value b) const;
+  ptxgen::Value combine_all(std::span<const Piece> pieces) const;
+
+  Kind kind_;
+  DType dtype_;
+  NodeId operand_;
+};
+
+}  // namespace ocblas::templates::reduce

@@ -1,0 +1,214 @@
+#include "templates/reduce/team.hpp"
+
+#include <utility>
+
+#include "templates/axes.hpp"
+
+namespace ocblas::templates::reduce {
+namespace {
+
+using ptxgen::Type;
+using ptxgen::Value;
+
+constexpr int kPartsAtOnce = 4;
+
+Values values_of(const Shares& shares) {
+  Values values;
+  for (const Share& share : shares) append(values, share.state);
+  return values;
+}
+
+/// `model` with the first of `values` in its states.
+Shares with_values(Shares model, const Values& values) {
+  auto next = values.begin();
+  for (Share& share : model) {
+    for (Value& value : share.state) value = *next++;
+  }
+  return model;
+}
+
+Shares merged(Shares a, const Shares& b) {
+  for (size_t i = 0; i < a.size(); ++i) a[i].state = a[i].reducer->merge(a[i].state, b[i].state);
+  return a;
+}
+
+/// Shares in shared or global memory, as words.
+class Record {
+ public:
+  explicit Record(const Shares& shares) : model_(shares) {
+    for (const Value value : values_of(shares)) {
+      if (bits_of(value.type()) == 32) words_.push_back(bitcast(Type::u32, value));
+      if (bits_of(value.type()) == 64) {
+        for (const Value word : split(bitcast(Type::u64, value))) words_.push_back(word);
+      }
+    }
+    words_.resize(static_cast<size_t>(record_bytes(bytes()) / 4), words_.back());
+  }
+
+  int bytes() const { return 4 * static_cast<int>(words_.size()); }
+
+  /// To the cluster's block `peer`, if one is given.
+  void store(Value address, std::optional<Value> peer = {}) const {
+    for (size_t i = 0; i < words_.size(); i += width()) {
+      const std::span<const Value> some(&words_[i], width());
+      const auto offset = static_cast<int32_t>(4 * i);
+      peer ? address.builder().store_to_peer(*peer, address, some, offset)
+           : address.builder().store(address, some, offset);
+    }
+  }
+
+  /// Another thread's.
+  Shares load(Value address) const {
+    Values words;
+    while (words.size() < words_.size()) {
+      append(words, address.builder().load(Type::u32, static_cast<int>(width()), address,
+                                           static_cast<int32_t>(4 * words.size())));
+    }
+    Values values = values_of(model_);
+    auto next = words.begin();
+    for (Value& value : values) {
+      const Value low = *next++;
+      value = bitcast(value.type(), bits_of(value.type()) == 32 ? low : join(low, *next++));
+    }
+    return with_values(model_, values);
+  }
+
+ private:
+  size_t width() const { return std::min<size_t>(words_.size(), 4); }
+
+  Shares model_;
+  Values words_;
+};
+
+Shares of_nothing(Shares shares, ptxgen::Builder& builder, const Spec& spec) {
+  for (Share& share : shares)
+    share.state = share.reducer->of_nothing(builder, index_type(spec.index_bits));
+  return shares;
+}
+
+Shares chosen(Value condition, const Shares& if_true, const Shares& if_false) {
+  Values values = values_of(if_true);
+  const Values others = values_of(if_false);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = select(condition, values[i], others[i]);
+  return with_values(if_true, values);
+}
+
+}  // namespace
+
+Shares accumulate_in_loop(const Shares& initial, Value first, int step, Value end,
+                          const std::function<Shares(Value)>& shares_at) {
+  ptxgen::Builder& builder = first.builder();
+  Values start = values_of(initial);
+  const size_t first_carry = start.size();
+  for (const Share& share : initial) start.push_back(builder.integer(share.state[0].type(), 0));
+  start.push_back(first);
+  const Values last = builder.loop(start, [&](const Values& state) {
+    Shares total = with_values(initial, state);
+    Values rest(state.begin() + static_cast<ptrdiff_t>(first_carry), state.end());
+    const Shares more = shares_at(state.back());
+    for (size_t i = 0; i < total.size(); ++i)
+      total[i].state = total[i].reducer->accumulate(total[i].state, more[i].state, rest[i]);
+    rest.back() = rest.back() + step;
+    Values next = values_of(total);
+    append(next, rest);
+    return ptxgen::Builder::Pass{next, next.back() < end};
+  });
+  return with_values(initial, last);
+}
+
+// Neighbouring threads take neighbouring runs.
+Team::Team(ptxgen::Builder& builder, const Spec& spec)
+    : builder_(builder),
+      spec_(spec),
+      thread_(builder.thread_index()),
+      slot_(spec.is_across ? thread_ & (spec.slots() - 1) : thread_ >> log2_of(spec.team_threads)),
+      member_(spec.is_across ? thread_ >> log2_of(spec.slots())
+                             : thread_ & (spec.team_threads - 1)) {
+  if (spec.cluster_blocks == 1) return;
+  member_ = member_ + (builder.block_index() & (spec.cluster_blocks - 1)) * spec.team_threads;
+  builder.cluster_arrive();
+}
+
+void Team::merge_lanes(Shares& shares, int lanes) const {
+  const int distance = spec_.is_across ? spec_.slots() : 1;
+  const auto from_lane = [&](Values state, Value lane) {
+    for (Value& value : state) value = builder_.shuffle(value, lane);
+    return state;
+  };
+  for (int step = 1; step < lanes; step *= 2) {
+    const Value lane = thread_ ^ (step * distance);
+    for (Share& share : shares)
+      share.state = share.reducer->merge(share.state, from_lane(share.state, lane));
+  }
+  for (Share& share : shares) {
+    if (lanes == 1 || share.reducer->is_symmetric()) continue;
+    share.state =
+        from_lane(share.state, thread_ & (ptxgen::kWarpSize - 1 - (lanes - 1) * distance));
+  }
+}
+
+// Each warp leaves its share in shared memory, in every block of a cluster, and each then merges
+// them all, which takes one barrier.
+Shares Team::merge(Shares shares) {
+  const int lanes = spec_.lanes();
+  const int warps = spec_.whole_team() / lanes;
+  merge_lanes(shares, lanes);
+  if (warps == 1) return shares;
+
+  const Record record(shares);
+  const int warp_bytes = spec_.slots() * record.bytes();
+  const Value start =
+      builder_.shared_memory(static_cast<uint32_t>(warps * warp_bytes)) + slot_ * record.bytes();
+  const Value lane = member_ & (lanes - 1);
+  const Value own = start + (member_ >> log2_of(lanes)) * warp_bytes;
+  if (spec_.cluster_blocks == 1) {
+    builder_.if_(lane == 0, [&] { record.store(own); });
+    builder_.barrier();
+  } else {
+    if (!std::exchange(has_met_, true)) builder_.cluster_wait();
+    builder_.if_(lane < spec_.cluster_blocks, [&] { record.store(own, lane); });
+    builder_.cluster_barrier();
+  }
+  const int readers = std::min(lanes, warps);
+  const Value first = start + (lane & (readers - 1)) * warp_bytes;
+  std::vector<Shares> found;
+  for (int warp = 0; warp < warps; warp += readers)
+    found.push_back(record.load(first + warp * warp_bytes));
+  shares = pairwise(found, merged);
+  merge_lanes(shares, readers);
+  return shares;
+}
+
+void Team::merge_parts(const Shares& shares, const Split& split,
+                       const std::function<void(const Shares&)>& finish) {
+  const Record record(shares);
+  const auto record_of = [&](Value block) {
+    return split.records + convert(Type::u64, (block * spec_.slots() + slot_) * record.bytes());
+  };
+  builder_.if_(member_ == 0, [&] { record.store(record_of(builder_.block_index())); });
+  builder_.barrier();
+  const Value mailbox = builder_.shared_memory(4);
+  builder_.if_(thread_ == 0, [&] {
+    const Value ticket =
+        builder_.take_ticket(split.tickets + convert(Type::u64, split.tile * 4), split.parts - 1);
+    builder_.store(mailbox, {&ticket, 1});
+  });
+  builder_.barrier();
+
+  builder_.if_(builder_.load(Type::u32, 1, mailbox)[0] == split.parts - 1, [&] {
+    const Shares nothing = of_nothing(shares, builder_, spec_);
+    const auto some_parts = [&](Value first) {
+      std::vector<Shares> found;
+      for (int i = 0; i < kPartsAtOnce; ++i) {
+        const Value part = first + i * spec_.team_threads;
+        const Value block = min(part, split.parts - 1) * split.tiles + split.tile;
+        found.push_back(chosen(part < split.parts, record.load(record_of(block)), nothing));
+      }
+      return pairwise(found, merged);
+    };
+    finish(merge(accumulate_in_loop(nothing, member_, kPartsAtOnce * spec_.team_threads,
+                                    split.parts, some_parts)));
+  });
+}
+
+}  // namespace ocblas::templates::reduce

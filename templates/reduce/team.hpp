@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "templates/reduce/reducer.hpp"
+#include "templates/reduce/spec.hpp"
+
+namespace ocblas::templates::reduce {
+
+/// What one thread has of one reduction of one row.
+struct Share {
+  const Reducer* reducer;
+  Values state;
+};
+using Shares = std::vector<Share>;
+
+/// Adds to `initial`'s states in a loop, for `at` = `first`, `first + step` and so on below `end`,
+/// and at least once.
+Shares accumulate_in_loop(const Shares& initial, ptxgen::Value first, int step, ptxgen::Value end,
+                          const std::function<Shares(ptxgen::Value at)>& shares_at);
+
+/// What shares of so many bytes take in memory.
+constexpr int record_bytes(int state_bytes) {
+  return state_bytes <= 8 ? state_bytes : (state_bytes + 15) / 16 * 16;
+}
+
+/// The blocks of a split row. All but the addresses are u32.
+struct Split {
+  ptxgen::Value tickets;  ///< one for each tile
+  ptxgen::Value records;  ///< one for each slot of each block
+  ptxgen::Value parts;
+  ptxgen::Value tiles;
+  ptxgen::Value tile;
+};
+
+/// Brings the shares of a row's threads together, in an order that only the spec decides. Every
+/// thread of the block must take part.
+class Team {
+ public:
+  Team(ptxgen::Builder& builder, const Spec& spec);
+
+  ptxgen::Value slot() const { return slot_; }
+  /// Its place in the whole team.
+  ptxgen::Value member() const { return member_; }
+
+  /// Every member gets the same bits.
+  Shares merge(Shares shares);
+  /// After `merge`. Only the block that finishes last runs `finish`.
+  void merge_parts(const Shares& shares, const Split& split,
+                   const std::function<void(const Shares&)>& finish);
+
+ private:
+  void merge_lanes(Shares& shares, int lanes) const;
+
+  ptxgen::Builder& builder_;
+  const Spec& spec_;
+  ptxgen::Value thread_;
+  ptxgen::Value slot_;
+  ptxgen::Value member_;
+  bool has_met_ = false;
+};
+
+}  // namespace ocblas::templates::reduce
