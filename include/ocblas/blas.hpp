@@ -55,7 +55,7 @@ class BlasMethods {
   }
 
   template <class Y>
-  void swap(Out<Y> x, Y&& y) const {
+  void swap(Out<Y> x, Y&& y) const {  // NOLINT(bugprone-exception-escape): BLAS's swap
     call_with(VectorPair("ocblas::Handle::swap", x, Out<Y>(y)), kHost,
               pick<Y>(ocblas_sswap, ocblas_dswap));
   }
@@ -158,6 +158,9 @@ class BlasMethods {
   }
 
  private:
+  friend Handle;
+  BlasMethods() = default;
+
   static constexpr ocblas_pointer_mode_t kHost = OCBLAS_POINTER_MODE_HOST;
 
   template <class Array, class Single, class Double>

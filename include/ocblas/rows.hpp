@@ -59,6 +59,9 @@ class RowMethods {
   }
 
  private:
+  friend Handle;
+  RowMethods() = default;
+
   ocblas_handle_t handle() const { return static_cast<const Handle&>(*this).get(); }
 
   template <class T>

@@ -34,8 +34,6 @@ std::vector<Shape> shapes() {
 template <class Real>
 class Gemv : public WithPointerModes<Real> {
  protected:
-  using R = Routines<Real>;
-
   void expect_reference(Format format, Format yformat, ocblas_operation_t op, const Shape& s,
                         Real beta) {
     SCOPED_TRACE(testing::Message() << format.name << " to " << yformat.name << ", op " << op
@@ -83,7 +81,8 @@ class Gemv : public WithPointerModes<Real> {
                             Real beta, const std::vector<Real>& old_y = {3, 5}) {
     Buffer<Real> y(this->h_, old_y);
     const Real* scalars = this->scalars({alpha, beta});
-    EXPECT_OK(R::gemv(this->h_.get(), op, 2, 2, scalars, a, 2, x, 1, scalars + 1, y.data(), 1));
+    EXPECT_OK(Routines<Real>::gemv(this->h_.get(), op, 2, 2, scalars, a, 2, x, 1, scalars + 1,
+                                   y.data(), 1));
     return y.to_host();
   }
 };

@@ -75,6 +75,7 @@ std::vector<Exact> exact_norm(const Row& x, const Row& w, const Row& b, bool is_
 
 Row row_of(const GuardedArray& array, int64_t row, int64_t cols) {
   Row values;
+  values.reserve(static_cast<size_t>(cols));
   for (int64_t i = 0; i < cols; ++i) values.push_back(array[row * cols + i]);
   return values;
 }

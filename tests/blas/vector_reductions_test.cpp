@@ -15,7 +15,6 @@ using testing::ElementsAre;
 template <class Real>
 class VectorReductions : public WithPointerModes<Real> {
  protected:
-  using R = Routines<Real>;
   static constexpr Format kFormat = sizeof(Real) == 4 ? kF32 : kF64;
 
   /// `routine` takes one vector.
@@ -32,11 +31,13 @@ class VectorReductions : public WithPointerModes<Real> {
   }
 
   Real dot(int64_t n, const Real* x, int64_t incx, const Real* y, int64_t incy) {
-    return this->result_of(
-        [&](Real* result) { return R::dot(this->h_.get(), n, x, incx, y, incy, result); });
+    return this->result_of([&](Real* result) {
+      return Routines<Real>::dot(this->h_.get(), n, x, incx, y, incy, result);
+    });
   }
 
   void expect_reference(int64_t n, int64_t incx, int64_t incy, int64_t shift) {
+    using R = Routines<Real>;
     SCOPED_TRACE(testing::Message() << "n " << n << ", increments " << incx << " and " << incy);
     std::mt19937 random(static_cast<uint32_t>(n));
     GuardedArray x(this->h_, kFormat, {n, incx}, uniform(random, n), shift);

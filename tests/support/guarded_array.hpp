@@ -46,7 +46,7 @@ class GuardedArray {
 
   template <class T = void>
   T* data() {
-    return static_cast<T*>(static_cast<void*>(bytes_.data() + start_ * format_.bytes));
+    return reinterpret_cast<T*>(bytes_.data() + start_ * format_.bytes);
   }
 
   /// As it was made.
