@@ -202,6 +202,22 @@ TEST_F(WithFakeDriver, AWarmExpressionAllocatesNothingForNewSizesAndScalars) {
   EXPECT_EQ(driver_.dependent_launches, 2);
 }
 
+TEST_F(WithFakeDriver, WarmBlasAndRowMethodsAllocateNothing) {
+  const Handle handle;
+  const Span<float> x(std::bit_cast<float*>(kIn), 1000);
+  const Span<float> y(std::bit_cast<float*>(kOut), 1000);
+  const auto allocations = [&] {
+    const int64_t before = heap_allocations() + driver_.allocations;
+    handle.dot(x, y);
+    handle.nrm2(x, y);
+    handle.gemv(OCBLAS_OP_N, 2, ColumnMajor(x, 20, 50), x, 1, y);
+    handle.layer_norm(1e-5, RowMajor(x, 20, 50), x, nullptr, y);
+    return heap_allocations() + driver_.allocations - before;
+  };
+  EXPECT_GT(allocations(), 0);
+  EXPECT_EQ(allocations(), 0);
+}
+
 TEST_F(WithFakeDriver, MemoryLevelsOffOverTwentyThousandExpressions) {
   const Handle handle;
   const Span<float> y(std::bit_cast<float*>(kOut), 1000);
