@@ -31,9 +31,10 @@ function(ocblas_add_tests name)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-# The rooms below the C API.
+# The rooms from inside. They come before libocblas.so, so that their own C API is the one linked.
 ocblas_add_tests(room_tests
   SOURCES
+    blas/scratch_test.cpp
     driver/kernel_cache_test.cpp
     driver/loading_test.cpp
     ptxgen/builder_test.cpp
@@ -44,7 +45,7 @@ ocblas_add_tests(room_tests
     support/ptxas.cpp
     templates/elementwise_test.cpp
     templates/walks_test.cpp
-  USES test_main ocblas_templates ocblas_driver)
+  USES ocblas_blas test_main)
 
 # What users get, through libocblas.so and ocblas-dump.
 ocblas_add_tests(api_tests
@@ -77,8 +78,8 @@ add_library(fake_driver SHARED driver/fake_driver.cpp)
 target_include_directories(fake_driver PUBLIC . PRIVATE ${PROJECT_BINARY_DIR}/rooms/driver)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 ocblas_add_tests(fake_driver_tests
-  SOURCES driver/fake_driver_test.cpp support/heap_counter.cpp
-  USES fake_driver test_support GTest::gtest_main)
+  SOURCES driver/fake_driver_test.cpp driver/scratch_pool_test.cpp support/heap_counter.cpp
+  USES ocblas_blas fake_driver test_support GTest::gtest_main)
 # An RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
 target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)
 
