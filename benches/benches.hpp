@@ -11,7 +11,7 @@ namespace ocblas::bench {
 struct Run {
   Report report;
   test::Peer pytorch;
-  std::regex wanted;  ///< the bandwidth rows to measure, by name
+  std::regex wanted;  ///< the rows to measure, by name
 };
 
 void bandwidth(Run& run);
@@ -21,6 +21,11 @@ void host_cost(Run& run);
 void memory(Run& run);
 void first_use(Run& run);
 void blas(Run& run);
+void small_reductions(Run& run);
+void gemv(Run& run);
+void rows(Run& run);
+void sums(Run& run);
+void scratch(Run& run);
 void fused(Run& run);
 void transposed(Run& run);
 void awkward(Run& run);

@@ -17,4 +17,11 @@ void call_driver(const char* symbol, Arguments... arguments) {
   api.call(function, arguments...);
 }
 
+inline double free_device_bytes() {
+  size_t free = 0;
+  size_t total = 0;
+  call_driver("cuMemGetInfo_v2", &free, &total);
+  return static_cast<double>(free);
+}
+
 }  // namespace ocblas::bench

@@ -2,12 +2,10 @@
 
 #include "benches.hpp"
 #include "fusion_cases.hpp"
-#include "timing.hpp"
+#include "speeds.hpp"
 
 namespace ocblas::bench {
 namespace {
-
-constexpr int kRounds = 7;
 
 /// Random inputs. An output that is also read gets positive values, as AdamW's v needs.
 void fill(Workspace& space, const Fusion& fusion) {
@@ -45,19 +43,17 @@ void measure(Run& run, const std::vector<Fusion>& cases, std::optional<double> t
     if (space.handle.counter(OCBLAS_COUNTER_LAUNCHES) != before + 1) {
       throw std::runtime_error(fusion.name + " is not one launch");
     }
-    std::vector<std::function<double()>> sides{
-        [&] { return fusion.gigabytes() / space.device_seconds_each([&] { bound.run(); }); },
-        [&] { return space.copy_speed(); }};
+    std::function<double()> peer;
     if (beside_pytorch && run.pytorch != nullptr) {
-      sides.emplace_back(
-          [&] { return fusion.gigabytes() / compiled_seconds(run.pytorch, fusion, space); });
+      peer = [&] { return compiled_seconds(run.pytorch, fusion, space); };
     }
-    const std::vector<double> speeds = medians_in_turn(kRounds, sides);
-    run.report.add({fusion.name, "GB/s", speeds[0], "copy", speeds[1], Row::Goal::speedup, target});
+    const Speeds speeds = measure_speeds(
+        space, fusion.gigabytes(), [&] { bound.run(); }, peer);
+    run.report.add(
+        {fusion.name, "GB/s", speeds.ours, "copy", speeds.copy, Row::Goal::speedup, target});
     if (!beside_pytorch) continue;
-    run.report.add({fusion.name, "GB/s", speeds[0], "compiled",
-                    speeds.size() > 2 ? std::optional(speeds[2]) : std::nullopt, Row::Goal::speedup,
-                    1});
+    run.report.add(
+        {fusion.name, "GB/s", speeds.ours, "compiled", speeds.peer, Row::Goal::speedup, 1});
   }
 }
 

@@ -127,13 +127,6 @@ void compare_expression(Report& report, Workspace& space) {
           kernel, arguments.all);
 }
 
-double free_device_bytes() {
-  size_t free = 0;
-  size_t total = 0;
-  call_driver("cuMemGetInfo_v2", &free, &total);
-  return static_cast<double>(free);
-}
-
 }  // namespace
 
 void host_cost(Run& run) {

@@ -12,27 +12,24 @@ namespace ocblas::bench {
 namespace {
 
 const std::vector<std::pair<std::string, void (*)(Run&)>> kGroups{
-    {"bandwidth", bandwidth},
-    {"misaligned", misaligned},
-    {"chain", chain},
-    {"host", host_cost},
-    {"memory", memory},
-    {"first-use", first_use},
-    {"fused", fused},
-    {"transposed", transposed},
-    {"awkward", awkward},
-    {"new-expressions", new_expressions},
-    {"blas", blas}};
+    {"bandwidth", bandwidth}, {"misaligned", misaligned},
+    {"chain", chain},         {"host", host_cost},
+    {"memory", memory},       {"first-use", first_use},
+    {"fused", fused},         {"transposed", transposed},
+    {"awkward", awkward},     {"new-expressions", new_expressions},
+    {"blas", blas},           {"small-reductions", small_reductions},
+    {"gemv", gemv},           {"rows", rows},
+    {"sums", sums},           {"scratch", scratch}};
 
 int run_groups(int argc, char** argv, test::Peer pytorch) {
   CLI::App app("Measures ocblas beside its peers. The exit status is 1 if a target is missed.",
                "bench");
   std::vector<std::string> only;
   std::string json_path;
-  std::string rows;
+  std::string wanted;
   app.add_option("--only", only, "Run just these groups")->check(CLI::IsMember(kGroups));
   app.add_option("--json", json_path, "Also write the rows to this file");
-  app.add_option("--rows", rows, "A regular expression for bandwidth rows such as 'exp f32'");
+  app.add_option("--rows", wanted, "A regular expression for rows such as 'exp f32'");
   CLI11_PARSE(app, argc, argv);
 
   const auto device = driver::open_device(std::nullopt);
@@ -41,7 +38,7 @@ int run_groups(int argc, char** argv, test::Peer pytorch) {
   // A program that launches kernels of its own has a current context.
   const driver::ActiveDevice active(*device);
   std::cout << device->facts().name << '\n';
-  Run run{{}, pytorch, std::regex(rows)};
+  Run run{{}, pytorch, std::regex(wanted)};
   Report& report = run.report;
   for (const auto& [name, measure] : kGroups) {
     if (!only.empty() && std::find(only.begin(), only.end(), name) == only.end()) continue;

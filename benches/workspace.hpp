@@ -27,6 +27,11 @@ class Workspace {
   void fill(size_t array, const test::Format& format);
   void fill_inputs(const test::Format& format);
 
+  template <class T>
+  T* array(size_t index) {
+    return static_cast<T*>(static_cast<void*>(arrays[index].data()));
+  }
+
   test::CallArguments arguments(const test::Problem& problem, int64_t n, Offsets offsets = {});
 
   /// Wall time for each of `repeats` runs back to back, from an idle stream to an idle stream.

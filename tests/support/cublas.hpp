@@ -29,10 +29,22 @@ class Cublas {
     call(function, handle_, arguments...);
   }
 
+  /// The same call, looked up once, for timing.
+  template <class... Arguments>
+  auto bind(const std::string& function, Arguments... arguments) const {
+    return [=, this, address = dlsym(library(), function.c_str())] {
+      call_at(address, function, handle_, arguments...);
+    };
+  }
+
  private:
   template <class... Arguments>
   static void call(const std::string& function, Arguments... arguments) {
-    void* address = dlsym(library(), function.c_str());
+    call_at(dlsym(library(), function.c_str()), function, arguments...);
+  }
+
+  template <class... Arguments>
+  static void call_at(void* address, const std::string& function, Arguments... arguments) {
     const int status =
         address == nullptr ? -1 : reinterpret_cast<int (*)(Arguments...)>(address)(arguments...);
     if (status != 0) throw std::runtime_error(function + " gave " + std::to_string(status));

@@ -59,6 +59,7 @@ WITH_SCALARS: dict[str, Callable[..., torch.Tensor]] = {
     "clamp": torch.clamp,
     "leaky_relu": lambda a, s, _: functional.leaky_relu(a, s),
     "elu": lambda a, s, _: functional.elu(a, s),
+    "sum": lambda a, before, length: a.view(int(before), int(length), -1).sum(1),
     "axpby": lambda a, b, s, t: torch.add(b * t, a, alpha=s),
     "leaky_relu_backward": lambda x, dy, s, _: aten.leaky_relu_backward(dy, x, s, False),
 }

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cctype>
+
+#include "speeds.hpp"
+#include "support/cublas.hpp"
+
+namespace ocblas::bench {
+
+/// One BLAS call, for both libraries.
+struct Routine {
+  Work ours;
+  Work cublas;  ///< empty where cuBLAS is not installed
+};
+
+/// A Workspace whose stream cuBLAS uses too.
+class BesideCublas : public Workspace {
+ public:
+  explicit BesideCublas(int64_t array_bytes) : Workspace(array_bytes) {
+    if (test::Cublas::library() != nullptr) cublas_.emplace()("cublasSetStream_v2", stream.get());
+  }
+
+  void set_pointer_mode(ocblas_pointer_mode_t mode) {
+    check(ocblas_set_pointer_mode(handle.get(), mode));
+    if (cublas_) (*cublas_)("cublasSetPointerMode_v2", mode);
+  }
+
+  /// `name` is as in BLAS: "sdot".
+  template <class... Parameters>
+  Routine bind(std::string name, ocblas_status_t (*ours)(ocblas_handle_t, Parameters...),
+               std::type_identity_t<Parameters>... arguments) const {
+    Routine routine{[=, h = handle.get()] { check(ours(h, arguments...)); }, nullptr};
+    name[0] = static_cast<char>(std::toupper(name[0]));
+    if (cublas_) routine.cublas = cublas_->bind("cublas" + name + "_v2_64", arguments...);
+    return routine;
+  }
+
+  Speeds speeds(double gigabytes, const Routine& routine) {
+    if (!routine.cublas) return measure_speeds(*this, gigabytes, routine.ours);
+    return measure_speeds(*this, gigabytes, routine.ours,
+                          [&] { return device_seconds_each(routine.cublas); });
+  }
+
+ private:
+  std::optional<test::Cublas> cublas_;
+};
+
+}  // namespace ocblas::bench
