@@ -29,7 +29,7 @@ class Workspace {
 
   template <class T>
   T* array(size_t index) {
-    return static_cast<T*>(static_cast<void*>(arrays[index].data()));
+    return reinterpret_cast<T*>(arrays[index].data());
   }
 
   test::CallArguments arguments(const test::Problem& problem, int64_t n, Offsets offsets = {});

@@ -239,7 +239,7 @@ Result cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
 }
 Result cuGraphInstantiateWithFlags(CUgraphExec_st** executable, CUgraph_st* graph,
                                    unsigned long long) {
-  return give(executable, std::bit_cast<CUgraphExec_st*>(graph));
+  return give(executable, reinterpret_cast<CUgraphExec_st*>(graph));
 }
 Result cuGraphExecDestroy(CUgraphExec_st* executable) {
   fake_driver().graphs.erase(std::bit_cast<uint64_t>(executable));
