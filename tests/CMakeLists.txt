@@ -25,10 +25,11 @@ add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC test_support)
 
 function(ocblas_add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES;PROPERTIES")
   add_executable(${name} ${tests_SOURCES})
   target_link_libraries(${name} PRIVATE ${tests_USES})
-  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES ${tests_PROPERTIES})
 endfunction()
 
 # The rooms from inside. They come before libocblas.so, so that their own C API is the one linked.
@@ -61,6 +62,7 @@ ocblas_add_tests(api_tests
     blas/refusals_test.cpp
     blas/row_operations_test.cpp
     blas/scalars_test.cpp
+    blas/shared_scratch_test.cpp
     blas/streams_test.cpp
     blas/updates_test.cpp
     blas/user_functions_test.cpp
@@ -90,6 +92,11 @@ if(CUDAToolkit_FOUND)
   target_link_libraries(room_tests PRIVATE CUDA::toolkit)
   target_sources(api_tests PRIVATE blas/interop_test.cpp)
   target_link_libraries(api_tests PRIVATE CUDA::cudart_static)
+  # They measure the memory in use on the whole GPU.
+  ocblas_add_tests(scratch_interop_tests
+    SOURCES blas/scratch_interop_test.cpp
+    USES test_main CUDA::cudart_static
+    PROPERTIES RUN_SERIAL ON)
   add_executable(launch_from_json tools/launch_from_json.cpp)
   target_include_directories(launch_from_json PRIVATE .)
   target_link_libraries(launch_from_json PRIVATE

@@ -79,6 +79,22 @@ TEST_F(ScratchOnFakeDriver, AWarmCallAllocatesNothing) {
   EXPECT_EQ(allocations(), 0);
 }
 
+TEST_F(ScratchOnFakeDriver, AWarmReductionAllocatesNothing) {
+  const Buffer<float> x(*handle_, 1 << 20);
+  const Buffer<float> y(*handle_, 1 << 20);
+  const Tensor in(x, {1024, 1024});
+  for (const auto& [source, out] :
+       {std::pair("y = sum(x)", Tensor(y, {})),
+        std::pair("y = x - sum(x, axis=0) - sum(x, axis=1)", Tensor(y, {1024, 1024}))}) {
+    const Expr expr(source);
+    expr.run(*handle_, {{"x", in}, {"y", out}});
+    EXPECT_EQ(driver_.zeroed_on.size(), 1);
+    const int64_t before = heap_allocations() + driver_.allocations;
+    expr.run(*handle_, {{"x", in}, {"y", out}});
+    EXPECT_EQ(heap_allocations() + driver_.allocations, before) << source;
+  }
+}
+
 TEST_F(ScratchOnFakeDriver, SmallSizesStayWithinFourMiBAndNeverWait) {
   grow_to_two_mib();
   EXPECT_LE(held_bytes(), 4 * kMiB);
