@@ -111,7 +111,7 @@ void compare_expression(Report& report, Workspace& space) {
   }
   templates::Space indices(views[3], operands);
   const elementwise::Plan plan(indices, {3, cost_of(graph), target().sm});
-  KernelArguments arguments{};
+  templates::KernelArguments arguments{};
   plan.write(arguments, 0);
   const ptxgen::Kernel kernel = emit("bare", graph, plan.spec());
   compare(
