@@ -46,6 +46,7 @@ std::vector<Exact> exact_softmax(const Row& x, bool is_log) {
   for (const Wide value : x) total += exp(value - largest);
   const Wide log_total = log(total);
   std::vector<Exact> y;
+  y.reserve(x.size());
   for (const Wide value : x) {
     const Wide logarithm = value - largest - log_total;
     const Wide result = is_log ? logarithm : exp(logarithm);
@@ -66,6 +67,7 @@ std::vector<Exact> exact_norm(const Row& x, const Row& w, const Row& b, bool is_
   for (const Wide value : x) square += (value - mean) * (value - mean) / n;
   const Wide root = sqrt(square);
   std::vector<Exact> y;
+  y.reserve(x.size());
   for (size_t i = 0; i < x.size(); ++i) {
     y.push_back(
         {(x[i] - mean) / root * w[i] + b[i], (fabs(x[i] - mean) + mean_size) / root * fabs(w[i])});
