@@ -56,8 +56,9 @@ class GuardedArray {
   Numbers read() const {
     Bits all = from_bytes(format_.bytes, bytes_.to_host());
     Numbers values;
-    for (int64_t i = 0; i < runs_.size(); ++i)
-      values.push_back(format_.decode(std::exchange(all[position(i)], format_.mask())));
+    values.reserve(static_cast<size_t>(runs_.size()));
+    for (int64_t i = 0; i < runs_.size(); ++i) values.push_back(format_.decode(all[position(i)]));
+    for (int64_t i = 0; i < runs_.size(); ++i) all[position(i)] = format_.mask();
     EXPECT_EQ(std::ranges::count(all, format_.mask()), std::ssize(all)) << "a guard was written";
     return values;
   }
