@@ -10,6 +10,9 @@ namespace ocblas::test {
 /// They hold every i64 and every f64.
 using Numbers = std::vector<long double>;
 
+inline constexpr long double kInf = HUGE_VALL;
+inline constexpr long double kNan = NAN;
+
 /// Elements of a type that is chosen at run time, in device memory of their own.
 class Array {
  public:
@@ -27,7 +30,19 @@ class Array {
     return tensor;
   }
 
+  /// Row-major.
+  Tensor as(const Shape& shape) const { return Tensor(*this).reshape(shape); }
+
   Bits bits() const { return from_bytes(format_.bytes, bytes_.to_host()); }
+
+  Numbers numbers() const {
+    Numbers all;
+    for (const uint64_t element : bits()) {
+      all.push_back(format_.is_float() ? format_.decode(element)
+                                       : static_cast<long double>(format_.decode_integer(element)));
+    }
+    return all;
+  }
 
   testing::AssertionResult holds_bits(const Bits& expected) const {
     const Bits got = bits();

@@ -7,6 +7,9 @@
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
+
+#include "expressions/row_evaluator.hpp"
 
 namespace ocblas::test {
 namespace {
@@ -221,6 +224,25 @@ Value applied(std::string_view op, Operands x) {
   return result;
 }
 
+/// Like `applied`, but the operands may have errors.
+Value estimated(std::string_view op, Operands x) {
+  Value result = applied(op, x);
+  if (std::ranges::all_of(x, [](const Value& v) { return v.error == 0; })) return result;
+  result.error = kInfinity;
+  if (!result.is_real) return result;
+  const ocblas_dtype_t type = *result.dtype;
+  const Arithmetic in(type);
+  const Estimate a = estimate_of(x.front(), type);
+  const Estimate b = estimate_of(x.back(), type);
+  if (op == "+") return value_from(in.add(a, b), type);
+  if (op == "-") return value_from(x.size() == 1 ? -a : in.add(a, -b), type);
+  if (op == "*") return value_from(in.multiply(a, b), type);
+  if (op == "/") return value_from(in.divide(a, b), type);
+  if (op == "abs") return value_from({std::abs(a.value), a.error}, type);
+  if (op == "max") return value_from({larger(a.value, b.value), std::max(a.error, b.error)}, type);
+  return result;
+}
+
 Value literal(const std::string& text) {
   if (text.find_first_not_of("0123456789") == std::string::npos) {
     return {{}, false, 0, std::stoll(text), true};
@@ -256,9 +278,60 @@ std::vector<Value> broadcast(const Array& array, const Shape& shape) {
   return values;
 }
 
+/// Along an axis, or over everything.
+Array reduced_array(std::string_view op, const Array& array, std::optional<int> axis) {
+  Array result{Shape(array.shape.size(), 1), {}};
+  if (!axis) return {result.shape, {reduced(op, array.values)}};
+  result.shape = array.shape;
+  const auto along = (*axis < 0 ? result.shape.end() : result.shape.begin()) + *axis;
+  const auto pitch = static_cast<size_t>(count_of({along + 1, result.shape.end()}));
+  std::vector<Value> row(static_cast<size_t>(std::exchange(*along, 1)));
+  for (size_t slab = 0; slab < array.values.size(); slab += row.size() * pitch) {
+    for (size_t first = slab; first < slab + pitch; ++first) {
+      for (size_t i = 0; i < row.size(); ++i) row[i] = array.values[first + i * pitch];
+      result.values.push_back(reduced(op, row));
+    }
+  }
+  return result;
+}
+
+Array elementwise(std::string_view op, std::vector<Array> operands) {
+  Array result;
+  for (const Array& operand : operands) {
+    const Shape& shape = operand.shape;
+    while (result.shape.size() < shape.size()) result.shape.insert(result.shape.begin(), 1);
+    std::transform(shape.rbegin(), shape.rend(), result.shape.rbegin(), result.shape.rbegin(),
+                   std::ranges::max);
+  }
+  for (Array& operand : operands) {
+    if (operand.shape != result.shape) operand.values = broadcast(operand, result.shape);
+  }
+  std::vector<Value> x(operands.size());
+  result.values.reserve(operands[0].values.size());
+  for (size_t i = 0; i < operands[0].values.size(); ++i) {
+    for (size_t k = 0; k < x.size(); ++k) x[k] = operands[k].values[i];
+    result.values.push_back(estimated(op, x));
+  }
+  return result;
+}
+
+/// The norms' eps is a scalar.
+Array composite(std::string_view op, std::vector<Array> operands) {
+  Array result = std::move(operands[0]);
+  const double eps = operands.size() > 1 ? as_real<double>(operands.back().values[0]) : 0;
+  const auto width = static_cast<size_t>(result.shape.back());
+  for (size_t first = 0; first < result.values.size(); first += width) {
+    normalize(op, std::span(result.values).subspan(first, width), eps);
+  }
+  if (operands.size() > 2) result = elementwise("*", {result, operands[1]});
+  if (operands.size() > 3) result = elementwise("+", {result, operands[2]});
+  return result;
+}
+
 class Evaluator {
  public:
-  explicit Evaluator(const Trial& trial) : memories(trial.memories), tensors_(trial.tensors) {
+  explicit Evaluator(const Trial& trial) : tensors_(trial.tensors) {
+    for (const Bits& memory : trial.memories) memories.push_back({memory});
     for (const auto& [name, scalar] : trial.scalars) temporaries_[name] = {{}, {scalar}};
   }
 
@@ -269,18 +342,35 @@ class Evaluator {
       return;
     }
     const HostTensor& output = tensors_.at(statement.target);
-    const std::vector<Value> values = broadcast(value, output.shape);
+    const bool leaves_out_axes = value.shape.size() > output.shape.size();
+    if (leaves_out_axes) kept_shapes_[statement.target] = value.shape;
+    if (!leaves_out_axes) value.values = broadcast(value, output.shape);
     const std::vector<int64_t> offsets = offsets_of(output.shape, output.strides);
-    for (size_t i = 0; i < offsets.size(); ++i) {
-      element(output, offsets[i]) = stored(output.format, values[i]);
-    }
+    for (size_t i = 0; i < offsets.size(); ++i) store(output, offsets[i], value.values.at(i));
   }
 
-  std::vector<Bits> memories;
+  std::vector<ExpectedMemory> memories;
 
  private:
-  uint64_t& element(const HostTensor& tensor, int64_t offset) {
-    return memories[tensor.memory].at(static_cast<size_t>(tensor.first + offset));
+  void store(const HostTensor& tensor, int64_t offset, const Value& x) {
+    auto& [bits, estimates] = memories[tensor.memory];
+    const auto place = static_cast<size_t>(tensor.first + offset);
+    if (x.error == 0) {
+      bits.at(place) = stored(tensor.format, x);
+      if (!estimates.empty()) estimates[place] = {};
+      return;
+    }
+    estimates.resize(bits.size());
+    estimates.at(place) = Arithmetic(*x.dtype).stored(estimate_of(x, *x.dtype), tensor.format);
+    if (estimates[place].error == 0) bits[place] = tensor.format.encode(estimates[place].value);
+  }
+
+  Value load(const HostTensor& tensor, int64_t offset) const {
+    const auto& [bits, estimates] = memories[tensor.memory];
+    const auto place = static_cast<size_t>(tensor.first + offset);
+    if (estimates.empty() || estimates[place].error == 0)
+      return loaded(tensor.format, bits.at(place));
+    return value_from(estimates[place], tensor.format.dtype);
   }
 
   Array read(const std::string& word) {
@@ -288,38 +378,38 @@ class Evaluator {
     if (!tensors_.contains(word)) return {{}, {literal(word)}};
     const HostTensor& tensor = tensors_.at(word);
     Array array{at_least_one(tensor.shape), {}};
+    array.values.reserve(static_cast<size_t>(count_of(array.shape)));
     for (const int64_t offset : offsets_of(array.shape, tensor.strides)) {
-      array.values.push_back(loaded(tensor.format, element(tensor, offset)));
+      array.values.push_back(load(tensor, offset));
     }
+    if (kept_shapes_.contains(word)) array.shape = kept_shapes_.at(word);
     return array;
   }
 
   Array value_of(const Tree& tree) {
     if (tree.operands.empty()) return read(tree.word);
+    constexpr std::string_view kAxis = "axis=";
+    if (const std::string& last = tree.operands.back().word; last.starts_with(kAxis)) {
+      return reduced_array(tree.word, value_of(tree.operands[0]),
+                           std::stoi(last.substr(kAxis.size())));
+    }
     std::vector<Array> operands;
-    Array result;
-    for (const Tree& operand : tree.operands) {
-      const Shape& shape = operands.emplace_back(value_of(operand)).shape;
-      while (result.shape.size() < shape.size()) result.shape.insert(result.shape.begin(), 1);
-      std::transform(shape.rbegin(), shape.rend(), result.shape.rbegin(), result.shape.rbegin(),
-                     std::ranges::max);
-    }
-    for (Array& operand : operands) operand.values = broadcast(operand, result.shape);
-    std::vector<Value> x(operands.size());
-    for (size_t i = 0; i < operands[0].values.size(); ++i) {
-      for (size_t k = 0; k < x.size(); ++k) x[k] = operands[k].values[i];
-      result.values.push_back(applied(tree.word, x));
-    }
-    return result;
+    operands.reserve(tree.operands.size());
+    for (const Tree& operand : tree.operands) operands.push_back(value_of(operand));
+    if (is_composite_of_rows(tree.word)) return composite(tree.word, std::move(operands));
+    if (is_reduction(tree.word) && operands.size() == 1)
+      return reduced_array(tree.word, operands[0], {});
+    return elementwise(tree.word, std::move(operands));
   }
 
   const std::map<std::string, HostTensor>& tensors_;
   std::map<std::string, Array> temporaries_;
+  std::map<std::string, Shape> kept_shapes_;  ///< of the outputs that leave out reduced axes
 };
 
 }  // namespace
 
-std::optional<std::vector<Bits>> evaluate(const Trial& trial) try {
+std::optional<std::vector<ExpectedMemory>> evaluate(const Trial& trial) try {
   Evaluator evaluator(trial);
   for (const Statement& statement : trial.statements) evaluator.run(statement);
   return std::move(evaluator.memories);

@@ -1,22 +1,17 @@
 #include "expressions/generator.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "expressions/trial_maker.hpp"
 
 namespace ocblas::test {
 namespace {
 
-using Words = std::initializer_list<const char*>;
-
-class Generator {
+class Generator : TrialMaker {
  public:
-  explicit Generator(uint64_t seed) : trial_(seed) {}
+  explicit Generator(uint64_t seed) : TrialMaker(seed) {}
 
   Trial generate() && {
-    is_tidy_ = one_in(2);
-    is_dense_ = one_in(3);
-    const size_t format_count = pick({1U, 2U, 2U, 3U, 9U});
-    while (formats_.size() < format_count) formats_.push_back(pick(kAllFormats));
     const Shape shape = random_shape();
     add_output(shape);
     for (int more = pick({0, 0, 1, 1, 2, 3}); more > 0; --more) {
@@ -32,18 +27,6 @@ class Generator {
     bool is_writable = false;
   };
 
-  size_t below(size_t limit) { return trial_.engine() % limit; }
-  bool one_in(size_t chances) { return below(chances) == 0; }
-
-  template <class List>
-  std::ranges::range_value_t<List> pick(const List& list) {
-    return list.begin()[static_cast<int>(below(list.size()))];
-  }
-  template <class T>
-  T pick(std::initializer_list<T> list) {
-    return pick<std::initializer_list<T>>(list);
-  }
-
   Shape random_shape() {
     Shape shape(pick({0U, 1U, 1U, 1U, 2U, 2U, 2U, 2U, 2U, 3U, 3U, 3U, 4U, 5U, 6U, 7U, 8U}), 1);
     const Shape long_sizes = is_tidy_ ? Shape{16, 16, 32, 48, 80} : Shape{7, 8, 9, 17, 33, 70};
@@ -55,30 +38,6 @@ class Generator {
     if (shape.size() == 1) shape[0] *= pick({1, 9, 65});
     if (!shape.empty() && one_in(40)) shape[below(shape.size())] = 0;
     return shape;
-  }
-
-  Shape smaller_than(const Shape& shape) {
-    Shape smaller(shape.begin() + static_cast<int>(one_in(2) ? 0 : below(shape.size() + 1)),
-                  shape.end());
-    for (int64_t& size : smaller) size = one_in(3) ? 1 : size;
-    return smaller;
-  }
-
-  /// A tidy layout keeps its rows on 16 bytes.
-  Layout random_layout(size_t rank, bool is_writable) {
-    Layout layout{std::vector<size_t>(rank), Shape(rank, 1)};
-    std::iota(layout.order.begin(), layout.order.end(), 0);
-    layout.misalignment = is_tidy_ ? 0 : static_cast<int64_t>(below(16));
-    if (is_dense_) return layout;
-    if (rank >= 2 && one_in(3)) std::swap(layout.order[rank - 1], layout.order[rank - 2]);
-    const size_t shuffled = is_tidy_ && rank >= 2 ? rank - 2 : one_in(3) ? rank : 0;
-    for (size_t i = 1; i < shuffled; ++i) std::swap(layout.order[i], layout.order[below(i + 1)]);
-    for (int changes = 0; changes < 2 && rank > 0 && one_in(2); ++changes) {
-      const int64_t step = is_tidy_ ? pick({-1, -1, 0}) : pick({-3, -2, -1, 0, 2, 3});
-      if (step != 0 || !is_writable) layout.steps[below(rank)] = step;
-    }
-    if (one_in(3)) layout.padding = is_tidy_ ? 16 : pick({1, 3, 4});
-    return layout;
   }
 
   const Name& add_name(const char* stem, const Shape& shape, bool is_writable = false) {
@@ -179,10 +138,6 @@ class Generator {
     trial_.statements.push_back({target(shape), value});
   }
 
-  Trial trial_;
-  bool is_tidy_ = false;
-  bool is_dense_ = false;
-  std::vector<Format> formats_;
   std::vector<Name> names_;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdlib>
+
 #include "expressions/trial.hpp"
 
 namespace ocblas::test {
@@ -7,5 +9,14 @@ namespace ocblas::test {
 /// Random statements of exactly rounded operations, over random types, shapes and layouts. A seed
 /// gives the same statements with any compiler.
 Trial random_trial(uint64_t seed);
+
+/// Likewise with reductions and the composites of rows, on small integers.
+Trial random_reduction_trial(uint64_t seed);
+
+/// OCBLAS_TEST_SEEDS asks for a longer run.
+inline uint64_t seed_count(uint64_t usual) {
+  const char* asked = std::getenv("OCBLAS_TEST_SEEDS");
+  return asked != nullptr ? std::stoull(asked) : usual;
+}
 
 }  // namespace ocblas::test

@@ -19,9 +19,6 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 
-constexpr long double kInf = HUGE_VALL;
-constexpr long double kNan = NAN;
-
 bool mentions(const std::string& text, const std::string& name) {
   return testing::Value(" " + text + " ", testing::ContainsRegex("\\W" + name + "\\W"));
 }

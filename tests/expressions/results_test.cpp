@@ -14,9 +14,8 @@ namespace ocblas::test {
 namespace {
 
 TEST(RandomExpressions, MatchTheEvaluator) {
-  const char* asked = std::getenv("OCBLAS_TEST_SEEDS");
   // On a GPU, each seed has a kernel or two to compile.
-  const uint64_t seeds = asked != nullptr ? std::stoull(asked) : on_gpu() ? 200 : 400;
+  const uint64_t seeds = seed_count(on_gpu() ? 200 : 400);
   const Handle handle;
   for (uint64_t seed = 0; seed < seeds; ++seed) {
     EXPECT_EQ(first_difference(handle.get(), random_trial(seed)), "") << "seed " << seed;
@@ -51,8 +50,6 @@ class ExpressionLayouts : public testing::TestWithParam<Format> {
 
   Handle handle_;
 };
-
-const Layout kTransposed{.order = {1, 0}};
 
 TEST_P(ExpressionLayouts, Contiguous) {
   const std::vector<Shape> shapes{{3}, {37}, {4131}};

@@ -1,6 +1,7 @@
 #include "expressions/trial.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <numeric>
 #include <sstream>
@@ -10,38 +11,6 @@
 
 namespace ocblas::test {
 namespace {
-
-constexpr int kComparison = 3;
-constexpr int kSign = 6;
-constexpr int kPower = 7;
-constexpr int kAtom = 8;
-
-int precedence_of(const Tree& tree) {
-  static const std::map<std::string, int> operators{
-      {"or", 0}, {"and", 1}, {"not", 2}, {"<", 3}, {"<=", 3}, {">", 3}, {">=", 3},
-      {"==", 3}, {"!=", 3},  {"+", 4},   {"-", 4}, {"*", 5},  {"/", 5}, {"**", kPower}};
-  if (tree.word == "-" && tree.operands.size() == 1) return kSign;
-  return operators.contains(tree.word) ? operators.at(tree.word) : kAtom;
-}
-
-void print(std::ostream& out, const Tree& tree, int weakest) {
-  const int own = precedence_of(tree);
-  const std::vector<Tree>& operands = tree.operands;
-  if (own < weakest) {
-    print(out << '(', tree, 0);
-    out << ')';
-  } else if (own == kAtom) {
-    out << tree.word;
-    for (const Tree& operand : operands)
-      print(out << (&operand == &operands[0] ? "(" : ", "), operand, 0);
-    out << (operands.empty() ? "" : ")");
-  } else if (operands.size() == 1) {
-    print(out << tree.word << (own == kSign ? "" : " "), operands[0], own);
-  } else {
-    print(out, operands[0], own == kComparison || own == kPower ? own + 1 : own);
-    print(out << ' ' << tree.word << ' ', operands[1], own + 1);
-  }
-}
 
 /// Half are small, so that equal operands and results in range are common.
 const Bits& pool_of(const Format& format) {
@@ -80,6 +49,26 @@ const Format& format_of(const Trial& trial, size_t memory) {
   return std::ranges::find_if(trial.tensors,
                               [&](const auto& named) { return named.second.memory == memory; })
       ->second.format;
+}
+
+std::string first_fault(const Format& format, const Bits& got, const ExpectedMemory& expected) {
+  std::ostringstream out;
+  out.precision(17);
+  const auto show = [&](uint64_t bits) -> std::ostream& {
+    return format.is_float() ? out << format.decode(bits) : out << format.decode_integer(bits);
+  };
+  for (size_t i = 0; i < got.size(); ++i) {
+    const bool is_exact = expected.estimates.empty() || expected.estimates[i].error == 0;
+    if (is_exact ? is_same_number(format, got[i], expected.bits[i])
+                 : !format.is_float() || expected.estimates[i].allows(format.decode(got[i]))) {
+      continue;
+    }
+    out << "element " << i << " is ";
+    show(got[i]) << ", not ";
+    is_exact ? show(expected.bits[i]) : out << expected.estimates[i];
+    break;
+  }
+  return out.str();
 }
 
 /// The trial's memories on the device.
@@ -170,15 +159,6 @@ std::vector<int64_t> offsets_of(const Shape& shape, const Shape& strides) {
   return offsets;
 }
 
-std::string text_of(const std::vector<Statement>& statements) {
-  std::ostringstream out;
-  for (const Statement& statement : statements) {
-    print(out << statement.target << " = ", statement.value, 0);
-    out << '\n';
-  }
-  return out.str();
-}
-
 void Trial::add_tensor(const std::string& name, const Format& format, const Shape& shape,
                        const Layout& layout, bool has_guards) {
   const int64_t guard = has_guards ? 64 : 0;
@@ -202,8 +182,45 @@ void Trial::add_tensor(const std::string& name, const Format& format, const Shap
   tensors.emplace(name, std::move(tensor));
 }
 
+void Trial::make_small(const std::string& name, int centre) {
+  constexpr int kFurthest = 24;
+  const HostTensor& tensor = tensors.at(name);
+  if (tensor.format.is_unsigned()) centre = tensor.format.dtype == OCBLAS_U8 ? std::abs(centre) : 0;
+  Bits choices;
+  for (int distance = 1; distance <= kFurthest; ++distance) {
+    for (const int sign : {-1, 1})
+      choices.push_back(tensor.format.encode(centre + sign * distance));
+  }
+  for (const int64_t offset : offsets_of(tensor.shape, tensor.strides)) {
+    const uint64_t bits = engine();
+    const auto steps = static_cast<size_t>(std::min(std::countl_zero(bits), kFurthest - 1));
+    memories[tensor.memory][static_cast<size_t>(tensor.first + offset)] =
+        choices[2 * steps + bits % 2];
+  }
+}
+
+void Trial::set_element(const std::string& name, int64_t index, double value) {
+  const HostTensor& tensor = tensors.at(name);
+  int64_t place = tensor.first;
+  for (size_t axis = tensor.shape.size(); axis-- > 0; index /= tensor.shape[axis]) {
+    place += index % tensor.shape[axis] * tensor.strides[axis];
+  }
+  memories[tensor.memory][static_cast<size_t>(place)] = tensor.format.encode(value);
+}
+
+Trial trial_of(std::string_view text, const std::vector<NamedTensor>& tensors, int centre) {
+  Trial trial(1);
+  trial.statements = statements_of(text);
+  for (const auto& [name, format, shape, layout] : tensors) {
+    const bool is_output = std::ranges::count(trial.statements, name, &Statement::target) > 0;
+    trial.add_tensor(name, format, shape, layout, is_output);
+    trial.make_small(name, centre);
+  }
+  return trial;
+}
+
 std::string first_difference(ocblas_handle_t handle, const Trial& trial) {
-  const std::optional<std::vector<Bits>> evaluated = evaluate(trial);
+  const std::optional<std::vector<ExpectedMemory>> evaluated = evaluate(trial);
   const Upload upload(handle, trial);
   const ocblas_status_t status = upload.run();
   std::ostringstream out;
@@ -212,14 +229,11 @@ std::string first_difference(ocblas_handle_t handle, const Trial& trial) {
     return out.str() + '\n' + describe(trial);
   }
   for (size_t memory = 0; memory < trial.memories.size(); ++memory) {
-    const Format& format = format_of(trial, memory);
-    const Bits& expected = (evaluated ? *evaluated : trial.memories)[memory];
-    const Bits got = upload.download(memory);
-    const auto [wrong, right] = std::ranges::mismatch(
-        got, expected, [&](uint64_t a, uint64_t b) { return is_same_number(format, a, b); });
-    if (wrong == got.end()) continue;
-    out << "element " << wrong - got.begin() << " of memory " << memory << " is " << std::hex
-        << std::showbase << *wrong << ", not " << *right << '\n';
+    const std::string fault =
+        first_fault(format_of(trial, memory), upload.download(memory),
+                    evaluated ? (*evaluated)[memory] : ExpectedMemory{trial.memories[memory]});
+    if (fault.empty()) continue;
+    out << "in memory " << memory << ", " << fault << '\n';
     return out.str() + describe(trial);
   }
   return "";

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "expressions/statements.hpp"
 #include "support/formats.hpp"
 
 /// An expression with all its arguments, kept on the host, to hold the library to the evaluator.
@@ -25,20 +26,6 @@ inline bool is_same_number(const Format& format, uint64_t a, uint64_t b) {
          (format.is_float() && std::isnan(format.decode(a)) && std::isnan(format.decode(b)));
 }
 
-/// An operator or function with its operands, or else a name or a literal.
-struct Tree {
-  std::string word;
-  std::vector<Tree> operands{};
-};
-
-struct Statement {
-  std::string target;
-  Tree value;
-};
-
-/// With no more brackets than Python needs.
-std::string text_of(const std::vector<Statement>& statements);
-
 /// How a view is cut from a dense array.
 struct Layout {
   std::vector<size_t> order{};  ///< the axes from slowest to fastest; row-major if empty
@@ -46,6 +33,8 @@ struct Layout {
   int64_t padding = 0;          ///< elements after each row
   int64_t misalignment = 0;     ///< in elements
 };
+
+inline const Layout kTransposed{.order = {1, 0}};
 
 struct HostTensor {
   Format format;
@@ -63,6 +52,7 @@ struct Value {
   int64_t whole = 0;
   bool is_literal = false;
   std::optional<double> unrounded{};  ///< of a choice between scalars
+  double error = 0;  ///< how far the device's may lie from it; infinite if that is unknown
 };
 
 struct Trial {
@@ -73,12 +63,29 @@ struct Trial {
   void add_tensor(const std::string& name, const Format& format, const Shape& shape,
                   const Layout& layout, bool has_guards);
 
+  /// Gives a tensor integers near `centre`, whose sums are exact in any order. Each step away from
+  /// it is half as likely, so a row of any length has its extremes anywhere, and often twice.
+  void make_small(const std::string& name, int centre);
+
+  /// Of a tensor, counted in row-major order.
+  void set_element(const std::string& name, int64_t index, double value);
+
   std::mt19937_64 engine;
   std::vector<Statement> statements;
   std::map<std::string, HostTensor> tensors;
   std::map<std::string, Value> scalars;
   std::vector<Bits> memories;
 };
+
+struct NamedTensor {
+  std::string name;
+  Format format;
+  Shape shape;
+  Layout layout{};
+};
+
+/// Of small integers, with guards round the outputs.
+Trial trial_of(std::string_view text, const std::vector<NamedTensor>& tensors, int centre = 0);
 
 /// Runs it on the device and in the evaluator, and compares every element of every memory. Gives
 /// the first difference with all that led to it, or nothing.
