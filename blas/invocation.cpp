@@ -97,7 +97,8 @@ void Invocation::perform(const Call& call, Step& step, Goal goal,
 
 void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal) {
   const driver::DeviceFacts& facts = call.device->facts();
-  const Hardware hardware{facts.target.sm, facts.multiprocessors};
+  const Hardware hardware{facts.target.sm, facts.multiprocessors,
+                          facts.target.has(ptxgen::kClusters)};
   if (planned_for_ != hardware || !arguments_.refresh(args)) {
     planned_for_.reset();
     arguments_.bind(args);

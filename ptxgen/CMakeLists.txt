@@ -23,6 +23,7 @@ ocblas_add_room(ptxgen
     printer.cpp
     ptx_writer.cpp
     sim/arithmetic.cpp
+    sim/cluster.cpp
     sim/conversion.cpp
     sim/global_memory.cpp
     sim/shared_memory.cpp

@@ -16,9 +16,8 @@ namespace {
 bool takes_constant(Opcode opcode, Type type) {
   if (opcode == Opcode::copy) return true;
   const Signature signature = info_of(opcode).signature;
-  return kNumbers.has(type) && signature != Signature::load && signature != Signature::store &&
-         signature != Signature::split && signature != Signature::exchange &&
-         signature != Signature::call;
+  return kNumbers.has(type) && signature != Signature::split &&
+         (signature < Signature::load || signature == Signature::effect);
 }
 
 bool can_hold(Type type, int64_t number) {
@@ -80,11 +79,15 @@ void Builder::store(Value address, std::span<const Value> values, int32_t offset
   record(opcode, {}, 0, operands, offset);
 }
 
-void Builder::store_to_peer(Value rank, Value address, std::span<const Value> values,
-                            int32_t offset) {
-  std::vector<Value> operands{compute(Opcode::peer_address, Type::u32, std::array{address, rank})};
-  operands.insert(operands.end(), values.begin(), values.end());
-  record(Opcode::store_peer, {}, 0, operands, offset);
+void Builder::send_to_peer(Value rank, Value address, std::span<const Value> words,
+                           Value mbarrier) {
+  const auto in_peer = [&](Value own) {
+    return compute(Opcode::peer_address, Type::u32, std::array{own, rank});
+  };
+  std::vector<Value> operands{in_peer(address)};
+  operands.insert(operands.end(), words.begin(), words.end());
+  operands.push_back(in_peer(mbarrier));
+  record(Opcode::send_to_peer, {}, 0, operands, 0);
 }
 
 Value Builder::shuffle(Value value, Value lane) {
@@ -159,9 +162,23 @@ std::vector<Value> Builder::loop(std::span<const Value> initial,
   return state;
 }
 
+void Builder::prefetch(Value address) { record(Opcode::prefetch, {}, 0, {&address, 1}, 0); }
+
 void Builder::barrier() { record(Opcode::barrier, {}, 0, {}, 0); }
 
-void Builder::cluster_barrier() { record(Opcode::cluster_barrier, {}, 0, {}, 0); }
+void Builder::init_mbarrier(Value mbarrier, int arrivals) {
+  record(Opcode::init_mbarrier, {}, 0, std::array{mbarrier, integer(Type::u32, arrivals)}, 0);
+}
+
+void Builder::publish_mbarriers() { record(Opcode::publish_mbarriers, {}, 0, {}, 0); }
+
+void Builder::expect_bytes(Value mbarrier, int bytes) {
+  record(Opcode::expect_bytes, {}, 0, std::array{mbarrier, integer(Type::u32, bytes)}, 0);
+}
+
+void Builder::wait_for_mbarrier(Value mbarrier, Value parity) {
+  record(Opcode::wait_for_mbarrier, {}, 0, std::array{mbarrier, parity}, 0);
+}
 
 void Builder::cluster_arrive() { record(Opcode::cluster_arrive, {}, 0, {}, 0); }
 

@@ -42,9 +42,11 @@ class Builder {
   // elements and at most 16 bytes, and must be aligned to its whole size.
   std::vector<Value> load(Type type, int count, Value address, int32_t offset = 0);
   void store(Value address, std::span<const Value> values, int32_t offset = 0);
-  /// To the same place in the shared memory of the cluster's block `rank`. It must come between two
-  /// meetings of the cluster, so that the block is there.
-  void store_to_peer(Value rank, Value address, std::span<const Value> values, int32_t offset = 0);
+  /// Stores u32 words to the same place in the shared memory of the cluster's block `rank`, and
+  /// counts their bytes off its mbarrier. The cluster must have met since that was published.
+  void send_to_peer(Value rank, Value address, std::span<const Value> words, Value mbarrier);
+  /// Asks the L2 cache for the global memory at an address, and waits for nothing.
+  void prefetch(Value address);
   /// An element of a read-only table that goes into the kernel's text. `index` is a u32.
   Value look_up(Type type, std::span<const uint32_t> table_words, Value index);
 
@@ -73,11 +75,20 @@ class Builder {
                           const std::function<Pass(const std::vector<Value>& state)>& body);
   /// Every thread of the block must reach the same barrier.
   void barrier();
-  /// The same for a cluster.
-  void cluster_barrier();
-  /// A meeting of the cluster in two halves, with other work between. It orders no memory.
+  /// A meeting of the cluster in two halves, with other work between. It orders no other memory
+  /// than that of published mbarriers.
   void cluster_arrive();
   void cluster_wait();
+
+  // An mbarrier is 8 bytes of shared memory. Its phase ends once it has had its arrivals, and the
+  // bytes that they expect.
+  void init_mbarrier(Value mbarrier, int arrivals);
+  void publish_mbarriers();
+  /// One arrival.
+  void expect_bytes(Value mbarrier, int bytes);
+  /// Until the phase of this parity has ended.
+  void wait_for_mbarrier(Value mbarrier, Value parity);
+
   /// Returns once the previous kernel on the stream has ended and its writes can be seen.
   void wait_for_previous_grid();
 

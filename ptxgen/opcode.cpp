@@ -63,15 +63,19 @@ constexpr auto kOpcodes = std::to_array<OpcodeInfo>({
     {Opcode::load_constant, "load_constant", load, 1, kStorable},
     {Opcode::store_global, "store_global", store, 1, kStorable},
     {Opcode::store_shared, "store_shared", store, 1, kStorable},
-    {Opcode::store_peer, "store_peer", store, 1, kStorable},
+    {Opcode::send_to_peer, "send_to_peer", send, 3, {Type::u32}},
     {Opcode::shuffle, "shuffle", exchange, 2, {Type::u32}},
     {Opcode::peer_address, "peer_address", exchange, 2, {Type::u32}},
     {Opcode::take_ticket, "take_ticket", exchange, 2, {Type::u64}},
     {Opcode::call, "call", call, 0, kFloats | kSigned | TypeSet{Type::pred}},
+    {Opcode::prefetch, "prefetch", effect, 1, {Type::u64}},
     {Opcode::barrier, "barrier", effect, 0, {}},
     {Opcode::cluster_arrive, "cluster_arrive", effect, 0, {}},
     {Opcode::cluster_wait, "cluster_wait", effect, 0, {}},
-    {Opcode::cluster_barrier, "cluster_barrier", effect, 0, {}},
+    {Opcode::init_mbarrier, "init_mbarrier", effect, 2, {Type::u32}},
+    {Opcode::publish_mbarriers, "publish_mbarriers", effect, 0, {}},
+    {Opcode::expect_bytes, "expect_bytes", effect, 2, {Type::u32}},
+    {Opcode::wait_for_mbarrier, "wait_for_mbarrier", effect, 2, {Type::u32}},
     {Opcode::wait_for_previous_grid, "wait_for_previous_grid", effect, 0, {}},
     {Opcode::assign, "assign", effect, 2, kNumbers | kLogical},
     {Opcode::loop, "loop", effect, 0, {}},
@@ -96,8 +100,7 @@ const OpcodeInfo& info_of(Opcode opcode) { return kOpcodes[static_cast<size_t>(o
 
 bool is_pure(Opcode opcode) {
   const Signature signature = info_of(opcode).signature;
-  return signature != load && signature != store && signature != exchange && signature != call &&
-         signature != effect;
+  return signature < load;
 }
 
 }  // namespace ocblas::ptxgen

@@ -16,14 +16,16 @@ enum class Opcode : uint8_t {
   eq, ne, lt, le, select,
   convert, convert_toward_zero, pair_to_f16, pair_to_bf16, join, split,
   thread_index, block_index, shared_base, constant_base, parameter,
-  load_global, load_shared, load_constant, store_global, store_shared, store_peer,
+  load_global, load_shared, load_constant, store_global, store_shared, send_to_peer,
   shuffle, peer_address, take_ticket, call,
-  barrier, cluster_arrive, cluster_wait, cluster_barrier, wait_for_previous_grid,
+  prefetch, barrier, cluster_arrive, cluster_wait,
+  init_mbarrier, publish_mbarriers, expect_bytes, wait_for_mbarrier, wait_for_previous_grid,
   assign, loop, repeat_if, if_, end_if,
 };
 // clang-format on
 
-/// How an instruction's operand and result types relate. T is one of the opcode's `types`.
+/// How an instruction's operand and result types relate. T is one of the opcode's `types`. Those
+/// before `load` are pure.
 enum class Signature : uint8_t {
   uniform,       ///< T... -> T
   shift,         ///< T, u32 -> T
@@ -36,6 +38,7 @@ enum class Signature : uint8_t {
   source,        ///< -> T
   load,          ///< address -> 1, 2 or 4 of T
   store,         ///< address, 1, 2 or 4 of T ->
+  send,          ///< address, 1, 2 or 4 of T, an mbarrier ->
   exchange,      ///< T, u32 -> u32, with other threads or memory
   call,          ///< any number of any of the types -> T
   effect,        ///< T... ->
@@ -71,7 +74,7 @@ constexpr bool accesses_global(Opcode opcode) {
 /// Whether all the threads of a block, or of a cluster, stop here.
 constexpr bool is_meeting(Opcode opcode) {
   return opcode == Opcode::barrier || opcode == Opcode::cluster_wait ||
-         opcode == Opcode::cluster_barrier;
+         opcode == Opcode::wait_for_mbarrier;
 }
 
 }  // namespace ocblas::ptxgen

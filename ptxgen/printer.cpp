@@ -27,7 +27,7 @@ std::string print_ptx(const Kernel& kernel) {
   if (kernel.cluster_blocks > 1) {
     directives +=
         format_text(".explicitcluster\n.reqnctapercluster {}, 1, 1\n", kernel.cluster_blocks);
-    version = std::max(version, 80);  // for a relaxed arrival
+    version = std::max(version, kClusterPtxVersion);
   }
   return format_text(
       ".version {}.{}\n.target sm_{}\n.address_size 64\n\n"

@@ -41,10 +41,10 @@ Mnemonic conversion(Type from, Type to) {
   return {"cvt", rounds ? "rn" : "", name_of(to), name_of(from)};
 }
 
+constexpr std::array<std::string_view, 5> kVector{"", "", "v2", "", "v4"};
+
 Mnemonic access(std::string_view verb, Opcode opcode, std::span<const Operand> values) {
-  constexpr std::array<std::string_view, 5> kVector{"", "", "v2", "", "v4"};
-  const std::string_view shared = opcode == Opcode::store_peer ? "shared::cluster" : "shared";
-  const std::string_view space = opcode == Opcode::load_constant ? "const" : shared;
+  const std::string_view space = opcode == Opcode::load_constant ? "const" : "shared";
   return {verb, accesses_global(opcode) ? "global" : space, kVector[values.size()],
           memory_type(values[0].type)};
 }
@@ -112,16 +112,22 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::load_constant:
     case Opcode::load_shared: return access("ld", opcode, instruction.results);
     case Opcode::store_global:
-    case Opcode::store_peer:
     case Opcode::store_shared: return access("st", opcode, operands.subspan(1));
     case Opcode::shuffle: return {"shfl.sync.idx.b32"};
     case Opcode::peer_address: return {"mapa.shared::cluster.u32"};
     case Opcode::take_ticket: return {"atom.acq_rel.gpu.global.inc.u32"};
+    case Opcode::prefetch: return {"prefetch.global.L2"};
     case Opcode::barrier: return {"bar.sync 0"};
     case Opcode::cluster_arrive: return {"barrier.cluster.arrive.relaxed.aligned"};
     case Opcode::cluster_wait: return {"barrier.cluster.wait.aligned"};
-    case Opcode::cluster_barrier:
-      return {"barrier.cluster.arrive.aligned;\n  barrier.cluster.wait.aligned"};
+    case Opcode::send_to_peer:
+      return {"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes",
+              kVector[operands.size() - 2], "b32"};
+    case Opcode::init_mbarrier: return {"mbarrier.init.shared::cta.b64"};
+    case Opcode::publish_mbarriers: return {"fence.mbarrier_init.release.cluster"};
+    case Opcode::expect_bytes: return {"mbarrier.arrive.expect_tx.shared::cta.b64 _,"};
+    case Opcode::wait_for_mbarrier:
+      return {"{ .reg .pred done; $wait: mbarrier.try_wait.parity.shared::cta.b64 done,"};
     case Opcode::wait_for_previous_grid: return {"griddepcontrol.wait"};
     case Opcode::call:
     case Opcode::loop:
@@ -259,12 +265,19 @@ void PtxWriter::statement(const Instruction& instruction) {
     put(" ");
     list(instruction.operands);
   } else if (!instruction.operands.empty()) {
+    const bool sends = instruction.opcode == Opcode::send_to_peer;
+    const std::span<const Operand> rest = std::span(instruction.operands).subspan(1);
     put(" ");
     address(instruction);
-    put(", ");
-    vector(std::span(instruction.operands).subspan(1));
+    if (!rest.empty()) put(", ");
+    vector(rest.first(rest.size() - (sends ? 1 : 0)));
+    if (sends) {
+      put(", [");
+      operand(rest.back());
+      put("]");
+    }
   }
-  put(";\n");
+  put(instruction.opcode == Opcode::wait_for_mbarrier ? "; @!done bra $wait; }\n" : ";\n");
 }
 
 }  // namespace ocblas::ptxgen

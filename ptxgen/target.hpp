@@ -17,6 +17,9 @@ enum Feature : uint32_t {
 inline constexpr int kWarpSize = 32;
 inline constexpr int kMaxBlockThreads = 1024;
 inline constexpr int kMaxClusterBlocks = 8;
+/// Blocks of a cluster send to each other with st.async, which is younger than sm_90.
+inline constexpr int kClusterPtxVersion = 81;
+inline constexpr int kClusterCudaVersion = 12010;
 
 /// Generators ask for features and never compare `sm`, because later targets drop instructions.
 struct Target {
@@ -54,6 +57,7 @@ constexpr std::optional<Target> best_target(int device_sm, int driver_cuda_versi
   for (const Target& target : kTargets) {
     if (target.sm <= device_sm && target.cuda_version <= driver_cuda_version) best = target;
   }
+  if (best && driver_cuda_version < kClusterCudaVersion) best->features &= ~uint32_t{kClusters};
   return best;
 }
 

@@ -53,8 +53,8 @@ bool fits_signature(const Instruction& instruction) {
   const Operands in = instruction.operands;
   const Operands out = instruction.results;
   const auto arity = static_cast<size_t>(info.arity);
-  const bool may_have_more =
-      info.signature == Signature::store || info.signature == Signature::call;
+  const bool may_have_more = info.signature == Signature::store ||
+                             info.signature == Signature::send || info.signature == Signature::call;
   if (may_have_more ? in.size() < arity : in.size() != arity) return false;
 
   const Type first = in.empty() ? Type::pred : in[0].type;
@@ -75,6 +75,8 @@ bool fits_signature(const Instruction& instruction) {
     case Signature::load: return first == address && is_memory_vector(out, info.types);
     case Signature::store:
       return first == address && out.empty() && is_memory_vector(in.subspan(1), info.types);
+    case Signature::send:
+      return all_are(in, Type::u32) && out.empty() && is_memory_vector(in.subspan(2), info.types);
     case Signature::exchange: return allowed && in[1].type == Type::u32 && is_one(out, Type::u32);
     case Signature::call:
       return out.size() == 1 && info.types.has(out[0].type) &&
@@ -91,11 +93,14 @@ std::optional<Feature> required_feature(const Instruction& instruction) {
     case Opcode::pair_to_f16:
     case Opcode::pair_to_bf16: return kPairConvert;
     case Opcode::wait_for_previous_grid: return kDependentLaunch;
-    case Opcode::store_peer:
+    case Opcode::send_to_peer:
     case Opcode::peer_address:
     case Opcode::cluster_arrive:
     case Opcode::cluster_wait:
-    case Opcode::cluster_barrier: return kClusters;
+    case Opcode::init_mbarrier:
+    case Opcode::publish_mbarriers:
+    case Opcode::expect_bytes:
+    case Opcode::wait_for_mbarrier: return kClusters;
     case Opcode::convert:
       if (instruction.results[0].type == Type::bf16) return kBf16Convert;
       return std::nullopt;

@@ -57,7 +57,7 @@ struct Array {
   /// The indices are those of the first axes.
   ptxgen::Value at(std::span<const ptxgen::Value> indices) const;
 
-  /// `address` is that of the run's first element. Not for an array that lies across.
+  /// `address` is that of the run's first element. One that lies across is a single element.
   Values load(ptxgen::Value address, int length) const;
   void store(ptxgen::Value address, Values values) const;
 

@@ -31,7 +31,6 @@ void SharedMemory::read(int thread, uint64_t address, std::span<std::byte> into)
                  format_text("read of shared memory at offset {} that nothing wrote", address));
     }
     cell.reader = cell.reader == kNobody || cell.reader == thread ? thread : kSeveral;
-    cell.used = true;
     *byte++ = cell.value;
   }
 }
@@ -41,21 +40,22 @@ void SharedMemory::write(int thread, uint64_t address, std::span<const std::byte
   for (Cell& cell : cells(address, from.size())) {
     require_alone(thread, cell.writer, address);
     require_alone(thread, cell.reader, address);
-    if (thread >= kFirstPeer && cell.used) require_alone(thread, kSeveral, address);
     cell.value = *byte++;
-    cell.written = cell.used = true;
+    cell.written = true;
     cell.writer = thread;
   }
 }
 
-void SharedMemory::pass_barrier() {
-  for (Cell& cell : cells_) {
-    if (cell.writer < kFirstPeer) cell.writer = cell.reader = kNobody;
+void SharedMemory::receive(uint64_t address, std::span<const std::byte> from) {
+  auto byte = from.begin();
+  for (Cell& cell : cells(address, from.size())) {
+    if (cell.written) require_alone(kNobody, kSeveral, address);
+    cell = {*byte++, true};
   }
 }
 
-void SharedMemory::pass_cluster_barrier() {
-  for (Cell& cell : cells_) cell = {cell.value, cell.written};
+void SharedMemory::pass_barrier() {
+  for (Cell& cell : cells_) cell.writer = cell.reader = kNobody;
 }
 
 }  // namespace ocblas::ptxgen::sim

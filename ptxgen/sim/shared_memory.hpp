@@ -8,18 +8,16 @@
 namespace ocblas::ptxgen::sim {
 
 /// One block's shared memory. Two threads race if they touch one byte with no barrier between
-/// them and either of them writes, whichever happened to run first. A peer's threads are
-/// numbered from kFirstPeer, and only the cluster's barrier orders them. Accesses throw Trap.
+/// them and either of them writes, whichever happened to run first. Accesses throw Trap.
 class SharedMemory {
  public:
-  static constexpr int kFirstPeer = 1024;
-
   explicit SharedMemory(size_t bytes) : cells_(bytes) {}
 
   void read(int thread, uint64_t address, std::span<std::byte> into);
   void write(int thread, uint64_t address, std::span<const std::byte> from);
+  /// From another block, which no barrier of this one holds back: nothing may have written there.
+  void receive(uint64_t address, std::span<const std::byte> from);
   void pass_barrier();
-  void pass_cluster_barrier();
 
  private:
   static constexpr int kNobody = -1;
@@ -28,7 +26,6 @@ class SharedMemory {
   struct Cell {
     std::byte value{};
     bool written = false;
-    bool used = false;     ///< since the cluster's last barrier
     int writer = kNobody;  ///< since the last barrier
     int reader = kNobody;
   };

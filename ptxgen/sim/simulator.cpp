@@ -8,21 +8,12 @@
 #include "ptxgen/error.hpp"
 #include "ptxgen/float_environment.hpp"
 #include "ptxgen/sim/arithmetic.hpp"
-#include "ptxgen/sim/shared_memory.hpp"
+#include "ptxgen/sim/cluster.hpp"
 #include "ptxgen/sim/trap.hpp"
 #include "ptxgen/text.hpp"
 
 namespace ocblas::ptxgen::sim {
 namespace {
-
-/// A peer's shared memory has its rank above this many bits of an address.
-constexpr int kPeerShift = 24;
-
-struct Cluster {
-  std::vector<SharedMemory> shared;
-  bool has_met = false;
-  bool has_stores_in_flight = false;
-};
 
 struct Block {
   const Kernel& kernel;
@@ -32,16 +23,7 @@ struct Block {
   uint32_t index;
 
   uint32_t rank() const { return index % static_cast<uint32_t>(kernel.cluster_blocks); }
-  SharedMemory& shared() const { return cluster.shared[rank()]; }
-
-  void write_to_peer(int thread, uint64_t address, std::span<const std::byte> from) const {
-    if (!cluster.has_met || address >> kPeerShift >= cluster.shared.size()) {
-      throw Trap(TrapKind::out_of_bounds, "a store to a block that may not have started");
-    }
-    cluster.has_stores_in_flight = true;
-    const int peer = SharedMemory::kFirstPeer * static_cast<int>(1 + rank()) + thread;
-    cluster.shared[address >> kPeerShift].write(peer, address % (1 << kPeerShift), from);
-  }
+  SharedMemory& shared() const { return cluster.shared(rank()); }
 };
 
 void read_constants(const Kernel& kernel, uint64_t address, std::span<std::byte> into) {
@@ -85,11 +67,11 @@ class Warp {
     return body.size();
   }
 
- private:
   uint64_t read(const Operand& operand, size_t lane) const {
     return operand.is_constant ? operand.payload : registers_[operand.payload][lane];
   }
 
+ private:
   Lanes& result(const Instruction& instruction, size_t position = 0) {
     return registers_[instruction.results[position].payload];
   }
@@ -120,6 +102,8 @@ class Warp {
   // Inactive lanes compute too. It is harmless, since a value never outlives its scope.
   void execute(const Instruction& instruction, Block& block) {
     switch (instruction.opcode) {
+      case Opcode::prefetch:
+      case Opcode::publish_mbarriers:
       case Opcode::cluster_arrive:
       case Opcode::wait_for_previous_grid: return;
       case Opcode::thread_index:
@@ -136,7 +120,9 @@ class Warp {
       case Opcode::shuffle: return shuffle(instruction);
       case Opcode::peer_address: return peer_address(instruction);
       case Opcode::take_ticket: return take_ticket(instruction, block);
-      case Opcode::store_peer:
+      case Opcode::init_mbarrier:
+      case Opcode::expect_bytes:
+      case Opcode::send_to_peer: return signal(instruction, block);
       case Opcode::load_global:
       case Opcode::load_shared:
       case Opcode::load_constant:
@@ -186,8 +172,24 @@ class Warp {
 
   void peer_address(const Instruction& instruction) {
     for (size_t lane = 0; lane < kWarpSize; ++lane) {
-      result(instruction)[lane] =
-          read(instruction.operands[0], lane) + (read(instruction.operands[1], lane) << kPeerShift);
+      result(instruction)[lane] = Cluster::address_in(read(instruction.operands[1], lane),
+                                                      read(instruction.operands[0], lane));
+    }
+  }
+
+  void signal(const Instruction& instruction, const Block& block) {
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      if (!is_active(lane)) continue;
+      std::vector<uint32_t> x;
+      for (const Operand& operand : instruction.operands)
+        x.push_back(static_cast<uint32_t>(read(operand, lane)));
+      if (instruction.opcode == Opcode::init_mbarrier) {
+        block.cluster.init_mbarrier(block.rank(), x[0], x[1]);
+      } else if (instruction.opcode == Opcode::expect_bytes) {
+        block.cluster.expect_bytes(block.rank(), x[0], x[1]);
+      } else {
+        block.cluster.send(x[0], std::as_bytes(std::span(x).subspan(1, x.size() - 2)), x.back());
+      }
     }
   }
 
@@ -239,7 +241,6 @@ class Warp {
       case Opcode::store_global: block.global.write(address, data.data(), data.size(), host); break;
       case Opcode::load_shared: block.shared().read(thread, address, data); break;
       case Opcode::load_constant: read_constants(block.kernel, address, data); break;
-      case Opcode::store_peer: block.write_to_peer(thread, address, data); break;
       default: block.shared().write(thread, address, data);
     }
     for (size_t i = 0; loads && i < values.size(); ++i) {
@@ -287,14 +288,11 @@ void run_cluster(Block& block, std::span<std::vector<Warp>> blocks) {
       }
       stop = reached;
     }
-    cluster.has_met = true;
-    if (stop == body.size() || body[stop].opcode != Opcode::cluster_barrier) continue;
-    for (SharedMemory& shared : cluster.shared) shared.pass_cluster_barrier();
-    cluster.has_stores_in_flight = false;
+    if (stop != body.size() && body[stop].opcode == Opcode::cluster_wait) cluster.meet();
+    if (stop != body.size() && body[stop].opcode == Opcode::wait_for_mbarrier)
+      cluster.deliver(static_cast<uint32_t>(blocks[0][0].read(body[stop].operands[0], 0)));
   }
-  if (cluster.has_stores_in_flight) {
-    throw Trap(TrapKind::out_of_bounds, "a store to a block that may have ended");
-  }
+  cluster.end();
 }
 
 }  // namespace
@@ -312,7 +310,7 @@ void simulate(const Kernel& kernel, const Launch& launch, GlobalMemory& memory) 
   std::vector<std::vector<Warp>> blocks(static_cast<size_t>(kernel.cluster_blocks), warps);
   for (uint32_t i = 0; i < launch.blocks; i += static_cast<uint32_t>(blocks.size())) {
     for (std::vector<Warp>& own : blocks) std::ranges::for_each(own, &Warp::restart);
-    Cluster cluster{std::vector(blocks.size(), SharedMemory(kernel.shared_bytes))};
+    Cluster cluster(blocks.size(), kernel.shared_bytes);
     Block block{kernel, launch, memory, cluster, launch.first_block + i};
     try {
       run_cluster(block, blocks);

@@ -1,6 +1,7 @@
 #include "templates/language/shaping.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "templates/language/reductions.hpp"
@@ -25,14 +26,16 @@ AxisSet axes_of(const Syntax& node, const Shape& operand) {
 
 /// The axes that `target` leaves out, if the value can be stored to it.
 std::optional<AxisSet> axes_left_out(const Shape& value, const Shape& target) {
+  const int missing = std::max(value.rank - target.rank, 0);
   for (unsigned axes = 0; axes <= value.reduced; ++axes) {
-    if ((axes & ~unsigned{value.reduced}) != 0) continue;
+    if ((axes & ~unsigned{value.reduced}) != 0 || std::popcount(axes) > missing) continue;
     const std::optional<Shape> whole = target.with_axes(static_cast<AxisSet>(axes));
     if (whole && whole->extents == value.extents) return axes;
   }
   if (value.broadcasts_to(target)) return 0;
   const std::optional<Shape> whole = target.with_axes(value.reduced);
-  return whole && value.broadcasts_to(*whole) ? std::optional(value.reduced) : std::nullopt;
+  return missing > 0 && whole && value.broadcasts_to(*whole) ? std::optional(value.reduced)
+                                                             : std::nullopt;
 }
 
 }  // namespace

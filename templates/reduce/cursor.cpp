@@ -20,12 +20,17 @@ Cursor::Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, b
       runs_(length_) {
   for (const Port& port : graph.scalars())
     scalars_.push_back(builder.parameter(port.name, carried_type(graph.dtype_of(port))));
-  Values indices = kept_.indices_of(min(slot, slots_ - 1));
-  indices[0] = indices[0] * spec.rows_per_slot();
+  const auto indices_of = [&](Value number) {
+    Values indices = kept_.indices_of(min(number, slots_ - 1));
+    indices[0] = indices[0] * spec.rows_per_slot();
+    return indices;
+  };
+  const Values indices = indices_of(slot);
+  const Values later = indices_of(slot + builder.parameter("ahead", slot.type()));
   const auto declare = [&](const std::string& name, DType dtype, Run run) {
     const size_t rank = spec.kept_rank + spec.reduced_rank;
     rows_.push_back(
-        row_of(Array::declare(builder, name, dtype, run, rank, spec.index_bits), indices));
+        row_of(Array::declare(builder, name, dtype, run, rank, spec.index_bits), indices, later));
   };
   for (const auto* ports : {&graph.arrays(), &graph.outputs()}) {
     for (const Port& port : *ports)
@@ -42,15 +47,24 @@ Cursor::Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, b
   if (!spec.is_across) runs_ = (length_ - head_) >> log2_of(spec.run_length);
 }
 
-Cursor::Row Cursor::row_of(Array array, const Values& kept_indices) const {
+Cursor::Row Cursor::row_of(Array array, const Values& kept_indices,
+                           const Values& later_indices) const {
   Value& step = array.strides[spec_.is_across ? 0 : spec_.kept_rank];
   if (array.run == Run::forward) step = step.builder().integer(step.type(), 1);
   return {{array.dtype, array.run, array.at(kept_indices),
            Values(array.strides.begin() + spec_.kept_rank, array.strides.end())},
-          step};
+          step,
+          array.at(later_indices)};
 }
 
-Place Cursor::run(Value number) const {
+Place Cursor::run(Value first, int later, bool is_sure) const {
+  if (is_sure && !spec_.is_across && spec_.reduced_rank == 1) {
+    return {{first * spec_.run_length + head_},
+            spec_.run_length,
+            first.builder().from_bits(ptxgen::Type::pred, 1),
+            later * spec_.run_length};
+  }
+  const Value number = first + later;
   const Value is_there = number < runs_;
   Values indices = reduced_.indices_of(select(is_there, number, 0));
   if (!spec_.is_across) indices[0] = indices[0] * spec_.run_length + head_;
@@ -63,27 +77,45 @@ Place Cursor::edge(Value number) const {
   return {{select(is_there, index, 0)}, 1, is_there};
 }
 
+int Cursor::Row::width(int length) const {
+  if (array.run == Run::across) return 1;
+  return array.run == Run::repeated ? length
+                                    : std::min(length, kVectorBytes / bytes_of(array.dtype));
+}
+
+Value Cursor::Row::start_of(const Place* place) const {
+  return place == nullptr ? array.start : element(array.at(place->indices), place->further);
+}
+
 Value Cursor::Row::element(Value start, int i) const {
-  return i == 0 ? start : Array{array.dtype, array.run, start, {}}.at_offset(step * i);
+  if (i == 0) return start;
+  if (array.run == Run::forward) return start + i * bytes_of(array.dtype);
+  return Array{array.dtype, array.run, start, {}}.at_offset(step * i);
 }
 
 Values Cursor::load(size_t array, const Place* place) const {
   const Row& row = rows_[array];
   const int length = place == nullptr ? spec_.rows_per_slot() : place->length;
   const Value start = row.start_of(place);
-  if (row.array.run != Run::across) return row.array.load(start, length);
+  const int width = row.width(length);
   Values values;
-  for (int i = 0; i < length; ++i)
-    append(values, load_elements(row.array.dtype, 1, row.element(start, i)));
+  for (int i = 0; i < length; i += width)
+    append(values, row.array.load(row.element(start, i), width));
   return values;
 }
 
 void Cursor::store(size_t array, const Place* place, const Values& values) const {
   const Row& row = rows_[array];
   const Value start = row.start_of(place);
-  if (row.array.run != Run::across) return row.array.store(start, values);
-  for (size_t i = 0; i < values.size(); ++i)
-    store_elements(row.array.dtype, {&values[i], 1}, row.element(start, static_cast<int>(i)));
+  const auto width = static_cast<size_t>(row.width(static_cast<int>(values.size())));
+  for (size_t i = 0; i < values.size(); i += width)
+    row.array.store(row.element(start, static_cast<int>(i)), run_in(values, i / width, width));
+}
+
+void Cursor::prefetch(size_t array, const Place& place) const {
+  Row later = rows_[array];
+  later.array.start = later.later_start;
+  later.step.builder().prefetch(later.start_of(&place));
 }
 
 Values Cursor::positions(const Place& place) const {

@@ -14,6 +14,8 @@ struct Place {
   Values indices;  ///< on the reduced axes
   int length;
   ptxgen::Value is_there;
+  int further =
+      0;  ///< elements past the indices, which go into the instruction and spare registers
 };
 
 /// A kernel's arrays as one slot sees them.
@@ -31,28 +33,32 @@ class Cursor {
   ptxgen::Value row_length() const { return length_; }
   ptxgen::Value row_runs() const { return runs_; }
 
-  Place run(ptxgen::Value number) const;
+  /// The run `first + later`. `is_sure` says that it is known to be there.
+  Place run(ptxgen::Value first, int later, bool is_sure) const;
   /// Of a ragged row: one of the elements before its first run or after its last.
   Place edge(ptxgen::Value number) const;
 
   // `array` counts the inputs and then the outputs. Without a place, there is a value for each row.
   Values load(size_t array, const Place* place) const;
   void store(size_t array, const Place* place, const Values& values) const;
+  /// Brings the same place of a later slot into the cache, unless that has the same elements.
+  void prefetch(size_t array, const Place& place) const;
   Values positions(const Place& place) const;
 
  private:
   /// An array's part for this slot, whose strides are those of the reduced axes.
   struct Row {
     Array array;
-    ptxgen::Value step;  ///< from one element of a run to the next
+    ptxgen::Value step;         ///< from one element of a run to the next
+    ptxgen::Value later_start;  ///< that of the slot to prefetch for
 
-    ptxgen::Value start_of(const Place* place) const {
-      return place == nullptr ? array.start : array.at(place->indices);
-    }
+    ptxgen::Value start_of(const Place* place) const;
+    /// The elements in one access.
+    int width(int length) const;
     ptxgen::Value element(ptxgen::Value start, int i) const;
   };
 
-  Row row_of(Array array, const Values& kept_indices) const;
+  Row row_of(Array array, const Values& kept_indices, const Values& later_indices) const;
 
   // The parameters are declared in the order of these members.
   const Spec& spec_;

@@ -55,7 +55,7 @@ class Walk {
         spec_(spec),
         index_(index_type(spec.index_bits)),
         sweeps_(graph),
-        team_(builder, spec),
+        team_(builder, spec, sweeps_.all.size()),
         member_(convert(index_, team_.member())),
         own_(builder, spec),
         cursor_(builder, graph, spec, sweeps_.needs_positions,
@@ -72,6 +72,11 @@ class Walk {
     if (spec_.form == Form::held && spec_.is_ragged) held.push_back(edge());
 
     for (const Sweep& sweep : sweeps_.all) {
+      if (spec_.group != 0 && sweep.reducers.empty()) {
+        for (size_t i = 0; i < held.size(); i += 2)
+          visit(sweep, std::span(held).subspan(i, std::min<size_t>(2, held.size() - i)));
+        break;
+      }
       const Shares own = spec_.form == Form::held ? visit(sweep, held) : loop(sweep);
       if (own.empty()) break;
       const Shares block = team_.merge(own);
@@ -91,7 +96,8 @@ class Walk {
     std::vector<Visit> visits;
     visits.reserve(spec_.runs_per_thread);
     for (int i = 0; i < spec_.runs_per_thread; ++i)
-      visits.push_back({cursor_.run(first_run + member_ + i * spec_.whole_team())});
+      visits.push_back(
+          {cursor_.run(first_run + member_, i * spec_.whole_team(), i < spec_.sure_runs)});
     return visits;
   }
 
@@ -164,6 +170,11 @@ class Walk {
     for (Visit& visit : visits) {
       inherit(visit);
       load(sweep.element_nodes, &visit.place, visit.elements);
+    }
+    for (size_t input = 0; &sweep == &sweeps_.all.front() && spec_.prefetched >> input != 0;
+         ++input) {
+      if ((spec_.prefetched >> input & 1) == 0) continue;
+      for (const Visit& visit : visits) cursor_.prefetch(input, visit.place);
     }
     for (Visit& visit : visits) compute(sweep.element_nodes, visit.elements);
     if (&sweep == &sweeps_.all.back()) {

@@ -80,11 +80,13 @@ uint64_t Layout::address(size_t array) const {
          views_.all[array]->address;
 }
 
-bool Layout::rows_share_input() const {
+uint64_t Layout::streamed_inputs() const {
+  uint64_t inputs = 0;
   for (size_t i = 0; i < profile_.inputs; ++i) {
-    if (kept_.storage[i].strides[0] == 0 && reduced_.storage[i].strides[0] != 0) return true;
+    if (kept_.storage[i].strides[0] != 0 && reduced_.storage[i].strides[0] != 0)
+      inputs |= uint64_t{1} << i;
   }
-  return false;
+  return inputs;
 }
 
 // Counts leave room for a block to look past the end.
@@ -113,7 +115,8 @@ Run Layout::run_of(size_t array, const Spec& spec) const {
          ++axis)
       steps |= offsets([&](size_t i) { return space->storage[i].strides[axis]; });
   }
-  return (steps & (spec.run_length - 1)) == 0 ? Run::forward : Run::across;
+  const int length = std::min<int>(spec.run_length, kVectorBytes / first.storage[array].bytes);
+  return (steps & (length - 1)) == 0 ? Run::forward : Run::across;
 }
 
 void Layout::choose_runs(Spec& spec) const {
@@ -124,12 +127,8 @@ void Layout::choose_runs(Spec& spec) const {
 
   const Space& first = spec.is_across ? kept_ : reduced_;
   const size_t arrays = views_.count - (profile_.needs_positions ? 1 : 0);
-  int widest = 1;
-  for (size_t i = 0; i < arrays; ++i) {
-    if (!profile_.is_per_row(i) && first.storage[i].strides[0] != 0)
-      widest = std::max(widest, first.storage[i].bytes);
-  }
-  int length = first.storage[views_.lead].strides[0] == 1 ? kVectorBytes / widest : 1;
+  const Space::Operand& lead = first.storage[views_.lead];
+  int length = lead.strides[0] == 1 ? kVectorBytes / lead.bytes : 1;
   while (length > 1 && (length * profile_.cost > kMostInstructions ||
                         (spec.is_across && length * profile_.record_bytes > kMostStateBytes)))
     length /= 2;

@@ -25,8 +25,8 @@ class Layout {
   const Space& reduced() const { return reduced_; }
   /// Of the element that has index 0 on all of their axes.
   uint64_t address(size_t array) const;
-  /// Whether neighbouring rows read the same elements of some input, as those of gemv do.
-  bool rows_share_input() const;
+  /// A bit for each input that has other elements for each row, and along it.
+  uint64_t streamed_inputs() const;
 
  private:
   /// The problem's views, and the positions if they are needed.

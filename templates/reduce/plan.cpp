@@ -36,6 +36,8 @@ Plan::Plan(const Problem& problem, const Profile& profile, Hardware hardware)
   } else if (!try_held_along()) {
     loop_along();
   }
+  spec_.group = 0 & 1;
+  if (0 != 0) spec_.prefetched = static_cast<uint8_t>(layout_.streamed_inputs());
   spec_.resident_blocks = static_cast<uint8_t>(spec_.resident_blocks);
 }
 
@@ -59,7 +61,7 @@ bool Plan::is_better_apart() const {
 /// That a thread takes at a time, as registers and the time to compile allow.
 int Plan::most_runs() const {
   constexpr int kRegisters = 64;
-  constexpr int kInstructions = 4096;
+  constexpr int kInstructions = 8192;
   const int elements = std::min(kRegisters / std::max(profile_.held_words, 1),
                                 kInstructions / std::max(profile_.cost, 1));
   return std::clamp(elements / spec_.run_length, 1, 16);
@@ -89,20 +91,25 @@ bool Plan::try_held_along() {
   const int64_t wanted_runs = std::min(spec_.run_length == 1 ? 8 : 4, most_runs());
   int64_t members = power_of_two_from(divide_up(runs_, wanted_runs));
   // Lanes together read whole sectors, and few rows are spread over more threads.
-  members = std::max(
-      {members, int64_t{fewest_members()}, std::min<int64_t>(power_of_two_from(runs_), 4)});
+  members =
+      std::max({members, int64_t{fewest_members()},
+                std::min<int64_t>(power_of_two_from(runs_),
+                                  is_reused ? (runs_ >= 4 && spec_.run_length > 2 ? 4 : 1) : 16)});
   while (members < std::min<int64_t>(runs_, 512) &&
          slots_ * members < int64_t{hardware_.multiprocessors} * kBlockThreads)
     members *= 2;
 
-  const bool has_clusters = ptxgen::find_target(hardware_.sm)->has(ptxgen::kClusters);
   int64_t block = std::clamp<int64_t>(members, 128, 512);
   const int64_t most_blocks =
-      has_clusters && (is_reused || slots_ < 8) ? ptxgen::kMaxClusterBlocks : 1;
+      hardware_.has_clusters && (is_reused || slots_ < 8) ? ptxgen::kMaxClusterBlocks : 1;
   if (!is_reused && members > block * most_blocks) return false;
   set_team(std::min(members, block * most_blocks), block);
   const int64_t runs = divide_up(runs_, spec_.whole_team());
   if (runs > most_runs()) return false;
+  spec_.sure_runs =
+      static_cast<uint8_t>(is_reused ? std::max<int64_t>(runs - (spec_.is_ragged ? 2 : 1), 0) & 31
+                                     : 0) &
+      31;
   spec_.runs_per_thread =
       static_cast<uint8_t>(is_reused || runs > 4 ? runs : power_of_two_from(runs));
   return true;
@@ -113,13 +120,10 @@ void Plan::loop_along() {
   spec_.runs_per_thread =
       static_cast<uint8_t>(std::min(spec_.run_length == 1 ? 8 : 4, most_runs()));
   if (profile_.sweeps > 1) {
-    const bool has_clusters = ptxgen::find_target(hardware_.sm)->has(ptxgen::kClusters);
-    return set_team(int64_t{512} * (has_clusters ? ptxgen::kMaxClusterBlocks : 1), 512);
+    return set_team(int64_t{512} * (hardware_.has_clusters ? ptxgen::kMaxClusterBlocks : 1), 512);
   }
-  const int64_t block = kBlockThreads;
-  const int64_t slots =
-      layout_.rows_share_input() ? std::min(power_of_two_from(slots_), block / kWarpSize) : 1;
-  set_team(static_cast<int>(block / slots), block);
+  const int64_t block = 512;
+  set_team(block, block);
   split();
 }
 
@@ -127,10 +131,15 @@ void Plan::plan_across() {
   const int64_t block = kBlockThreads;
   const int64_t line = layout_.kept().sizes[0] / spec_.run_length;
   const bool is_reused = profile_.sweeps > 1;
-  const int64_t runs = std::min(is_reused ? 16 : 8, most_runs());
-  const int64_t fewest_slots =
-      std::min<int64_t>(power_of_two_from(line), is_reused ? 8 : kWarpSize);
-  set_team(std::min(power_of_two_from(divide_up(runs_, runs)), block / fewest_slots), block);
+  const int64_t runs =
+      std::min(is_reused ? 16 : std::clamp(32 / spec_.run_length, 2, 8), most_runs());
+  const int64_t fewest_slots = std::min<int64_t>(power_of_two_from(line), is_reused ? 8 : 16);
+  int64_t members = power_of_two_from(divide_up(runs_, runs));
+  // Where rows are plenty, a thread keeps its own.
+  if (!is_reused && line >= kWarpSize)
+    members = std::min(
+        members, power_of_two_from(divide_up(int64_t{hardware_.multiprocessors} * 1024, slots_)));
+  set_team(std::min(members, block / fewest_slots), block);
   const int64_t needed = divide_up(runs_, spec_.team_threads);
   if (needed <= runs) {
     spec_.runs_per_thread = static_cast<uint8_t>(std::min(power_of_two_from(needed), runs));
@@ -145,10 +154,10 @@ void Plan::plan_across() {
 void Plan::split() {
   const int64_t step = int64_t{spec_.team_threads} * spec_.runs_per_thread;
   const int64_t passes = divide_up(runs_, step);
-  const int64_t wanted_blocks = int64_t{hardware_.multiprocessors} * 32;
+  const int64_t wanted_blocks = int64_t{hardware_.multiprocessors} * 4;
   const int64_t most_blocks = int64_t{kMaxRecordBytes} / (spec_.slots() * row_record_bytes());
   const int64_t parts = std::min(
-      {std::min(wanted_blocks, most_blocks) / tiles(), passes, int64_t{spec_.team_threads} * 16});
+      {std::min(wanted_blocks, most_blocks) / tiles(), passes, int64_t{spec_.team_threads} * 64});
   if (parts < 2 || passes <= 2 || tiles() > int64_t{kMaxTickets}) return;
   spec_.form = Form::split;
   part_runs_ = divide_up(passes, parts) * step;
@@ -181,6 +190,7 @@ void Plan::write(KernelArguments& arguments) const {
   }
   arguments.first_scalar = all.size();
   all.resize(all.size() + profile_.scalars);
+  put(divide_up(int64_t{4} << 20, runs_ * 16));
   arguments.first_address = all.size();
   arguments.strides = spec_.kept_rank + spec_.reduced_rank;
   for (size_t array = 0; array < kept.operand_count; ++array) {

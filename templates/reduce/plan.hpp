@@ -15,6 +15,7 @@ inline constexpr size_t kRecordsArgument = 1;
 struct Hardware {
   int sm;
   int multiprocessors;
+  bool has_clusters;
 
   bool operator==(const Hardware&) const = default;
 };

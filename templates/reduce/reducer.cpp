@@ -1,5 +1,6 @@
 #include "templates/reduce/reducer.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ptxgen/math/math.hpp"
@@ -158,6 +159,23 @@ Values Reducer::merge(const Values& a, const Values& b) const {
   const Value both = combine(a[0], b[0]);
   if (!needs_positions()) return {both};
   return {both, min(position_if_best(a[0], a[1], both), position_if_best(b[0], b[1], both))};
+}
+
+// Chan's formula at each level would take three times as long as these two rounds of sums.
+Values Reducer::merge(const Values& state, const Lanes& lanes) const {
+  if (lanes.count == 1) return state;
+  if (kind_ != Kind::moments)
+    return lanes.all(state, [&](const Values& a, const Values& b) { return merge(a, b); });
+  const auto add_each = [](Values a, const Values& b) {
+    std::ranges::transform(a, b, a.begin(), add);
+    return a;
+  };
+  const Value high = lanes.first(state[1]);
+  const Value own_low = (state[1] - high) + state[2];
+  const Values sums = lanes.all({state[0], state[0] * own_low}, add_each);
+  const Value low = sums[1] * inverse_of_count(sums[0]);
+  const Value step = own_low - low;
+  return {sums[0], high, low, lanes.all({fma(step * state[0], step, state[3])}, add_each)[0]};
 }
 
 Values Reducer::accumulate(const Values& total, const Values& more, Value& carry) const {

@@ -25,6 +25,29 @@ Item pairwise(std::vector<Item> items, const Merge& merge) {
   return items.front();
 }
 
+/// A power of two of a warp's lanes, `distance` apart. The whole warp must take part.
+struct Lanes {
+  /// `merge` must give the same bits with its operands exchanged.
+  template <class Merge>
+  Values all(Values state, const Merge& merge) const {
+    for (int step = 1; step < count; step *= 2) {
+      const ptxgen::Value lane = thread ^ (step * distance);
+      Values other = state;
+      for (ptxgen::Value& value : other) value = thread.builder().shuffle(value, lane);
+      state = merge(state, other);
+    }
+    return state;
+  }
+  ptxgen::Value first(ptxgen::Value value) const {
+    return thread.builder().shuffle(value,
+                                    thread & (ptxgen::kWarpSize - 1 - (count - 1) * distance));
+  }
+
+  ptxgen::Value thread;
+  int count;
+  int distance;
+};
+
 /// The arithmetic of one reduction. A state is a few values that stand for some of a row's
 /// elements.
 class Reducer {
@@ -46,13 +69,13 @@ class Reducer {
   bool needs_positions() const {
     return kind_ == Kind::first_largest || kind_ == Kind::first_smallest;
   }
-  /// Whether `merge` gives the same bits with its operands exchanged.
-  bool is_symmetric() const { return kind_ != Kind::moments; }
   int state_bytes(int index_bits) const;
 
   Values of_nothing(ptxgen::Builder& builder, ptxgen::Type index) const;
   Values of(std::span<const Piece> pieces) const;
   Values merge(const Values& a, const Values& b) const;
+  /// Gives every lane the same bits.
+  Values merge(const Values& state, const Lanes& lanes) const;
 
   /// For a loop: a merge that keeps its rounding error in `carry`, so that it does not grow.
   Values accumulate(const Values& total, const Values& more, ptxgen::Value& carry) const;

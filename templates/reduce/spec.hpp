@@ -37,9 +37,13 @@ struct Spec {
   Form form = Form::held;
   /// Runs lie along the first kept axis, so a slot has `run_length` rows. Otherwise they lie along
   /// the first reduced one.
-  bool is_across = false;
+  bool is_across : 1 = false;
   /// A row may start and end anywhere in an aligned run of the first array with `forward` runs.
-  bool is_ragged = false;
+  bool is_ragged : 1 = false;
+  uint8_t sure_runs : 5 = 0;
+  uint8_t group : 1 = 0;
+  /// A bit for each of the first inputs that a block brings into the cache for a later one.
+  uint8_t prefetched = 0;
   RunTable runs{};  ///< one that lies `across` is accessed an element at a time
 
   int slots() const { return block_threads / team_threads; }

@@ -35,15 +35,30 @@ std::vector<NodeId> element_nodes_under(const Graph& graph, std::span<const Stan
   return nodes;
 }
 
-/// What a sweep takes over from earlier ones. `is_done` then includes its own nodes.
-void mark_held(const Graph& graph, const Sweep& sweep, std::vector<NodeId> used,
-               std::vector<bool>& is_done, std::vector<bool>& is_held) {
+/// The sweeps that compute a node, and that last use it.
+struct Life {
+  size_t first = SIZE_MAX;
+  size_t last = 0;
+};
+
+void extend_lives(const Graph& graph, const Sweep& sweep, size_t number, std::vector<NodeId> used,
+                  std::vector<Life>& lives) {
   for (const NodeId id : sweep.element_nodes) {
+    if (lives[id].first < number) continue;
+    lives[id].first = number;
     const std::vector<NodeId>& operands = graph.nodes()[id].operands;
-    if (!is_done[id]) used.insert(used.end(), operands.begin(), operands.end());
+    used.insert(used.end(), operands.begin(), operands.end());
   }
-  for (const NodeId id : used) is_held[id] = is_held[id] || is_done[id];
-  for (const NodeId id : sweep.element_nodes) is_done[id] = true;
+  for (const NodeId id : used) lives[id].last = number;
+}
+
+int words_held_before(const Graph& graph, std::span<const Life> lives, size_t sweep) {
+  int words = 0;
+  for (size_t id = 0; id < lives.size(); ++id) {
+    if (lives[id].first < sweep && lives[id].last >= sweep)
+      words += bytes_of(graph.nodes()[id].dtype) == 8 ? 2 : 1;
+  }
+  return words;
 }
 
 }  // namespace
@@ -69,17 +84,16 @@ Sweeps::Sweeps(const Graph& graph) {
     needs_positions = needs_positions || reducer.needs_positions();
   }
 
-  std::vector<bool> is_done(standing.size());
-  std::vector<bool> is_held(standing.size());
-  for (Sweep& sweep : all) {
-    std::vector<NodeId> roots = &sweep == &all.back() ? stored : std::vector<NodeId>();
+  std::vector<Life> lives(standing.size());
+  for (size_t number = 0; number < count; ++number) {
+    Sweep& sweep = all[number];
+    std::vector<NodeId> roots = number + 1 == count ? stored : std::vector<NodeId>();
     for (const Reducer& reducer : sweep.reducers) roots.push_back(reducer.operand());
     sweep.element_nodes = element_nodes_under(graph, standing, roots);
-    mark_held(graph, sweep, roots, is_done, is_held);
+    extend_lives(graph, sweep, number, roots, lives);
   }
-  for (NodeId id = 0; id < standing.size(); ++id) {
-    if (is_held[id]) held_words += bytes_of(graph.nodes()[id].dtype) == 8 ? 2 : 1;
-  }
+  for (size_t number = 1; number < count; ++number)
+    held_words = std::max(held_words, words_held_before(graph, lives, number));
 }
 
 }  // namespace ocblas::templates::reduce

@@ -23,7 +23,7 @@ struct Sweeps {
   std::vector<NodeId> first_row_nodes;  ///< those that need no reduction
   std::vector<Sweep> all;
   bool needs_positions = false;
-  int held_words = 0;  ///< the registers that an element takes from one sweep to a later one
+  int held_words = 0;  ///< the most registers that an element takes from one sweep to the next
 };
 
 }  // namespace ocblas::templates::reduce

@@ -1,7 +1,5 @@
 #include "templates/reduce/team.hpp"
 
-#include <utility>
-
 #include "templates/axes.hpp"
 
 namespace ocblas::templates::reduce {
@@ -47,14 +45,14 @@ class Record {
 
   int bytes() const { return 4 * static_cast<int>(words_.size()); }
 
-  /// To the cluster's block `peer`, if one is given.
-  void store(Value address, std::optional<Value> peer = {}) const {
-    for (size_t i = 0; i < words_.size(); i += width()) {
-      const std::span<const Value> some(&words_[i], width());
-      const auto offset = static_cast<int32_t>(4 * i);
-      peer ? address.builder().store_to_peer(*peer, address, some, offset)
-           : address.builder().store(address, some, offset);
-    }
+  void store(Value address) const {
+    for (size_t i = 0; i < words_.size(); i += width())
+      address.builder().store(address, {&words_[i], width()}, static_cast<int32_t>(4 * i));
+  }
+
+  void send(Value peer, Value address, Value mbarrier) const {
+    for (size_t i = 0; i < words_.size(); i += width())
+      address.builder().send_to_peer(peer, address + 4 * i, {&words_[i], width()}, mbarrier);
   }
 
   /// Another thread's.
@@ -117,7 +115,7 @@ Shares accumulate_in_loop(const Shares& initial, Value first, int step, Value en
 }
 
 // Neighbouring threads take neighbouring runs.
-Team::Team(ptxgen::Builder& builder, const Spec& spec)
+Team::Team(ptxgen::Builder& builder, const Spec& spec, size_t merges)
     : builder_(builder),
       spec_(spec),
       thread_(builder.thread_index()),
@@ -126,25 +124,18 @@ Team::Team(ptxgen::Builder& builder, const Spec& spec)
                              : thread_ & (spec.team_threads - 1)) {
   if (spec.cluster_blocks == 1) return;
   member_ = member_ + (builder.block_index() & (spec.cluster_blocks - 1)) * spec.team_threads;
+  for (size_t i = 0; i < merges; ++i) inboxes_.push_back(builder.shared_memory(8));
+  builder.if_(thread_ == 0, [&] {
+    for (const Value inbox : inboxes_) builder.init_mbarrier(inbox, 1);
+    builder.publish_mbarriers();
+  });
   builder.cluster_arrive();
 }
 
 void Team::merge_lanes(Shares& shares, int lanes) const {
-  const int distance = spec_.is_across ? spec_.slots() : 1;
-  const auto from_lane = [&](Values state, Value lane) {
-    for (Value& value : state) value = builder_.shuffle(value, lane);
-    return state;
-  };
-  for (int step = 1; step < lanes; step *= 2) {
-    const Value lane = thread_ ^ (step * distance);
-    for (Share& share : shares)
-      share.state = share.reducer->merge(share.state, from_lane(share.state, lane));
-  }
-  for (Share& share : shares) {
-    if (lanes == 1 || share.reducer->is_symmetric()) continue;
-    share.state =
-        from_lane(share.state, thread_ & (ptxgen::kWarpSize - 1 - (lanes - 1) * distance));
-  }
+  for (Share& share : shares)
+    share.state = share.reducer->merge(share.state,
+                                       Lanes{thread_, lanes, spec_.is_across ? spec_.slots() : 1});
 }
 
 // Each warp leaves its share in shared memory, in every block of a cluster, and each then merges
@@ -165,9 +156,11 @@ Shares Team::merge(Shares shares) {
     builder_.if_(lane == 0, [&] { record.store(own); });
     builder_.barrier();
   } else {
-    if (!std::exchange(has_met_, true)) builder_.cluster_wait();
-    builder_.if_(lane < spec_.cluster_blocks, [&] { record.store(own, lane); });
-    builder_.cluster_barrier();
+    if (merges_ == 0) builder_.cluster_wait();
+    const Value inbox = inboxes_.at(merges_++);
+    builder_.if_(lane < spec_.cluster_blocks, [&] { record.send(lane, own, inbox); });
+    builder_.if_(thread_ == 0, [&] { builder_.expect_bytes(inbox, warps * warp_bytes); });
+    builder_.wait_for_mbarrier(inbox, builder_.integer(Type::u32, 0));
   }
   const int readers = std::min(lanes, warps);
   const Value first = start + (lane & (readers - 1)) * warp_bytes;

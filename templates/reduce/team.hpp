@@ -37,7 +37,8 @@ struct Split {
 /// thread of the block must take part.
 class Team {
  public:
-  Team(ptxgen::Builder& builder, const Spec& spec);
+  /// `merges` is the most times that `merge` will be called.
+  Team(ptxgen::Builder& builder, const Spec& spec, size_t merges);
 
   ptxgen::Value slot() const { return slot_; }
   /// Its place in the whole team.
@@ -57,7 +58,8 @@ class Team {
   ptxgen::Value thread_;
   ptxgen::Value slot_;
   ptxgen::Value member_;
-  bool has_met_ = false;
+  Values inboxes_;  ///< in a cluster: an mbarrier for each merge
+  size_t merges_ = 0;
 };
 
 }  // namespace ocblas::templates::reduce
