@@ -16,11 +16,33 @@ bool divides_by_sum(const Graph& graph, const Node& node) {
          graph.nodes()[node.operands[1]].primitive == Primitive::sum;
 }
 
+/// x - max(x), if the node is the log of the sum of its exp. That sum has an exact 1 in it, so the
+/// log keeps its digits near 0.
+std::optional<NodeId> shifted_under_log(const Graph& graph, NodeId id) {
+  uint32_t axes = 0;
+  for (const Primitive step : {Primitive::log, Primitive::sum, Primitive::exp}) {
+    if (graph.nodes()[id].primitive != step) return std::nullopt;
+    axes |= graph.nodes()[id].position;
+    id = graph.nodes()[id].operands[0];
+  }
+  const Node& shifted = graph.nodes()[id];
+  if (shifted.primitive != Primitive::sub) return std::nullopt;
+  const Node& shift = graph.nodes()[shifted.operands[1]];
+  const bool is_peak = shift.primitive == Primitive::largest && shift.position == axes &&
+                       shift.operands[0] == shifted.operands[0];
+  return is_peak ? std::optional(id) : std::nullopt;
+}
+
 /// Whether a relative error of the operands reaches the result no larger, and is not counted.
-bool passes_error_on(const Graph& graph, const Node& node) {
-  const bool adds_positives = node.primitive == Primitive::sum &&
-                              graph.nodes()[node.operands[0]].primitive == Primitive::exp;
-  return node.primitive == Primitive::select || adds_positives || divides_by_sum(graph, node);
+bool passes_error_on(const Graph& graph, NodeId id) {
+  const Node& node = graph.nodes()[id];
+  switch (node.primitive) {
+    case Primitive::select: return true;
+    case Primitive::sum: return graph.nodes()[node.operands[0]].primitive == Primitive::exp;
+    case Primitive::log: return shifted_under_log(graph, id).has_value();
+    case Primitive::sub: return shifted_under_log(graph, node.operands[1]) == node.operands[0];
+    default: return divides_by_sum(graph, node);
+  }
 }
 
 /// Most cheap forms are right for any f32. These count on their operands having few digits.
@@ -93,7 +115,7 @@ void allow_approximations(Graph& graph) {
     }
     int next = kTooFar;
     if (node.primitive == Primitive::cast && kHalfTypes.has(node.dtype)) next = 0;
-    if (passes_error_on(graph, node)) next = distance[id];
+    if (passes_error_on(graph, id)) next = distance[id];
     if (node.primitive == Primitive::mul) next = distance[id] + 1;
     for (const NodeId operand : node.operands)
       distance[operand] = std::max(distance[operand], next);

@@ -26,7 +26,8 @@ Cursor::Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, b
     return indices;
   };
   const Values indices = indices_of(slot);
-  const Values later = indices_of(slot + builder.parameter("ahead", slot.type()));
+  const Values later =
+      spec.prefetched == 0 ? indices : indices_of(slot + builder.parameter("ahead", slot.type()));
   const auto declare = [&](const std::string& name, DType dtype, Run run) {
     const size_t rank = spec.kept_rank + spec.reduced_rank;
     rows_.push_back(

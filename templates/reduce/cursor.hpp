@@ -22,8 +22,9 @@ struct Place {
 class Cursor {
  public:
   /// Declares the number of slots with rows, a row's length, the kept and the reduced Axes, the
-  /// graph's scalars, and its arrays with their kept and then their reduced strides. If positions
-  /// are needed they come last, as the addresses of an array of bytes.
+  /// graph's scalars, how many slots ahead to prefetch if it does, and its arrays with their kept
+  /// and then their reduced strides. Positions come last if needed, as the addresses of an array of
+  /// bytes.
   Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, bool needs_positions,
          ptxgen::Value slot);
 
@@ -41,7 +42,7 @@ class Cursor {
   // `array` counts the inputs and then the outputs. Without a place, there is a value for each row.
   Values load(size_t array, const Place* place) const;
   void store(size_t array, const Place* place, const Values& values) const;
-  /// Brings the same place of a later slot into the cache, unless that has the same elements.
+  /// Brings the same place of a later slot into the cache.
   void prefetch(size_t array, const Place& place) const;
   Values positions(const Place& place) const;
 

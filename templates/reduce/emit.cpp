@@ -1,5 +1,5 @@
-// Per-row inputs are loaded first and per-row outputs stored last, and a thread loads all of its
-// runs before it stores any, so an output may be one of the inputs.
+// Per-row inputs are loaded first and per-row outputs stored last, and a thread loads a run of
+// every input before it stores one, so an output may be one of the inputs.
 
 #include "templates/reduce/emit.hpp"
 
@@ -72,9 +72,8 @@ class Walk {
     if (spec_.form == Form::held && spec_.is_ragged) held.push_back(edge());
 
     for (const Sweep& sweep : sweeps_.all) {
-      if (spec_.group != 0 && sweep.reducers.empty()) {
-        for (size_t i = 0; i < held.size(); i += 2)
-          visit(sweep, std::span(held).subspan(i, std::min<size_t>(2, held.size() - i)));
+      if (spec_.form == Form::held && sweep.reducers.empty()) {
+        store_held(sweep, held);
         break;
       }
       const Shares own = spec_.form == Form::held ? visit(sweep, held) : loop(sweep);
@@ -113,6 +112,13 @@ class Walk {
       if (node.primitive != Primitive::array || elements[0][id]) continue;
       const Values values = cursor_.load(node.position, place);
       for (size_t i = 0; i < elements.size(); ++i) elements[i][id] = values[i];
+    }
+  }
+
+  void prefetch(std::span<const Visit> visits) const {
+    for (size_t input = 0; spec_.prefetched >> input != 0; ++input) {
+      if ((spec_.prefetched >> input & 1) == 0) continue;
+      for (const Visit& visit : visits) cursor_.prefetch(input, visit.place);
     }
   }
 
@@ -171,11 +177,7 @@ class Walk {
       inherit(visit);
       load(sweep.element_nodes, &visit.place, visit.elements);
     }
-    for (size_t input = 0; &sweep == &sweeps_.all.front() && spec_.prefetched >> input != 0;
-         ++input) {
-      if ((spec_.prefetched >> input & 1) == 0) continue;
-      for (const Visit& visit : visits) cursor_.prefetch(input, visit.place);
-    }
+    if (&sweep == &sweeps_.all.front()) prefetch(visits);
     for (Visit& visit : visits) compute(sweep.element_nodes, visit.elements);
     if (&sweep == &sweeps_.all.back()) {
       for (const Visit& visit : visits) store(&visit.place, visit.elements, visit.place.is_there);
@@ -186,6 +188,15 @@ class Walk {
         shares.push_back(share_of(reducer, row, visits));
     }
     return shares;
+  }
+
+  /// Loading a norm's weights for many runs at once would leave no registers for the row.
+  void store_held(const Sweep& sweep, std::span<Visit> visits) const {
+    const auto outputs =
+        static_cast<size_t>(std::ranges::count(graph_.outputs(), false, &Port::per_row));
+    const size_t step = visits.size() * outputs <= 4 ? visits.size() : 2;
+    for (size_t i = 0; i < visits.size(); i += step)
+      visit(sweep, visits.subspan(i, std::min(step, visits.size() - i)));
   }
 
   Shares loop(const Sweep& sweep) const {

@@ -138,7 +138,9 @@ void Layout::choose_runs(Spec& spec) const {
   for (spec.run_length = static_cast<uint8_t>(length); spec.run_length > 1 && !spec.is_ragged;) {
     if (first.sizes[0] % spec.run_length == 0 && run_of(views_.lead, spec) == Run::forward) break;
     spec.is_ragged = may_be_ragged;
-    if (!may_be_ragged) spec.run_length /= 2;
+    // Few lengths make few kernels: a word, and then an element.
+    const int word = std::max(4 / lead.bytes, 1);
+    if (!may_be_ragged) spec.run_length = static_cast<uint8_t>(spec.run_length > word ? word : 1);
   }
   for (size_t i = 0; i < arrays; ++i) spec.runs.set(i, run_of(i, spec));
 }

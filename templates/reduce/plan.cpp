@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "templates/axes.hpp"
+#include "templates/elements.hpp"
 #include "templates/reduce/team.hpp"
 
 namespace ocblas::templates::reduce {
@@ -11,10 +12,15 @@ namespace {
 
 // The figures here are tuned on an H100.
 
-using ptxgen::kMaxBlockThreads;
 using ptxgen::kWarpSize;
 
 constexpr int kBlockThreads = 256;
+constexpr int kWideBlockThreads = 512;
+/// With so many of a row in each thread, two wide blocks fit a multiprocessor.
+constexpr int kHeldWords = 32;
+/// How far the prefetches run ahead, for each multiprocessor. Four times as far overflows the
+/// cache.
+constexpr int64_t kPrefetchBytes = 32 << 10;
 
 int64_t divide_up(int64_t a, int64_t b) { return (a - 1) / b + 1; }
 
@@ -36,9 +42,6 @@ Plan::Plan(const Problem& problem, const Profile& profile, Hardware hardware)
   } else if (!try_held_along()) {
     loop_along();
   }
-  spec_.group = 0 & 1;
-  if (0 != 0) spec_.prefetched = static_cast<uint8_t>(layout_.streamed_inputs());
-  spec_.resident_blocks = static_cast<uint8_t>(spec_.resident_blocks);
 }
 
 int64_t Plan::tiles() const { return divide_up(slots_, spec_.slots()); }
@@ -54,17 +57,18 @@ size_t Plan::record_bytes() const {
 }
 
 bool Plan::is_better_apart() const {
-  const int64_t passes = runs_ / (int64_t{spec_.whole_team()} * spec_.runs_per_thread);
-  return profile_.sweeps > 1 && passes >= 32 && 2 * blocks() < hardware_.multiprocessors;
+  const bool is_wide = runs_ * spec_.slots() > 1 << 16;
+  return profile_.sweeps > 1 && spec_.form == Form::looped && is_wide &&
+         2 * blocks() < hardware_.multiprocessors;
 }
 
 /// That a thread takes at a time, as registers and the time to compile allow.
 int Plan::most_runs() const {
-  constexpr int kRegisters = 64;
   constexpr int kInstructions = 8192;
-  const int elements = std::min(kRegisters / std::max(profile_.held_words, 1),
+  const int elements = std::min(2 * kHeldWords / std::max(profile_.held_words, 1),
                                 kInstructions / std::max(profile_.cost, 1));
-  return std::clamp(elements / spec_.run_length, 1, 16);
+  return std::clamp(
+      static_cast<int>(std::bit_floor(static_cast<unsigned>(elements / spec_.run_length))), 1, 16);
 }
 
 /// Each element before and after a ragged row's runs has a thread.
@@ -86,78 +90,115 @@ void Plan::set_team(int64_t members, int64_t block_threads) {
   }
 }
 
+int64_t Plan::members_along() const {
+  const bool is_reused = profile_.sweeps > 1;
+  const bool takes_many =
+      spec_.run_length == 1 ||
+      (is_reused && runs_ > 1024 && 8 * spec_.run_length * profile_.held_words <= kHeldWords);
+  // Neighbouring lanes read whole sectors, and whole lines where that costs no extra exchange.
+  const int64_t lanes = spec_.run_length == 1 ? 1
+                                              : std::min<int64_t>(power_of_two_from(runs_ + 1) / 2,
+                                                                  is_reused ? 4 : 16);
+  const int64_t members =
+      std::max({power_of_two_from(divide_up(runs_, std::min(takes_many ? 8 : 4, most_runs()))),
+                lanes, int64_t{fewest_members()}});
+  // Few rows are spread over more threads, which is what shortens a small call.
+  const bool are_few = slots_ * members < int64_t{hardware_.multiprocessors} * 64;
+  if (!are_few || runs_ <= 4) return members;
+  return std::max<int64_t>(members, runs_ <= kWarpSize ? kWarpSize
+                                    : runs_ <= 128     ? 128
+                                                       : kWideBlockThreads);
+}
+
 bool Plan::try_held_along() {
   const bool is_reused = profile_.sweeps > 1;
-  const int64_t wanted_runs = std::min(spec_.run_length == 1 ? 8 : 4, most_runs());
-  int64_t members = power_of_two_from(divide_up(runs_, wanted_runs));
-  // Lanes together read whole sectors, and few rows are spread over more threads.
-  members =
-      std::max({members, int64_t{fewest_members()},
-                std::min<int64_t>(power_of_two_from(runs_),
-                                  is_reused ? (runs_ >= 4 && spec_.run_length > 2 ? 4 : 1) : 16)});
-  while (members < std::min<int64_t>(runs_, 512) &&
-         slots_ * members < int64_t{hardware_.multiprocessors} * kBlockThreads)
-    members *= 2;
+  const int64_t members = members_along();
+  const int64_t block =
+      std::clamp<int64_t>(members, spec_.run_length <= 2 ? kBlockThreads : 128, kWideBlockThreads);
+  const bool has_cluster = hardware_.has_clusters && (is_reused || slots_ < 8);
+  const int64_t most_members = block * (has_cluster ? ptxgen::kMaxClusterBlocks : 1);
+  if (!is_reused && members > most_members) return false;
+  set_team(std::min(members, most_members), block);
+  const int64_t needed = divide_up(runs_, spec_.whole_team());
+  if (needed > most_runs()) return false;
 
-  int64_t block = std::clamp<int64_t>(members, 128, 512);
-  const int64_t most_blocks =
-      hardware_.has_clusters && (is_reused || slots_ < 8) ? ptxgen::kMaxClusterBlocks : 1;
-  if (!is_reused && members > block * most_blocks) return false;
-  set_team(std::min(members, block * most_blocks), block);
-  const int64_t runs = divide_up(runs_, spec_.whole_team());
-  if (runs > most_runs()) return false;
-  spec_.sure_runs =
-      static_cast<uint8_t>(is_reused ? std::max<int64_t>(runs - (spec_.is_ragged ? 2 : 1), 0) & 31
-                                     : 0) &
-      31;
-  spec_.runs_per_thread =
-      static_cast<uint8_t>(is_reused || runs > 4 ? runs : power_of_two_from(runs));
+  // Few counts make few kernels, but a spare run takes registers from a wide row.
+  const bool is_fine = is_reused && members >= kBlockThreads && needed * spec_.run_length > 16;
+  const int64_t step = std::max<int64_t>(power_of_two_from(needed) / (is_fine ? 4 : 2), 1);
+  spec_.runs_per_thread = static_cast<uint8_t>(divide_up(needed, step) * step);
+  spec_.sure_runs = (spec_.runs_per_thread - step) & 31;
+  if (is_reused && block == kWideBlockThreads) overlap_rows();
   return true;
+}
+
+// A wide block waits for its row, then for its team, and memory idles unless something else asks.
+void Plan::overlap_rows() {
+  if (spec_.runs_per_thread * spec_.run_length * profile_.held_words <= kHeldWords)
+    spec_.resident_blocks = 2;
+  const auto streamed = static_cast<uint8_t>(layout_.streamed_inputs());
+  if (streamed == 0) return;
+  ahead_ = divide_up(hardware_.multiprocessors * kPrefetchBytes,
+                     runs_ * kVectorBytes * std::popcount(streamed));
+  spec_.prefetched = streamed;
 }
 
 void Plan::loop_along() {
   spec_.form = Form::looped;
   spec_.runs_per_thread =
       static_cast<uint8_t>(std::min(spec_.run_length == 1 ? 8 : 4, most_runs()));
-  if (profile_.sweeps > 1) {
-    return set_team(int64_t{512} * (hardware_.has_clusters ? ptxgen::kMaxClusterBlocks : 1), 512);
-  }
-  const int64_t block = 512;
-  set_team(block, block);
-  split();
+  const bool has_cluster = hardware_.has_clusters && profile_.sweeps > 1;
+  set_team(int64_t{kWideBlockThreads} * (has_cluster ? ptxgen::kMaxClusterBlocks : 1),
+           kWideBlockThreads);
+  if (profile_.sweeps == 1) split(int64_t{hardware_.multiprocessors} * 16);
+}
+
+/// A thread takes at most `runs` at a time.
+void Plan::choose_form_across(int64_t runs) {
+  const int64_t needed = divide_up(runs_, spec_.team_threads);
+  spec_.form = needed <= runs ? Form::held : Form::looped;
+  spec_.runs_per_thread =
+      static_cast<uint8_t>(std::min<int64_t>(runs, needed <= 2                    ? 2
+                                                   : needed > 8 && needed <= runs ? 16
+                                                                                  : 8));
 }
 
 void Plan::plan_across() {
-  const int64_t block = kBlockThreads;
-  const int64_t line = layout_.kept().sizes[0] / spec_.run_length;
-  const bool is_reused = profile_.sweeps > 1;
-  const int64_t runs =
-      std::min(is_reused ? 16 : std::clamp(32 / spec_.run_length, 2, 8), most_runs());
-  const int64_t fewest_slots = std::min<int64_t>(power_of_two_from(line), is_reused ? 8 : 16);
-  int64_t members = power_of_two_from(divide_up(runs_, runs));
-  // Where rows are plenty, a thread keeps its own.
-  if (!is_reused && line >= kWarpSize)
-    members = std::min(
-        members, power_of_two_from(divide_up(int64_t{hardware_.multiprocessors} * 1024, slots_)));
-  set_team(std::min(members, block / fewest_slots), block);
-  const int64_t needed = divide_up(runs_, spec_.team_threads);
-  if (needed <= runs) {
-    spec_.runs_per_thread = static_cast<uint8_t>(std::min(power_of_two_from(needed), runs));
-    return;
+  const int64_t line = power_of_two_from(layout_.kept().sizes[0] / spec_.run_length);
+  if (profile_.sweeps > 1) {
+    const int64_t slots = std::min<int64_t>(line, 8);
+    const int64_t members = std::min(power_of_two_from(divide_up(runs_, std::min(most_runs(), 8))),
+                                     kWideBlockThreads / slots);
+    set_team(members, std::max<int64_t>(members * slots, kBlockThreads));
+    return choose_form_across(most_runs());
   }
-  spec_.form = Form::looped;
-  spec_.runs_per_thread = static_cast<uint8_t>(std::min<int64_t>(runs, 8));
-  if (!is_reused) split();
+  const int64_t runs = std::min(std::clamp(32 / spec_.run_length, 2, 8), most_runs());
+  int64_t members = power_of_two_from(divide_up(runs_, runs));
+  if (line >= kWarpSize) {
+    // A thread keeps a short row to itself, if there are rows enough.
+    const int64_t to_fill = divide_up(int64_t{hardware_.multiprocessors} * 512, slots_);
+    members = std::min(members, power_of_two_from(std::max(to_fill, runs_ / 64)));
+  }
+  if (std::countr_zero(static_cast<uint64_t>(members)) % 2 == 1) members *= 2;  // for fewer kernels
+  set_team(std::min(members, kBlockThreads / std::min<int64_t>(line, line <= 16 ? 8 : 16)),
+           kBlockThreads);
+  choose_form_across(runs);
+  if (spec_.form == Form::held) return;
+
+  // One full wave is best. A part of one, or a wave and a bit, leaves memory idle.
+  constexpr int kResident = 4;
+  if (row_record_bytes() <= 32 && profile_.inputs <= 4 && profile_.cost <= 32)
+    spec_.resident_blocks = kResident;
+  const int64_t wave = int64_t{hardware_.multiprocessors} * kResident;
+  split(8 * (wave / tiles() * tiles()) >= 7 * wave ? wave : 8 * wave);
 }
 
-// Many short blocks keep every multiprocessor busy to the end, but the last one must merge them.
-void Plan::split() {
+void Plan::split(int64_t wanted_blocks) {
+  constexpr int kMostPartsForOneThread = 64;
   const int64_t step = int64_t{spec_.team_threads} * spec_.runs_per_thread;
   const int64_t passes = divide_up(runs_, step);
-  const int64_t wanted_blocks = int64_t{hardware_.multiprocessors} * 4;
   const int64_t most_blocks = int64_t{kMaxRecordBytes} / (spec_.slots() * row_record_bytes());
-  const int64_t parts = std::min(
-      {std::min(wanted_blocks, most_blocks) / tiles(), passes, int64_t{spec_.team_threads} * 64});
+  const int64_t parts = std::min({std::min(wanted_blocks, most_blocks) / tiles(), passes,
+                                  int64_t{spec_.team_threads} * kMostPartsForOneThread});
   if (parts < 2 || passes <= 2 || tiles() > int64_t{kMaxTickets}) return;
   spec_.form = Form::split;
   part_runs_ = divide_up(passes, parts) * step;
@@ -190,7 +231,7 @@ void Plan::write(KernelArguments& arguments) const {
   }
   arguments.first_scalar = all.size();
   all.resize(all.size() + profile_.scalars);
-  put(divide_up(int64_t{4} << 20, runs_ * 16));
+  if (spec_.prefetched != 0) put(ahead_);
   arguments.first_address = all.size();
   arguments.strides = spec_.kept_rank + spec_.reduced_rank;
   for (size_t array = 0; array < kept.operand_count; ++array) {

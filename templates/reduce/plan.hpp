@@ -42,10 +42,13 @@ class Plan {
   int fewest_members() const;
   void set_team(int64_t members, int64_t block_threads);
   bool fits_shared_memory() const;
+  int64_t members_along() const;
   bool try_held_along();
+  void overlap_rows();
   void loop_along();
+  void choose_form_across(int64_t runs);
   void plan_across();
-  void split();
+  void split(int64_t wanted_blocks);
 
   const Profile& profile_;
   Hardware hardware_;
@@ -55,6 +58,7 @@ class Plan {
   int64_t runs_;  ///< in a row, at the most
   int64_t parts_ = 1;
   int64_t part_runs_ = 0;
+  int64_t ahead_ = 0;  ///< in slots
 };
 
 }  // namespace ocblas::templates::reduce

@@ -40,8 +40,7 @@ struct Spec {
   bool is_across : 1 = false;
   /// A row may start and end anywhere in an aligned run of the first array with `forward` runs.
   bool is_ragged : 1 = false;
-  uint8_t sure_runs : 5 = 0;
-  uint8_t group : 1 = 0;
+  uint8_t sure_runs : 6 = 0;  ///< a thread's first so many are known to be inside the row
   /// A bit for each of the first inputs that a block brings into the cache for a later one.
   uint8_t prefetched = 0;
   RunTable runs{};  ///< one that lies `across` is accessed an element at a time

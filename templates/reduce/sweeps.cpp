@@ -53,10 +53,15 @@ void extend_lives(const Graph& graph, const Sweep& sweep, size_t number, std::ve
 }
 
 int words_held_before(const Graph& graph, std::span<const Life> lives, size_t sweep) {
+  const auto is_held = [&](size_t id) {
+    return lives[id].first < sweep && lives[id].last >= sweep;
+  };
   int words = 0;
   for (size_t id = 0; id < lives.size(); ++id) {
-    if (lives[id].first < sweep && lives[id].last >= sweep)
-      words += bytes_of(graph.nodes()[id].dtype) == 8 ? 2 : 1;
+    const Node& node = graph.nodes()[id];
+    const bool is_copy = node.primitive == Primitive::cast &&
+                         kHalfTypes.has(graph.operand_dtype(node)) && is_held(node.operands[0]);
+    if (is_held(id) && !is_copy) words += bytes_of(node.dtype) == 8 ? 2 : 1;
   }
   return words;
 }

@@ -114,22 +114,25 @@ Estimate Arithmetic::mean(const Estimates& row) const {
   return divide(sum(row), rounded({static_cast<long double>(row.size())}));
 }
 
+// A partial mean rounds even where the whole sum is exact.
+double Arithmetic::error_of_partial_means(const Estimates& row) const {
+  double sizes = 0;
+  for (const Estimate& x : row) sizes += size_of(x);
+  return largest_error(row) + (pairwise_error(std::ssize(row)) + 2 * roundoff_) * sizes /
+                                  static_cast<double>(row.size());
+}
+
 Estimate Arithmetic::variance(const Estimates& row) const {
   const auto count = static_cast<long double>(row.size());
   const Estimate centre = mean(row);
   if (is_unknown(centre)) return kUnknown;
   Estimates squares;
-  double sizes = 0;
-  for (const Estimate& x : row) {
+  for (const Estimate& x : row)
     squares.push_back({(x.value - centre.value) * (x.value - centre.value)});
-    sizes += size_of(x);
-  }
   Estimate result{total_of(squares) / count};
   if (size_of(result) * count > largest_ && std::isfinite(result.value)) return kUnknown;
-  // A partial mean rounds even where the whole sum is exact.
   const double pairwise = pairwise_error(std::ssize(row));
-  const double shift =
-      largest_error(row) + (pairwise + 2 * roundoff_) * sizes / static_cast<double>(count);
+  const double shift = error_of_partial_means(row);
   result.error = pairwise * size_of(result) + shift * (2 * std::sqrt(size_of(result)) + shift);
   // The difference counts twice, the square once, and the division twice.
   return rounded(result, 5);
@@ -191,7 +194,8 @@ Estimates Arithmetic::rms_norm(const Estimates& row, double eps) const {
 }
 
 Estimates Arithmetic::layer_norm(const Estimates& row, double eps) const {
-  const Estimate centre = mean(row);
+  Estimate centre = mean(row);
+  centre.error = std::max(centre.error, error_of_partial_means(row));
   Estimates differences = row;
   for (Estimate& x : differences) x = add(x, -centre);
   return over_root(std::move(differences), variance(row), eps);

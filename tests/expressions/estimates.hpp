@@ -47,6 +47,7 @@ class Arithmetic {
   Estimates layer_norm(const Estimates& row, double eps) const;
 
  private:
+  double error_of_partial_means(const Estimates& row) const;
   Estimate rounded(const Estimate& x, double roundings = 1) const;
   Estimates exponentials(const Estimates& row) const;
   Estimates less_largest(Estimates row) const;

@@ -112,7 +112,7 @@ TEST_F(ReductionLaunches, PrepareLoadsEveryKernelAndLaunchesNone) {
   EXPECT_TRUE(s.holds({3 * 17 + 42 * 19}));
 }
 
-TEST_F(ReductionLaunches, AThousandShapesShareAFewDozenKernels) {
+TEST_F(ReductionLaunches, AThousandShapesShareFewKernels) {
   constexpr int64_t kMostElements = 1 << 22;
   const Buffer<float> input(h_, kMostElements);
   const Buffer<float> output(h_, kMostElements);
@@ -133,7 +133,8 @@ TEST_F(ReductionLaunches, AThousandShapesShareAFewDozenKernels) {
       const Shape result = axis == 2 ? shape : Shape{shape.begin()[1 - axis]};
       expr.prepare(h_, {{"x", Tensor(input, shape)}, {"y", Tensor(output, result)}});
     }
-    EXPECT_LE(kernels() - before, 60) << text;
+    // Clusters bring three more sizes of team.
+    EXPECT_LE(kernels() - before, on_gpu() ? 75 : 60) << text;
   }
 }
 

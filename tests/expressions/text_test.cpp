@@ -82,9 +82,6 @@ TEST(ExpressionText, AFaultGetsItsPlaceAndWhatToWrite) {
     EXPECT_REFUSED(create(text), INVALID_VALUE, "ocblas_expr_create: ", place, advice) << text;
   }
   EXPECT_REFUSED(create("y = a @ b"), NOT_SUPPORTED, "column 7", "'@'");
-  EXPECT_REFUSED(create("y = mean(x, axis=-1)"), NOT_SUPPORTED, "column 5", "'mean'");
-  EXPECT_REFUSED(create("y = max(x)"), NOT_SUPPORTED, "column 5", "'max'");
-  EXPECT_REFUSED(create("y = min(x, axis=0)"), NOT_SUPPORTED, "column 5", "'min'");
 }
 
 TEST(ExpressionText, CutShortAnywhereItIsTakenOrRefusedWithAPlace) {
