@@ -38,7 +38,8 @@ Graph graph_of(const std::string& source, DType dtype) {
     bindings.push_back(
         {language::Binding::Kind::tensor, dtype, static_cast<language::VariableId>(id)});
   }
-  const Graph whole = type_program(program, bindings, [](auto&&...) { return DType::f32; }).graph;
+  const Graph whole =
+      type_program(program, bindings, {}, [](auto&&...) { return DType::f32; }).graph;
   return extract(whole, whole.outputs());
 }
 
@@ -69,7 +70,7 @@ struct Planned {
 
   Spec spec{};
   int64_t blocks = 0;
-  Arguments arguments{};
+  KernelArguments arguments{};
   ptxgen::Kernel kernel{};
 };
 
