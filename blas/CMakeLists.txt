@@ -17,7 +17,6 @@ ocblas_add_room(blas
     row_operations.cpp
     scalars.cpp
     scratch.cpp
-    steps.cpp
     streams.cpp
     tensor.cpp
     tensor_memory.cpp

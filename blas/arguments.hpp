@@ -5,11 +5,12 @@
 
 #include "blas/expression.hpp"
 #include "blas/tensor.hpp"
+#include "templates/language/steps.hpp"
 
 namespace ocblas::blas {
 
 /// A call's arguments, matched with an expression's variables. It allocates only when it is made.
-class Arguments {
+class Arguments final : public language::CallTensors {
  public:
   explicit Arguments(const Expression& expression);
 
@@ -24,11 +25,14 @@ class Arguments {
     return tensors_[values_[variable].bits];
   }
 
-  bool has_work(const Stage& stage) const {
+  const templates::View& view_of(language::VariableId variable) const override {
+    return tensor(variable).view;
+  }
+  bool has_work(const Stage& stage) const override {
     const language::Storage output = stage.arrays[stage.inputs];
     return output.is_temporary || !tensor(output.id).is_empty;
   }
-  const language::Sizes& sizes() const { return sizes_; }
+  const language::Sizes& sizes() const override { return sizes_; }
 
   // By variable.
   std::span<const language::Binding> bindings() const { return bindings_; }

@@ -7,7 +7,6 @@
 #include "driver/user_functions.hpp"
 #include "ptxgen/float_environment.hpp"
 #include "templates/language/cuda_names.hpp"
-#include "templates/lower.hpp"
 #include "templates/passes.hpp"
 
 namespace ocblas::blas {
@@ -15,36 +14,13 @@ namespace {
 
 using templates::DType;
 
-std::shared_ptr<const Formula> intern(language::Launch launch, const std::string& cuda_source) {
+/// There is one formula for each distinct graph in the process, so its address stands for it in a
+/// kernel's key, and expressions that differ only in names share kernels.
+std::shared_ptr<const Formula> intern(Formula formula, const std::string& cuda_source) {
   static auto& formulas = *new driver::SharedInstances<std::string, const Formula>;
-  const std::string needed = launch.graph.functions().empty() ? "" : cuda_source;
-  const std::string key = fingerprint(launch.graph) + needed;
-  std::optional<templates::reduce::Profile> profile;
-  if (launch.along.axes != 0) profile.emplace(launch.graph);
-  const int cost = profile ? profile->cost : cost_of(launch.graph);
-  return formulas.get(key, Formula{std::move(launch.graph), needed, cost, profile});
-}
-
-Stage stage_of(language::Launch launch, const language::HostTerms& host,
-               const std::string& cuda_source) {
-  const templates::Graph& graph = launch.graph;
-  Stage stage{nullptr, {}, graph.arrays().size(), {}, launch.along};
-  for (const auto* ports : {&graph.arrays(), &graph.outputs()}) {
-    for (const templates::Port& port : *ports)
-      stage.arrays.push_back(language::Storage::from_tag(port.tag));
-  }
-  for (const templates::Port& port : graph.scalars())
-    stage.scalars.push_back(host.place_of(port.tag));
-  stage.formula = intern(std::move(launch), cuda_source);
-  return stage;
-}
-
-Course course_of(language::Launches launches, const language::HostTerms& host,
-                 const std::string& cuda_source) {
-  Course course{{}, std::move(launches.temporaries)};
-  for (language::Launch& launch : launches.all)
-    course.stages.push_back(stage_of(std::move(launch), host, cuda_source));
-  return course;
+  if (!formula.graph.functions().empty()) formula.cuda_source = cuda_source;
+  const std::string key = fingerprint(formula.graph) + formula.cuda_source;
+  return formulas.get(key, std::move(formula));
 }
 
 /// Asks NVRTC once for each function and list of types.
@@ -86,10 +62,9 @@ Compiled Expression::compile(std::span<const language::Binding> bindings,
   const ptxgen::DefaultFloatEnvironment environment;
   language::Schedule planned = schedule(
       type_program(program_, bindings, sizes, result_finder(cuda_source_)), bindings, reduces());
-  Course course = course_of(std::move(planned.launches), planned.host, cuda_source_);
-  Course apart = course_of(std::move(planned.apart), planned.host, cuda_source_);
-  return {std::move(planned.host), std::move(planned.shape_rules), std::move(course),
-          std::move(apart), reduces()};
+  return language::compile(std::move(planned), reduces(), [&](Formula formula) {
+    return intern(std::move(formula), cuda_source_);
+  });
 }
 
 const Compiled& Expression::compiled(std::span<const language::Binding> bindings,

@@ -8,44 +8,14 @@
 #include <string>
 
 #include "blas/name_table.hpp"
-#include "templates/language/schedule.hpp"
-#include "templates/reduce/profile.hpp"
+#include "templates/language/course.hpp"
 
 namespace ocblas::blas {
 
 namespace language = templates::language;
-
-/// What one launch computes. There is one for each distinct graph in the process, so its address
-/// stands for it in a kernel's key, and expressions that differ only in names share kernels.
-struct Formula {
-  templates::Graph graph;
-  std::string cuda_source;
-  int cost;
-  std::optional<templates::reduce::Profile> profile;  ///< if it has reductions
-};
-
-/// A launch's formula, and what its ports stand for in one expression.
-struct Stage {
-  std::shared_ptr<const Formula> formula;
-  std::vector<language::Storage> arrays;  ///< the inputs and then the outputs
-  size_t inputs;
-  std::vector<uint32_t> scalars;  ///< places among the host's terms
-  language::Along along;
-};
-
-struct Course {
-  std::vector<Stage> stages;
-  std::vector<language::Temporary> temporaries;
-};
-
-/// An expression for one set of types, aliases and classes of shapes. See language::Schedule.
-struct Compiled {
-  language::HostTerms host;
-  std::vector<language::ShapeRule> shape_rules;
-  Course course;
-  Course apart;
-  bool is_in_order;
-};
+using language::Compiled;
+using language::Formula;
+using language::Stage;
 
 /// Parsed text, and what it has been compiled to so far. Safe under threads.
 class Expression {

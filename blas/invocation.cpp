@@ -21,14 +21,6 @@ struct KernelKey {
   const Formula* formula;
 };
 
-std::string entry_name(const templates::elementwise::Spec& spec) {
-  return format_text("expression_{}", name_of(spec.variant));
-}
-
-std::string entry_name(const reduce::Spec& spec) {
-  return format_text("reduction_{}", name_of(spec.form));
-}
-
 /// Calls `use` with the kernel.
 template <class Spec, class Use>
 void with_kernel(const Call& call, const std::shared_ptr<const Formula>& formula, const Spec& spec,
@@ -36,7 +28,7 @@ void with_kernel(const Call& call, const std::shared_ptr<const Formula>& formula
   const KernelKey<Spec> key{spec, formula.get()};
   const auto make = [&] {
     std::unique_ptr<driver::LoadedKernel> loaded = load_new_kernel(call, [&] {
-      ptxgen::Kernel kernel = emit(entry_name(spec), formula->graph, spec);
+      ptxgen::Kernel kernel = emit(language::entry_name(spec), formula->graph, spec);
       kernel.cuda_source = formula->cuda_source;
       return kernel;
     });
@@ -88,7 +80,7 @@ void Invocation::perform(const Call& call, Step& step, Goal goal,
       step.arguments.all[reduce::kTicketsArgument] = scratch->tickets();
       step.arguments.all[reduce::kRecordsArgument] = scratch_data + steps_.records_offset();
     }
-    launch(call, kernel, step.blocks, step.arguments.all);
+    launch(call, kernel, static_cast<uint32_t>(step.blocks), step.arguments.all);
   };
   std::visit(
       [&](const auto& spec) { with_kernel(call, stage.formula, spec, goal, fill_and_launch); },
@@ -113,6 +105,7 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   if (!planned_for_) {
     check_outputs_alone(arguments_.tensors());
     steps_.plan(*compiled_, arguments_, hardware);
+    for (const Step& step : steps_.all()) checked_blocks(step.blocks, step.count);
     planned_for_ = hardware;
   }
 

@@ -6,9 +6,12 @@
 #include "blas/arguments.hpp"
 #include "blas/handle.hpp"
 #include "blas/scratch.hpp"
-#include "blas/steps.hpp"
+#include "templates/language/steps.hpp"
 
 namespace ocblas::blas {
+
+using language::Step;
+using templates::reduce::Hardware;
 
 enum class Goal : uint8_t { prepare, run };
 
@@ -30,7 +33,7 @@ class Invocation {
   const Compiled* compiled_ = nullptr;
   std::vector<uint64_t> terms_;
   std::optional<Hardware> planned_for_;  ///< nothing while there is no plan for these arguments
-  Steps steps_;
+  language::Steps steps_;
 };
 
 }  // namespace ocblas::blas

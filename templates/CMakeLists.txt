@@ -13,6 +13,7 @@ ocblas_add_room(templates
     givens/emit.cpp
     graph.cpp
     language/advice.cpp
+    language/course.cpp
     language/cuda_names.cpp
     language/functions.cpp
     language/grouping.cpp
@@ -24,6 +25,7 @@ ocblas_add_room(templates
     language/schedule.cpp
     language/shape.cpp
     language/shaping.cpp
+    language/steps.cpp
     language/tasks.cpp
     language/typing.cpp
     lower.cpp

@@ -8,7 +8,10 @@
 namespace ocblas::templates::language {
 namespace {
 
-std::vector<bool> nodes_on_host(const Graph& graph) {
+std::vector<bool> nodes_on_host(const Graph& graph, std::span<const Binding> bindings) {
+  // Without the library, there is no host to work terms out.
+  const bool takes_terms =
+      std::ranges::find(bindings, Binding::Kind::typed_scalar, &Binding::kind) == bindings.end();
   std::vector<bool> is_on_host;
   for (const Node& node : graph.nodes()) {
     if (node.operands.empty()) {
@@ -16,7 +19,7 @@ std::vector<bool> nodes_on_host(const Graph& graph) {
                            node.primitive == Primitive::constant);
     } else {
       is_on_host.push_back(
-          can_evaluate(node.primitive, graph.operand_dtype(node)) &&
+          takes_terms && can_evaluate(node.primitive, graph.operand_dtype(node)) &&
           std::ranges::all_of(node.operands, [&](NodeId id) -> bool { return is_on_host[id]; }));
     }
   }
@@ -72,7 +75,7 @@ void HostTerms::evaluate(std::span<const Number> scalars, std::span<uint64_t> te
 
 Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool reduces) {
   const Graph& graph = program.graph;
-  const std::vector<bool> is_on_host = nodes_on_host(graph);
+  const std::vector<bool> is_on_host = nodes_on_host(graph, bindings);
   Schedule result{HostTerms(program, is_on_host), {}, {}, std::move(program.shape_rules)};
   std::vector<Source> sources(is_on_host.size());
   for (NodeId id = 0; id < sources.size(); ++id) {

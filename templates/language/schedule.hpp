@@ -14,6 +14,10 @@ class HostTerms {
   size_t size() const { return steps_.size(); }
   /// Where `evaluate` leaves a node's value.
   uint32_t place_of(NodeId node) const { return places_[node]; }
+  /// Of a term that is a scalar as it was given.
+  VariableId variable_at(uint32_t place) const {
+    return static_cast<VariableId>(steps_[place].node.position);
+  }
 
   /// `scalars` is by variable, and each term comes out as a kernel parameter's bits. Throws
   /// LanguageError if the scalars fail a requirement.

@@ -78,6 +78,7 @@ class Interpreter {
       const Shape shape = node.operands.empty() ? Shape{} : shapes.nodes[node.operands[0]];
       values.push_back(value_of(node, operands, {shape, shapes.axes[values.size()]}));
     }
+    result_.value_dtypes[statement.target] = values.back().dtype;
     const Binding& target = bindings_[statement.target];
     if (target.is_tensor()) {
       stores_[target.view] = {{statement.target, shapes.inserted},
@@ -193,6 +194,7 @@ TypedProgram type_program(const Program& program, Bindings bindings, const Sizes
   check_names(program, bindings);
   const ptxgen::DefaultFloatEnvironment environment;
   TypedProgram result;
+  result.value_dtypes.resize(bindings.size());
   if (!program.reduces) result.shape_rules = shape_rules(program, bindings);
   Shaping shaping(program, bindings, sizes);
   Interpreter interpreter(result, bindings, result_of);

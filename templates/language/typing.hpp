@@ -23,6 +23,8 @@ struct TypedProgram {
   std::vector<ShapeRule> shape_rules;
   /// Such as the largest of no elements, each with the refusal for a call that needs it.
   std::vector<std::pair<NodeId, std::string>> without_value{};
+  /// By variable: the type of the value that was last assigned, before any store.
+  std::vector<std::optional<DType>> value_dtypes{};
 };
 
 /// The type that a user's function returns for arguments of these types.

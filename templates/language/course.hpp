@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "templates/language/schedule.hpp"
+#include "templates/reduce/profile.hpp"
+
+/// A schedule in the form that is kept from call to call.
+namespace ocblas::templates::language {
+
+/// What one launch computes.
+struct Formula {
+  Graph graph;
+  std::string cuda_source;
+  int cost;
+  std::optional<reduce::Profile> profile;  ///< if it has reductions
+};
+
+/// A launch's formula, and what its ports stand for in one expression.
+struct Stage {
+  std::shared_ptr<const Formula> formula;
+  std::vector<Storage> arrays;  ///< the inputs and then the outputs
+  size_t inputs;
+  std::vector<uint32_t> scalars;  ///< places among the host's terms
+  Along along;
+};
+
+struct Course {
+  std::vector<Stage> stages;
+  std::vector<Temporary> temporaries;
+};
+
+/// An expression for one set of types, aliases and classes of shapes. See Schedule.
+struct Compiled {
+  HostTerms host;
+  std::vector<ShapeRule> shape_rules;
+  Course course;
+  Course apart;
+  bool is_in_order;
+};
+
+/// Gives a formula its home, which it may share with equal ones.
+using KeepFormula = std::function<std::shared_ptr<const Formula>(Formula)>;
+
+Compiled compile(Schedule planned, bool reduces, const KeepFormula& keep);
+
+}  // namespace ocblas::templates::language
