@@ -7,8 +7,9 @@
 #include "ptxgen/text.hpp"
 
 namespace ocblas::ptxgen {
+namespace {
 
-std::string print_ptx(const Kernel& kernel) {
+std::string print_entry(const Kernel& kernel) {
   if (!kernel.functions.empty()) throw InvalidIr("a kernel that calls CUDA functions has no PTX");
   std::string parameters;
   for (const Parameter& parameter : kernel.parameters) {
@@ -23,17 +24,29 @@ std::string print_ptx(const Kernel& kernel) {
   std::string directives = format_text(".reqntid {}, 1, 1\n", kernel.block_threads);
   if (kernel.resident_blocks > 0)
     directives += format_text(".minnctapersm {}\n", kernel.resident_blocks);
-  int version = kernel.target.ptx_version;
   if (kernel.cluster_blocks > 1) {
     directives +=
         format_text(".explicitcluster\n.reqnctapercluster {}, 1, 1\n", kernel.cluster_blocks);
-    version = std::max(version, kClusterPtxVersion);
   }
-  return format_text(
-      ".version {}.{}\n.target sm_{}\n.address_size 64\n\n"
-      ".visible .entry {}({})\n{}{{\n{}\n{}  ret;\n}}\n",
-      version / 10, version % 10, kernel.target.sm, kernel.name, parameters, directives,
-      declarations, writer.take());
+  return format_text("\n.visible .entry {}({})\n{}{{\n{}\n{}  ret;\n}}\n", kernel.name, parameters,
+                     directives, declarations, writer.take());
 }
+
+}  // namespace
+
+int ptx_version_of(const Kernel& kernel) {
+  return std::max(kernel.target.ptx_version, kernel.cluster_blocks > 1 ? kClusterPtxVersion : 0);
+}
+
+std::string print_ptx(std::span<const Kernel> kernels) {
+  int version = 0;
+  for (const Kernel& kernel : kernels) version = std::max(version, ptx_version_of(kernel));
+  std::string text = format_text(".version {}.{}\n.target sm_{}\n.address_size 64\n", version / 10,
+                                 version % 10, kernels.front().target.sm);
+  for (const Kernel& kernel : kernels) text += print_entry(kernel);
+  return text;
+}
+
+std::string print_ptx(const Kernel& kernel) { return print_ptx({&kernel, 1}); }
 
 }  // namespace ocblas::ptxgen

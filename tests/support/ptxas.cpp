@@ -18,12 +18,7 @@ void WithPtxas::SetUp() {
 void WithPtxas::expect_assembles(std::span<const ptxgen::Kernel> kernels) {
   // One module, since starting ptxas takes as long as a kernel does.
   const TemporaryFolder folder;
-  std::ofstream module(folder.path / "all.ptx");
-  for (const ptxgen::Kernel& kernel : kernels) {
-    const std::string ptx = print_ptx(kernel);
-    module << ptx.substr(&kernel == kernels.data() ? 0 : ptx.find(".visible"));
-  }
-  module.close();
+  std::ofstream(folder.path / "all.ptx") << print_ptx(kernels);
 
   const CommandResult result =
       run_command("cd '" + folder.path.string() + "' && ptxas -v --warning-as-error -arch=sm_" +

@@ -10,8 +10,12 @@ namespace ocblas::test {
 namespace {
 
 using nlohmann::json;
+using testing::Contains;
+using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::MatchesRegex;
+using testing::StartsWith;
 
 CommandResult dump(const std::string& arguments) {
   return run_command(built("bin/ocblas-dump") + " " + arguments);
@@ -72,6 +76,26 @@ TEST(Dump, WritesAFileForEveryKernel) {
   EXPECT_EQ(read_file(out / "elementwise_div_f32_shifted_sm_75.ptx"), dump("--op div --sm 75").out);
 }
 
+std::vector<std::string> file_names(const std::string& arguments) {
+  const TemporaryFolder folder;
+  EXPECT_EQ(dump(arguments + " --out " + folder.path.string()).status, 0);
+  std::vector<std::string> names;
+  for (const auto& file : std::filesystem::directory_iterator(folder.path))
+    names.push_back(file.path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+TEST(Dump, WritesReductionsOfTheChosenTypeToo) {
+  const std::vector<std::string> names = file_names("--all --dtype f16 --sm 90");
+  for (const std::string function : {"sum", "mean", "var", "max", "min", "argmax", "argmin",
+                                     "softmax", "log_softmax", "rms_norm", "layer_norm"}) {
+    EXPECT_THAT(names, Contains(MatchesRegex("reduction_" + function + "_f16_.*_sm_90.ptx")));
+  }
+  EXPECT_THAT(names, Each(HasSubstr("_f16_")));
+  EXPECT_THAT(file_names("--all --dtype u8 --variant aligned"), Each(StartsWith("elementwise_")));
+}
+
 /// "input x f32 4", with the alignment last, for each parameter after n.
 std::vector<std::string> roles(const std::string& arguments) {
   const json kernel = json::parse(dump(arguments + " --json").out);
@@ -106,6 +130,62 @@ TEST(Dump, GivesAnExpressionTheCodeOfItsOperation) {
   EXPECT_EQ(code("--expr 'y = gelu(x) * w'"), code("--op geglu"));
   EXPECT_THAT(dump("--expr 'y = x' --variant aligned").out,
               HasSubstr(".entry expression_aligned("));
+}
+
+/// "input x f32 [4,5]" for each array of an expression with one launch.
+std::vector<std::string> arrays(const std::string& arguments) {
+  const json kernel = json::parse(dump(arguments + " --json").out);
+  std::vector<std::string> lines;
+  for (const json& parameter : kernel["params"]) {
+    if (!parameter.contains("shape")) continue;
+    std::string& line = lines.emplace_back(parameter["kind"]);
+    line.append(" ").append(parameter["variable"]).append(" ").append(parameter["dtype"]);
+    line.append(" ").append(parameter["shape"].dump());
+  }
+  return lines;
+}
+
+TEST(Dump, GivesEachArrayOfAReductionItsShape) {
+  EXPECT_THAT(arrays("--expr 'y = softmax(x)' --dtype bf16 --sm 90"),
+              ElementsAre("input x bf16 [1024,1024]", "output y bf16 [1024,1024]"));
+  EXPECT_THAT(arrays("--expr 'y = rms_norm(x, w, e)' --scalar e --shape w=96 --shape 2X64x96"),
+              ElementsAre("input x f32 [2,64,96]", "input w f32 [96]", "output y f32 [2,64,96]"));
+  EXPECT_THAT(arrays("--expr 's = sum(x, axis=0)' --shape 4x5"), Contains("output s f32 [1,5]"));
+  EXPECT_THAT(arrays("--expr 's = sum(x, axis=1)' --shape 4x5 --shape s=4"),
+              Contains("output s f32 [4]"));
+  EXPECT_THAT(arrays("--expr 's += sum(x, axis=1)' --shape 4x5 --shape s=4"),
+              testing::IsSupersetOf({"input s f32 [4]", "output s f32 [4]"}));
+}
+
+TEST(Dump, GivesPositionsAndCountsInI64UnlessToldOtherwise) {
+  EXPECT_THAT(
+      arrays("--expr 'i = argmax(x) + 1; j = argmin(x); n = sum(x > 0); m = max(x)' "
+             "--array j=i32 --dtype f16 --shape 64"),
+      testing::UnorderedElementsAre("input x f16 [64]", "output i i64 [1]", "output j i32 [1]",
+                                    "output n i64 [1]", "output m f16 [1]"));
+}
+
+TEST(Dump, DescribesACluster) {
+  const json kernel =
+      json::parse(dump("--expr 'y = softmax(x)' --shape 1024x65536 --sm 90 --json").out);
+  const int blocks = kernel["cluster"][0];
+  EXPECT_GT(blocks, 1);
+  EXPECT_EQ(kernel["grid"][0], 1024 * blocks);
+  EXPECT_EQ(kernel["ptx_version"], "8.1");
+  EXPECT_THAT(kernel["ptx"].get<std::string>(), StartsWith(".version 8.1"));
+}
+
+TEST(Dump, PrintsEachOfSeveralLaunches) {
+  const std::string arguments = "--expr 'y = max(sum(x, axis=0))'";
+  const json launches = json::parse(dump(arguments + " --json").out);
+  ASSERT_TRUE(launches.is_array());
+  ASSERT_EQ(launches.size(), 2U);
+  EXPECT_EQ(launches[1]["launch"], 2);
+  const std::string first = launches[0]["ptx"];
+  const std::string second = launches[1]["ptx"];
+  EXPECT_EQ(dump(arguments).out, first + second.substr(second.find("\n.visible")));
+  EXPECT_THAT(file_names(arguments), ElementsAre(MatchesRegex("launch1_reduction_.*_sm_80.ptx"),
+                                                 MatchesRegex("launch2_reduction_.*_sm_80.ptx")));
 }
 
 TEST(Dump, KeepsTheUsersTextOutOfTheCode) {
@@ -161,8 +241,7 @@ TEST(Dump, WritesNothingWhenItRefuses) {
 
 TEST(Dump, HasHelpAndAVersion) {
   EXPECT_THAT(dump("--help").out, HasSubstr("--dtype"));
-  EXPECT_THAT(dump("--version").out,
-              testing::MatchesRegex("ocblas-dump [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+  EXPECT_THAT(dump("--version").out, MatchesRegex("ocblas-dump [0-9]+\\.[0-9]+\\.[0-9]+\n"));
 }
 
 TEST(Dump, RefusesBadArgumentsWithTheChoices) {
@@ -189,6 +268,23 @@ TEST(Dump, RefusesBadArgumentsWithTheChoices) {
            {"--expr 'y = x' --array x", "NAME=TYPE"},
            {"--expr 'y = x' --array x=f8", "'f8'; the choices are f32"},
            {"--expr 'y = x' --op relu", "excludes"},
+           {"--expr 'y = sum(x)' --lang cuda", "reduction, --lang is 'cuda'; the choices are ptx"},
+           {"--expr 'y = sum(x)' --variant shifted", "the choices are aligned"},
+           {"--expr 'y = sum(x)' --shape 4x", "'4x'; write 1 to 8 positive sizes"},
+           {"--expr 'y = sum(x)' --shape x4", "'x4'; write"},
+           {"--expr 'y = sum(x)' --shape 4x0", "'4x0'; write"},
+           {"--expr 'y = sum(x)' --shape 4,5", "'4,5'; write"},
+           {"--expr 'y = sum(x)' --shape 99999999999999999999", "write 1 to 8"},
+           {"--expr 'y = sum(x)' --shape 1x1x1x1x1x1x1x1x2", "write 1 to 8"},
+           {"--expr 'y = sum(x)' --shape 4294967296x4294967296", "more than 2^52 elements"},
+           {"--expr 'y = softmax(x)' --shape 1099511627776x4096", "one launch has at most"},
+           {"--expr 'y = sum(x * s)' --scalar s --shape s=4", "'s'; the choices are "},
+           {"--expr 'y = sum(x)' --shape 4 --shape 5", "twice for all inputs"},
+           {"--expr 'y = sum(x)' --shape x=4 --shape x=5", "twice for 'x'"},
+           {"--expr 'y = sum(x * w)' --shape w=5", "w has shape (5), which do not broadcast"},
+           {"--expr 'y = sum(x, axis=2)'", "--expr: line 1, column 5: axis=2 is out of range"},
+           {"--expr 'y = x' --shape 4", "only for an expression with a reduction"},
+           {"--op relu --shape 4", "only for an expression with a reduction"},
            {"--op scale --scalar alpha", "only for --expr"},
            {"--expr-file /dev/null/file", "cannot read /dev/null/file"},
            {"--expr-file /", "Is a directory"},
@@ -211,9 +307,11 @@ TEST(Dump, GivesAllThatALaunchNeeds) {
     GTEST_SKIP() << "needs the CUDA toolkit";
   }
   // The launcher passes 3 for a scalar, and i + k as element i of input k. It prints the sum.
-  for (const auto& [arguments, sum] : {std::pair{"--op scale", "150015000\n"},
-                                       std::pair{"--op add --variant aligned", "100020001\n"},
-                                       std::pair{"--expr 'y = s * x' --scalar s", "150015000\n"}}) {
+  for (const auto& [arguments, sum] :
+       {std::pair{"--op scale", "150015000\n"},
+        std::pair{"--op add --variant aligned", "100020001\n"},
+        std::pair{"--expr 'y = s * x' --scalar s", "150015000\n"},
+        std::pair{"--expr 'y = sum(x > 9) / 1.0' --shape 4194304", "4194294\n"}}) {
     const CommandResult result =
         dump(std::string(arguments) + " --sm 75 --json | " + built("bin/launch_from_json"));
     EXPECT_EQ(result.out, sum) << result.err;

@@ -7,8 +7,7 @@
 #include <memory>
 
 #include "choose.hpp"
-#include "templates/language/typing.hpp"
-#include "templates/passes.hpp"
+#include "shapes.hpp"
 
 namespace ocblas::dump {
 namespace {
@@ -55,9 +54,10 @@ std::vector<Binding> default_bindings(const Program& program, DType dtype) {
   return bindings;
 }
 
-std::vector<Binding> bindings_for(const Program& program, const std::vector<std::string>& names,
-                                  const ExpressionFlags& flags, DType dtype) {
-  std::vector<Binding> bindings = default_bindings(program, dtype);
+/// Gives, by variable, whether a flag names it.
+std::vector<bool> apply_flags(Expression& expression, const ExpressionFlags& flags, DType dtype) {
+  const std::vector<std::string>& names = expression.variables;
+  std::vector<Binding>& bindings = expression.bindings;
   std::vector<bool> is_flagged(names.size());
   const auto set = [&](std::string_view flag, const std::string& name, Binding::Kind kind,
                        DType own) {
@@ -90,29 +90,35 @@ std::vector<Binding> bindings_for(const Program& program, const std::vector<std:
     set("the name in --array", pair.substr(0, equals), Binding::Kind::tensor,
         choose_dtype("the type in --array", pair.substr(equals + 1)));
   }
-  return bindings;
+  return is_flagged;
+}
+
+/// A position or a count would not survive a store to --dtype.
+void widen_outputs(Expression& expression, const Program& program,
+                   const std::vector<bool>& is_flagged) {
+  const language::TypedProgram typed = type_program(program, expression.bindings, expression.sizes);
+  for (size_t id = 0; id < is_flagged.size(); ++id) {
+    if (!is_flagged[id] && !program.variables[id].first_read &&
+        typed.value_dtypes[id] == DType::i64)
+      expression.bindings[id].dtype = DType::i64;
+  }
 }
 
 }  // namespace
 
 Expression read_expression(const ExpressionFlags& flags, DType dtype) {
-  const std::string source = flags.file ? read_source(*flags.file) : flags.text.value();
-  try {
-    const Program program = language::parse(source);
-    if (program.reduces) {
-      throw language::LanguageError(language::LanguageError::Kind::not_supported,
-                                    "the kernels of a reduction depend on the tensors' shapes; run "
-                                    "it with OCBLAS_LOG=trace to see them");
-    }
-    std::vector<std::string> names;
-    names.reserve(program.variables.size());
-    for (const language::Variable& variable : program.variables) names.push_back(variable.name);
-    const language::TypedProgram typed =
-        type_program(program, bindings_for(program, names, flags, dtype));
-    return {extract(typed.graph, typed.graph.outputs()), names};
-  } catch (const language::LanguageError& error) {
-    throw std::invalid_argument(format_text("{}: {}", flags.file.value_or("--expr"), error.what()));
+  const Program program =
+      language::parse(flags.file ? read_source(*flags.file) : flags.text.value());
+  Expression expression{program.reduces, {}, default_bindings(program, dtype)};
+  for (const language::Variable& variable : program.variables)
+    expression.variables.push_back(variable.name);
+  const std::vector<bool> is_flagged = apply_flags(expression, flags, dtype);
+  if (program.reduces) {
+    expression.sizes = give_shapes(program, flags.shapes, expression.bindings);
+    widen_outputs(expression, program, is_flagged);
   }
+  expression.typed = type_program(program, expression.bindings, expression.sizes);
+  return expression;
 }
 
 }  // namespace ocblas::dump

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "templates/graph.hpp"
+#include "templates/language/typing.hpp"
 
 namespace ocblas::dump {
 
@@ -14,13 +14,17 @@ struct ExpressionFlags {
   std::optional<std::string> file;
   std::vector<std::string> scalars;  ///< NAME
   std::vector<std::string> arrays;   ///< NAME=TYPE
+  std::vector<std::string> shapes;   ///< SHAPE or NAME=SHAPE
 
   bool is_given() const { return text || file; }
 };
 
 struct Expression {
-  templates::Graph graph;
-  std::vector<std::string> variables;  ///< the user's names, by the ports' tags
+  bool reduces;
+  std::vector<std::string> variables;  ///< the user's names
+  std::vector<templates::language::Binding> bindings;
+  templates::language::Sizes sizes{};  ///< only if it reduces
+  templates::language::TypedProgram typed{};
 };
 
 /// Names are arrays of `dtype` unless the flags say otherwise. Throws for bad input.

@@ -10,7 +10,6 @@
 #include "ptxgen/printer.hpp"
 #include "ptxgen/text.hpp"
 #include "selection.hpp"
-#include "templates/elementwise/emit.hpp"
 #include "templates/operations.hpp"
 #include "templates/source/printer.hpp"
 
@@ -41,6 +40,9 @@ void declare_options(CLI::App& app, Options& options) {
       ->type_name("NAME");
   app.add_option("--array", expression.arrays, "A name that is an array of a type of its own")
       ->type_name("NAME=TYPE");
+  app.add_option("--shape", expression.shapes,
+                 "For a reduction: the inputs' shape (default 1024x1024), or one array's")
+      ->type_name("[NAME=]SHAPE");
   app.add_option("--lang", selection.lang, "ptx, cuda, hip, opencl, wgsl or metal")
       ->capture_default_str();
   app.add_option("--dtype", selection.dtype, "The element type (default for one kernel: f32)");
@@ -72,15 +74,18 @@ std::string operations_text() {
   return text;
 }
 
-std::string kernel_text(const Subject& subject) {
-  if (subject.dialect == nullptr)
-    return print_ptx(emit(subject.entry, subject.graph, subject.spec));
-  return print_kernel(*subject.dialect, subject.entry, subject.graph).text;
+/// Only PTX has several for one text.
+std::string kernels_text(std::span<const Subject> subjects) {
+  const Subject& first = subjects.front();
+  if (first.dialect != nullptr) return print_kernel(*first.dialect, first.entry, first.graph).text;
+  std::vector<ptxgen::Kernel> kernels;
+  for (const Subject& subject : subjects) kernels.push_back(subject.kernel());
+  return print_ptx(kernels);
 }
 
 std::string file_name(const Subject& subject, bool json) {
   if (subject.dialect == nullptr) {
-    return format_text("{}_sm_{}.{}", subject.entry, subject.spec.sm, json ? "json" : "ptx");
+    return format_text("{}_sm_{}.{}", subject.entry, subject.sm(), json ? "json" : "ptx");
   }
   return format_text("{}.{}{}", subject.entry, subject.dialect->extension, json ? ".json" : "");
 }
@@ -95,9 +100,11 @@ void run(const Options& options) {
     throw std::invalid_argument(
         "give --expr TEXT, --expr-file FILE, --op NAME, --all or --list; --help explains them");
   }
-  for (const Subject& subject : select_subjects(selection)) {
-    const std::string text = options.json ? kernel_json(subject) : kernel_text(subject);
-    if (!options.out) return write(std::cout, text, "standard output");
+  const std::vector<Subject> subjects = select_subjects(selection);
+  const auto print = options.json ? kernels_json : kernels_text;
+  if (!options.out) return write(std::cout, print(subjects), "standard output");
+  for (const Subject& subject : subjects) {
+    const std::string text = print({&subject, 1});
     // Only now, so that a refusal leaves no folder behind.
     std::filesystem::create_directories(*options.out);
     const std::filesystem::path path =

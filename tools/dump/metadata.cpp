@@ -6,7 +6,6 @@
 #include "ptxgen/text.hpp"
 #include "ptxgen/verifier.hpp"
 #include "templates/elements.hpp"
-#include "templates/elementwise/emit.hpp"
 #include "templates/operations.hpp"
 #include "templates/source/printer.hpp"
 
@@ -24,8 +23,9 @@ std::string text_of(const Json& json) { return json.dump(2) + "\n"; }
 /// In bytes. The shifted variant finds its runs from the first output, so several outputs must be
 /// equally far from a whole run.
 int alignment_of(const Subject& subject, Kind kind, templates::DType dtype) {
-  const bool is_strict = subject.spec.variant == elementwise::Variant::aligned ||
-                         (kind == Kind::output && subject.graph.outputs().size() > 1);
+  const bool is_strict =
+      std::get<elementwise::Spec>(subject.spec).variant == elementwise::Variant::aligned ||
+      (kind == Kind::output && subject.graph.outputs().size() > 1);
   return subject.dialect == nullptr && is_strict ? templates::kVectorBytes : bytes_of(dtype);
 }
 
@@ -61,17 +61,57 @@ Json ptx_parameters_json(const Subject& subject, const ptxgen::Kernel& kernel) {
   return list;
 }
 
-Json ptx_json(const Subject& subject) {
-  const ptxgen::Kernel kernel = emit(subject.entry, subject.graph, subject.spec);
-  const int version = kernel.target.ptx_version;
-  return {{"variant", name_of(subject.spec.variant)},
-          {"sm", kernel.target.sm},
-          {"ptx_version", format_text("{}.{}", version / 10, version % 10)},
-          {"params", ptx_parameters_json(subject, kernel)},
+Json contiguous_json(const Subject& subject, const ptxgen::Kernel& kernel) {
+  return {{"params", ptx_parameters_json(subject, kernel)},
           {"block", {kernel.block_threads, 1, 1}},
-          {"elements_per_block", subject.spec.elements_per_block()},
-          {"dependent_launch", may_launch_early(kernel)},
-          {"ptx", print_ptx(kernel)}};
+          {"elements_per_block", std::get<elementwise::Spec>(subject.spec).elements_per_block()}};
+}
+
+Json argument_json(const ptxgen::Parameter& parameter, const Argument& argument) {
+  using Role = Argument::Role;
+  constexpr std::array kRoles{"fixed", "scalar", "input", "output", "scratch", "tickets"};
+  Json json{{"name", parameter.name},
+            {"type", name_of(parameter.type)},
+            {"kind", kRoles[static_cast<size_t>(argument.role)]}};
+  switch (argument.role) {
+    case Role::fixed: json["value"] = argument.number; break;
+    case Role::scratch: json["offset"] = argument.number; break;
+    case Role::tickets: json["bytes"] = argument.number; break;
+    case Role::input:
+    case Role::output:
+      json["dtype"] = name_of(argument.dtype);
+      json["shape"] = argument.shape;
+      json["alignment"] = templates::kVectorBytes;
+      [[fallthrough]];
+    case Role::scalar: json["variable"] = argument.variable;
+  }
+  return json;
+}
+
+Json launch_json(const Launch& launch, const ptxgen::Kernel& kernel) {
+  Json parameters = Json::array();
+  for (const Argument& argument : launch.arguments)
+    parameters.push_back(argument_json(kernel.parameters.at(parameters.size()), argument));
+  return {{"launch", launch.number},
+          {"launches", launch.total},
+          {"params", parameters},
+          {"grid", {launch.blocks, 1, 1}},
+          {"block", {kernel.block_threads, 1, 1}},
+          {"cluster", {kernel.cluster_blocks, 1, 1}},
+          {"scratch_bytes", launch.scratch_bytes}};
+}
+
+Json ptx_json(const Subject& subject) {
+  const ptxgen::Kernel kernel = subject.kernel();
+  const int version = ptx_version_of(kernel);
+  Json json{{"variant", subject.variant()},
+            {"sm", kernel.target.sm},
+            {"ptx_version", format_text("{}.{}", version / 10, version % 10)}};
+  json.update(subject.launch ? launch_json(*subject.launch, kernel)
+                             : contiguous_json(subject, kernel));
+  json["dependent_launch"] = may_launch_early(kernel);
+  json["ptx"] = print_ptx(kernel);
+  return json;
 }
 
 Json source_json(const Subject& subject) {
@@ -88,14 +128,20 @@ Json source_json(const Subject& subject) {
           {"source", kernel.text}};
 }
 
-}  // namespace
-
-std::string kernel_json(const Subject& subject) {
+Json kernel_json(const Subject& subject) {
   Json json{{"entry", subject.entry}};
   if (!subject.op.empty()) json["op"] = subject.op;
   json["dtype"] = name_of(subject.dtype);
   json.update(subject.dialect == nullptr ? ptx_json(subject) : source_json(subject));
-  return text_of(json);
+  return json;
+}
+
+}  // namespace
+
+std::string kernels_json(std::span<const Subject> subjects) {
+  Json list = Json::array();
+  for (const Subject& subject : subjects) list.push_back(kernel_json(subject));
+  return text_of(list.size() == 1 ? list[0] : list);
 }
 
 std::string operations_json() {

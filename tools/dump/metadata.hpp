@@ -1,13 +1,15 @@
 #pragma once
 
+#include <span>
 #include <string>
 
-#include "selection.hpp"
+#include "subject.hpp"
 
 namespace ocblas::dump {
 
-/// The kernel's text and all that is needed to launch it, as JSON. docs/dump.md lists the fields.
-std::string kernel_json(const Subject& subject);
+/// A kernel's text and all that is needed to launch it, as a JSON object; or an array of those for
+/// several. docs/dump.md lists the fields.
+std::string kernels_json(std::span<const Subject> subjects);
 
 /// The table of operations, as JSON.
 std::string operations_json();

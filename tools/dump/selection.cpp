@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "choose.hpp"
+#include "launches.hpp"
+#include "samples.hpp"
 #include "templates/elementwise/named.hpp"
 #include "templates/elementwise/plan.hpp"
 #include "templates/source/printer.hpp"
@@ -86,15 +88,37 @@ int widest_element(const templates::Graph& graph) {
   return widest;
 }
 
-Subject expression_subject(const Selection& selection, const ptxgen::Target& target,
-                           const Dialect* dialect) {
-  const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"));
-  const Variant variant = choose_variant(selection.variant);
-  auto [graph, variables] = read_expression(selection.expression, dtype);
+[[noreturn]] void refuse_shapes() {
+  throw std::invalid_argument(
+      "--shape is only for an expression with a reduction; other kernels take n at launch");
+}
+
+Subject contiguous_subject(const Expression& expression, DType dtype, Variant variant,
+                           const ptxgen::Target& target, const Dialect* dialect) {
+  const templates::Graph& whole = expression.typed.graph;
+  templates::Graph graph = extract(whole, whole.outputs());
   const elementwise::Spec spec = contiguous_spec(variant, widest_element(graph), target.sm);
   const std::string entry =
-      dialect == nullptr ? format_text("expression_{}", name_of(variant)) : "expression";
-  return {dialect, entry, {}, dtype, std::move(graph), spec, std::move(variables)};
+      dialect == nullptr ? templates::language::entry_name(spec) : "expression";
+  return {dialect, entry, {}, dtype, std::move(graph), spec, expression.variables};
+}
+
+std::vector<Subject> expression_subjects(const Selection& selection, const ptxgen::Target& target,
+                                         const Dialect* dialect) try {
+  const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"));
+  const Variant variant = choose_variant(selection.variant);
+  const Expression expression = read_expression(selection.expression, dtype);
+  if (!expression.reduces) {
+    if (!selection.expression.shapes.empty()) refuse_shapes();
+    return {contiguous_subject(expression, dtype, variant, target, dialect)};
+  }
+  if (dialect != nullptr) refuse_choice("with a reduction, --lang", selection.lang, {"ptx"});
+  if (selection.variant && variant != Variant::aligned)
+    refuse_choice("with a reduction, --variant", *selection.variant, {"aligned"});
+  return plan_launches(expression, dtype, target);
+} catch (const templates::language::LanguageError& error) {
+  throw std::invalid_argument(
+      format_text("{}: {}", selection.expression.file.value_or("--expr"), error.what()));
 }
 
 }  // namespace
@@ -103,16 +127,22 @@ std::vector<Subject> select_subjects(const Selection& selection) {
   const ptxgen::Target target = choose_target(selection.sm);
   const Dialect* dialect = choose_dialect(selection.lang);
   const ExpressionFlags& expression = selection.expression;
-  if (expression.is_given()) return {expression_subject(selection, target, dialect)};
+  if (expression.is_given()) return expression_subjects(selection, target, dialect);
   if (!expression.scalars.empty() || !expression.arrays.empty()) {
     throw std::invalid_argument("--scalar and --array are only for --expr and --expr-file");
   }
+  if (!expression.shapes.empty()) refuse_shapes();
   if (!selection.all) return {named_subject(one_spec(selection, target), dialect)};
 
   std::vector<Subject> subjects;
   for (const NamedSpec& named : many_specs(selection, target, dialect)) {
     subjects.push_back(named_subject(named, dialect));
   }
+  if (dialect != nullptr || selection.variant) return subjects;
+  const templates::DTypeSet dtypes =
+      selection.dtype ? templates::DTypeSet{choose_dtype("--dtype", *selection.dtype)}
+                      : templates::kEveryType;
+  std::ranges::move(sample_reductions(dtypes, target), std::back_inserter(subjects));
   return subjects;
 }
 

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "expression.hpp"
-#include "templates/elementwise/spec.hpp"
-#include "templates/source/dialect.hpp"
+#include "subject.hpp"
 
 namespace ocblas::dump {
 
@@ -22,18 +21,8 @@ struct Selection {
   std::string lang = "ptx";
 };
 
-/// One kernel to print.
-struct Subject {
-  const templates::source::Dialect* dialect;  ///< null for PTX
-  std::string entry;
-  std::string_view op;  ///< empty for an expression
-  templates::DType dtype;
-  templates::Graph graph;
-  templates::elementwise::Spec spec;     ///< only PTX depends on it
-  std::vector<std::string> variables{};  ///< an expression's names, by the ports' tags
-};
-
-/// At least one. Throws std::invalid_argument, listing the valid choices.
+/// At least one, and an expression's in the order of their launches. Throws std::invalid_argument,
+/// listing the valid choices.
 std::vector<Subject> select_subjects(const Selection& selection);
 
 }  // namespace ocblas::dump

@@ -1,0 +1,140 @@
+// The reductions that ocblas-dump prints, as IR: for ptxas, the verifier and the simulator.
+
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "dump/metadata.hpp"
+#include "dump/samples.hpp"
+#include "dump/selection.hpp"
+#include "ptxgen/printer.hpp"
+#include "ptxgen/sim/simulator.hpp"
+#include "ptxgen/verifier.hpp"
+#include "support/ptxas.hpp"
+
+namespace ocblas::test {
+namespace {
+
+using dump::Subject;
+using nlohmann::json;
+using testing::Contains;
+using testing::ContainsRegex;
+
+std::vector<ptxgen::Kernel> samples_for(const ptxgen::Target& target) {
+  std::vector<ptxgen::Kernel> kernels;
+  for (const Subject& subject : dump::sample_reductions(templates::kEveryType, target))
+    kernels.push_back(subject.kernel());
+  return kernels;
+}
+
+using ReductionKernels = WithPtxas;
+
+TEST_P(ReductionKernels, AllAssembleWithoutSpills) {
+  std::map<int, std::vector<ptxgen::Kernel>> by_version;
+  for (ptxgen::Kernel& kernel : samples_for(GetParam()))
+    by_version[ptx_version_of(kernel)].push_back(std::move(kernel));
+  ASSERT_FALSE(by_version.empty());
+  for (const auto& [version, kernels] : by_version) expect_assembles(kernels);
+}
+INSTANTIATE_TEST_SUITE_P(Ptxas, ReductionKernels, testing::ValuesIn(ptxgen::kTargets), target_name);
+
+TEST(ReductionSamples, EarnDependentLaunchFromSm90On) {
+  for (const int sm : {89, 90}) {
+    for (const ptxgen::Kernel& kernel : samples_for(*ptxgen::find_target(sm)))
+      EXPECT_EQ(may_launch_early(kernel), sm == 90) << kernel.name;
+  }
+}
+
+TEST(ReductionSamples, CoverEveryWayToGoOverARow) {
+  for (const ptxgen::Target& target : ptxgen::kTargets) {
+    std::vector<std::string> names;
+    for (const Subject& subject : dump::sample_reductions(templates::kEveryType, target)) {
+      EXPECT_EQ(subject.launch->total, 1U) << subject.entry;
+      names.push_back(subject.entry);
+    }
+    for (const std::string form : {"held", "looped", "split"}) {
+      for (const char* direction : {"_along", "_across"})
+        EXPECT_THAT(names, Contains(ContainsRegex(form + direction))) << target.sm;
+    }
+    EXPECT_THAT(names, Contains(ContainsRegex("_ragged")));
+    for (const char* way : {"held_along_cluster", "ragged_cluster", "looped_along_cluster"})
+      EXPECT_EQ(testing::Value(names, Contains(ContainsRegex(way))), target.sm >= 90) << way;
+  }
+}
+
+/// Runs an f32 expression from its JSON. Element i of an input is i % 7, a is 3 and b is 5.
+class LaunchFromJson : public testing::Test {
+ protected:
+  void run(const dump::ExpressionFlags& flags) {
+    dump::Selection selection;
+    selection.expression = flags;
+    selection.sm = "90";
+    for (const Subject& subject : select_subjects(selection)) {
+      const json launch = json::parse(dump::kernels_json({&subject, 1}));
+      std::vector<uint64_t> arguments;
+      for (const json& parameter : launch["params"]) {
+        kinds_.push_back(parameter["kind"]);
+        arguments.push_back(argument_for(parameter, launch));
+      }
+      simulate(subject.kernel(), {.blocks = launch["grid"][0], .arguments = arguments}, memory_);
+      ++launches_;
+    }
+  }
+
+  template <class T>
+  std::vector<T> read(const std::string& variable, size_t count) {
+    std::vector<T> values(count);
+    EXPECT_EQ(memory_.bytes_from(buffers_.at(variable)), count * sizeof(T));
+    memory_.read(buffers_.at(variable), values.data(), count * sizeof(T), false);
+    return values;
+  }
+
+  std::vector<std::string> kinds_;
+  int launches_ = 0;
+
+ private:
+  uint64_t buffer(const std::string& name, size_t bytes, int period = 0) {
+    if (buffers_.contains(name)) return buffers_[name];
+    const uint64_t address = buffers_[name] = memory_.allocate(bytes).value();
+    if (period == 0) return address;
+    std::vector<float> values(bytes / 4);
+    for (int i = 0; float& value : values) value = static_cast<float>(i++ % period);
+    memory_.write(address, values.data(), bytes, false);
+    return address;
+  }
+
+  uint64_t argument_for(const json& parameter, const json& launch) {
+    const std::string kind = parameter["kind"];
+    if (kind == "fixed") return parameter["value"];
+    if (kind == "scalar") return std::bit_cast<uint32_t>(parameter["variable"] == "a" ? 3.F : 5.F);
+    if (kind == "tickets") return buffer(" tickets", parameter["bytes"], 1);
+    if (kind == "scratch")
+      return buffer(" scratch", launch["scratch_bytes"]) + parameter["offset"].get<uint64_t>();
+    size_t bytes = parameter["dtype"] == "i64" ? 8 : 4;
+    for (const size_t size : parameter["shape"]) bytes *= size;
+    return buffer(parameter["variable"], bytes, kind == "input" ? 7 : 0);
+  }
+
+  ptxgen::sim::GlobalMemory memory_;
+  std::map<std::string, uint64_t> buffers_;
+};
+
+TEST_F(LaunchFromJson, TakesScalarsAsTheyAreAndGivesPositionsInI64) {
+  run({"t = x * (b - a); s = sum(t, axis=1); i = argmax(t, axis=1)", {}, {"a", "b"}, {}, {"2x8"}});
+  EXPECT_THAT(read<float>("s", 2), testing::ElementsAre(42, 44));
+  EXPECT_THAT(read<int64_t>("i", 2), testing::ElementsAre(6, 5));
+}
+
+TEST_F(LaunchFromJson, HandsResultsOnThroughScratch) {
+  constexpr size_t kRows = 1 << 15;
+  run({"y = x - max(sum(x, axis=0)) + w", {}, {}, {}, {std::to_string(kRows) + "x7", "w=7"}});
+  EXPECT_GT(launches_, 1);
+  EXPECT_THAT(kinds_, testing::IsSupersetOf({"scratch", "tickets"}));
+  const std::vector<float> y = read<float>("y", kRows * 7);
+  for (size_t i = 0; i < y.size(); ++i) ASSERT_EQ(y[i], static_cast<float>(i % 7 * 2) - 6 * kRows);
+}
+
+}  // namespace
+}  // namespace ocblas::test

@@ -1,0 +1,100 @@
+#include "launches.hpp"
+
+#include <limits>
+
+namespace ocblas::dump {
+namespace {
+
+namespace language = templates::language;
+namespace reduce = templates::reduce;
+using language::Step;
+using Role = Argument::Role;
+
+constexpr int kMultiprocessors = 132;  // an H100's
+
+class DenseTensors final : public language::CallTensors {
+ public:
+  explicit DenseTensors(const Expression& expression) : sizes_(expression.sizes) {
+    for (const language::Binding& binding : expression.bindings)
+      views_.push_back(sizes_.dense(binding.shape, binding.dtype));
+  }
+
+  const templates::View& view_of(language::VariableId variable) const override {
+    return views_[variable];
+  }
+  bool has_work(const language::Stage& /*stage*/) const override { return true; }
+  const language::Sizes& sizes() const override { return sizes_; }
+
+ private:
+  const language::Sizes& sizes_;
+  std::vector<templates::View> views_;
+};
+
+Argument array_argument(const Expression& expression, const Step& step, size_t array) {
+  const language::Storage storage = step.stage->arrays[array];
+  if (storage.is_temporary) return {Role::scratch, step.offsets[array]};
+  const language::Binding& binding = expression.bindings[storage.id];
+  Argument argument{array < step.stage->inputs ? Role::input : Role::output, 0,
+                    expression.variables[storage.id], binding.dtype};
+  for (size_t axis = binding.shape.rank; axis-- > 0;)
+    argument.shape.push_back(expression.sizes[binding.shape.extents[axis]]);
+  return argument;
+}
+
+std::vector<Argument> arguments_of(const Expression& expression, const language::HostTerms& host,
+                                   const Step& step, size_t records_offset) {
+  const language::Stage& stage = *step.stage;
+  std::vector<Argument> arguments;
+  arguments.reserve(step.arguments.all.size());
+  for (const uint64_t value : step.arguments.all) arguments.push_back({Role::fixed, value});
+  for (size_t i = 0; i < stage.scalars.size(); ++i) {
+    arguments[step.arguments.first_scalar + i] = {
+        Role::scalar, 0, expression.variables[host.variable_at(stage.scalars[i])]};
+  }
+  for (size_t i = 0; i < stage.arrays.size(); ++i) {
+    arguments[step.arguments.first_address + i * (1 + step.arguments.strides)] =
+        array_argument(expression, step, i);
+  }
+  if (step.is_split()) {
+    arguments[reduce::kTicketsArgument] = {Role::tickets, reduce::kMaxTickets * sizeof(uint32_t)};
+    arguments[reduce::kRecordsArgument] = {Role::scratch, records_offset};
+  }
+  return arguments;
+}
+
+void check_blocks(int64_t blocks) {
+  constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
+  if (blocks <= kMaxBlocks) return;
+  throw std::invalid_argument(
+      format_text("these shapes take {} blocks; one launch has at most {}", blocks, kMaxBlocks));
+}
+
+}  // namespace
+
+std::vector<Subject> plan_launches(const Expression& expression, templates::DType dtype,
+                                   const ptxgen::Target& target) {
+  const language::Compiled compiled = compile(
+      schedule(expression.typed, expression.bindings, true), true, [](language::Formula formula) {
+        return std::make_shared<const language::Formula>(std::move(formula));
+      });
+  language::Steps steps;
+  steps.plan(compiled, DenseTensors(expression),
+             {target.sm, kMultiprocessors, target.has(ptxgen::kClusters)});
+
+  const size_t total = steps.all().size();
+  std::vector<Subject> subjects;
+  for (const Step& step : steps.all()) {
+    check_blocks(step.blocks);
+    const size_t number = subjects.size() + 1;
+    const std::string entry =
+        (total == 1 ? "" : format_text("launch{}_", number)) +
+        std::visit([](const auto& spec) { return language::entry_name(spec); }, step.spec);
+    Launch launch{number, total, step.blocks, steps.scratch_bytes(),
+                  arguments_of(expression, compiled.host, step, steps.records_offset())};
+    subjects.push_back(
+        {nullptr, entry, {}, dtype, step.stage->formula->graph, step.spec, {}, std::move(launch)});
+  }
+  return subjects;
+}
+
+}  // namespace ocblas::dump

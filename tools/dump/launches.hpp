@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "expression.hpp"
+#include "subject.hpp"
+
+namespace ocblas::dump {
+
+/// What the library would launch for an expression with reductions over dense, aligned arrays, in
+/// order. Throws for bad input.
+std::vector<Subject> plan_launches(const Expression& expression, templates::DType dtype,
+                                   const ptxgen::Target& target);
+
+}  // namespace ocblas::dump

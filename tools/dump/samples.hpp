@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "subject.hpp"
+
+namespace ocblas::dump {
+
+/// The reductions of --all. They have a kernel for each expression and class of shapes, so this is
+/// each function in each type, and a few at shapes that show the ways to go over a row.
+std::vector<Subject> sample_reductions(templates::DTypeSet dtypes, const ptxgen::Target& target);
+
+}  // namespace ocblas::dump
