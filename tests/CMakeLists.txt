@@ -39,14 +39,17 @@ ocblas_add_tests(room_tests
     driver/kernel_cache_test.cpp
     driver/loading_test.cpp
     ptxgen/builder_test.cpp
+    ptxgen/cluster_test.cpp
     ptxgen/instructions_test.cpp
     ptxgen/simulator_test.cpp
     support/judge_test.cpp
     support/kernel_runner.cpp
     support/ptxas.cpp
+    templates/cluster_reductions_test.cpp
     templates/elementwise_test.cpp
     templates/walks_test.cpp
-  USES ocblas_blas test_main)
+    tools/dump_kernels_test.cpp
+  USES ocblas_blas dump_parts test_main)
 
 # What users get, through libocblas.so and ocblas-dump.
 ocblas_add_tests(api_tests

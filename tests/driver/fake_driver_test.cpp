@@ -78,6 +78,24 @@ TEST_F(WithFakeDriver, ANewerGpuGetsTheNewestTargetThatItsDriverTakes) {
   EXPECT_THAT(driver_.last_ptx, testing::StartsWith(".version 7.8\n.target sm_90\n"));
 }
 
+TEST_F(WithFakeDriver, ACuda120DriverGetsNoClusters) {
+  constexpr int64_t kRows = 1024;
+  constexpr int64_t kColumns = 65536;
+  constexpr uint64_t kMatrix = uint64_t{1} << 40;
+  driver_.memory = {{kMatrix, 4 * kRows * kColumns}};
+  const auto softmax_ptx = [&](int version) {
+    driver_.version = version;
+    void* const x = std::bit_cast<void*>(kMatrix);
+    EXPECT_OK(
+        ocblas_softmax(Handle().get(), OCBLAS_F32, kRows, kColumns, x, kColumns, x, kColumns));
+    return driver_.last_ptx;
+  };
+  using testing::HasSubstr;
+  EXPECT_THAT(softmax_ptx(12010), testing::AllOf(HasSubstr(".version 8.1"), HasSubstr("cluster")));
+  EXPECT_THAT(softmax_ptx(12000),
+              testing::AllOf(HasSubstr(".version 7.8"), testing::Not(HasSubstr("cluster"))));
+}
+
 TEST_F(WithFakeDriver, EachDeviceHasItsOwnKernels) {
   const Handle first(0);
   const Handle second(1);

@@ -37,6 +37,10 @@ TEST(Builder, RefusesAnIllTypedInstructionAsItIsAdded) {
   expect_invalid("select(f32, f32, f32)", [](Sketch& s) { select(s.x, s.x, s.x); });
   expect_invalid("if(f32)", [](Sketch& s) { s.b.if_(s.x, [] {}); });
   expect_invalid("load_shared(f32)", [](Sketch& s) { s.b.load(Type::f32, 1, s.x); });
+  expect_invalid("shuffle(u32, f32)", [](Sketch& s) { s.b.shuffle(s.x, s.x); });
+  expect_invalid("take_ticket(u64, u64)", [](Sketch& s) { s.b.take_ticket(s.pointer, s.pointer); });
+  expect_invalid("prefetch(u32)", [](Sketch& s) { s.b.prefetch(s.b.shared_memory(4)); });
+  expect_invalid("init_mbarrier(u64, u32)", [](Sketch& s) { s.b.init_mbarrier(s.pointer, 1); });
   expect_invalid("width", [](Sketch& s) { bitcast(Type::u64, s.x); });
 }
 
@@ -101,6 +105,10 @@ TEST(Verifier, GrantsAnEarlyLaunchOnlyToKernelsThatWaitFirst) {
     s.b.load(Type::f32, 1, s.pointer);
     s.b.wait_for_previous_grid();
   }));
+  EXPECT_FALSE(granted([](Sketch& s) {
+    s.b.take_ticket(s.pointer, s.b.thread_index());
+    s.b.wait_for_previous_grid();
+  }));
 }
 
 TEST(Printer, DoesNotShowTheOrderInWhichOperandsWereBuilt) {
@@ -114,6 +122,14 @@ TEST(Printer, DoesNotShowTheOrderInWhichOperandsWereBuilt) {
   abs(early_sum);
   second.store(second.x * 2 - early_sum);
   EXPECT_EQ(print_ptx(first.finish()), print_ptx(second.finish()));
+}
+
+TEST(Printer, KeepsAPrefetchAndATicketThatNothingUses) {
+  Sketch sketch;
+  sketch.b.prefetch(sketch.pointer);
+  sketch.b.take_ticket(sketch.pointer, sketch.b.thread_index());
+  EXPECT_THAT(print_ptx(sketch.finish()),
+              testing::AllOf(HasSubstr("prefetch.global.L2 ["), HasSubstr(".global.inc.u32 ")));
 }
 
 TEST(Printer, SpellsOutRoundingAndExactLiterals) {

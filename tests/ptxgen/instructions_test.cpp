@@ -94,6 +94,28 @@ Kernel memory_kernel(const Target& target) {
   return std::move(b).finish();
 }
 
+/// The instructions by which threads and blocks work together, as far as the target has them.
+Kernel exchange_kernel(const Target& target) {
+  Builder b("exchange", target, kWarpSize);
+  const Value global = b.parameter("global", Type::u64);
+  b.prefetch(global);
+  const Value word = b.shuffle(b.take_ticket(global, b.block_index()), b.thread_index());
+  b.store(global, {&word, 1}, 4);
+  if (!target.has(kClusters)) return std::move(b).finish();
+
+  b.set_cluster_blocks(2);
+  const Value mbarrier = b.shared_memory(8);
+  b.init_mbarrier(mbarrier, 1);
+  b.publish_mbarriers();
+  b.cluster_arrive();
+  b.cluster_wait();
+  for (const size_t words : {1U, 2U, 4U})
+    b.send_to_peer(word, b.shared_memory(16), std::vector(words, word), mbarrier);
+  b.expect_bytes(mbarrier, 28);
+  b.wait_for_mbarrier(mbarrier, b.integer(Type::u32, 0));
+  return std::move(b).finish();
+}
+
 using Instructions = WithPtxas;
 
 TEST_P(Instructions, AllAssemble) {
@@ -104,6 +126,8 @@ TEST_P(Instructions, AllAssemble) {
   }
   ASSERT_GT(kernels.size(), 200U);
   expect_assembles(kernels);
+  // Apart, since a cluster raises the PTX version of its whole module.
+  expect_assembles(std::array{exchange_kernel(GetParam())});
 }
 INSTANTIATE_TEST_SUITE_P(Ptxas, Instructions, testing::ValuesIn(kTargets), target_name);
 

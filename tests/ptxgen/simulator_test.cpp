@@ -20,9 +20,11 @@ class Simulator : public testing::Test {
   Value load(Value address) { return b_.load(Type::u32, 1, address)[0]; }
   void store(Value address, Value value) { b_.store(address, {&value, 1}); }
 
-  void run(bool host_memory_allowed = false) {
-    simulate(std::move(b_).finish(),
-             {.arguments = {&buffer_, 1}, .host_memory_allowed = host_memory_allowed}, memory_);
+  void run(bool host_memory_allowed = false, uint32_t blocks = 1) {
+    simulate(
+        std::move(b_).finish(),
+        {.blocks = blocks, .arguments = {&buffer_, 1}, .host_memory_allowed = host_memory_allowed},
+        memory_);
   }
 
   void expect_trap(TrapKind kind, const std::string& message) {
@@ -80,6 +82,47 @@ TEST_F(Simulator, LoopsEachThreadAsOftenAsItAsks) {
   store(global_, last[0] + last[2]);
   run();
   for (uint32_t i = 0; i < kThreads; ++i) EXPECT_EQ(words()[i], (i % 2 == 0 ? 200 : 100) + i + 1);
+}
+
+TEST_F(Simulator, ShufflesWithinAWarpByTheLowFiveBits) {
+  store(global_, b_.shuffle(thread_ * 10, thread_ + 35));
+  run();
+  for (uint32_t i = 0; i < kThreads; ++i) EXPECT_EQ(words()[i], (i / 32 * 32 + (i + 3) % 32) * 10);
+}
+
+TEST_F(Simulator, ShufflesBothHalvesOfAWideValue) {
+  const auto [low, high] = split(b_.shuffle(join(thread_, thread_ * 100), thread_ ^ 1));
+  store(global_, high - low);
+  run();
+  for (uint32_t i = 0; i < kThreads; ++i) EXPECT_EQ(words()[i], (i ^ 1) * 99);
+}
+
+TEST_F(Simulator, GivesTicketsInTurnAndStartsAgainAfterTheLast) {
+  const uint32_t zero = 0;
+  memory_.write(buffer_, &zero, sizeof zero, false);
+  b_.if_(thread_ == 0, [&] {
+    const Value ticket = b_.take_ticket(global_, b_.integer(Type::u32, 2));
+    store(global_ + convert(Type::u64, b_.block_index() * 4 + 4), ticket);
+  });
+  run(false, 5);
+  const std::vector<uint32_t> all = words();
+  EXPECT_THAT(std::vector(all.begin(), all.begin() + 6), testing::ElementsAre(2, 0, 1, 2, 0, 1));
+}
+
+TEST_F(Simulator, PrefetchesAnyAddressWithoutReadingIt) {
+  b_.prefetch(global_);
+  b_.prefetch(global_ + kBytes + 1);
+  EXPECT_NO_THROW(run());
+}
+
+TEST_F(Simulator, TrapsAShuffleInPartOfAWarp) {
+  b_.if_(thread_ != 37, [&] { store(global_, b_.shuffle(thread_, thread_)); });
+  expect_trap(TrapKind::divergent_barrier, "part of a warp reached a shuffle");
+}
+
+TEST_F(Simulator, TrapsATicketThatWasNeverZeroed) {
+  b_.take_ticket(global_, thread_);
+  expect_trap(TrapKind::unwritten_read, "global memory");
 }
 
 TEST_F(Simulator, TrapsALookUpPastItsTable) {
