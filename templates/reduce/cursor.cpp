@@ -40,8 +40,11 @@ Cursor::Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, b
   if (needs_positions) declare("position", DType::u8, Run::across);
 
   if (spec.is_ragged) {
+    // An array whose runs take several accesses agrees with the others only within one of those.
     const Array& lead =
-        std::ranges::find(rows_, Run::forward, [](const Row& row) { return row.array.run; })->array;
+        std::ranges::find_if(rows_, [&](const Row& row) {
+          return row.array.run == Run::forward && row.width(spec.run_length) == spec.run_length;
+        })->array;
     head_ = (0 - (convert(slot.type(), lead.start) >> log2_of(bytes_of(lead.dtype)))) &
             (spec.run_length - 1);
   }

@@ -38,7 +38,7 @@ struct Spec {
   /// Runs lie along the first kept axis, so a slot has `run_length` rows. Otherwise they lie along
   /// the first reduced one.
   bool is_across : 1 = false;
-  /// A row may start and end anywhere in an aligned run of the first array with `forward` runs.
+  /// A row may start and end anywhere in an aligned run of the largest array.
   bool is_ragged : 1 = false;
   uint8_t sure_runs : 6 = 0;  ///< a thread's first so many are known to be inside the row
   /// A bit for each of the first inputs that a block brings into the cache for a later one.

@@ -128,6 +128,13 @@ INSTANTIATE_TEST_SUITE_P(, CompositeSizes,
 
 // ---- Layouts ----
 
+TEST_F(ReductionTrials, RaggedRowsAfterWeightsOfAWiderType) {
+  expect_right("y = sum(w * x, axis=1)",
+               {{"w", kF32, {132}}, {"x", kF16, {8, 132}}, {"y", kF64, {8}}});
+  expect_right("y = max(w + x, axis=1)",
+               {{"w", kF64, {66}}, {"x", kF32, {8, 66}}, {"y", kF64, {8}}});
+}
+
 class ReductionLayouts : public ReductionTrials {
  protected:
   struct Layouts {
