@@ -38,15 +38,23 @@ std::optional<AxisSet> axes_left_out(const Shape& value, const Shape& target) {
                                                              : std::nullopt;
 }
 
+/// What a tensor's name stands for once the value is stored to it.
+Shape as_stored(const Shape& value, const Shape& tensor, AxisSet inserted) {
+  Shape shape = tensor.with_axes(inserted).value();
+  shape.reduced = static_cast<AxisSet>(value.reduced & ~shape.long_axes());
+  if (value.reduced != 0 && shape.extents == value.extents)
+    shape.rank = std::max(value.rank, tensor.rank);
+  return shape;
+}
+
 }  // namespace
 
 Shaping::Shaping(const Program& program, std::span<const Binding> bindings, const Sizes& sizes)
     : program_(program), bindings_(bindings), sizes_(sizes), assigned_(bindings.size()) {}
 
 const Shape& Shaping::shape_of(VariableId id) const {
-  const Binding& binding = bindings_[id];
-  const std::optional<Shape>& assigned = assigned_[binding.is_tensor() ? binding.view : id];
-  return assigned ? *assigned : binding.shape;
+  const std::optional<Shape>& assigned = assigned_[id];
+  return assigned ? *assigned : bindings_[id].shape;
 }
 
 std::string Shaping::describe(const Syntax& node, const Shape& shape) const {
@@ -103,7 +111,7 @@ void Shaping::fit_to_target(const Statement& statement, StatementShapes& shapes)
 // In `s += sum(x, axis=1)`, the old s has the axis that the new one will have.
 std::optional<StatementShapes> Shaping::as_update(const Statement& statement) const {
   const Binding& target = bindings_[statement.target];
-  if (!target.is_tensor() || assigned_[target.view]) return std::nullopt;
+  if (!target.is_tensor() || assigned_[statement.target]) return std::nullopt;
   const std::vector<Syntax>& nodes = statement.nodes;
   std::vector<bool> is_reduced(nodes.size());
   std::vector<bool> is_old(nodes.size());
@@ -135,14 +143,12 @@ StatementShapes Shaping::next(const Statement& statement) {
     shapes = std::move(*update);
   }
   const Binding& target = bindings_[statement.target];
-  Shape shape = shapes.nodes.back();
-  if (target.is_tensor()) {
-    const Shape value = std::exchange(shape, target.shape.with_axes(shapes.inserted).value());
-    shape.reduced = static_cast<AxisSet>(value.reduced & ~shape.long_axes());
-    if (value.reduced != 0 && shape.extents == value.extents)
-      shape.rank = std::max(value.rank, target.shape.rank);
+  assigned_[statement.target] = shapes.nodes.back();
+  // The names of one view may differ in leading axes of size 1, and each keeps its own.
+  for (size_t id = 0; target.is_tensor() && id < bindings_.size(); ++id) {
+    if (bindings_[id].is_tensor() && bindings_[id].view == target.view)
+      assigned_[id] = as_stored(shapes.nodes.back(), bindings_[id].shape, shapes.inserted);
   }
-  assigned_[target.is_tensor() ? target.view : statement.target] = shape;
   return shapes;
 }
 

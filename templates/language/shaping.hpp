@@ -32,7 +32,7 @@ class Shaping {
   const Program& program_;
   std::span<const Binding> bindings_;
   const Sizes& sizes_;
-  std::vector<std::optional<Shape>> assigned_;  ///< by view, or by variable for a temporary
+  std::vector<std::optional<Shape>> assigned_;  ///< by variable
 };
 
 }  // namespace ocblas::templates::language

@@ -108,6 +108,14 @@ TEST_F(ReductionRules, AStoredNameHasItsTensorsShapeAndType) {
                  {"v - out4", {2}, {130, -125.5}}});
 }
 
+TEST_F(ReductionRules, EachNameOfAStoredViewKeepsItsOwnAxes) {
+  const Array a(h_, kF32, Numbers(8, 0));
+  const Array s(h_, kF32, Numbers(8, 0));
+  Expr("a = x; s = sum(b, axis=0)")
+      .run(h_, {{"x", x_}, {"a", a.as({2, 4})}, {"b", a.as({1, 2, 4})}, {"s", s.as({2, 4})}});
+  EXPECT_TRUE(s.holds({1, 7, 3, 5, 8, 2, 2, 0}));
+}
+
 TEST_F(ReductionRules, IntegersAndBoolsAddUpInI64) {
   constexpr long double kI32Max = INT32_MAX;
   constexpr long double kI64Max = INT64_MAX;
