@@ -17,8 +17,7 @@ Term constant_like(Term x, double value, DType dtype) {
 /// Rows of one element need no kernel, nor do sums of nothing.
 Term reduce(Primitive primitive, DType result, Term x, const Along& along) {
   const auto axes = static_cast<AxisSet>(along.axes & along.shape.long_axes());
-  const bool has_nothing = along.shape.reduced_along(static_cast<AxisSet>(~axes)).is_empty();
-  if (has_nothing && primitive < P::largest)
+  if (along.has_nothing() && primitive < P::largest)
     return constant_like(x, primitive == P::sum ? 0 : NAN, result);
   if (axes != 0)
     return x.graph->add(

@@ -13,6 +13,9 @@ struct Along {
   /// Of a reduction node, which keeps it in its constant and its position.
   static Along of(const Node& node);
 
+  /// Whether its rows have no elements, however many rows there are.
+  bool has_nothing() const { return shape.reduced_along(static_cast<AxisSet>(~axes)).is_empty(); }
+
   Shape shape;  ///< of the operand
   AxisSet axes;
 };

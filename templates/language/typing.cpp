@@ -141,7 +141,7 @@ class Interpreter {
                   const Along& along) {
     const auto first = static_cast<NodeId>(result_.graph.nodes().size());
     const Typed value = node.reduction->define(promotion, x, along);
-    for (NodeId id = first; along.shape.is_empty() && id < result_.graph.nodes().size(); ++id) {
+    for (NodeId id = first; along.has_nothing() && id < result_.graph.nodes().size(); ++id) {
       if (!is_reduction(result_.graph.nodes()[id].primitive)) continue;
       result_.without_value.emplace_back(
           id, at(node.place, format_text("{} of nothing has no value, and its operand has no "

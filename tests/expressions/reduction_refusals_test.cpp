@@ -129,6 +129,10 @@ TEST_F(ReductionRefusals, AnExtremeOfNothing) {
   }
 }
 
+TEST_F(ReductionRefusals, AnExtremeOfNoSumsIsBlamedOnTheExtreme) {
+  EXPECT_REFUSED(run("y = max(sum(x, axis=1))", {0, 3}, {}), INVALID_VALUE, "max of nothing");
+}
+
 TEST_F(ReductionRefusals, OutputsThatOverlap) {
   const Tensor x(output_, {3, 4});
   EXPECT_REFUSED(run("y = sum(x, axis=1)", {{"x", x}, {"y", x.slice(1, 0, 1)}}), OVERLAP, "y", "x");
