@@ -122,7 +122,7 @@ void Arguments::bind(std::span<const ocblas_arg_t> args) {
   for (const Tensor& tensor : tensors_) {
     if (tensor.is_output) relate_to(tensor);
   }
-  if (!expression_.reduces()) return;
+  if (expression_.is_elementwise()) return;
   sizes_.clear();
   for (const Tensor& tensor : tensors_)
     bindings_[id_of(tensor)].shape = sizes_.add(tensor.view, tensor.given_rank);

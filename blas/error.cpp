@@ -36,6 +36,7 @@ using templates::language::LanguageError;
 
 ocblas_status_t status_of(LanguageError::Kind kind) {
   if (kind == LanguageError::Kind::too_large) return OCBLAS_STATUS_LIMIT_EXCEEDED;
+  if (kind == LanguageError::Kind::overlap) return OCBLAS_STATUS_OVERLAP;
   return kind == LanguageError::Kind::invalid ? OCBLAS_STATUS_INVALID_VALUE
                                               : OCBLAS_STATUS_NOT_SUPPORTED;
 }

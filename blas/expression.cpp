@@ -19,7 +19,9 @@ using templates::DType;
 std::shared_ptr<const Formula> intern(Formula formula, const std::string& cuda_source) {
   static auto& formulas = *new driver::SharedInstances<std::string, const Formula>;
   if (!formula.graph.functions().empty()) formula.cuda_source = cuda_source;
-  const std::string key = fingerprint(formula.graph) + formula.cuda_source;
+  const std::string key =
+      std::string{static_cast<char>(formula.products), static_cast<char>(formula.factor_dtype)} +
+      fingerprint(formula.graph) + formula.cuda_source;
   return formulas.get(key, std::move(formula));
 }
 
@@ -60,9 +62,10 @@ Expression::Expression(const char* source, const char* cuda_functions)
 Compiled Expression::compile(std::span<const language::Binding> bindings,
                              const language::Sizes& sizes) const {
   const ptxgen::DefaultFloatEnvironment environment;
-  language::Schedule planned = schedule(
-      type_program(program_, bindings, sizes, result_finder(cuda_source_)), bindings, reduces());
-  return language::compile(std::move(planned), reduces(), [&](Formula formula) {
+  language::Schedule planned =
+      schedule(type_program(program_, bindings, sizes, result_finder(cuda_source_)), bindings,
+               is_elementwise());
+  return language::compile(std::move(planned), is_elementwise(), [&](Formula formula) {
     return intern(std::move(formula), cuda_source_);
   });
 }

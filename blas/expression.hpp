@@ -24,7 +24,7 @@ class Expression {
   Expression(const char* source, const char* cuda_functions);
 
   const std::vector<language::Variable>& variables() const { return program_.variables; }
-  bool reduces() const { return program_.reduces; }
+  bool is_elementwise() const { return program_.is_elementwise; }
   std::optional<language::VariableId> find(const char* name) const { return names_.find(name); }
 
   /// The result lives as long as the expression.

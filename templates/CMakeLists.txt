@@ -20,6 +20,7 @@ ocblas_add_room(templates
     language/launches.cpp
     language/lexer.cpp
     language/parser.cpp
+    language/products.cpp
     language/promotion.cpp
     language/reductions.cpp
     language/schedule.cpp

@@ -20,7 +20,7 @@ struct Node {
   Primitive primitive;
   DType dtype;
   std::vector<NodeId> operands{};  ///< all of them earlier nodes
-  Number constant{};               ///< or a reduction's shape, until it has been given to a launch
+  Number constant{};               ///< or a reduction's or product's shape, until a launch takes it
   uint32_t position = 0;     ///< of a leaf among its ports, or of a call's function; or those axes
   bool approximate = false;  ///< it need only be good enough for a 16-bit result
 

@@ -122,7 +122,8 @@ void allow_approximations(Graph& graph) {
   }
 }
 
-Graph extract(const Graph& graph, std::span<const Port> outputs, std::span<const Source> sources) {
+Graph extract(const Graph& graph, std::span<const Port> outputs, std::span<const Source> sources,
+              std::span<const NodeId> leading) {
   std::vector<bool> is_given(graph.nodes().size());
   for (size_t id = 0; id < sources.size(); ++id)
     is_given[id] = sources[id].kind != Source::Kind::computed;
@@ -132,6 +133,8 @@ Graph extract(const Graph& graph, std::span<const Port> outputs, std::span<const
 
   Graph part;
   std::vector<Term> copies(graph.nodes().size());
+  for (const NodeId id : leading)
+    copies[id] = given_port(part, graph.nodes()[id].dtype, sources[id]);
   for (const Port& port : graph.arrays()) {
     if (!needed[port.node]) continue;
     copies[port.node] =

@@ -24,9 +24,10 @@ struct Source {
 
 /// The part of a graph that `outputs` need, in an order that does not depend on how it was built.
 /// Ports keep their order, and nameless ones become in0, scalar0, out0 and so on. `sources` is by
-/// node. The part's reductions have no shape or axes.
+/// node. The part's reductions have no shape or axes. The `leading` nodes have a source, and their
+/// ports come first.
 Graph extract(const Graph& graph, std::span<const Port> outputs,
-              std::span<const Source> sources = {});
+              std::span<const Source> sources = {}, std::span<const NodeId> leading = {});
 
 /// Equal for two graphs only if they give the same kernels.
 std::string fingerprint(const Graph& graph);

@@ -21,7 +21,7 @@ struct Binding {
   DType dtype = DType::f32;  ///< of a tensor or a typed scalar
   VariableId view = 0;       ///< of a tensor: the first output on the same view, or else itself
   VariableId peer = 0;       ///< of an output: the first one of the same shape
-  Shape shape{};             ///< of a tensor, in a program with reductions
+  Shape shape{};             ///< of a tensor, unless the program is elementwise
 };
 
 /// The memory that a graph's array or output stands for. A plain tensor's tag is its variable.

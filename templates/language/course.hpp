@@ -14,15 +14,19 @@ struct Formula {
   std::string cuda_source;
   int cost;
   std::optional<reduce::Profile> profile;  ///< if it has reductions
+  int products = 0;                        ///< the graph's first arrays are their values
+  DType factor_dtype = DType::f32;
 };
 
 /// A launch's formula, and what its ports stand for in one expression.
 struct Stage {
   std::shared_ptr<const Formula> formula;
-  std::vector<Storage> arrays;  ///< the inputs and then the outputs
+  /// A product's left factor and its right ones, then the graph's other inputs, then its outputs.
+  std::vector<Storage> arrays;
   size_t inputs;
   std::vector<uint32_t> scalars;  ///< places among the host's terms
   Along along;
+  std::optional<Product> product;
 };
 
 struct Course {
@@ -42,6 +46,6 @@ struct Compiled {
 /// Gives a formula its home, which it may share with equal ones.
 using KeepFormula = std::function<std::shared_ptr<const Formula>(Formula)>;
 
-Compiled compile(Schedule planned, bool reduces, const KeepFormula& keep);
+Compiled compile(Schedule planned, bool is_elementwise, const KeepFormula& keep);
 
 }  // namespace ocblas::templates::language

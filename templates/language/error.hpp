@@ -17,7 +17,7 @@ struct Place {
 /// A fault in an expression's text, or in what is bound to its names.
 class LanguageError : public std::runtime_error {
  public:
-  enum class Kind : uint8_t { invalid, too_large, not_supported };
+  enum class Kind : uint8_t { invalid, too_large, not_supported, overlap };
 
   LanguageError(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
   Kind kind() const { return kind_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "templates/language/products.hpp"
 #include "templates/space.hpp"
 
 namespace ocblas::templates::language {
@@ -50,13 +51,51 @@ void mark_rows(Launch& launch, std::span<const Binding> bindings,
   }
 }
 
-void check_array_count(const Graph& graph) {
-  const size_t count = graph.arrays().size() + graph.outputs().size();
+void check_array_count(const Launch& launch) {
+  const size_t count =
+      launch.graph.arrays().size() + launch.graph.outputs().size() + (launch.product ? 1 : 0);
   if (count < Space::kMaxOperands) return;
   throw LanguageError(LanguageError::Kind::too_large,
                       format_text("one launch would read and write {} tensors and results of "
-                                  "reductions, and the limit is {}",
+                                  "reductions or products, and the limit is {}",
                                   count, Space::kMaxOperands - 1));
+}
+
+/// The output of the group that holds just what the task leaves, so that it needs no temporary.
+const Task* output_holding(const Task& task, const Shape& shape, const Group& group) {
+  const auto found = std::ranges::find_if(group.tasks, [&](const Task& other) {
+    return other.kind == Task::Kind::output && other.node == task.node &&
+           other.along.shape.extents == shape.extents;
+  });
+  return found == group.tasks.end() ? nullptr : &*found;
+}
+
+Launch launch_of(const Graph& graph, const Group& group, std::span<const Port> outputs,
+                 std::vector<Source>& sources) {
+  const auto storage_of = [&](NodeId factor) {
+    const bool is_stored = sources[factor].kind == Source::Kind::array;
+    return Storage::from_tag(is_stored ? sources[factor].tag
+                                       : graph.arrays()[graph.nodes()[factor].position].tag);
+  };
+  std::optional<Product> product;
+  std::vector<NodeId> values;
+  for (const Task& task : group.tasks) {
+    if (task.kind != Task::Kind::product) continue;
+    const Node& node = graph.nodes()[task.node];
+    const auto [shape, inner, has_rows, has_columns] = Contraction::of(node);
+    if (!product) {
+      product = {storage_of(node.operands[0]),
+                 {},
+                 graph.operand_dtype(node),
+                 inner,
+                 has_rows,
+                 has_columns};
+    }
+    product->rights.push_back(storage_of(node.operands[1]));
+    values.push_back(task.node);
+    sources[task.node] = {Source::Kind::array};
+  }
+  return {extract(graph, outputs, sources, values), group.along, std::move(product)};
 }
 
 }  // namespace
@@ -70,23 +109,23 @@ Launches launches_in_order(const TypedProgram& program, std::span<const Binding>
   Launches result;
   for (const Group& group : groups) {
     std::vector<Port> outputs;
+    std::vector<Port> kept;
     for (const Task& task : group.tasks) {
-      if (task.kind == Task::Kind::output) {
-        outputs.push_back({"", task.node, task.tag});
-      } else if (is_handed_on[task.node]) {
+      if (task.kind == Task::Kind::output) outputs.push_back({"", task.node, task.tag});
+      if (task.kind == Task::Kind::output || !is_handed_on[task.node]) continue;
+      if (const Task* output = output_holding(task, shapes[task.node], group)) {
+        kept.push_back({"", task.node, output->tag});
+      } else {
         const Storage storage{.id = static_cast<VariableId>(result.temporaries.size()),
                               .is_temporary = true};
-        outputs.push_back({"", task.node, storage.tag()});
+        kept.push_back(outputs.emplace_back(Port{"", task.node, storage.tag()}));
         result.temporaries.push_back({shapes[task.node], graph.nodes()[task.node].dtype});
       }
     }
-    Launch& launch = result.all.emplace_back(Launch{extract(graph, outputs, sources), group.along});
-    check_array_count(launch.graph);
+    Launch& launch = result.all.emplace_back(launch_of(graph, group, outputs, sources));
+    check_array_count(launch);
     if (group.along.axes != 0) mark_rows(launch, bindings, result.temporaries);
-    for (const Port& output : outputs) {
-      if (Storage::from_tag(output.tag).is_temporary)
-        sources[output.node] = {Source::Kind::array, output.tag};
-    }
+    for (const Port& port : kept) sources[port.node] = {Source::Kind::array, port.tag};
   }
   return result;
 }

@@ -38,6 +38,7 @@ constexpr auto kOperators = std::to_array<Operator>({
     {"-", kSum, Kind::operation, "sub"},
     {"*", kProduct, Kind::operation, "mul"},
     {"/", kProduct, Kind::operation, "div"},
+    {"@", kProduct, Kind::product},
     {"**", kPower, Kind::power},
 });
 
@@ -105,6 +106,7 @@ class Parser {
 
   SyntaxId add(Syntax node) {
     if (node.kind > Kind::variable) count_node(node.place);
+    if (node.kind == Kind::reduction || node.kind == Kind::product) program_.is_elementwise = false;
     nodes_.push_back(std::move(node));
     return static_cast<SyntaxId>(nodes_.size() - 1);
   }
@@ -173,10 +175,6 @@ class Parser {
     SyntaxId left = operand(level);
     std::optional<SyntaxId> compared;  // the right side of the comparison just read
     for (;;) {
-      if (token_.is("@")) {
-        fail(token_.place, "this version has no matrix product '@'",
-             LanguageError::Kind::not_supported);
-      }
       const Operator* op =
           token_.kind == Token::Kind::symbol ? find_operator(token_.text) : nullptr;
       if (op == nullptr || op->level < level) return left;
@@ -257,7 +255,6 @@ class Parser {
     }
     close(opening);
     complete(node, name.text);
-    program_.reduces = program_.reduces || node.kind == Kind::reduction;
     return add(std::move(node));
   }
 

@@ -29,6 +29,7 @@ struct Syntax {
     operation,
     comparison,  ///< an operation too, but its result stays a bool
     power,
+    product,
     logical_and,
     logical_or,
     logical_not,
@@ -68,7 +69,7 @@ struct Variable {
 struct Program {
   std::vector<Variable> variables;  ///< in order of appearance
   std::vector<Statement> statements;
-  bool reduces = false;
+  bool is_elementwise = true;  ///< it has no reduction and no product
 };
 
 /// A user's function hides a built-in one of the same name. Throws LanguageError.

@@ -50,21 +50,6 @@ DType promoted(DType a, DType b) {
   return bytes_of(a) > bytes_of(b) ? a : b;
 }
 
-/// The type that values meet in, if one of them has a type or a typed condition chooses among them.
-DType common_type(Values values) {
-  DType common = DType::boolean;
-  for (const Typed& x : values) {
-    if (x.dtype) common = promoted(common, *x.dtype);
-  }
-  if (kFloatTypes.has(common)) return common;
-  if (std::ranges::any_of(values, [](const Typed& x) { return !x.dtype && !x.whole; }))
-    return DType::f32;
-  if (common != DType::boolean) return common;
-  const bool are_small = std::ranges::all_of(
-      values, [](const Typed& x) { return x.dtype || is_known_to_fit(x, DType::i32); });
-  return are_small ? DType::i32 : DType::i64;
-}
-
 Term truth_of(const Typed& x) { return rounded(x, DType::boolean); }
 
 Typed from_truth(Term truth, Values operands) {
@@ -116,6 +101,20 @@ std::optional<int64_t> exact_power(const Typed& base, const Typed& exponent) {
 }
 
 }  // namespace
+
+DType common_type(Values values) {
+  DType common = DType::boolean;
+  for (const Typed& x : values) {
+    if (x.dtype) common = promoted(common, *x.dtype);
+  }
+  if (kFloatTypes.has(common)) return common;
+  if (std::ranges::any_of(values, [](const Typed& x) { return !x.dtype && !x.whole; }))
+    return DType::f32;
+  if (common != DType::boolean) return common;
+  const bool are_small = std::ranges::all_of(
+      values, [](const Typed& x) { return x.dtype || is_known_to_fit(x, DType::i32); });
+  return are_small ? DType::i32 : DType::i64;
+}
 
 Typed with_type(Term term) { return {cast(term, computed_dtype(term.dtype())), term.dtype()}; }
 

@@ -20,6 +20,9 @@ struct Typed {
   std::optional<Term> unrounded{};  ///< of an f32 choice between scalars: the same choice in f64
 };
 
+/// The type that values meet in, if one of them has a type or a typed condition chooses among them.
+DType common_type(std::span<const Typed> values);
+
 /// From a term of any type.
 Typed with_type(Term term);
 Typed untyped_integer(Term whole);

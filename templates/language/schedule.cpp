@@ -73,7 +73,7 @@ void HostTerms::evaluate(std::span<const Number> scalars, std::span<uint64_t> te
   }
 }
 
-Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool reduces) {
+Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool is_elementwise) {
   const Graph& graph = program.graph;
   const std::vector<bool> is_on_host = nodes_on_host(graph, bindings);
   Schedule result{HostTerms(program, is_on_host), {}, {}, std::move(program.shape_rules)};
@@ -83,7 +83,7 @@ Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool 
     if (is_on_host[id] && graph.nodes()[id].primitive != Primitive::constant)
       sources[id] = {Source::Kind::scalar, id};
   }
-  if (!reduces) {
+  if (is_elementwise) {
     result.launches = launches_by_shape(graph, bindings, sources);
     return result;
   }

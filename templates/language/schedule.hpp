@@ -42,6 +42,6 @@ struct Schedule {
   std::vector<ShapeRule> shape_rules;
 };
 
-Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool reduces);
+Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool is_elementwise);
 
 }  // namespace ocblas::templates::language

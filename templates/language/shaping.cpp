@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "templates/language/products.hpp"
 #include "templates/language/reductions.hpp"
 
 namespace ocblas::templates::language {
@@ -64,26 +65,51 @@ std::string Shaping::describe(const Syntax& node, const Shape& shape) const {
                      sizes_.describe(shape));
 }
 
+Shape Shaping::broadcast_shape(const Statement& statement, const Syntax& node,
+                               std::span<const Shape> earlier) const {
+  Shape shape = node.kind == Syntax::Kind::variable ? shape_of(node.variable) : Shape{};
+  for (const SyntaxId id : node.operands) {
+    const std::optional<Shape> both = broadcast(shape, earlier[id]);
+    if (!both) {
+      const bool is_second = id == node.operands[1];
+      fail(node.place,
+           format_text("{} and {}, which do not broadcast",
+                       describe(is_second ? statement.nodes[node.operands[0]] : node, shape),
+                       describe(statement.nodes[id], earlier[id])));
+    }
+    shape = *both;
+  }
+  return shape;
+}
+
+Shape Shaping::shape_of_product(const Statement& statement, const Syntax& node,
+                                std::span<const Shape> earlier) const {
+  const Shape& left = earlier[node.operands[0]];
+  const Shape& right = earlier[node.operands[1]];
+  std::string fault = "whose leading axes do not broadcast";
+  if (left.rank == 0 || right.rank == 0) {
+    fault = "and a factor of '@' needs an axis; write '*' to scale";
+  } else if (left.extents[0] != inner_of_right(right)) {
+    fault = format_text("whose inner sizes {} and {} differ", sizes_[left.extents[0]],
+                        sizes_[inner_of_right(right)]);
+  } else if (const std::optional<Shape> shape = product_shape(left, right)) {
+    return *shape;
+  }
+  fail(node.place, format_text("{} and {}, {}", describe(statement.nodes[node.operands[0]], left),
+                               describe(statement.nodes[node.operands[1]], right), fault));
+}
+
 StatementShapes Shaping::shapes_of(const Statement& statement, const std::vector<bool>& is_replaced,
                                    const Shape& target) const {
   StatementShapes result;
   for (const Syntax& node : statement.nodes) {
-    Shape shape = node.kind == Syntax::Kind::variable ? shape_of(node.variable) : Shape{};
+    Shape shape = node.kind == Syntax::Kind::product
+                      ? shape_of_product(statement, node, result.nodes)
+                      : broadcast_shape(statement, node, result.nodes);
     AxisSet axes = 0;
     if (is_replaced[result.nodes.size()]) {
       shape = target;
       axes = target.reduced;
-    }
-    for (const SyntaxId id : node.operands) {
-      const std::optional<Shape> both = broadcast(shape, result.nodes[id]);
-      if (!both) {
-        const bool is_second = id == node.operands[1];
-        fail(node.place,
-             format_text("{} and {}, which do not broadcast",
-                         describe(is_second ? statement.nodes[node.operands[0]] : node, shape),
-                         describe(statement.nodes[id], result.nodes[id])));
-      }
-      shape = *both;
     }
     if (node.kind == Syntax::Kind::reduction) {
       axes = axes_of(node, result.nodes[node.operands[0]]);
@@ -117,8 +143,8 @@ std::optional<StatementShapes> Shaping::as_update(const Statement& statement) co
   std::vector<bool> is_old(nodes.size());
   for (size_t id = nodes.size(); id-- > 0;) {
     const Syntax& node = nodes[id];
-    for (const SyntaxId operand : node.operands)
-      is_reduced[operand] = is_reduced[id] || node.kind == Syntax::Kind::reduction;
+    const bool reduces = node.kind == Syntax::Kind::reduction || node.kind == Syntax::Kind::product;
+    for (const SyntaxId operand : node.operands) is_reduced[operand] = is_reduced[id] || reduces;
     is_old[id] = !is_reduced[id] && node.kind == Syntax::Kind::variable &&
                  bindings_[node.variable].is_tensor() &&
                  bindings_[node.variable].view == target.view;

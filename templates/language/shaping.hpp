@@ -12,7 +12,7 @@ struct StatementShapes {
   AxisSet inserted = 0;  ///< that the target leaves out
 };
 
-/// Follows the shapes through a program. In one without reductions they are all those of scalars.
+/// Follows the shapes through a program. In an elementwise one they are all those of scalars.
 class Shaping {
  public:
   Shaping(const Program& program, std::span<const Binding> bindings, const Sizes& sizes);
@@ -24,6 +24,10 @@ class Shaping {
   /// `target` stands in for the target's shape wherever `is_replaced`.
   StatementShapes shapes_of(const Statement& statement, const std::vector<bool>& is_replaced,
                             const Shape& target) const;
+  Shape broadcast_shape(const Statement& statement, const Syntax& node,
+                        std::span<const Shape> earlier) const;
+  Shape shape_of_product(const Statement& statement, const Syntax& node,
+                         std::span<const Shape> earlier) const;
   std::optional<StatementShapes> as_update(const Statement& statement) const;
   void fit_to_target(const Statement& statement, StatementShapes& shapes) const;
   const Shape& shape_of(VariableId id) const;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "templates/language/products.hpp"
+
 namespace ocblas::templates::language {
 namespace {
 
@@ -39,6 +41,17 @@ std::vector<bool> live_nodes(const Graph& graph, std::span<const Task> outputs) 
   return is_live;
 }
 
+/// By node: those that a product cannot read from a tensor.
+std::vector<bool> computed_factors(const Graph& graph, const std::vector<bool>& is_live) {
+  std::vector<bool> is_factor(is_live.size());
+  for (size_t id = 0; id < is_live.size(); ++id) {
+    if (!is_live[id] || graph.nodes()[id].primitive != Primitive::product) continue;
+    for (const NodeId operand : graph.nodes()[id].operands)
+      is_factor[operand] = graph.nodes()[operand].primitive != Primitive::array;
+  }
+  return is_factor;
+}
+
 }  // namespace
 
 std::vector<Shape> shapes_of(const Graph& graph, std::span<const Binding> bindings) {
@@ -49,6 +62,8 @@ std::vector<Shape> shapes_of(const Graph& graph, std::span<const Binding> bindin
       shape = shape_of(graph.arrays()[node.position], bindings);
     } else if (is_reduction(node.primitive)) {
       shape = Along::of(node).shape.reduced_along(Along::of(node).axes);
+    } else if (node.primitive == Primitive::product) {
+      shape = Contraction::of(node).shape;
     } else {
       for (const NodeId operand : node.operands) shape = broadcast(shape, shapes[operand]).value();
     }
@@ -66,11 +81,12 @@ std::vector<Task> tasks_of(const TypedProgram& program, std::span<const Binding>
     if (!shape.is_empty()) outputs.push_back({Task::Kind::output, port.node, {shape, 0}, port.tag});
   }
   const std::vector<bool> is_live = live_nodes(graph, outputs);
-  for (const auto& [node, refusal] : program.without_value) {
-    if (is_live[node]) throw LanguageError(LanguageError::Kind::invalid, refusal);
+  for (const auto& [node, refusal] : program.refused) {
+    if (is_live[node]) throw LanguageError(refusal);
   }
 
   const std::vector<Shape> shapes = shapes_of(graph, bindings);
+  const std::vector<bool> is_factor = computed_factors(graph, is_live);
   std::vector<Task> tasks;
   std::vector<std::optional<size_t>> task_at(shapes.size());
   for (NodeId id = 0; id < shapes.size(); ++id) {
@@ -78,8 +94,13 @@ std::vector<Task> tasks_of(const TypedProgram& program, std::span<const Binding>
     if (!is_live[id]) continue;
     if (is_reduction(node.primitive)) {
       tasks.push_back({Task::Kind::reduction, id, Along::of(node)});
+    } else if (node.primitive == Primitive::product) {
+      tasks.push_back({Task::Kind::product, id, {shapes[id], 0}});
+      tasks.back().family = {node.operands[0], shapes[node.operands[1]].extents, node.position};
     } else if (node.primitive == Primitive::call || std::ranges::find(saved, id) != saved.end()) {
       tasks.push_back({Task::Kind::value, id, {shapes[id], 0}});
+    } else if (is_factor[id]) {
+      tasks.push_back({Task::Kind::factor, id, {shapes[id], 0}});
     } else {
       continue;
     }

@@ -9,7 +9,9 @@ namespace ocblas::templates::language {
 struct Task {
   enum class Kind : uint8_t {
     reduction,
-    value,  ///< a user's function, which shares no launch with a reduction; or an old value to save
+    product,
+    value,   ///< a user's function, which shares a launch with neither; or an old value to save
+    factor,  ///< of a product, which must find it in memory; it goes wherever an output could
     output,
   };
 
@@ -20,12 +22,22 @@ struct Task {
     NodeId node;
   };
 
+  /// Products may share a launch if they agree in this and in their shape.
+  struct Family {
+    NodeId left;
+    Shape::Extents right;
+    uint32_t contraction;
+
+    bool operator==(const Family&) const = default;
+  };
+
   Kind kind;
   NodeId node;
   Along along;                  ///< no axes, unless it is a reduction
   uint32_t tag = 0;             ///< of an output
   std::vector<size_t> needs{};  ///< earlier tasks
   std::vector<Access> reads{};
+  Family family{};  ///< of a product
 };
 
 /// Each node's shape, as far as its value varies.

@@ -5,6 +5,7 @@
 
 #include "ptxgen/float_environment.hpp"
 #include "templates/language/characters.hpp"
+#include "templates/language/products.hpp"
 #include "templates/language/reductions.hpp"
 #include "templates/language/shaping.hpp"
 #include "templates/passes.hpp"
@@ -63,8 +64,13 @@ std::vector<ShapeRule> shape_rules(const Program& program, Bindings bindings) {
 /// Runs the statements on terms instead of numbers.
 class Interpreter {
  public:
-  Interpreter(TypedProgram& result, Bindings bindings, const ResultOf& result_of)
-      : result_(result), bindings_(bindings), result_of_(result_of), stores_(bindings.size()) {
+  Interpreter(TypedProgram& result, const Program& program, Bindings bindings,
+              const ResultOf& result_of)
+      : result_(result),
+        program_(program),
+        bindings_(bindings),
+        result_of_(result_of),
+        stores_(bindings.size()) {
     for (size_t id = 0; id < bindings.size(); ++id)
       values_.push_back(first_value(static_cast<VariableId>(id)));
   }
@@ -75,8 +81,7 @@ class Interpreter {
     for (const Syntax& node : statement.nodes) {
       operands.clear();
       for (const SyntaxId operand : node.operands) operands.push_back(values[operand]);
-      const Shape shape = node.operands.empty() ? Shape{} : shapes.nodes[node.operands[0]];
-      values.push_back(value_of(node, operands, {shape, shapes.axes[values.size()]}));
+      values.push_back(value_of(node, operands, shapes, values.size()));
     }
     result_.value_dtypes[statement.target] = values.back().dtype;
     const Binding& target = bindings_[statement.target];
@@ -137,21 +142,53 @@ class Interpreter {
     return with_type(result_.graph.call(node.function, result_of_(node, dtypes), arguments));
   }
 
+  void refuse_if_needed(NodeId id, Place place, LanguageError::Kind kind, std::string_view why) {
+    result_.refused.emplace_back(id, LanguageError(kind, at(place, why)));
+  }
+
   Typed reduction(const Syntax& node, Promotion& promotion, std::span<const Typed> x,
                   const Along& along) {
     const auto first = static_cast<NodeId>(result_.graph.nodes().size());
     const Typed value = node.reduction->define(promotion, x, along);
     for (NodeId id = first; along.has_nothing() && id < result_.graph.nodes().size(); ++id) {
       if (!is_reduction(result_.graph.nodes()[id].primitive)) continue;
-      result_.without_value.emplace_back(
-          id, at(node.place, format_text("{} of nothing has no value, and its operand has no "
-                                         "elements along what is reduced",
-                                         node.reduction->name)));
+      refuse_if_needed(id, node.place, LanguageError::Kind::invalid,
+                       format_text("{} of nothing has no value, and its operand has no elements "
+                                   "along what is reduced",
+                                   node.reduction->name));
     }
     return value;
   }
 
-  Typed value_of(const Syntax& node, std::span<const Typed> x, const Along& along) {
+  void check_not_overwritten(const Typed& factor, Place place, NodeId product) {
+    const std::optional<Term> tensor = tensor_under(factor);
+    if (!tensor) return;
+    const Graph& graph = result_.graph;
+    const uint32_t tag = graph.arrays()[graph.nodes()[tensor->node].position].tag;
+    const VariableId id = Storage::from_tag(tag).id;
+    const Variable& output = program_.variables[bindings_[id].view];
+    if (!output.is_assigned) return;
+    const std::string alias =
+        bindings_[id].view == id ? "an output" : "the very view of the output " + output.name;
+    refuse_if_needed(product, place, LanguageError::Kind::overlap,
+                     format_text("{} is a factor of '@' and {}; a product cannot be made in place",
+                                 program_.variables[id].name, alias));
+  }
+
+  Typed multiplied(const Syntax& node, std::span<const Typed> x, std::span<const Shape> shapes,
+                   size_t id) {
+    const Shape& left = shapes[node.operands[0]];
+    const Shape& right = shapes[node.operands[1]];
+    const Typed value =
+        product(node.place, x, {shapes[id], left.extents[0], left.rank > 1, right.rank > 1});
+    if (value.term.constant()) return value;
+    for (const Typed& factor : x) check_not_overwritten(factor, node.place, value.term.node);
+    return value;
+  }
+
+  /// `id` is the node's place in its statement.
+  Typed value_of(const Syntax& node, std::span<const Typed> x, const StatementShapes& shapes,
+                 size_t id) {
     Graph& graph = result_.graph;
     Promotion promotion(node.place, result_.requirements);
     switch (node.kind) {
@@ -159,21 +196,24 @@ class Interpreter {
       case Syntax::Kind::integer:
         return {graph.constant(Number::from_real(node.real), DType::f64), std::nullopt,
                 graph.constant(Number::from_whole(node.whole), DType::i64)};
-      case Syntax::Kind::variable: return read(node.variable, along.axes);
+      case Syntax::Kind::variable: return read(node.variable, shapes.axes[id]);
       case Syntax::Kind::operation: return promotion.apply(*node.operation, x);
       case Syntax::Kind::comparison: return promotion.compare(*node.operation, x);
       case Syntax::Kind::power: return promotion.power(x[0], x[1]);
+      case Syntax::Kind::product: return multiplied(node, x, shapes.nodes, id);
       case Syntax::Kind::logical_and: return logical(Primitive::logical_and, x);
       case Syntax::Kind::logical_or: return logical(Primitive::logical_or, x);
       case Syntax::Kind::logical_not: return logical(Primitive::logical_not, x);
       case Syntax::Kind::cast: return with_type(rounded(x[0], node.dtype));
-      case Syntax::Kind::reduction: return reduction(node, promotion, x, along);
+      case Syntax::Kind::reduction:
+        return reduction(node, promotion, x, {shapes.nodes[node.operands[0]], shapes.axes[id]});
       case Syntax::Kind::user_call: break;
     }
     return user_call(node, promotion.carried(x));
   }
 
   TypedProgram& result_;
+  const Program& program_;
   Bindings bindings_;
   const ResultOf& result_of_;
   std::vector<std::optional<Typed>> values_;  ///< by variable; a tensor's stays its first
@@ -195,9 +235,9 @@ TypedProgram type_program(const Program& program, Bindings bindings, const Sizes
   const ptxgen::DefaultFloatEnvironment environment;
   TypedProgram result;
   result.value_dtypes.resize(bindings.size());
-  if (!program.reduces) result.shape_rules = shape_rules(program, bindings);
+  if (program.is_elementwise) result.shape_rules = shape_rules(program, bindings);
   Shaping shaping(program, bindings, sizes);
-  Interpreter interpreter(result, bindings, result_of);
+  Interpreter interpreter(result, program, bindings, result_of);
   for (const Statement& statement : program.statements)
     interpreter.run(statement, shaping.next(statement));
   interpreter.store_outputs();

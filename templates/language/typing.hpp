@@ -19,10 +19,10 @@ struct TypedProgram {
   /// and tagged with their Storage; `extract` makes a kernel's graph of it.
   Graph graph;
   std::vector<Requirement> requirements;
-  /// Of a program without reductions, which is typed once for all shapes.
+  /// Of an elementwise program, which is typed once for all shapes.
   std::vector<ShapeRule> shape_rules;
   /// Such as the largest of no elements, each with the refusal for a call that needs it.
-  std::vector<std::pair<NodeId, std::string>> without_value{};
+  std::vector<std::pair<NodeId, LanguageError>> refused{};
   /// By variable: the type of the value that was last assigned, before any store.
   std::vector<std::optional<DType>> value_dtypes{};
 };

@@ -81,7 +81,7 @@ TEST(ExpressionText, AFaultGetsItsPlaceAndWhatToWrite) {
   for (const auto& [text, place, advice] : faults) {
     EXPECT_REFUSED(create(text), INVALID_VALUE, "ocblas_expr_create: ", place, advice) << text;
   }
-  EXPECT_REFUSED(create("y = a @ b"), NOT_SUPPORTED, "column 7", "'@'");
+  EXPECT_REFUSED(create("y = a @"), INVALID_VALUE, "column 8", "expected a number");
 }
 
 TEST(ExpressionText, CutShortAnywhereItIsTakenOrRefusedWithAPlace) {

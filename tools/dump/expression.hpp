@@ -20,10 +20,10 @@ struct ExpressionFlags {
 };
 
 struct Expression {
-  bool reduces;
+  bool is_elementwise;
   std::vector<std::string> variables;  ///< the user's names
   std::vector<templates::language::Binding> bindings;
-  templates::language::Sizes sizes{};  ///< only if it reduces
+  templates::language::Sizes sizes{};  ///< unless it is elementwise
   templates::language::TypedProgram typed{};
 };
 

@@ -74,7 +74,7 @@ void check_blocks(int64_t blocks) {
 std::vector<Subject> plan_launches(const Expression& expression, templates::DType dtype,
                                    const ptxgen::Target& target) {
   const language::Compiled compiled = compile(
-      schedule(expression.typed, expression.bindings, true), true, [](language::Formula formula) {
+      schedule(expression.typed, expression.bindings, false), false, [](language::Formula formula) {
         return std::make_shared<const language::Formula>(std::move(formula));
       });
   language::Steps steps;

@@ -108,7 +108,7 @@ std::vector<Subject> expression_subjects(const Selection& selection, const ptxge
   const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"));
   const Variant variant = choose_variant(selection.variant);
   const Expression expression = read_expression(selection.expression, dtype);
-  if (!expression.reduces) {
+  if (expression.is_elementwise) {
     if (!selection.expression.shapes.empty()) refuse_shapes();
     return {contiguous_subject(expression, dtype, variant, target, dialect)};
   }
