@@ -7,6 +7,7 @@ ocblas_add_room(blas
     error.cpp
     expression.cpp
     expression_entries.cpp
+    gemm.cpp
     gemv.cpp
     givens.cpp
     handle.cpp
@@ -16,6 +17,7 @@ ocblas_add_room(blas
     operands.cpp
     row_operations.cpp
     scalars.cpp
+    scaled_product.cpp
     scratch.cpp
     streams.cpp
     tensor.cpp

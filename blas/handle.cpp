@@ -92,6 +92,21 @@ ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocblas_pointer_m
                  [&] { required(mode, "mode") = required(handle, "handle").pointer_mode; });
 }
 
+ocblas_status_t ocblas_set_math_mode(ocblas_handle_t handle, ocblas_math_t mode) {
+  return guarded(__func__, [&] {
+    ocblas_handle& target = required(handle, "handle");
+    if (mode != OCBLAS_MATH_DEFAULT && mode != OCBLAS_MATH_TF32) {
+      throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
+                    ocblas::format_text("mode is {}, and an ocblas_math_t is 0 or 1", int{mode}));
+    }
+    target.math_mode = mode;
+  });
+}
+
+ocblas_status_t ocblas_get_math_mode(ocblas_handle_t handle, ocblas_math_t* mode) {
+  return guarded(__func__, [&] { required(mode, "mode") = required(handle, "handle").math_mode; });
+}
+
 ocblas_status_t ocblas_exchange_thread_pointer_mode(int* mode) {
   return guarded(__func__, [&] {
     if (required(mode, "mode") < kNoPointerMode || *mode > OCBLAS_POINTER_MODE_DEVICE) {

@@ -17,6 +17,7 @@ struct ocblas_handle {
   std::shared_ptr<ocblas::driver::Device> device;
   std::atomic<ocblas::driver::Stream> stream = nullptr;
   std::atomic<ocblas_pointer_mode_t> pointer_mode = OCBLAS_POINTER_MODE_HOST;
+  std::atomic<ocblas_math_t> math_mode = OCBLAS_MATH_DEFAULT;
   std::array<std::atomic<bool>, 2> options{true, true};  ///< by ocblas_option_t
   std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
   ocblas::blas::WorkspaceSetting workspace;
@@ -39,7 +40,8 @@ struct Call {
         stream(handle.stream),
         pointer_checks(handle.options[OCBLAS_OPTION_POINTER_CHECKS]),
         dependent_launch(handle.options[OCBLAS_OPTION_DEPENDENT_LAUNCH]),
-        scalars_on_device(pointer_mode_for(handle) == OCBLAS_POINTER_MODE_DEVICE) {}
+        scalars_on_device(pointer_mode_for(handle) == OCBLAS_POINTER_MODE_DEVICE),
+        allows_tf32(handle.math_mode == OCBLAS_MATH_TF32) {}
 
   void count(ocblas_counter_t counter) const {
     handle.counters[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);
@@ -57,6 +59,7 @@ struct Call {
   bool pointer_checks;
   bool dependent_launch;
   bool scalars_on_device;
+  bool allows_tf32;
   mutable std::optional<bool> capturing;
 };
 

@@ -25,7 +25,7 @@ class BlasMethods {
   template <class NumberOrArray>
   using Number = typename NumberOf<NumberOrArray>::type;
   template <class Array>
-  using GemvScalar = ScalarArgument<
+  using ProductScalar = ScalarArgument<
       const std::conditional_t<std::is_same_v<Element<Array>, double>, double, float>>;
 
  public:
@@ -128,20 +128,16 @@ class BlasMethods {
 
   /// y = alpha * op(A) * x + beta * y, in any float type. y may be float beside a 16-bit A and x.
   template <class T, class Y>
-  void gemv(ocblas_operation_t op, GemvScalar<Y> alpha, const ColumnMajor<T>& a, In<Span<T>> x,
-            GemvScalar<Y> beta, Y&& y) const {
+  void gemv(ocblas_operation_t op, ProductScalar<Y> alpha, const ColumnMajor<T>& a, In<Span<T>> x,
+            ProductScalar<Y> beta, Y&& y) const {
     constexpr const char* kName = "ocblas::Handle::gemv";
-    constexpr ocblas_dtype_t kAType = DTypeOf<std::remove_const_t<T>>::value;
-    constexpr ocblas_dtype_t kYType = DTypeOf<Element<Y>>::value;
-    static_assert(kAType <= OCBLAS_BF16, "gemv takes the float types");
-    static_assert(kYType == kAType || (kYType == OCBLAS_F32 && kAType >= OCBLAS_F16),
-                  "y must have the type of A, or be float beside a 16-bit one");
+    using Types = ProductTypes<T, T, Element<Y>>;
     require_inside(kName, "A", a);
     const Strided in = x.checked(kName, "x", op == OCBLAS_OP_N ? a.cols : a.rows);
     const Strided out = Out<Y>(y).checked(kName, "y", op == OCBLAS_OP_N ? a.rows : a.cols);
     call(mode_of(kName, alpha, beta), ocblas_gemv_ex, op, a.rows, a.cols,
-         alpha.checked(kName, "alpha"), a.data(), kAType, a.ld, in.data(), kAType, in.increment,
-         beta.checked(kName, "beta"), out.data(), kYType, out.increment);
+         alpha.checked(kName, "alpha"), a.data(), Types::kFactors, a.ld, in.data(), Types::kFactors,
+         in.increment, beta.checked(kName, "beta"), out.data(), Types::kOutput, out.increment);
   }
 
   /// A += alpha * x * y^T
@@ -155,6 +151,41 @@ class BlasMethods {
     call(alpha.mode(), pick<Span<T>>(ocblas_sger, ocblas_dger), a.rows, a.cols,
          alpha.checked(kName, "alpha"), down.data(), down.increment, across.data(),
          across.increment, a.data(), a.ld);
+  }
+
+  /// C = alpha * op(A) * op(B) + beta * C, in any float type. C may be float beside a 16-bit A and
+  /// B.
+  template <class A, class B, class C>
+  void gemm(ocblas_operation_t opa, ocblas_operation_t opb, ProductScalar<Span<C>> alpha,
+            const ColumnMajor<A>& a, const ColumnMajor<B>& b, ProductScalar<Span<C>> beta,
+            const ColumnMajor<C>& c) const {
+    constexpr const char* kName = "ocblas::Handle::gemm";
+    using Types = ProductTypes<A, B, C>;
+    const auto [m, n, k] = GemmSizes(kName, opa, opb, a, b, c);
+    require_inside(kName, "A", a);
+    require_inside(kName, "B", b);
+    require_inside(kName, "C", c);
+    call(mode_of(kName, alpha, beta), ocblas_gemm_ex, opa, opb, m, n, k,
+         alpha.checked(kName, "alpha"), a.data(), Types::kFactors, a.ld, b.data(), Types::kFactors,
+         b.ld, beta.checked(kName, "beta"), c.data(), Types::kOutput, c.ld);
+  }
+
+  /// a, b and c are the first of `batch` matrices, which start sa, sb and sc elements apart.
+  template <class A, class B, class C>
+  void gemm_strided_batched(ocblas_operation_t opa, ocblas_operation_t opb,
+                            ProductScalar<Span<C>> alpha, const ColumnMajor<A>& a, int64_t sa,
+                            const ColumnMajor<B>& b, int64_t sb, ProductScalar<Span<C>> beta,
+                            const ColumnMajor<C>& c, int64_t sc, int64_t batch) const {
+    constexpr const char* kName = "ocblas::Handle::gemm_strided_batched";
+    using Types = ProductTypes<A, B, C>;
+    const auto [m, n, k] = GemmSizes(kName, opa, opb, a, b, c);
+    require_inside(kName, "A", a, sa, batch);
+    require_inside(kName, "B", b, sb, batch);
+    require_inside(kName, "C", c, sc, batch);
+    call(mode_of(kName, alpha, beta), ocblas_gemm_strided_batched_ex, opa, opb, m, n, k,
+         alpha.checked(kName, "alpha"), a.data(), Types::kFactors, a.ld, sa, b.data(),
+         Types::kFactors, b.ld, sb, beta.checked(kName, "beta"), c.data(), Types::kOutput, c.ld, sc,
+         batch);
   }
 
  private:

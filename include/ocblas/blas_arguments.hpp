@@ -99,6 +99,43 @@ class ScalarArgument {
   ocblas_pointer_mode_t mode_ = OCBLAS_POINTER_MODE_HOST;
 };
 
+/// Of the elements of gemv's or gemm's operands.
+template <class Left, class Right, class Output>
+struct ProductTypes {
+  static constexpr ocblas_dtype_t kFactors = DTypeOf<std::remove_const_t<Left>>::value;
+  static constexpr ocblas_dtype_t kOutput = DTypeOf<std::remove_const_t<Output>>::value;
+  static_assert(kFactors <= OCBLAS_BF16, "a product takes the float types");
+  static_assert(kFactors == DTypeOf<std::remove_const_t<Right>>::value,
+                "the factors must share a type");
+  static_assert(kOutput == kFactors || (kOutput == OCBLAS_F32 && kFactors >= OCBLAS_F16),
+                "the output must have the type of A, or be float beside a 16-bit one");
+  static_assert(!std::is_const_v<Output>, "the output must be writable");
+};
+
+/// m, n and k of C = op(A) op(B), checked.
+struct GemmSizes {
+  template <class A, class B, class C>
+  GemmSizes(const char* function, ocblas_operation_t opa, ocblas_operation_t opb,
+            const ColumnMajor<A>& a, const ColumnMajor<B>& b, const ColumnMajor<C>& c)
+      : m(opa == OCBLAS_OP_N ? a.rows : a.cols),
+        n(opb == OCBLAS_OP_N ? b.cols : b.rows),
+        k(opa == OCBLAS_OP_N ? a.cols : a.rows) {
+    const int64_t inner = opb == OCBLAS_OP_N ? b.rows : b.cols;
+    if (inner == k && c.rows == m && c.cols == n) return;
+    const auto by = [](int64_t rows, int64_t cols) {
+      return std::to_string(rows) + " by " + std::to_string(cols);
+    };
+    throw Error(OCBLAS_STATUS_INVALID_VALUE,
+                std::string(function) + ": op(A) is " + by(m, k) + " and op(B) is " + by(inner, n) +
+                    (inner == k ? ", so C must be " + by(m, n) + ", not " + by(c.rows, c.cols)
+                                : ", whose inner sizes differ"));
+  }
+
+  int64_t m;
+  int64_t n;
+  int64_t k;
+};
+
 /// The type of a number, or of an array's elements.
 template <class Number, class = void>
 struct NumberOf : std::decay<Number> {};

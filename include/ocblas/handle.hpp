@@ -85,6 +85,9 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
   }
   void set_pointer_mode(ocblas_pointer_mode_t mode) { check(ocblas_set_pointer_mode(get(), mode)); }
 
+  ocblas_math_t math_mode() const { return read<ocblas_math_t>(ocblas_get_math_mode); }
+  void set_math_mode(ocblas_math_t mode) { check(ocblas_set_math_mode(get(), mode)); }
+
   Span<uint8_t> workspace() const {
     void* data = nullptr;
     size_t bytes = 0;

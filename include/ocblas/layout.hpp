@@ -25,7 +25,7 @@ struct Strided {
   int64_t increment;
 };
 
-/// A matrix for gemv and ger: column j starts at j * ld.
+/// A matrix for gemv, ger and gemm: column j starts at j * ld.
 template <class T>
 struct ColumnMajor {
   ColumnMajor(Span<T> its_array, int64_t its_rows, int64_t its_cols, int64_t its_ld)
@@ -87,10 +87,13 @@ void require_inside(const char* function, const char* name, const Strided<T>& x)
 
 // A leading dimension that is too small is left for the C function to refuse.
 
+/// The first of `batch` matrices, `stride` apart.
 template <class T>
-void require_inside(const char* function, const char* name, const ColumnMajor<T>& a) {
+void require_inside(const char* function, const char* name, const ColumnMajor<T>& a,
+                    int64_t stride = 0, int64_t batch = 1) {
   if (a.ld < a.rows) return;
-  require_size(function, name, a.array, reach(a.cols, static_cast<uint64_t>(a.ld), a.rows));
+  const int64_t one = reach(a.cols, static_cast<uint64_t>(a.ld), a.rows);
+  require_size(function, name, a.array, reach(batch, static_cast<uint64_t>(stride), one));
 }
 
 template <class T>

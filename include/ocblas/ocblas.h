@@ -66,6 +66,12 @@ typedef OCBLAS_ENUM {
   OCBLAS_POINTER_MODE_DEVICE       /* read when the kernel runs */
 } ocblas_pointer_mode_t;
 
+/* How gemm and '@' multiply f32. */
+typedef OCBLAS_ENUM {
+  OCBLAS_MATH_DEFAULT,             /* with all its digits */
+  OCBLAS_MATH_TF32                 /* on tensor cores where that is faster, with 10 bits of fraction */
+} ocblas_math_t;
+
 /* A matrix as it is stored, or its transpose. For real types C means T. */
 typedef OCBLAS_ENUM { OCBLAS_OP_N, OCBLAS_OP_T, OCBLAS_OP_C } ocblas_operation_t;
 
@@ -96,6 +102,8 @@ OCBLAS_API ocblas_status_t ocblas_set_option(ocblas_handle_t handle, ocblas_opti
 OCBLAS_API ocblas_status_t ocblas_get_option(ocblas_handle_t handle, ocblas_option_t which, int64_t* value);
 OCBLAS_API ocblas_status_t ocblas_set_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t mode);
 OCBLAS_API ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t* mode);
+OCBLAS_API ocblas_status_t ocblas_set_math_mode(ocblas_handle_t handle, ocblas_math_t mode);
+OCBLAS_API ocblas_status_t ocblas_get_math_mode(ocblas_handle_t handle, ocblas_math_t* mode);
 /* Optional device memory, of any alignment and contents, for calls on the handle's stream to use as
  * scratch while it is large enough. ocblas_set_stream forgets it, and so do 0 bytes. Captured calls
  * and the per-thread stream do not use it. */
@@ -232,6 +240,16 @@ OCBLAS_API ocblas_status_t ocblas_gemv_ex(ocblas_handle_t handle, ocblas_operati
 /* A += alpha * x * y^T, for A of m rows and n columns */
 OCBLAS_API ocblas_status_t ocblas_sger(ocblas_handle_t handle, int64_t m, int64_t n, const float* alpha, const float* x, int64_t incx, const float* y, int64_t incy, float* A, int64_t lda);
 OCBLAS_API ocblas_status_t ocblas_dger(ocblas_handle_t handle, int64_t m, int64_t n, const double* alpha, const double* x, int64_t incx, const double* y, int64_t incy, double* A, int64_t lda);
+/* C = alpha * op(A) * op(B) + beta * C, for C of m rows and n columns, and op(A) of k columns */
+OCBLAS_API ocblas_status_t ocblas_sgemm(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, const float* B, int64_t ldb, const float* beta, float* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_dgemm(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, const double* B, int64_t ldb, const double* beta, double* C, int64_t ldc);
+/* A and B share a float type; C has it too, or f32 beside a 16-bit one. The scalars are float, or
+ * double for f64. */
+OCBLAS_API ocblas_status_t ocblas_gemm_ex(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, const void* B, ocblas_dtype_t btype, int64_t ldb, const void* beta, void* C, ocblas_dtype_t ctype, int64_t ldc);
+/* The same for `batch` matrices, which start sa, sb and sc elements apart. sa and sb may be 0. */
+OCBLAS_API ocblas_status_t ocblas_sgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, int64_t sa, const float* B, int64_t ldb, int64_t sb, const float* beta, float* C, int64_t ldc, int64_t sc, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, int64_t sa, const double* B, int64_t ldb, int64_t sb, const double* beta, double* C, int64_t ldc, int64_t sc, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_gemm_strided_batched_ex(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, int64_t sa, const void* B, ocblas_dtype_t btype, int64_t ldb, int64_t sb, const void* beta, void* C, ocblas_dtype_t ctype, int64_t ldc, int64_t sc, int64_t batch);
 
 /* ---- Row operations ----
  * Row i starts at element i * ld, and y may be x. w and b have `cols` elements of wtype, and either
