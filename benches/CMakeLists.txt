@@ -7,8 +7,8 @@ add_executable(bench_probe probe.cpp ../tests/support/heap_counter.cpp)
 target_link_libraries(bench_probe PRIVATE bench_support)
 
 add_library(bench MODULE
-  bandwidth.cpp blas.cpp chain.cpp expressions.cpp first_use.cpp gemv.cpp host_cost.cpp main.cpp
-  new_expressions.cpp rows.cpp run_probe.cpp small_reductions.cpp sums.cpp)
+  bandwidth.cpp blas.cpp chain.cpp expressions.cpp first_use.cpp gemm.cpp gemv.cpp host_cost.cpp
+  main.cpp new_expressions.cpp products.cpp rows.cpp run_probe.cpp small_reductions.cpp sums.cpp)
 target_link_libraries(bench PRIVATE bench_support CLI11::CLI11)
 set_target_properties(bench PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(bench bench_probe)

@@ -29,10 +29,14 @@ class BesideCublas : public Workspace {
   template <class... Parameters>
   Routine bind(std::string name, ocblas_status_t (*ours)(ocblas_handle_t, Parameters...),
                std::type_identity_t<Parameters>... arguments) const {
-    Routine routine{[=, h = handle.get()] { check(ours(h, arguments...)); }, nullptr};
     name[0] = static_cast<char>(std::toupper(name[0]));
-    if (cublas_) routine.cublas = cublas_->bind("cublas" + name + "_v2_64", arguments...);
-    return routine;
+    return {[=, h = handle.get()] { check(ours(h, arguments...)); },
+            bind_cublas("cublas" + name + "_v2_64", arguments...)};
+  }
+
+  template <class... Arguments>
+  Work bind_cublas(const std::string& function, Arguments... arguments) const {
+    return cublas_ ? Work(cublas_->bind(function, arguments...)) : nullptr;
   }
 
   Speeds speeds(double gigabytes, const Routine& routine) {

@@ -1,7 +1,5 @@
 // gemv's bandwidth beside cuBLAS.
 
-#include <cmath>
-
 #include "benches.hpp"
 #include "beside_cublas.hpp"
 #include "ptxgen/text.hpp"
@@ -39,24 +37,19 @@ constexpr float kZero = 0;
 void sgemv(Run& run, BesideCublas& space) {
   space.fill_inputs(test::kF32);
   const std::vector<GemvCase> cases = gemv_cases();
-  std::vector<Speeds> measured;
+  std::vector<Row> rows;
   for (const GemvCase& shape : cases) {
     const std::string name = shape.name("sgemv");
     if (!std::regex_search(name, run.wanted)) continue;
-    const Speeds& speeds = measured.emplace_back(space.speeds(
+    const Speeds speeds = space.speeds(
         gemv_gigabytes(shape.m, shape.n, test::kF32),
         space.bind("sgemv", ocblas_sgemv, shape.op, shape.m, shape.n, &kOne, space.array<float>(0),
-                   shape.m, space.array<float>(1), 1, &kZero, space.array<float>(3), 1)));
-    run.report.add({name, "GB/s", speeds.ours, "cuBLAS", speeds.peer, Row::Goal::speedup, 1});
+                   shape.m, space.array<float>(1), 1, &kZero, space.array<float>(3), 1));
+    rows.push_back({name, "GB/s", speeds.ours, "cuBLAS", speeds.peer, Row::Goal::speedup, 1});
+    run.report.add(rows.back());
   }
-  if (measured.size() != cases.size()) return;
-  const double weight = 1 / static_cast<double>(cases.size());
-  Row mean{"sgemv, geometric mean", "GB/s", 1, "cuBLAS", {}, Row::Goal::speedup, 1.1};
-  for (const Speeds& speeds : measured) {
-    mean.ours *= std::pow(speeds.ours, weight);
-    if (speeds.peer) mean.theirs = mean.theirs.value_or(1) * std::pow(*speeds.peer, weight);
-  }
-  run.report.add(mean);
+  if (rows.size() == cases.size())
+    run.report.add(geometric_mean("sgemv, geometric mean", rows, 1.1));
 }
 
 /// cuBLAS has no such gemv.

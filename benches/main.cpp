@@ -12,14 +12,27 @@ namespace ocblas::bench {
 namespace {
 
 const std::vector<std::pair<std::string, void (*)(Run&)>> kGroups{
-    {"bandwidth", bandwidth}, {"misaligned", misaligned},
-    {"chain", chain},         {"host", host_cost},
-    {"memory", memory},       {"first-use", first_use},
-    {"fused", fused},         {"transposed", transposed},
-    {"awkward", awkward},     {"new-expressions", new_expressions},
-    {"blas", blas},           {"small-reductions", small_reductions},
-    {"gemv", gemv},           {"rows", rows},
-    {"sums", sums},           {"scratch", scratch}};
+    {"bandwidth", bandwidth},
+    {"misaligned", misaligned},
+    {"chain", chain},
+    {"host", host_cost},
+    {"memory", memory},
+    {"first-use", first_use},
+    {"fused", fused},
+    {"transposed", transposed},
+    {"awkward", awkward},
+    {"new-expressions", new_expressions},
+    {"blas", blas},
+    {"small-reductions", small_reductions},
+    {"gemv", gemv},
+    {"rows", rows},
+    {"sums", sums},
+    {"scratch", scratch},
+    {"gemm", gemm},
+    {"random-gemm", random_gemm},
+    {"skinny-gemm", skinny_gemm},
+    {"epilogues", epilogues},
+    {"first-gemm", first_gemm}};
 
 int run_groups(int argc, char** argv, test::Peer pytorch) {
   CLI::App app("Measures ocblas beside its peers. The exit status is 1 if a target is missed.",

@@ -28,6 +28,29 @@ void first_calls(bool core) {
   }
 }
 
+/// Milliseconds to the first result of products that each need a kernel of their own.
+void first_products() {
+  constexpr int64_t kSide = 2048;
+  Workspace space(kSide * kSide * 8);
+  const auto time = [&](const char* source, const test::Format& format, int64_t rows) {
+    Fusion fusion{"",
+                  source,
+                  {{"x", 0, format, {rows, kSide}},
+                   {"w", 1, format, {kSide, kSide}},
+                   {"y", 3, format, {rows, kSide}}}};
+    if (fusion.source.find("v)") != std::string::npos)
+      fusion.tensors.push_back({"v", 2, format, {kSide, kSide}});
+    std::cout << 1e3 * space.seconds_each(1, [&] { BoundFusion(space, fusion).run(); }) << '\n';
+  };
+  // The process's first kernel of any kind also loads the driver's compiler.
+  BoundFusion(space, small_fusion()).run();
+  for (const int64_t rows : {kSide, kSide / 8, int64_t{16}}) {
+    for (const test::Format& format : test::kFloatFormats) time("y = x @ w", format, rows);
+    time("y = gelu(x @ w + 1)", test::kBf16, rows);
+    time("y = silu(x @ w) * (x @ v)", test::kBf16, rows);
+  }
+}
+
 /// In the second call of every operation and of an expression, together.
 void heap_allocations() {
   Workspace space(1024);
@@ -58,8 +81,10 @@ int main(int argc, char** argv) {
       ocblas::bench::heap_allocations();
     } else if (what == "core" || what == "others") {
       ocblas::bench::first_calls(what == "core");
+    } else if (what == "products") {
+      ocblas::bench::first_products();
     } else {
-      throw std::invalid_argument("give heap, core or others");
+      throw std::invalid_argument("give heap, core, others or products");
     }
     return 0;
   } catch (const std::exception& error) {

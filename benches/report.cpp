@@ -1,6 +1,7 @@
 #include "report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -12,12 +13,22 @@ namespace ocblas::bench {
 std::optional<double> Row::score() const {
   if (goal == Goal::excess) return ours - theirs.value_or(0);
   if (!theirs) return std::nullopt;
-  return unit == "GB/s" ? ours / *theirs : *theirs / ours;
+  return unit.ends_with("/s") ? ours / *theirs : *theirs / ours;
 }
 
 bool Row::misses() const {
   if (!target || !score()) return false;
   return goal == Goal::speedup ? *score() < *target : *score() > *target;
+}
+
+Row geometric_mean(std::string name, const std::vector<Row>& rows, double target) {
+  const double weight = 1 / static_cast<double>(rows.size());
+  Row mean{std::move(name), rows.at(0).unit, 1, rows[0].peer, {}, Row::Goal::speedup, target};
+  for (const Row& row : rows) {
+    mean.ours *= std::pow(row.ours, weight);
+    if (row.theirs) mean.theirs = mean.theirs.value_or(1) * std::pow(*row.theirs, weight);
+  }
+  return mean;
 }
 
 void Report::begin_group(std::string name) {
@@ -28,7 +39,7 @@ void Report::begin_group(std::string name) {
 void Report::add(const Row& row) {
   rows_.emplace_back(group_, row);
   const bool speedup = row.goal == Row::Goal::speedup;
-  std::string line = format_text("  {:<40}{:>9.4g} {:<5}", row.name, row.ours, row.unit);
+  std::string line = format_text("  {:<40}{:>9.4g} {:<7}", row.name, row.ours, row.unit);
   if (row.theirs) {
     line += format_text(" {:>8} {:<7.4g} {} {:.3f}", row.peer, *row.theirs,
                         speedup ? "ratio" : "extra", *row.score());

@@ -28,6 +28,9 @@ struct Row {
   bool misses() const;
 };
 
+/// Of rows with one unit and one peer.
+Row geometric_mean(std::string name, const std::vector<Row>& rows, double target);
+
 /// Prints rows as they come, and keeps them for the JSON.
 class Report {
  public:

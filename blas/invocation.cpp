@@ -4,15 +4,18 @@
 
 #include "blas/launch.hpp"
 #include "blas/tensor_memory.hpp"
+#include "driver/log.hpp"
 #include "templates/elementwise/emit.hpp"
+#include "templates/gemm/emit.hpp"
 #include "templates/reduce/emit.hpp"
 
 namespace ocblas::blas {
 namespace {
 
-namespace reduce = templates::reduce;
+namespace gemm = templates::gemm;
 
-static_assert(reduce::kMaxTickets <= Scratch::kTickets);
+static_assert(templates::reduce::kMaxTickets <= Scratch::kTickets);
+static_assert(gemm::kMaxTickets <= Scratch::kTickets);
 
 /// A formula is of one family, so the specs of two cannot be mistaken for each other.
 template <class Spec>
@@ -45,6 +48,23 @@ void with_kernel(const Call& call, const std::shared_ptr<const Formula>& formula
   }
 }
 
+void encode_maps(const Call& call, Step& step) {
+  for (size_t i = 0; i < step.maps.size(); ++i) {
+    gemm::MapArgument& map = step.maps[i];
+    const uint64_t address = step.arguments.address(map.array);
+    if (address == map.address) continue;
+    const std::span words = std::span(step.arguments.all).subspan(i * ptxgen::kTensorMapWords);
+    call.device->encode(map.map, address, words.first<ptxgen::kTensorMapWords>());
+    map.address = address;
+  }
+}
+
+void log_plan(const Step& step) {
+  const auto* spec = std::get_if<gemm::Spec>(&step.spec);
+  if (spec != nullptr && driver::log_enabled(driver::LogLevel::debug))
+    driver::log(driver::LogLevel::debug, "product " + describe(step.product, *spec));
+}
+
 }  // namespace
 
 void Invocation::check_shapes() const {
@@ -70,15 +90,16 @@ void Invocation::perform(const Call& call, Step& step, Goal goal,
     const uint64_t scratch_data = scratch ? scratch->data() : 0;
     for (size_t i = 0; i < stage.scalars.size(); ++i)
       step.arguments.scalar(i) = terms_[stage.scalars[i]];
-    for (size_t i = 0; i < stage.arrays.size(); ++i) {
-      const language::Storage storage = stage.arrays[i];
+    for (size_t i = 0; i < step.arrays.size(); ++i) {
+      const auto [storage, offset] = step.arrays[i];
       step.arguments.address(i) =
-          step.offsets[i] +
+          offset +
           (storage.is_temporary ? scratch_data : arguments_.tensor(storage.id).view.address);
     }
+    encode_maps(call, step);
     if (scratch && step.is_split()) {
-      step.arguments.all[reduce::kTicketsArgument] = scratch->tickets();
-      step.arguments.all[reduce::kRecordsArgument] = scratch_data + steps_.records_offset();
+      step.arguments.all[step.tickets_argument()] = scratch->tickets();
+      step.arguments.all[step.records_argument()] = scratch_data + steps_.records_offset();
     }
     launch(call, kernel, static_cast<uint32_t>(step.blocks), step.arguments.all);
   };
@@ -89,8 +110,7 @@ void Invocation::perform(const Call& call, Step& step, Goal goal,
 
 void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal) {
   const driver::DeviceFacts& facts = call.device->facts();
-  const Hardware hardware{facts.target.sm, facts.multiprocessors,
-                          facts.target.has(ptxgen::kClusters)};
+  const Hardware hardware{facts.target, facts.multiprocessors, call.allows_tf32};
   if (planned_for_ != hardware || !arguments_.refresh(args)) {
     planned_for_.reset();
     arguments_.bind(args);
@@ -105,7 +125,10 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   if (!planned_for_) {
     check_outputs_alone(arguments_.tensors());
     steps_.plan(*compiled_, arguments_, hardware);
-    for (const Step& step : steps_.all()) checked_blocks(step.blocks, step.count);
+    for (const Step& step : steps_.all()) {
+      checked_blocks(step.blocks, step.count);
+      log_plan(step);
+    }
     planned_for_ = hardware;
   }
 

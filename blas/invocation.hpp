@@ -11,7 +11,7 @@
 namespace ocblas::blas {
 
 using language::Step;
-using templates::reduce::Hardware;
+using templates::Hardware;
 
 enum class Goal : uint8_t { prepare, run };
 

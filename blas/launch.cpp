@@ -16,7 +16,8 @@ void check_parameters(const ptxgen::Kernel& kernel) {
   size_t bytes = 0;
   for (const ptxgen::Parameter& parameter : kernel.parameters) {
     const auto size = static_cast<size_t>(bytes_of(parameter.type));
-    bytes = (bytes + size - 1) / size * size + size;
+    bytes = (bytes + size - 1) / size * size +
+            (parameter.is_tensor_map ? 8 * ptxgen::kTensorMapWords : size);
   }
   if (bytes <= driver::Launch::kMaxArgumentBytes) return;
   throw Refusal(

@@ -9,6 +9,7 @@
 
 #include "driver/kernel_cache.hpp"
 #include "ptxgen/kernel.hpp"
+#include "ptxgen/tensor_map.hpp"
 
 struct CUstream_st;
 
@@ -118,6 +119,9 @@ class Device {
   virtual void give_to_graph(Stream stream, std::shared_ptr<void> token) = 0;
 
   virtual std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) = 0;
+  /// As a kernel's argument.
+  virtual void encode(const ptxgen::TensorMap& map, uint64_t address,
+                      std::span<uint64_t, ptxgen::kTensorMapWords> words) = 0;
   virtual void launch(const LoadedKernel& kernel, const Launch& launch) = 0;
 };
 

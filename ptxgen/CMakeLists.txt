@@ -1,8 +1,10 @@
 ocblas_add_room(ptxgen
   SOURCES
+    async.cpp
     builder.cpp
     canonical.cpp
     cuda_printer.cpp
+    fixed_forms.cpp
     math/angle.cpp
     math/cast.cpp
     math/divide.cpp
@@ -26,8 +28,10 @@ ocblas_add_room(ptxgen
     sim/cluster.cpp
     sim/conversion.cpp
     sim/global_memory.cpp
+    sim/matrices.cpp
     sim/shared_memory.cpp
     sim/simulator.cpp
     text.cpp
     value.cpp
+    verifier.cpp
     verifier.cpp)

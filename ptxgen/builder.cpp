@@ -17,7 +17,7 @@ bool takes_constant(Opcode opcode, Type type) {
   if (opcode == Opcode::copy) return true;
   const Signature signature = info_of(opcode).signature;
   return kNumbers.has(type) && signature != Signature::split &&
-         (signature < Signature::load || signature == Signature::effect);
+         (signature < Signature::load || signature >= Signature::fixed);
 }
 
 bool can_hold(Type type, int64_t number) {
@@ -42,8 +42,15 @@ Value Builder::thread_index() { return compute(Opcode::thread_index, Type::u32, 
 
 Value Builder::block_index() { return compute(Opcode::block_index, Type::u32, {}); }
 
-Value Builder::shared_memory(uint32_t bytes) {
-  const uint32_t start = (kernel_.shared_bytes + 15) / 16 * 16;
+Value Builder::tensor_map(std::string name) {
+  const auto position = static_cast<int32_t>(kernel_.parameters.size());
+  kernel_.parameters.push_back({std::move(name), Type::u64, true});
+  return append(Opcode::tensor_map, Type::u64, 1, {}, position)[0];
+}
+
+Value Builder::shared_memory(uint32_t bytes, uint32_t alignment) {
+  const uint32_t start = (kernel_.shared_bytes + alignment - 1) / alignment * alignment;
+  kernel_.shared_alignment = std::max(kernel_.shared_alignment, alignment);
   kernel_.shared_bytes = start + bytes;
   return compute(Opcode::shared_base, Type::u32, {}) + start;
 }
@@ -116,6 +123,20 @@ Value Builder::look_up(Type type, std::span<const uint32_t> table_words, Value i
   return append(Opcode::load_constant, type, 1, {&address, 1}, offset)[0];
 }
 
+std::vector<Value> Builder::load_matrices(Value address, int32_t offset, bool is_turned) {
+  return append(is_turned ? Opcode::load_turned_matrices : Opcode::load_matrices, Type::u32, 4,
+                {&address, 1}, offset);
+}
+
+std::vector<Value> Builder::multiply(const WarpProduct& product, std::span<const Value> a,
+                                     std::span<const Value> b, std::span<const Value> sums) {
+  std::vector<Value> operands;
+  for (const std::span<const Value> part : {a, b, sums})
+    operands.insert(operands.end(), part.begin(), part.end());
+  return append(Opcode::warp_product, product.sum_type(), product.sums(), operands,
+                static_cast<int32_t>(&product - kWarpProducts.data()));
+}
+
 Value Builder::call(const std::string& function, Type result, std::span<const Value> arguments) {
   std::vector<std::string>& names = kernel_.functions;
   const auto position = std::ranges::find(names, function) - names.begin();
@@ -124,67 +145,85 @@ Value Builder::call(const std::string& function, Type result, std::span<const Va
 }
 
 void Builder::if_(Value condition, const std::function<void()>& body) {
-  record(Opcode::if_, {}, 0, {&condition, 1}, 0);
+  effect(Opcode::if_, {condition});
   body();
-  record(Opcode::end_if, {}, 0, {}, 0);
+  effect(Opcode::end_if);
 }
 
-// Only such fresh copies are ever assigned to.
-std::vector<Value> Builder::copies(std::span<const Value> values) {
+void Builder::if_else(Value condition, const std::function<void()>& body,
+                      const std::function<void()>& otherwise) {
+  if_(condition, [&] {
+    body();
+    effect(Opcode::else_);
+    otherwise();
+  });
+}
+
+std::vector<Value> Builder::variables(std::span<const Value> values) {
   std::vector<Value> result;
   for (const Value& value : values)
     result.push_back(compute(Opcode::copy, value.type(), {&value, 1}));
   return result;
 }
 
-void Builder::assign(std::span<const Value> variables, const std::vector<Value>& values) {
-  for (size_t i = 0; i < variables.size(); ++i) {
-    record(Opcode::assign, {}, 0, std::array{variables[i], values.at(i)}, 0);
+void Builder::assign(std::span<const Value> targets, const std::vector<Value>& values) {
+  for (size_t i = 0; i < targets.size(); ++i) {
+    effect(Opcode::assign, {targets[i], values.at(i)});
   }
 }
 
 std::vector<Value> Builder::replace_if(Value condition, std::span<const Value> usual,
                                        const std::function<std::vector<Value>()>& rare) {
-  std::vector<Value> merged = copies(usual);
+  std::vector<Value> merged = variables(usual);
   if_(condition, [&] { assign(merged, rare()); });
   return merged;
 }
 
 std::vector<Value> Builder::loop(std::span<const Value> initial,
                                  const std::function<Pass(const std::vector<Value>&)>& body) {
-  std::vector<Value> state = copies(initial);
-  record(Opcode::loop, {}, 0, {}, 0);
+  std::vector<Value> state = variables(initial);
+  effect(Opcode::loop);
   const Pass pass = body(state);
   // The new state may hold parts of the old one, which the assignments overwrite.
-  const std::vector<Value> goes_on = copies({&pass.goes_on, 1});
-  assign(state, copies(pass.state));
+  const std::vector<Value> goes_on = variables({&pass.goes_on, 1});
+  assign(state, variables(pass.state));
   record(Opcode::repeat_if, {}, 0, goes_on, 0);
   return state;
 }
 
-void Builder::prefetch(Value address) { record(Opcode::prefetch, {}, 0, {&address, 1}, 0); }
+void Builder::prefetch(Value address) { effect(Opcode::prefetch, {address}); }
 
-void Builder::barrier() { record(Opcode::barrier, {}, 0, {}, 0); }
+void Builder::barrier() { effect(Opcode::barrier); }
 
 void Builder::init_mbarrier(Value mbarrier, int arrivals) {
-  record(Opcode::init_mbarrier, {}, 0, std::array{mbarrier, integer(Type::u32, arrivals)}, 0);
+  effect(Opcode::init_mbarrier, {mbarrier, integer(Type::u32, arrivals)});
 }
 
-void Builder::publish_mbarriers() { record(Opcode::publish_mbarriers, {}, 0, {}, 0); }
+void Builder::publish_mbarriers() { effect(Opcode::publish_mbarriers); }
 
 void Builder::expect_bytes(Value mbarrier, int bytes) {
-  record(Opcode::expect_bytes, {}, 0, std::array{mbarrier, integer(Type::u32, bytes)}, 0);
+  effect(Opcode::expect_bytes, {mbarrier, integer(Type::u32, bytes)});
+}
+
+void Builder::arrive(Value mbarrier, Value rank) {
+  effect(Opcode::arrive, {compute(Opcode::peer_address, Type::u32, std::array{mbarrier, rank})});
+}
+
+void Builder::warp_barrier() { effect(Opcode::warp_barrier); }
+
+void Builder::effect(Opcode opcode, std::initializer_list<Value> operands) {
+  record(opcode, {}, 0, {operands.begin(), operands.size()}, 0);
 }
 
 void Builder::wait_for_mbarrier(Value mbarrier, Value parity) {
-  record(Opcode::wait_for_mbarrier, {}, 0, std::array{mbarrier, parity}, 0);
+  effect(Opcode::wait_for_mbarrier, {mbarrier, parity});
 }
 
-void Builder::cluster_arrive() { record(Opcode::cluster_arrive, {}, 0, {}, 0); }
+void Builder::cluster_arrive() { effect(Opcode::cluster_arrive); }
 
-void Builder::cluster_wait() { record(Opcode::cluster_wait, {}, 0, {}, 0); }
+void Builder::cluster_wait() { effect(Opcode::cluster_wait); }
 
-void Builder::wait_for_previous_grid() { record(Opcode::wait_for_previous_grid, {}, 0, {}, 0); }
+void Builder::wait_for_previous_grid() { effect(Opcode::wait_for_previous_grid); }
 
 std::vector<Value> Builder::append(Opcode opcode, Type type, int count,
                                    std::span<const Value> operands, int32_t offset) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ptxgen/kernel.hpp"
+#include "ptxgen/matrix.hpp"
 #include "ptxgen/value.hpp"
 
 namespace ocblas::ptxgen {
@@ -27,10 +28,12 @@ class Builder {
 
   /// Declares the next kernel parameter and reads it.
   Value parameter(std::string name, Type type);
+  /// Declares a tensor map as a parameter, before any of another kind, and gives its address.
+  Value tensor_map(std::string name);
   Value thread_index();
   Value block_index();
-  /// Reserves shared memory, aligned to 16 bytes, and gives its u32 address.
-  Value shared_memory(uint32_t bytes);
+  /// Reserves shared memory, and gives its u32 address.
+  Value shared_memory(uint32_t bytes, uint32_t alignment = 16);
 
   /// An f32 or f64 constant, rounded to nearest.
   Value real(Type type, double number);
@@ -56,11 +59,20 @@ class Builder {
   /// came before an earlier ticket, through barriers too, can be seen after this one.
   Value take_ticket(Value address, Value last);
 
+  /// Four 8 by 8 matrices of 16-bit elements from shared memory, one in each register. Each lane
+  /// gives the address of one row. The whole warp must take part.
+  std::vector<Value> load_matrices(Value address, int32_t offset, bool is_turned);
+  /// The new sums. `product` is one of kWarpProducts.
+  std::vector<Value> multiply(const WarpProduct& product, std::span<const Value> a,
+                              std::span<const Value> b, std::span<const Value> sums);
+
   /// Calls a CUDA C++ function. Such a kernel is printed by print_cuda, not as PTX.
   Value call(const std::string& function, Type result, std::span<const Value> arguments);
 
   /// Runs `body` in the threads where `condition` holds. Its values do not outlive it.
   void if_(Value condition, const std::function<void()>& body);
+  void if_else(Value condition, const std::function<void()>& body,
+               const std::function<void()>& otherwise);
   /// `usual`, except in the threads where `condition` holds: they run `rare` and take its values.
   std::vector<Value> replace_if(Value condition, std::span<const Value> usual,
                                 const std::function<std::vector<Value>()>& rare);
@@ -75,6 +87,8 @@ class Builder {
                           const std::function<Pass(const std::vector<Value>& state)>& body);
   /// Every thread of the block must reach the same barrier.
   void barrier();
+  /// The same for a warp.
+  void warp_barrier();
   /// A meeting of the cluster in two halves, with other work between. It orders no other memory
   /// than that of published mbarriers.
   void cluster_arrive();
@@ -86,12 +100,18 @@ class Builder {
   void publish_mbarriers();
   /// One arrival.
   void expect_bytes(Value mbarrier, int bytes);
+  /// One arrival, at this mbarrier in the cluster's block `rank`.
+  void arrive(Value mbarrier, Value rank);
   /// Until the phase of this parity has ended.
   void wait_for_mbarrier(Value mbarrier, Value parity);
 
   /// Returns once the previous kernel on the stream has ended and its writes can be seen.
   void wait_for_previous_grid();
 
+  /// Copies that may be changed in place, as other values never are.
+  std::vector<Value> variables(std::span<const Value> values);
+
+  void effect(Opcode opcode, std::initializer_list<Value> operands = {});
   /// Appends any instruction, with `count` results of one type.
   std::vector<Value> append(Opcode opcode, Type type, int count, std::span<const Value> operands,
                             int32_t offset = 0);
@@ -104,8 +124,7 @@ class Builder {
   const Instruction& record(Opcode opcode, Type type, int count, std::span<const Value> operands,
                             int32_t offset);
 
-  std::vector<Value> copies(std::span<const Value> values);
-  void assign(std::span<const Value> variables, const std::vector<Value>& values);
+  void assign(std::span<const Value> targets, const std::vector<Value>& values);
 
   Kernel kernel_;
 };

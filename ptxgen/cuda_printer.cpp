@@ -94,6 +94,7 @@ class CudaPrinter {
         return write(instruction.results[0],
                      "ocblas_" + kernel_.parameters[static_cast<size_t>(instruction.offset)].name);
       case Opcode::if_: return put(format_text("if ({}) {{", read(instruction.operands[0])));
+      case Opcode::else_: return put("} else {");
       case Opcode::end_if: return put("}");
       case Opcode::loop: return put("#pragma unroll 1\nfor (;;) {");
       case Opcode::repeat_if:

@@ -21,14 +21,18 @@ struct Instruction {
   Opcode opcode;
   std::vector<Operand> results{};
   std::vector<Operand> operands{};
-  /// Bytes added to a load's or store's address; the position of a parameter or a function.
+  /// Bytes added to a load's or store's address; the position of a parameter, a function or a
+  /// WarpProduct; or a WarpgroupProduct's bits.
   int32_t offset = 0;
 };
 
 struct Parameter {
   std::string name;
   Type type;
+  bool is_tensor_map = false;  ///< then it takes kTensorMapWords of a launch's arguments
 };
+
+inline constexpr size_t kTensorMapWords = 16;
 
 /// A finished kernel, which the printer and the simulator both read. Control flow is structured:
 /// `body` is flat, and each `if_` in it has its `end_if`, and each `loop` its `repeat_if`.
@@ -42,9 +46,13 @@ struct Kernel {
   std::vector<Instruction> body{};
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
+  uint32_t shared_alignment = 16;
   std::vector<uint32_t> constant_words{};
   std::vector<std::string> functions{};  ///< the names that `call` refers to
   std::string cuda_source{};             ///< a user's text that defines them
+
+  /// More than a kernel may declare must be asked for at launch.
+  uint32_t dynamic_shared_bytes() const { return shared_bytes > 48 * 1024 ? shared_bytes : 0; }
 };
 
 }  // namespace ocblas::ptxgen

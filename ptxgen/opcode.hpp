@@ -14,13 +14,17 @@ enum class Opcode : uint8_t {
   floor, ceil, round, trunc, rcp_approx, rsqrt_approx, ex2_approx, lg2_approx,
   bit_and, bit_or, bit_xor, bit_not, shl, shr, funnel_shr, permute,
   eq, ne, lt, le, select,
-  convert, convert_toward_zero, pair_to_f16, pair_to_bf16, join, split,
-  thread_index, block_index, shared_base, constant_base, parameter,
+  convert, convert_toward_zero, to_tf32, pair_to_f16, pair_to_bf16, join, split,
+  thread_index, block_index, shared_base, constant_base, parameter, tensor_map,
   load_global, load_shared, load_constant, store_global, store_shared, send_to_peer,
   shuffle, peer_address, take_ticket, call,
-  prefetch, barrier, cluster_arrive, cluster_wait,
-  init_mbarrier, publish_mbarriers, expect_bytes, wait_for_mbarrier, wait_for_previous_grid,
-  assign, loop, repeat_if, if_, end_if,
+  load_matrices, load_turned_matrices, warp_product, warpgroup_product,
+  prefetch, barrier, warp_barrier, wait_for_previous_grid,
+  copy_element, copy_run, commit_copies, wait_for_copies,
+  cluster_arrive, cluster_wait, init_mbarrier, publish_mbarriers, expect_bytes, arrive, wait_for_mbarrier,
+  prefetch_tensor_map, load_tile, load_tile_to_all, store_tile, commit_tiles, wait_for_tiles, publish_shared,
+  warpgroup_fence, commit_products, wait_for_products, take_registers, yield_registers,
+  assign, loop, repeat_if, if_, else_, end_if,
 };
 // clang-format on
 
@@ -41,6 +45,8 @@ enum class Signature : uint8_t {
   send,          ///< address, 1, 2 or 4 of T, an mbarrier ->
   exchange,      ///< T, u32 -> u32, with other threads or memory
   call,          ///< any number of any of the types -> T
+  matrix,        ///< by matrix.hpp
+  fixed,         ///< by fixed_forms.hpp
   effect,        ///< T... ->
 };
 
@@ -48,8 +54,8 @@ struct OpcodeInfo {
   Opcode opcode;
   std::string_view name;
   Signature signature;
-  int arity;
-  TypeSet types;
+  int arity = 0;
+  TypeSet types{};
 };
 
 std::span<const OpcodeInfo> all_opcodes();
@@ -59,16 +65,18 @@ const OpcodeInfo& info_of(Opcode opcode);
 bool is_pure(Opcode opcode);
 
 constexpr bool opens_scope(Opcode opcode) {
-  return opcode == Opcode::if_ || opcode == Opcode::loop;
+  return opcode == Opcode::if_ || opcode == Opcode::else_ || opcode == Opcode::loop;
 }
 
 constexpr bool closes_scope(Opcode opcode) {
-  return opcode == Opcode::end_if || opcode == Opcode::repeat_if;
+  return opcode == Opcode::else_ || opcode == Opcode::end_if || opcode == Opcode::repeat_if;
 }
 
 constexpr bool accesses_global(Opcode opcode) {
   return opcode == Opcode::load_global || opcode == Opcode::store_global ||
-         opcode == Opcode::take_ticket;
+         opcode == Opcode::take_ticket || opcode == Opcode::copy_element ||
+         opcode == Opcode::copy_run ||
+         (opcode >= Opcode::load_tile && opcode <= Opcode::store_tile);
 }
 
 /// Whether all the threads of a block, or of a cluster, stop here.

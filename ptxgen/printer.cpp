@@ -5,16 +5,25 @@
 #include "ptxgen/error.hpp"
 #include "ptxgen/ptx_writer.hpp"
 #include "ptxgen/text.hpp"
+#include "ptxgen/verifier.hpp"
 
 namespace ocblas::ptxgen {
 namespace {
+
+bool uses(const Kernel& kernel, Feature feature) {
+  return std::ranges::any_of(kernel.body,
+                             [&](const Instruction& x) { return (features_of(x) & feature) != 0; });
+}
 
 std::string print_entry(const Kernel& kernel) {
   if (!kernel.functions.empty()) throw InvalidIr("a kernel that calls CUDA functions has no PTX");
   std::string parameters;
   for (const Parameter& parameter : kernel.parameters) {
-    parameters += format_text("{}\n  .param .{} param_{}", parameters.empty() ? "" : ",",
-                              name_of(parameter.type), parameter.name);
+    parameters += parameters.empty() ? "\n" : ",\n";
+    parameters += parameter.is_tensor_map ? format_text("  .param .align 64 .b8 param_{}[{}]",
+                                                        parameter.name, 8 * kTensorMapWords)
+                                          : format_text("  .param .{} param_{}",
+                                                        name_of(parameter.type), parameter.name);
   }
   PtxWriter writer(kernel, "%");
   writer.declarations();
@@ -35,14 +44,22 @@ std::string print_entry(const Kernel& kernel) {
 }  // namespace
 
 int ptx_version_of(const Kernel& kernel) {
-  return std::max(kernel.target.ptx_version, kernel.cluster_blocks > 1 ? kClusterPtxVersion : 0);
+  return std::max(kernel.target.ptx_version, uses(kernel, kClusters) ? kClusterPtxVersion : 0);
 }
 
 std::string print_ptx(std::span<const Kernel> kernels) {
   int version = 0;
-  for (const Kernel& kernel : kernels) version = std::max(version, ptx_version_of(kernel));
-  std::string text = format_text(".version {}.{}\n.target sm_{}\n.address_size 64\n", version / 10,
-                                 version % 10, kernels.front().target.sm);
+  bool is_specific = false;
+  bool has_dynamic_shared = false;
+  for (const Kernel& kernel : kernels) {
+    version = std::max(version, ptx_version_of(kernel));
+    is_specific = is_specific || uses(kernel, kWarpgroups);
+    has_dynamic_shared = has_dynamic_shared || kernel.dynamic_shared_bytes() > 0;
+  }
+  std::string text =
+      format_text(".version {}.{}\n.target sm_{}{}\n.address_size 64\n", version / 10, version % 10,
+                  kernels.front().target.sm, is_specific ? "a" : "");
+  if (has_dynamic_shared) text += "\n.extern .shared .align 1024 .b8 shared_memory[];\n";
   for (const Kernel& kernel : kernels) text += print_entry(kernel);
   return text;
 }

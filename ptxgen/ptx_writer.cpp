@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "ptxgen/fixed_forms.hpp"
+#include "ptxgen/matrix.hpp"
 #include "ptxgen/text.hpp"
 
 namespace ocblas::ptxgen {
@@ -116,26 +118,15 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::shuffle: return {"shfl.sync.idx.b32"};
     case Opcode::peer_address: return {"mapa.shared::cluster.u32"};
     case Opcode::take_ticket: return {"atom.acq_rel.gpu.global.inc.u32"};
-    case Opcode::prefetch: return {"prefetch.global.L2"};
-    case Opcode::barrier: return {"bar.sync 0"};
-    case Opcode::cluster_arrive: return {"barrier.cluster.arrive.relaxed.aligned"};
-    case Opcode::cluster_wait: return {"barrier.cluster.wait.aligned"};
     case Opcode::send_to_peer:
       return {"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes",
               kVector[operands.size() - 2], "b32"};
-    case Opcode::init_mbarrier: return {"mbarrier.init.shared::cta.b64"};
-    case Opcode::publish_mbarriers: return {"fence.mbarrier_init.release.cluster"};
-    case Opcode::expect_bytes: return {"mbarrier.arrive.expect_tx.shared::cta.b64 _,"};
-    case Opcode::wait_for_mbarrier:
-      return {"{ .reg .pred done; $wait: mbarrier.try_wait.parity.shared::cta.b64 done,"};
-    case Opcode::wait_for_previous_grid: return {"griddepcontrol.wait"};
-    case Opcode::call:
-    case Opcode::loop:
-    case Opcode::repeat_if:
-    case Opcode::if_:
-    case Opcode::end_if: break;
+    case Opcode::to_tf32: return {"cvt.rna.tf32.f32"};
+    case Opcode::tensor_map: return {"cvta.param.u64"};
+    case Opcode::load_matrices: return {"ldmatrix.sync.aligned.m8n8.x4.shared.b16"};
+    case Opcode::load_turned_matrices: return {"ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16"};
+    default: return {};
   }
-  return {};
 }
 
 }  // namespace
@@ -170,8 +161,9 @@ void PtxWriter::declarations() {
     put("  .reg .", kRegisterClasses[i].type, " ", prefix_, kRegisterClasses[i].letter, "<",
         class_sizes_[i], ">;\n");
   }
-  if (kernel_.shared_bytes > 0) {
-    put("  .shared .align 16 .b8 shared_memory[", kernel_.shared_bytes, "];\n");
+  if (kernel_.shared_bytes > kernel_.dynamic_shared_bytes()) {
+    put("  .shared .align ", kernel_.shared_alignment, " .b8 shared_memory[", kernel_.shared_bytes,
+        "];\n");
   }
   if (!kernel_.constant_words.empty()) {
     put("  .const .align 8 .b32 constants[", kernel_.constant_words.size(), "] = {",
@@ -220,7 +212,11 @@ void PtxWriter::source(const Instruction& instruction) {
     case Opcode::shared_base: return put("shared_memory");
     case Opcode::parameter:
       return put("[param_", kernel_.parameters[static_cast<size_t>(instruction.offset)].name, "]");
+    case Opcode::tensor_map:
+      return put("param_", kernel_.parameters[static_cast<size_t>(instruction.offset)].name);
     case Opcode::constant_base: return put("constants");
+    case Opcode::load_matrices:
+    case Opcode::load_turned_matrices:
     case Opcode::load_global:
     case Opcode::load_constant:
     case Opcode::load_shared: return address(instruction);
@@ -234,7 +230,50 @@ void PtxWriter::source(const Instruction& instruction) {
   }
 }
 
+void PtxWriter::fixed(const Instruction& instruction) {
+  std::string_view rest = form_of(instruction.opcode).ptx;
+  for (size_t mark = 0; (mark = rest.find('$')) != std::string_view::npos;
+       rest.remove_prefix(mark + 2)) {
+    put(rest.substr(0, mark));
+    operand(instruction.operands[static_cast<size_t>(rest[mark + 1] - '0')]);
+  }
+  put(rest, rest.ends_with('}') ? "\n" : ";\n");
+}
+
+void PtxWriter::product(const Instruction& instruction) {
+  const std::span<const Operand> operands = instruction.operands;
+  if (instruction.opcode == Opcode::warpgroup_product) {
+    const auto [factor, is_a_turned, is_b_turned] = WarpgroupProduct::from_bits(instruction.offset);
+    put("wgmma.mma_async.sync.aligned.m64n", 2 * (operands.size() - 2), "k", 32 / bytes_of(factor),
+        ".f32.", name_of(factor), ".", name_of(factor), " ");
+    vector(operands.subspan(2));
+    put(", ");
+    list(operands.first(2));
+    put(", 1, 1, 1");
+    if (bytes_of(factor) == 2) put(is_a_turned ? ", 1" : ", 0", is_b_turned ? ", 1" : ", 0");
+    return put(";\n");
+  }
+  const WarpProduct& form = kWarpProducts[static_cast<size_t>(instruction.offset)];
+  const std::string_view sum = name_of(form.sum_type());
+  put("mma.sync.aligned.m", form.m, "n8k", form.k, ".row.col.", sum, ".", name_of(form.factor), ".",
+      name_of(form.factor), ".", sum, " ");
+  vector(instruction.results);
+  size_t first = 0;
+  for (const int count : {form.a_registers(), form.b_registers(), form.sums()}) {
+    put(", {");
+    list(operands.subspan(std::exchange(first, first + static_cast<size_t>(count)),
+                          static_cast<size_t>(count)));
+    put("}");
+  }
+  put(";\n");
+}
+
 void PtxWriter::branch(const Instruction& instruction) {
+  if (instruction.opcode == Opcode::else_) {
+    put("  bra $skip", labels_, ";\n$skip", open_labels_.back(), ":\n");
+    open_labels_.back() = labels_++;
+    return;
+  }
   if (opens_scope(instruction.opcode)) open_labels_.push_back(labels_++);
   const int label = open_labels_.back();
   if (closes_scope(instruction.opcode)) open_labels_.pop_back();
@@ -251,6 +290,9 @@ void PtxWriter::statement(const Instruction& instruction) {
   if (opens_scope(instruction.opcode) || closes_scope(instruction.opcode))
     return branch(instruction);
   put("  ");
+  if (info_of(instruction.opcode).signature == Signature::fixed) return fixed(instruction);
+  if (instruction.opcode == Opcode::warp_product || instruction.opcode == Opcode::warpgroup_product)
+    return product(instruction);
   std::string_view dot;
   for (const std::string_view part : mnemonic(instruction)) {
     if (!part.empty()) put(dot, part);
@@ -269,7 +311,7 @@ void PtxWriter::statement(const Instruction& instruction) {
     const std::span<const Operand> rest = std::span(instruction.operands).subspan(1);
     put(" ");
     address(instruction);
-    if (!rest.empty()) put(", ");
+    put(", ");
     vector(rest.first(rest.size() - (sends ? 1 : 0)));
     if (sends) {
       put(", [");
@@ -277,7 +319,7 @@ void PtxWriter::statement(const Instruction& instruction) {
       put("]");
     }
   }
-  put(instruction.opcode == Opcode::wait_for_mbarrier ? "; @!done bra $wait; }\n" : ";\n");
+  put(";\n");
 }
 
 }  // namespace ocblas::ptxgen

@@ -29,6 +29,8 @@ class PtxWriter {
   void list(std::span<const Operand> operands);
   void vector(std::span<const Operand> operands);
   void address(const Instruction& instruction);
+  void fixed(const Instruction& instruction);
+  void product(const Instruction& instruction);
   void branch(const Instruction& instruction);
   void source(const Instruction& instruction);
 

@@ -72,6 +72,8 @@ Value max(Input a, Input b) { return uniform(Opcode::max, {a, b}); }
 Value min_nan(Input a, Input b) { return keeping_nan(Opcode::min_nan, Opcode::min, a, b); }
 Value max_nan(Input a, Input b) { return keeping_nan(Opcode::max_nan, Opcode::max, a, b); }
 
+Value to_tf32(Value bits) { return uniform(Opcode::to_tf32, {bits}); }
+
 Value rcp_approx(Value x) { return uniform(Opcode::rcp_approx, {x}); }
 Value rsqrt_approx(Value x) { return uniform(Opcode::rsqrt_approx, {x}); }
 Value lg2_approx(Value x) { return uniform(Opcode::lg2_approx, {x}); }

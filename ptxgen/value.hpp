@@ -104,6 +104,8 @@ Value bitcast(Type type, Value x);
 Value convert(Type type, Value x);
 /// The only way from a float to an integer. That saturates; what NaN gives depends on the types.
 Value convert_toward_zero(Type type, Value x);
+/// An f32's bits, rounded to the 10 that the tensor cores keep. Ties go away from zero.
+Value to_tf32(Value bits);
 /// Rounds two f32 values to `half`, and packs them into a u32.
 Value convert_pair(Type half, Value low, Value high);
 /// Two u16 into a u32, or two u32 into a u64.

@@ -1,16 +1,15 @@
 #include "ptxgen/verifier.hpp"
 
 #include <algorithm>
-#include <optional>
 #include <span>
 
 #include "ptxgen/error.hpp"
+#include "ptxgen/fixed_forms.hpp"
+#include "ptxgen/matrix.hpp"
 #include "ptxgen/text.hpp"
 
 namespace ocblas::ptxgen {
 namespace {
-
-constexpr uint32_t kMaxStaticSharedBytes = 48 * 1024;
 
 using Operands = std::span<const Operand>;
 
@@ -48,8 +47,33 @@ bool can_convert(Opcode opcode, Type from, Type to) {
          (from == Type::f16 && to == Type::f32);
 }
 
+bool fits_matrix_form(const Instruction& instruction) {
+  const Operands in = instruction.operands;
+  const Operands out = instruction.results;
+  if (instruction.opcode == Opcode::warp_product) {
+    const WarpProduct& product = kWarpProducts.at(static_cast<size_t>(instruction.offset));
+    const int factors = product.a_registers() + product.b_registers();
+    return std::ssize(in) == factors + product.sums() && std::ssize(out) == product.sums() &&
+           all_are(in.first(static_cast<size_t>(factors)), product.factor_type()) &&
+           all_are(in.last(out.size()), product.sum_type()) && all_are(out, product.sum_type());
+  }
+  if (instruction.opcode != Opcode::warpgroup_product)
+    return is_one(in, Type::u32) && out.size() == 4 && all_are(out, Type::u32);
+  const WarpgroupProduct product = WarpgroupProduct::from_bits(instruction.offset);
+  const bool is_turned = product.is_a_turned || product.is_b_turned;
+  return bytes_of(product.factor) <= (is_turned ? 2 : 4) && out.empty() && in.size() > 2 &&
+         in.size() <= 130 && in.size() % 4 == 2 && all_are(in.first(2), Type::u64) &&
+         all_are(in.subspan(2), Type::f32);
+}
+
 bool fits_signature(const Instruction& instruction) {
   const OpcodeInfo& info = info_of(instruction.opcode);
+  if (info.signature == Signature::matrix) return fits_matrix_form(instruction);
+  if (info.signature == Signature::fixed) {
+    return instruction.results.empty() &&
+           std::ranges::equal(instruction.operands, form_of(instruction.opcode).operands, {},
+                              &Operand::type);
+  }
   const Operands in = instruction.operands;
   const Operands out = instruction.results;
   const auto arity = static_cast<size_t>(info.arity);
@@ -82,29 +106,7 @@ bool fits_signature(const Instruction& instruction) {
       return out.size() == 1 && info.types.has(out[0].type) &&
              std::ranges::all_of(in, [&](const Operand& x) { return info.types.has(x.type); });
     case Signature::effect: return out.empty() && (in.empty() || allowed) && all_are(in, first);
-  }
-  return false;
-}
-
-std::optional<Feature> required_feature(const Instruction& instruction) {
-  switch (instruction.opcode) {
-    case Opcode::min_nan:
-    case Opcode::max_nan: return kNanMinMax;
-    case Opcode::pair_to_f16:
-    case Opcode::pair_to_bf16: return kPairConvert;
-    case Opcode::wait_for_previous_grid: return kDependentLaunch;
-    case Opcode::send_to_peer:
-    case Opcode::peer_address:
-    case Opcode::cluster_arrive:
-    case Opcode::cluster_wait:
-    case Opcode::init_mbarrier:
-    case Opcode::publish_mbarriers:
-    case Opcode::expect_bytes:
-    case Opcode::wait_for_mbarrier: return kClusters;
-    case Opcode::convert:
-      if (instruction.results[0].type == Type::bf16) return kBf16Convert;
-      return std::nullopt;
-    default: return std::nullopt;
+    default: return false;
   }
 }
 
@@ -153,9 +155,9 @@ void verify_header(const Kernel& kernel) {
     throw InvalidIr(format_text("a cluster on sm_{} has 1 to {} blocks, not {}", kernel.target.sm,
                                 most_blocks, kernel.cluster_blocks));
   }
-  if (kernel.shared_bytes > kMaxStaticSharedBytes) {
-    throw InvalidIr(format_text("{} bytes of shared memory exceed the static limit of {}",
-                                kernel.shared_bytes, kMaxStaticSharedBytes));
+  if (kernel.shared_bytes > static_cast<uint32_t>(kernel.target.shared_kib) * 1024) {
+    throw InvalidIr(format_text("{} bytes of shared memory exceed sm_{}'s limit of {} KiB",
+                                kernel.shared_bytes, kernel.target.sm, kernel.target.shared_kib));
   }
 }
 
@@ -177,7 +179,10 @@ class Scopes {
       states_[result.payload] = State::visible;
       visible_.push_back(result.payload);
     }
-    if (opens_scope(instruction.opcode)) open_.push_back({instruction.opcode, visible_.size()});
+    if (instruction.opcode == Opcode::else_) close(Opcode::if_, "an else has no if");
+    if (opens_scope(instruction.opcode))
+      open_.push_back(
+          {instruction.opcode == Opcode::loop ? Opcode::loop : Opcode::if_, visible_.size()});
     if (instruction.opcode == Opcode::end_if) close(Opcode::if_, "an end_if has no if");
     if (instruction.opcode == Opcode::repeat_if) close(Opcode::loop, "a repeat_if has no loop");
   }
@@ -207,12 +212,33 @@ class Scopes {
 
 }  // namespace
 
+uint32_t features_of(const Instruction& instruction) {
+  switch (instruction.opcode) {
+    case Opcode::min_nan:
+    case Opcode::max_nan: return kNanMinMax;
+    case Opcode::pair_to_f16:
+    case Opcode::pair_to_bf16: return kPairConvert;
+    case Opcode::to_tf32: return kAmpereProducts;
+    case Opcode::send_to_peer:
+    case Opcode::peer_address: return kClusters;
+    case Opcode::tensor_map:
+    case Opcode::warpgroup_product: return kWarpgroups;
+    case Opcode::warp_product:
+      return kWarpProducts[static_cast<size_t>(instruction.offset)].features;
+    case Opcode::convert:
+      return instruction.results[0].type == Type::bf16 ? uint32_t{kBf16Convert} : 0;
+    default:
+      return info_of(instruction.opcode).signature == Signature::fixed
+                 ? form_of(instruction.opcode).features
+                 : 0;
+  }
+}
+
 void verify(const Instruction& instruction, const Target& target) {
   if (!fits_signature(instruction)) {
     throw InvalidIr("there is no instruction " + describe(instruction));
   }
-  const std::optional<Feature> feature = required_feature(instruction);
-  if (feature && !target.has(*feature)) {
+  if ((features_of(instruction) & ~target.features) != 0) {
     throw InvalidIr(format_text("sm_{} lacks {}", target.sm, describe(instruction)));
   }
 }

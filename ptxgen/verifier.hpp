@@ -4,6 +4,9 @@
 
 namespace ocblas::ptxgen {
 
+/// What a target must have for it.
+uint32_t features_of(const Instruction& instruction);
+
 /// Checks one instruction's types, and that the target has it. Throws InvalidIr.
 void verify(const Instruction& instruction, const Target& target);
 

@@ -5,11 +5,23 @@ ocblas_add_room(templates
     elements.cpp
     elementwise/contiguous.cpp
     elementwise/emit.cpp
+    elementwise/evaluator.cpp
     elementwise/named.cpp
     elementwise/operands.cpp
     elementwise/plan.cpp
     elementwise/strided.cpp
     elementwise/tiled.cpp
+    gemm/boxes.cpp
+    gemm/cores.cpp
+    gemm/emit.cpp
+    gemm/epilogue.cpp
+    gemm/layout.cpp
+    gemm/panel.cpp
+    gemm/plan.cpp
+    gemm/staged.cpp
+    gemm/tiling.cpp
+    gemm/warpgroups.cpp
+    gemm/work.cpp
     givens/emit.cpp
     graph.cpp
     language/advice.cpp

@@ -15,6 +15,11 @@ Axes::Arguments Axes::arguments_for(int64_t size, int bits) {
   return {divisor, multiplier, shift};
 }
 
+void Axes::append_arguments(std::vector<uint64_t>& all, int64_t size, int bits) {
+  const Arguments axis = arguments_for(size, bits);
+  all.insert(all.end(), {axis.size, axis.multiplier, axis.shift});
+}
+
 Axes::Axes(ptxgen::Builder& builder, size_t rank, int bits, std::string_view prefix) {
   for (size_t axis = 0; axis + 1 < rank; ++axis) {
     axes_.push_back(

@@ -12,6 +12,9 @@ constexpr int log2_of(int power_of_two) {
   return std::countr_zero(static_cast<unsigned>(power_of_two));
 }
 
+/// For positive numbers.
+constexpr int64_t divide_up(int64_t a, int64_t b) { return (a - 1) / b + 1; }
+
 constexpr ptxgen::Type index_type(int bits) {
   return bits == 32 ? ptxgen::Type::u32 : ptxgen::Type::u64;
 }
@@ -27,10 +30,12 @@ class Axes {
     uint64_t shift;
   };
   static Arguments arguments_for(int64_t size, int bits);
+  static void append_arguments(std::vector<uint64_t>& all, int64_t size, int bits);
 
   /// Declares the parameters, whose names start with `prefix`.
   Axes(ptxgen::Builder& builder, size_t rank, int bits, std::string_view prefix = "");
 
+  ptxgen::Value size(size_t axis) const { return axes_[axis].size; }
   std::vector<ptxgen::Value> indices_of(ptxgen::Value count) const;
 
  private:

@@ -33,23 +33,6 @@ Value pack_bytes(std::span<const Value> values) {
   return permute(permute(bits(0), bits(1), 0x40), permute(bits(2), bits(3), 0x40), 0x5410);
 }
 
-Values unpack(DType dtype, int count, std::span<const Value> words) {
-  const Type carried = carried_type(dtype);
-  Values values;
-  for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
-    if (bytes_of(dtype) == 8) {
-      values.push_back(bitcast(carried, join(words[2 * i], words[2 * i + 1])));
-    } else if (bytes_of(dtype) == 4) {
-      values.push_back(bitcast(carried, words[i]));
-    } else if (bytes_of(dtype) == 1) {
-      values.push_back(unpack_byte(dtype, words[i / 4], i % 4));
-    } else {
-      values.push_back(ptxgen::math::widen_pair(half_type(dtype), words[i / 2])[i % 2]);
-    }
-  }
-  return values;
-}
-
 Values pack(DType dtype, std::span<const Value> values) {
   Values words;
   if (bytes_of(dtype) == 1) {
@@ -106,6 +89,23 @@ Values load_words(int bytes, Value address) {
 void store_words(int bytes, Values words, Value address) {
   if (bytes < kWordBytes) words[0] = convert(narrow_type(bytes), words[0]);
   address.builder().store(address, words);
+}
+
+Values unpack(DType dtype, int count, std::span<const Value> words) {
+  const Type carried = carried_type(dtype);
+  Values values;
+  for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
+    if (bytes_of(dtype) == 8) {
+      values.push_back(bitcast(carried, join(words[2 * i], words[2 * i + 1])));
+    } else if (bytes_of(dtype) == 4) {
+      values.push_back(bitcast(carried, words[i]));
+    } else if (bytes_of(dtype) == 1) {
+      values.push_back(unpack_byte(dtype, words[i / 4], i % 4));
+    } else {
+      values.push_back(ptxgen::math::widen_pair(half_type(dtype), words[i / 2])[i % 2]);
+    }
+  }
+  return values;
 }
 
 Values load_elements(DType dtype, int count, Value address) {

@@ -18,6 +18,7 @@ void wait_for_inputs(ptxgen::Builder& builder);
 /// A run's bits as u32 words. One of less than a word is in the low end of one.
 std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address);
 void store_words(int bytes, std::vector<ptxgen::Value> words, ptxgen::Value address);
+std::vector<ptxgen::Value> unpack(DType dtype, int count, std::span<const ptxgen::Value> words);
 
 /// `address` must be aligned to the whole run.
 std::vector<ptxgen::Value> load_elements(DType dtype, int count, ptxgen::Value address);

@@ -58,6 +58,9 @@ ocblas_add_tests(api_tests
     blas/cpp_api_test.cpp
     blas/cpp_blas_test.cpp
     blas/cublas_test.cpp
+    blas/gemm_large_test.cpp
+    blas/gemm_refusals_test.cpp
+    blas/gemm_test.cpp
     blas/gemv_test.cpp
     blas/givens_test.cpp
     blas/handle_test.cpp

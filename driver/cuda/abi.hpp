@@ -10,6 +10,7 @@ struct CUgraphExec_st;
 struct CUgraphNode_st;
 struct CUmod_st;
 struct CUstream_st;
+struct CUtensorMap_st;
 struct CUuserObject_st;
 
 /// The part of the CUDA driver's interface that ocblas uses, so that it builds without the
@@ -67,6 +68,11 @@ inline constexpr int kCaptureActive = 1;
 inline constexpr unsigned kUserObjectNoSync = 1;
 inline constexpr unsigned kUserObjectMove = 1;
 inline constexpr int kLaunchDependent = 6;
+inline constexpr int kFunctionDynamicShared = 8;
+
+enum : int { kMapU8 = 0, kMapU16 = 1, kMapU32 = 2, kMapU64 = 4, kMapTf32 = 11 };
+inline constexpr int kMapSwizzle128 = 3;
+inline constexpr int kMapPromote256 = 3;
 
 struct LaunchAttribute {
   int id;
@@ -128,6 +134,8 @@ struct LaunchConfig {
   X(load_module, cuModuleLoadDataEx, CUmod_st**, const void*, unsigned, int*, void**) \
   X(unload_module, cuModuleUnload, CUmod_st*) \
   X(get_function, cuModuleGetFunction, CUfunc_st**, CUmod_st*, const char*) \
+  X(set_function_attribute, cuFuncSetAttribute, CUfunc_st*, int, int) \
+  X(encode_tensor_map, cuTensorMapEncodeTiled, CUtensorMap_st*, int, uint32_t, void*, const uint64_t*, const uint64_t*, const uint32_t*, const uint32_t*, int, int, int, int) \
   X(launch_kernel, cuLaunchKernelEx, const LaunchConfig*, CUfunc_st*, void**, void**)
 // clang-format on
 

@@ -1,7 +1,9 @@
 #include "driver/cuda/cuda_device.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 
 #include "driver/cuda/context.hpp"
 #include "driver/cuda/extent.hpp"
@@ -19,6 +21,19 @@ namespace {
 Address address_of(const void* pointer) { return std::bit_cast<Address>(pointer); }
 
 /// Of the current context's device.
+/// An older GPU's kernels can so be tried on a newer one.
+int max_sm() {
+  const char* variable = std::getenv("OCBLAS_MAX_SM");
+  if (variable == nullptr || *variable == '\0') return ptxgen::kTargets.back().sm;
+  std::string choices;
+  for (const ptxgen::Target& target : ptxgen::kTargets) {
+    if (std::to_string(target.sm) == variable) return target.sm;
+    choices += format_text("{}, ", target.sm);
+  }
+  throw DeviceError(Failure::invalid_value,
+                    format_text("OCBLAS_MAX_SM is '{}'; it must be {}or unset", variable, choices));
+}
+
 DeviceFacts read_facts(const Api& api) {
   int device = 0;
   api.call(api.current_device, &device);
@@ -33,7 +48,7 @@ DeviceFacts read_facts(const Api& api) {
   api.call(api.driver_version, &driver_version);
 
   const int sm = 10 * attribute(kAttributeComputeMajor) + attribute(kAttributeComputeMinor);
-  const std::optional<ptxgen::Target> target = ptxgen::best_target(sm, driver_version);
+  const std::optional<ptxgen::Target> target = ptxgen::best_target(sm, driver_version, max_sm());
   if (!target) {
     throw DeviceError(Failure::not_supported,
                       format_text("{} is sm_{}, and ocblas needs sm_{} or later", name.data(), sm,
@@ -225,6 +240,21 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) override {
     return std::make_unique<Module>(context_, kernel);
+  }
+
+  void encode(const ptxgen::TensorMap& map, uint64_t address,
+              std::span<uint64_t, ptxgen::kTensorMapWords> words) override {
+    constexpr std::array<int, 4> kTypes{kMapU8, kMapU16, kMapU32, kMapU64};
+    const auto bytes = static_cast<uint32_t>(map.element_bytes);
+    const std::array<uint32_t, 3> box{ptxgen::TensorMap::kBoxBytes / bytes,
+                                      static_cast<uint32_t>(map.box_rows), 1};
+    const std::array<uint32_t, 3> steps{1, 1, 1};
+    alignas(128) std::array<uint64_t, ptxgen::kTensorMapWords> aligned{};
+    api_.call(api_.encode_tensor_map, reinterpret_cast<CUtensorMap_st*>(aligned.data()),
+              map.rounds_to_tf32 ? kMapTf32 : kTypes[static_cast<size_t>(std::countr_zero(bytes))],
+              3U, std::bit_cast<void*>(address), map.sizes.data(), map.stride_bytes.data(),
+              box.data(), steps.data(), 0, kMapSwizzle128, kMapPromote256, 0);
+    std::ranges::copy(aligned, words.begin());
   }
 
   void launch(const LoadedKernel& kernel, const Launch& launch) override {

@@ -54,14 +54,21 @@ CUmod_st* compile(const Api& api, const ptxgen::Kernel& kernel) {
 Module::Module(const Context& context, const ptxgen::Kernel& kernel)
     : context_(context),
       block_threads_(static_cast<unsigned>(kernel.block_threads)),
+      shared_bytes_(kernel.dynamic_shared_bytes()),
+      tensor_maps_(static_cast<size_t>(
+          std::ranges::count_if(kernel.parameters, &ptxgen::Parameter::is_tensor_map))),
       may_launch_early_(ptxgen::may_launch_early(kernel)) {
   const Api& api = context.api();
   const RelaxedCapture relaxed(api);
   module_ = compile(api, kernel);
-  const Result result = api.get_function(&function_, module_, kernel.name.c_str());
-  if (result != kSuccess) {
+  try {
+    api.call(api.get_function, &function_, module_, kernel.name.c_str());
+    if (shared_bytes_ > 0)
+      api.call(api.set_function_attribute, function_, kFunctionDynamicShared,
+               static_cast<int>(shared_bytes_));
+  } catch (const DeviceError&) {
     api.unload_module(module_);
-    api.fail(api.get_function.symbol, result);
+    throw;
   }
 }
 
@@ -73,8 +80,11 @@ void Module::launch(const Launch& launch) const {
   // The driver reads each parameter's own width, from the low end of its slot.
   static_assert(std::endian::native == std::endian::little);
   std::array<void*, Launch::kMaxArguments> arguments;
-  std::ranges::transform(launch.arguments, arguments.begin(),
-                         [](const uint64_t& bits) { return const_cast<uint64_t*>(&bits); });
+  const auto place_of = [](const uint64_t& bits) { return const_cast<uint64_t*>(&bits); };
+  for (size_t i = 0; i < tensor_maps_; ++i)
+    arguments[i] = place_of(launch.arguments[i * ptxgen::kTensorMapWords]);
+  std::ranges::transform(launch.arguments.subspan(tensor_maps_ * ptxgen::kTensorMapWords),
+                         &arguments[tensor_maps_], place_of);
   LaunchAttribute dependent{.id = kLaunchDependent, .value = 1, .rest_of_union = {}};
   const LaunchConfig config{.grid_x = launch.blocks,
                             .grid_y = 1,
@@ -82,7 +92,7 @@ void Module::launch(const Launch& launch) const {
                             .block_x = block_threads_,
                             .block_y = 1,
                             .block_z = 1,
-                            .shared_bytes = 0,
+                            .shared_bytes = shared_bytes_,
                             .stream = launch.stream,
                             .attributes = &dependent,
                             .attribute_count = launch.dependent && may_launch_early_ ? 1U : 0U};

@@ -22,6 +22,8 @@ class Module final : public LoadedKernel {
   CUmod_st* module_ = nullptr;
   CUfunc_st* function_ = nullptr;
   unsigned block_threads_;
+  unsigned shared_bytes_;
+  size_t tensor_maps_;  ///< they are the first parameters
   bool may_launch_early_;
 };
 

@@ -148,6 +148,11 @@ class SimDevice final : public Device {
     return std::make_unique<SimKernel>(std::move(kernel));
   }
 
+  void encode(const ptxgen::TensorMap& /*map*/, uint64_t /*address*/,
+              std::span<uint64_t, ptxgen::kTensorMapWords> /*words*/) override {
+    throw DeviceError(Failure::not_supported, "the simulator has no tensor maps");
+  }
+
   void launch(const LoadedKernel& kernel, const Launch& launch) override {
     submit(launch.stream,
            [this, &ir = static_cast<const SimKernel&>(kernel).ir, launch,

@@ -205,6 +205,9 @@ void evaluate(const Instruction& instruction, const Sources& sources, Lanes& res
       each([&](Bits a) { return converted_toward_zero(a, from, to); });
       break;
     case Opcode::permute: each(permuted); break;
+    case Opcode::to_tf32:
+      each([](Bits a) { return (a + ((a & 0x7F800000) == 0x7F800000 ? 0 : 0x1000)) & 0xFFFFE000; });
+      break;
     case Opcode::pair_to_f16: pair(Type::f16); break;
     case Opcode::pair_to_bf16: pair(Type::bf16); break;
     case Opcode::join:

@@ -46,6 +46,14 @@ void SharedMemory::write(int thread, uint64_t address, std::span<const std::byte
   }
 }
 
+void SharedMemory::spoil(int thread, uint64_t address, size_t bytes) {
+  for (Cell& cell : cells(address, bytes)) {
+    require_alone(thread, cell.writer, address);
+    require_alone(thread, cell.reader, address);
+    cell.written = false;
+  }
+}
+
 void SharedMemory::receive(uint64_t address, std::span<const std::byte> from) {
   auto byte = from.begin();
   for (Cell& cell : cells(address, from.size())) {

@@ -15,6 +15,8 @@ class SharedMemory {
 
   void read(int thread, uint64_t address, std::span<std::byte> into);
   void write(int thread, uint64_t address, std::span<const std::byte> from);
+  /// As a write whose bytes have yet to come.
+  void spoil(int thread, uint64_t address, size_t bytes);
   /// From another block, which no barrier of this one holds back: nothing may have written there.
   void receive(uint64_t address, std::span<const std::byte> from);
   void pass_barrier();

@@ -9,8 +9,11 @@
 #include "ptxgen/float_environment.hpp"
 #include "ptxgen/sim/arithmetic.hpp"
 #include "ptxgen/sim/cluster.hpp"
+#include "ptxgen/sim/copies.hpp"
+#include "ptxgen/sim/matrices.hpp"
 #include "ptxgen/sim/trap.hpp"
 #include "ptxgen/text.hpp"
+#include "ptxgen/verifier.hpp"
 
 namespace ocblas::ptxgen::sim {
 namespace {
@@ -35,6 +38,12 @@ void read_constants(const Kernel& kernel, uint64_t address, std::span<std::byte>
   std::memcpy(into.data(), &constants[address], into.size());
 }
 
+void check_aligned(uint64_t address, size_t bytes) {
+  if (address % bytes == 0) return;
+  throw Trap(TrapKind::misaligned,
+             format_text("misaligned access of {} bytes at {:#x}", bytes, address));
+}
+
 class Warp {
  public:
   Warp(const Kernel& kernel, int first_thread)
@@ -44,6 +53,7 @@ class Warp {
 
   void restart() {
     next_ = 0;
+    copies_ = {};
     masks_.assign(1, all_lanes_);
   }
 
@@ -87,7 +97,9 @@ class Warp {
   void branch(const Instruction& instruction) {
     const uint32_t lanes =
         masks_.back() & (instruction.operands.empty() ? ~0U : lanes_where(instruction.operands[0]));
-    if (opens_scope(instruction.opcode)) {
+    if (instruction.opcode == Opcode::else_) {
+      masks_.back() = masks_[masks_.size() - 2] & ~lanes;
+    } else if (opens_scope(instruction.opcode)) {
       masks_.push_back(lanes);
       scope_starts_.push_back(next_);
     } else if (instruction.opcode == Opcode::repeat_if && lanes != 0) {
@@ -117,7 +129,16 @@ class Warp {
                   mask_of(instruction.results[0].type));
       case Opcode::split: return split(instruction);
       case Opcode::assign: return assign(instruction);
+      case Opcode::warp_barrier: return require_whole_warp("a barrier");
       case Opcode::shuffle: return shuffle(instruction);
+      case Opcode::warp_product: return warp_product(instruction);
+      case Opcode::load_matrices:
+      case Opcode::load_turned_matrices: return load_matrices(instruction, block);
+      case Opcode::copy_element:
+      case Opcode::copy_run: return start_copies(instruction, block);
+      case Opcode::commit_copies: return copies_.commit();
+      case Opcode::wait_for_copies:
+        return copies_.wait(instruction.operands[0].payload, block.shared());
       case Opcode::peer_address: return peer_address(instruction);
       case Opcode::take_ticket: return take_ticket(instruction, block);
       case Opcode::init_mbarrier:
@@ -160,10 +181,57 @@ class Warp {
     }
   }
 
-  void shuffle(const Instruction& instruction) {
-    if (masks_.back() != ~0U) {
-      throw Trap(TrapKind::divergent_barrier, "only a part of a warp reached a shuffle");
+  void require_whole_warp(std::string_view what) const {
+    if (masks_.back() != all_lanes_ || all_lanes_ != ~0U)
+      throw Trap(TrapKind::divergent_barrier,
+                 format_text("only a part of a warp reached {}", what));
+  }
+
+  void warp_product(const Instruction& instruction) {
+    require_whole_warp("a product");
+    std::vector<const Lanes*> operands;
+    std::vector<Lanes*> results;
+    for (const Operand& operand : instruction.operands)
+      operands.push_back(&registers_[operand.payload]);
+    for (const Operand& operand : instruction.results)
+      results.push_back(&registers_[operand.payload]);
+    multiply(kWarpProducts[static_cast<size_t>(instruction.offset)], operands, results);
+  }
+
+  void load_matrices(const Instruction& instruction, const Block& block) {
+    require_whole_warp("a load of matrices");
+    Rows rows;
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      const uint64_t address =
+          read(instruction.operands[0], lane) + static_cast<uint64_t>(instruction.offset);
+      check_aligned(address, sizeof rows[lane]);
+      block.shared().read(first_thread_ + static_cast<int>(lane), address,
+                          std::as_writable_bytes(std::span(rows[lane])));
     }
+    for (size_t i = 0; i < instruction.results.size(); ++i)
+      result(instruction, i) =
+          distribute(rows, i, instruction.opcode == Opcode::load_turned_matrices);
+  }
+
+  void start_copies(const Instruction& instruction, const Block& block) {
+    for (size_t lane = 0; lane < kWarpSize; ++lane) {
+      if (!is_active(lane)) continue;
+      const auto operand = [&](size_t position) {
+        return read(instruction.operands[position], lane);
+      };
+      Copies::Copy copy{first_thread_ + static_cast<int>(lane), operand(0), operand(2)};
+      check_aligned(copy.address | operand(1), copy.size);
+      if (operand(3) > copy.size)
+        throw Trap(TrapKind::out_of_bounds, "a copy reads more than it writes");
+      if (operand(3) > 0)
+        block.global.read(operand(1), copy.bytes.data(), operand(3),
+                          block.launch.host_memory_allowed);
+      copies_.start(copy, block.shared());
+    }
+  }
+
+  void shuffle(const Instruction& instruction) {
+    require_whole_warp("a shuffle");
     for (size_t lane = 0; lane < kWarpSize; ++lane) {
       result(instruction)[lane] =
           read(instruction.operands[0], read(instruction.operands[1], lane) % kWarpSize);
@@ -226,10 +294,7 @@ class Warp {
     const std::span<std::byte> data(storage.data(), width * values.size());
     const uint64_t address =
         read(instruction.operands[0], lane) + static_cast<uint64_t>(instruction.offset);
-    if (address % data.size() != 0) {
-      throw Trap(TrapKind::misaligned,
-                 format_text("misaligned access of {} bytes at {:#x}", data.size(), address));
-    }
+    check_aligned(address, data.size());
 
     for (size_t i = 0; !loads && i < values.size(); ++i) {
       const uint64_t bits = read(values[i], lane);
@@ -254,6 +319,7 @@ class Warp {
   uint32_t all_lanes_;
   std::vector<Lanes> registers_;
   std::array<Lanes, 3> constants_{};
+  Copies copies_;
   size_t next_ = 0;
   std::vector<uint32_t> masks_;  ///< the active lanes at each level of nesting
   std::vector<size_t> scope_starts_;
@@ -302,6 +368,10 @@ void simulate(const Kernel& kernel, const Launch& launch, GlobalMemory& memory) 
     throw InvalidIr(format_text("{} takes {} arguments, not {}", kernel.name,
                                 kernel.parameters.size(), launch.arguments.size()));
   }
+  if (std::ranges::any_of(kernel.body, [](const Instruction& x) {
+        return x.opcode == Opcode::arrive || (features_of(x) & kWarpgroups) != 0;
+      }))
+    throw InvalidIr(format_text("{} needs a GPU: the simulator has no warpgroups", kernel.name));
   const DefaultFloatEnvironment environment;
   std::vector<Warp> warps;
   for (int first = 0; first < kernel.block_threads; first += kWarpSize) {

@@ -18,7 +18,8 @@ using Operand = Space::Operand;
 
 constexpr uint16_t kBlockThreads = 256;
 
-int64_t divide_up(int64_t a, int64_t power_of_two) {
+/// As divide_up, without the time of a division.
+int64_t count_pieces(int64_t a, int64_t power_of_two) {
   return (a + power_of_two - 1) >> std::countr_zero(static_cast<uint64_t>(power_of_two));
 }
 
@@ -160,7 +161,7 @@ bool Plan::try_contiguous(size_t inputs, int length) {
     if (phase != 0) spec.variant = Variant::shifted;
   }
   spec_ = spec;
-  blocks_ = divide_up(space_.sizes[0], spec.elements_per_block());
+  blocks_ = count_pieces(space_.sizes[0], spec.elements_per_block());
   return true;
 }
 
@@ -174,7 +175,7 @@ void Plan::size_strided(int cost) {
   }
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
   counts_[0] >>= log2_of(spec_.run_length);
-  blocks_ = divide_up(space_.count(), spec_.elements_per_block());
+  blocks_ = count_pieces(space_.count(), spec_.elements_per_block());
 }
 
 void Plan::size_tiled() {
@@ -198,8 +199,8 @@ void Plan::size_tiled() {
   side_bits_ = std::min({wanted_bits, bits_to_cover(0), area_bits - log2_of(shortest_side)});
 
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
-  counts_[0] = divide_up(counts_[0], int64_t{1} << side_bits_);
-  counts_[1] = divide_up(counts_[1], int64_t{1} << (area_bits - side_bits_));
+  counts_[0] = count_pieces(counts_[0], int64_t{1} << side_bits_);
+  counts_[1] = count_pieces(counts_[1], int64_t{1} << (area_bits - side_bits_));
   blocks_ = 1;
   for (size_t axis = 0; axis < space_.rank; ++axis) blocks_ *= counts_[axis];
 }

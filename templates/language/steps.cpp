@@ -1,12 +1,39 @@
 #include "templates/language/steps.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "templates/elementwise/plan.hpp"
+#include "templates/lower.hpp"
+#include "templates/short_array.hpp"
 
 namespace ocblas::templates::language {
+namespace {
 
-using reduce::Hardware;
+/// Copies a factor to where the fastest kernel can read it.
+const Stage& copying_stage(DType dtype) {
+  const auto make = [](DType own) {
+    Graph graph;
+    graph.store("out", graph.array("in", own));
+    const int cost = cost_of(graph);
+    auto formula = std::make_shared<const Formula>(Formula{std::move(graph), "", cost, {}});
+    return Stage{std::move(formula), {}, 1, {}, {}, {}};
+  };
+  // Never destroyed, so that it works in a user's static destructors.
+  static const auto& stages =
+      *new std::array{make(DType::f16), make(DType::bf16), make(DType::f32)};
+  return stages[dtype == DType::f16 ? 0 : dtype == DType::bf16 ? 1 : 2];
+}
+
+/// From the first element to past the last, with strides that are not negative.
+int64_t reach_of(const View& view) {
+  int64_t reach = 1;
+  for (size_t axis = 0; axis < view.rank; ++axis)
+    reach += view.strides[axis] * (view.sizes[axis] - 1);
+  return reach;
+}
+
+}  // namespace
 
 std::string entry_name(const elementwise::Spec& spec) {
   return format_text("expression_{}", name_of(spec.variant));
@@ -16,68 +43,155 @@ std::string entry_name(const reduce::Spec& spec) {
   return format_text("reduction_{}", name_of(spec.form));
 }
 
-bool Steps::plan(Step& step, const CallTensors& tensors, Hardware hardware) {
-  const Stage& stage = *step.stage;
-  const Formula& formula = *stage.formula;
-  std::array<View, Space::kMaxOperands> reshaped;
-  std::array<const View*, Space::kMaxOperands> all_views;
-  const std::span views(all_views.data(), stage.arrays.size());
-  for (size_t i = 0; i < views.size(); ++i) {
-    const Storage storage = stage.arrays[i];
-    views[i] = storage.is_temporary ? &temporaries_[storage.id] : &tensors.view_of(storage.id);
-    if (storage.inserted != 0) views[i] = &(reshaped[i] = with_axes(*views[i], storage.inserted));
-  }
-
-  bool is_better_apart = false;
-  if (formula.profile) {
-    const View space = tensors.sizes().dense(stage.along.shape, DType::u8);
-    const reduce::Plan plan({space, stage.along.axes, views}, *formula.profile, hardware);
-    step.count = plan.count();
-    step.spec = plan.spec();
-    step.blocks = plan.blocks();
-    plan.write(step.arguments);
-    record_bytes_ = std::max(record_bytes_, plan.record_bytes());
-    is_better_apart = plan.is_better_apart();
-  } else {
-    Space space(*views[stage.inputs], views);
-    const elementwise::Plan plan(space, {stage.inputs, formula.cost, hardware.sm});
-    step.count = space.count();
-    step.spec = plan.spec();
-    step.blocks = plan.blocks();
-    plan.write(step.arguments, stage.scalars.size());
-  }
-  step.offsets.resize(views.size());
-  for (size_t i = 0; i < views.size(); ++i)
-    step.offsets[i] =
-        step.arguments.address(i) - (stage.arrays[i].is_temporary ? 0 : views[i]->address);
-  return is_better_apart;
+std::string entry_name(const gemm::Spec& spec) {
+  return format_text("gemm_{}_{}_{}x{}", name_of(spec.core), name_of(spec.dtype), spec.tile_m,
+                     spec.tile_n);
 }
 
-bool Steps::plan(const Course& course, const CallTensors& tensors, Hardware hardware) {
+bool Step::is_split() const {
+  if (const auto* multiplying = std::get_if<gemm::Spec>(&spec)) return multiplying->is_split;
+  const auto* reducing = std::get_if<reduce::Spec>(&spec);
+  return reducing != nullptr && reducing->form == reduce::Form::split;
+}
+
+class Steps::Operands {
+ public:
+  /// The view must outlast this.
+  void add(Storage storage, const View& view) {
+    storages_[count_] = storage;
+    views_[count_] = &view;
+    insert_axes(count_++, storage.inserted);
+  }
+
+  void insert_axes(size_t array, AxisSet inserted) {
+    if (inserted != 0) views_[array] = &(own_[array] = with_axes(*views_[array], inserted));
+  }
+
+  void replace(size_t array, Storage storage, const View& view) {
+    storages_[array] = storage;
+    views_[array] = &(own_[array] = view);
+  }
+
+  std::span<const View* const> views() const { return {views_.data(), count_}; }
+  Storage storage(size_t array) const { return storages_[array]; }
+
+  /// Notes where a step's arrays start. `operand_of` gives the place here of each.
+  template <class OperandOf = std::identity>
+  void place(Step& step, const OperandOf& operand_of = {}) const {
+    step.arrays.resize(count_);
+    for (size_t i = 0; i < count_; ++i) {
+      const size_t own = operand_of(i);
+      const uint64_t start = storages_[own].is_temporary ? 0 : views_[own]->address;
+      step.arrays[i] = {storages_[own], step.arguments.address(i) - start};
+    }
+  }
+
+ private:
+  size_t count_ = 0;
+  ShortArray<Storage, Space::kMaxOperands> storages_{Space::kMaxOperands};
+  std::array<const View*, Space::kMaxOperands> views_;
+  std::array<View, Space::kMaxOperands> own_;
+};
+
+uint64_t Steps::reserve(int64_t bytes) {
   constexpr size_t kAlignment = 256;
   // Far more than any device has, and short of wrapping.
   constexpr size_t kMostBytes = size_t{1} << 60;
+  const size_t padded = (static_cast<size_t>(bytes) + kAlignment - 1) / kAlignment * kAlignment;
+  return std::exchange(temporary_bytes_, std::min(temporary_bytes_ + padded, kMostBytes));
+}
+
+template <class Plan>
+Step& Steps::add_step(const Stage& stage, const Plan& plan, int64_t count) {
+  Step& step = count_ < steps_.size() ? steps_[count_] : steps_.emplace_back();
+  ++count_;
+  step.stage = &stage;
+  step.count = count;
+  step.spec = plan.spec();
+  step.blocks = plan.blocks();
+  step.maps.clear();
+  return step;
+}
+
+void Steps::plan_elementwise(const Stage& stage, const Operands& operands,
+                             const Hardware& hardware) {
+  Space space(*operands.views()[stage.inputs], operands.views());
+  const elementwise::Plan plan(space, {stage.inputs, stage.formula->cost, hardware.target.sm});
+  Step& step = add_step(stage, plan, space.count());
+  plan.write(step.arguments, stage.scalars.size());
+  operands.place(step);
+}
+
+void Steps::plan_product(const Stage& stage, Operands& operands, const Sizes& sizes,
+                         const Hardware& hardware) {
+  const Product& product = stage.product.value();
+  const size_t factors = 1 + product.rights.size();
+  const AxisSet no_columns = product.has_columns ? 0 : 1;
+  const auto lacking = static_cast<AxisSet>(no_columns | (product.has_rows ? 0 : 2));
+  for (size_t i = 1; i < operands.views().size(); ++i)
+    operands.insert_axes(i, i < factors ? no_columns : lacking);
+  const View result = with_axes(sizes.dense(stage.along.shape, DType::u8), lacking);
+  const gemm::Problem problem{result, sizes[product.inner], factors - 1, stage.inputs,
+                              operands.views()};
+
+  for (size_t factor = 0; factor < factors; ++factor) {
+    std::optional<View> copy = gemm::repacked(problem, factor, hardware);
+    if (!copy) continue;
+    copy->address = reserve(reach_of(*copy) * bytes_of(copy->dtype));
+    const Storage scratch{.id = 0, .is_temporary = true};
+    Storage source = operands.storage(factor);
+    source.inserted = 0;
+    Operands pair;
+    pair.add(source, *operands.views()[factor]);
+    pair.add(scratch, *copy);
+    plan_elementwise(copying_stage(copy->dtype), pair, hardware);
+    operands.replace(factor, scratch, *copy);
+  }
+
+  const gemm::Plan plan(problem, hardware);
+  Step& step = add_step(stage, plan, result.count());
+  plan.write(step.arguments, stage.scalars.size(), step.maps);
+  operands.place(step, [&](size_t array) { return plan.view_of(array); });
+  step.product = plan.summary();
+  record_bytes_ = std::max(record_bytes_, plan.record_bytes());
+}
+
+bool Steps::plan(const Stage& stage, const CallTensors& tensors, const Hardware& hardware) {
+  Operands operands;
+  for (const Storage storage : stage.arrays)
+    operands.add(storage,
+                 storage.is_temporary ? temporaries_[storage.id] : tensors.view_of(storage.id));
+  const std::optional<reduce::Profile>& profile = stage.formula->profile;
+  if (!profile) {
+    stage.product ? plan_product(stage, operands, tensors.sizes(), hardware)
+                  : plan_elementwise(stage, operands, hardware);
+    return false;
+  }
+  const View space = tensors.sizes().dense(stage.along.shape, DType::u8);
+  const reduce::Plan plan({space, stage.along.axes, operands.views()}, *profile, hardware);
+  Step& step = add_step(stage, plan, plan.count());
+  plan.write(step.arguments);
+  operands.place(step);
+  record_bytes_ = std::max(record_bytes_, plan.record_bytes());
+  return plan.is_better_apart();
+}
+
+bool Steps::plan(const Course& course, const CallTensors& tensors, const Hardware& hardware) {
   temporaries_.clear();
-  temporary_bytes_ = record_bytes_ = 0;
+  temporary_bytes_ = record_bytes_ = count_ = 0;
   for (const Temporary& temporary : course.temporaries) {
     View& view = temporaries_.emplace_back(tensors.sizes().dense(temporary.shape, temporary.dtype));
-    view.address = temporary_bytes_;
-    const auto bytes = static_cast<size_t>(view.count() * bytes_of(view.dtype));
-    temporary_bytes_ =
-        std::min(temporary_bytes_ + (bytes + kAlignment - 1) / kAlignment * kAlignment, kMostBytes);
+    view.address = reserve(view.count() * bytes_of(view.dtype));
   }
-  steps_.resize(std::max(steps_.size(), course.stages.size()));
-  count_ = 0;
   bool is_better_apart = false;
   for (const Stage& stage : course.stages) {
-    if (!tensors.has_work(stage)) continue;
-    steps_[count_].stage = &stage;
-    is_better_apart = plan(steps_[count_++], tensors, hardware) || is_better_apart;
+    if (tensors.has_work(stage))
+      is_better_apart = plan(stage, tensors, hardware) || is_better_apart;
   }
   return is_better_apart;
 }
 
-void Steps::plan(const Compiled& compiled, const CallTensors& tensors, Hardware hardware) {
+void Steps::plan(const Compiled& compiled, const CallTensors& tensors, const Hardware& hardware) {
   if (plan(compiled.course, tensors, hardware) && !compiled.apart.stages.empty())
     plan(compiled.apart, tensors, hardware);
   // See launches_by_shape.

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "templates/elementwise/spec.hpp"
+#include "templates/gemm/plan.hpp"
 #include "templates/language/course.hpp"
 #include "templates/reduce/plan.hpp"
 
@@ -20,32 +21,39 @@ class CallTensors {
   ~CallTensors() = default;
 };
 
-using StepSpec = std::variant<elementwise::Spec, reduce::Spec>;
+using StepSpec = std::variant<elementwise::Spec, reduce::Spec, gemm::Spec>;
 
 std::string entry_name(const elementwise::Spec& spec);
 std::string entry_name(const reduce::Spec& spec);
+std::string entry_name(const gemm::Spec& spec);
 
 /// A stage that has work, as planned for one set of shapes.
 struct Step {
-  bool is_split() const {
-    const auto* reducing = std::get_if<reduce::Spec>(&spec);
-    return reducing != nullptr && reducing->form == reduce::Form::split;
-  }
+  struct Place {
+    Storage storage;
+    uint64_t offset;  ///< from its tensor's `data`, or from the start of scratch
+  };
+
+  /// It then takes the addresses of tickets and of records, which follow its tensor maps.
+  bool is_split() const;
+  size_t tickets_argument() const { return maps.size() * ptxgen::kTensorMapWords; }
+  size_t records_argument() const { return tickets_argument() + 1; }
 
   const Stage* stage;
   int64_t count;
   StepSpec spec;
   int64_t blocks;  ///< perhaps more than a grid can have
   KernelArguments arguments;
-  /// To each array's address: from its tensor's `data`, or from the start of scratch.
-  std::vector<uint64_t> offsets;
+  std::vector<Place> arrays;  ///< in the kernel's order
+  std::vector<gemm::MapArgument> maps;
+  gemm::Summary product;  ///< if it is one
 };
 
 /// The launches of an expression for one set of shapes, strides and alignments.
 class Steps {
  public:
   /// It allocates only while it grows.
-  void plan(const Compiled& compiled, const CallTensors& tensors, reduce::Hardware hardware);
+  void plan(const Compiled& compiled, const CallTensors& tensors, const Hardware& hardware);
 
   std::span<Step> all() { return {steps_.data(), count_}; }
   /// Temporaries come first in scratch, and then the records of a split launch.
@@ -54,8 +62,18 @@ class Steps {
 
  private:
   /// These say whether the course with a launch for each sweep would be faster.
-  bool plan(const Course& course, const CallTensors& tensors, reduce::Hardware hardware);
-  bool plan(Step& step, const CallTensors& tensors, reduce::Hardware hardware);
+  bool plan(const Course& course, const CallTensors& tensors, const Hardware& hardware);
+  bool plan(const Stage& stage, const CallTensors& tensors, const Hardware& hardware);
+
+  /// A stage's arrays, with their axes lined up.
+  class Operands;
+  void plan_elementwise(const Stage& stage, const Operands& operands, const Hardware& hardware);
+  void plan_product(const Stage& stage, Operands& operands, const Sizes& sizes,
+                    const Hardware& hardware);
+  template <class Plan>
+  Step& add_step(const Stage& stage, const Plan& plan, int64_t count);
+  /// Gives its address in scratch.
+  uint64_t reserve(int64_t bytes);
 
   std::vector<Step> steps_;  ///< it never shrinks, so that their memory is used again
   size_t count_ = 0;

@@ -22,8 +22,6 @@ constexpr int kHeldWords = 32;
 /// cache.
 constexpr int64_t kPrefetchBytes = 32 << 10;
 
-int64_t divide_up(int64_t a, int64_t b) { return (a - 1) / b + 1; }
-
 int64_t power_of_two_from(int64_t n) {
   return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(n)));
 }
@@ -33,7 +31,7 @@ int64_t power_of_two_from(int64_t n) {
 Plan::Plan(const Problem& problem, const Profile& profile, Hardware hardware)
     : profile_(profile),
       hardware_(hardware),
-      spec_{.sm = static_cast<uint16_t>(hardware.sm), .block_threads = 1, .team_threads = 1},
+      spec_{.sm = static_cast<uint16_t>(hardware.target.sm), .block_threads = 1, .team_threads = 1},
       layout_(problem, profile, spec_),
       slots_(layout_.kept().count() / spec_.rows_per_slot()),
       runs_(layout_.reduced().count() / (spec_.is_across ? 1 : spec_.run_length)) {
@@ -115,7 +113,7 @@ bool Plan::try_held_along() {
   const int64_t members = members_along();
   const int64_t block =
       std::clamp<int64_t>(members, spec_.run_length <= 2 ? kBlockThreads : 128, kWideBlockThreads);
-  const bool has_cluster = hardware_.has_clusters && (is_reused || slots_ < 8);
+  const bool has_cluster = hardware_.target.has(ptxgen::kClusters) && (is_reused || slots_ < 8);
   const int64_t most_members = block * (has_cluster ? ptxgen::kMaxClusterBlocks : 1);
   if (!is_reused && members > most_members) return false;
   set_team(std::min(members, most_members), block);
@@ -146,7 +144,7 @@ void Plan::loop_along() {
   spec_.form = Form::looped;
   spec_.runs_per_thread =
       static_cast<uint8_t>(std::min(spec_.run_length == 1 ? 8 : 4, most_runs()));
-  const bool has_cluster = hardware_.has_clusters && profile_.sweeps > 1;
+  const bool has_cluster = hardware_.target.has(ptxgen::kClusters) && profile_.sweeps > 1;
   set_team(int64_t{kWideBlockThreads} * (has_cluster ? ptxgen::kMaxClusterBlocks : 1),
            kWideBlockThreads);
   if (profile_.sweeps == 1) split(int64_t{hardware_.multiprocessors} * 16);
@@ -212,13 +210,9 @@ void Plan::write(KernelArguments& arguments) const {
   all.reserve(16 + 6 * kMaxRank + profile_.scalars + kept.operand_count * (1 + 2 * kMaxRank));
   all.clear();
   const auto put = [&](auto... values) { (all.push_back(static_cast<uint64_t>(values)), ...); };
-  const auto put_axis = [&](int64_t size, int bits) {
-    const Axes::Arguments axis = Axes::arguments_for(size, bits);
-    put(axis.size, axis.multiplier, axis.shift);
-  };
   if (spec_.form == Form::split) {
     put(0, 0, parts_, tiles(), part_runs_);
-    put_axis(tiles(), 32);
+    Axes::append_arguments(all, tiles(), 32);
   }
   put(slots_, reduced.count());
   const std::array<std::pair<const Space*, size_t>, 2> groups{
@@ -226,8 +220,9 @@ void Plan::write(KernelArguments& arguments) const {
   for (const auto& [space, rank] : groups) {
     const int64_t run_length = (space == &kept) == spec_.is_across ? spec_.run_length : 1;
     for (size_t axis = 0; axis + 1 < rank; ++axis)
-      put_axis(axis < space->rank ? space->sizes[axis] / (axis == 0 ? run_length : 1) : 1,
-               spec_.index_bits);
+      Axes::append_arguments(
+          all, axis < space->rank ? space->sizes[axis] / (axis == 0 ? run_length : 1) : 1,
+          spec_.index_bits);
   }
   arguments.first_scalar = all.size();
   all.resize(all.size() + profile_.scalars);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "templates/hardware.hpp"
 #include "templates/reduce/layout.hpp"
 
 namespace ocblas::templates::reduce {
@@ -7,18 +8,6 @@ namespace ocblas::templates::reduce {
 /// What a split launch may ask for.
 inline constexpr size_t kMaxTickets = 4096;
 inline constexpr size_t kMaxRecordBytes = size_t{2} << 20;
-
-/// A split kernel's first two arguments, which are the caller's to fill.
-inline constexpr size_t kTicketsArgument = 0;
-inline constexpr size_t kRecordsArgument = 1;
-
-struct Hardware {
-  int sm;
-  int multiprocessors;
-  bool has_clusters;
-
-  bool operator==(const Hardware&) const = default;
-};
 
 /// How to launch a graph with reductions. It refers to its arguments.
 class Plan {

@@ -150,6 +150,51 @@ TEST(CppBlasTypes, GemvTakesHalves) {
   EXPECT_THAT(y.to_host(), ElementsAre(4, 4));
 }
 
+TEST(CppGemm, TakesItsSizesFromTheMatrices) {
+  const Handle h;
+  const Buffer<double> a(h, {1, 2, 3, 4, 5, 6});
+  const Buffer<double> two(h, std::vector<double>{2});
+  Buffer<double> c(h, {NAN, NAN, 7, NAN, NAN});
+  h.gemm(OCBLAS_OP_N, OCBLAS_OP_T, 1, ColumnMajor(a, 2, 3), ColumnMajor(a, 2, 3), 0,
+         ColumnMajor(c, 2, 2, 3));
+  EXPECT_THAT(c.to_host(), ElementsAre(35, 44, 7, 44, 56));
+  h.gemm(OCBLAS_OP_T, OCBLAS_OP_N, two, ColumnMajor(a, 3, 2), ColumnMajor(a, 3, 1), a,
+         ColumnMajor(c, 2, 1));
+  EXPECT_THAT(c.to_host(), ElementsAre(63, 108, 7, 44, 56));
+  h.gemm_strided_batched(OCBLAS_OP_N, OCBLAS_OP_N, 1, ColumnMajor(a, 1, 2), 2, ColumnMajor(a, 2, 1),
+                         0, 0, ColumnMajor(c, 1, 1), 2, 3);
+  EXPECT_THAT(c.to_host(), ElementsAre(5, 108, 11, 44, 17));
+
+  const Buffer<bf16> twos(h, std::vector<bf16>(4, {0x4000}));
+  Buffer<float> y(h, 2);
+  h.gemm(OCBLAS_OP_N, OCBLAS_OP_N, 0.5, ColumnMajor(twos, 2, 2), ColumnMajor(twos, 2, 1), 0,
+         ColumnMajor(y, 2, 1));
+  EXPECT_THAT(y.to_host(), ElementsAre(4, 4));
+}
+
+TEST(CppGemm, RefusesMatricesThatDoNotFit) {
+  const Handle h;
+  Buffer<float> all(h, std::vector<float>(24, 1));
+  const Span<float> a = all.subspan(0, 6);
+  const Span<float> c = all.subspan(12, 4);
+  const auto gemm = [&](ColumnMajor<float> left, ColumnMajor<float> right, ColumnMajor<float> out) {
+    return [=, &h] { h.gemm(OCBLAS_OP_N, OCBLAS_OP_T, 1, left, right, 0, out); };
+  };
+  EXPECT_THAT(gemm({a, 2, 3}, {a, 2, 2}, {c, 2, 2}),
+              is_invalid("op(A) is 2 by 3 and op(B) is 2 by 2, whose inner sizes differ"));
+  EXPECT_THAT(gemm({a, 2, 3}, {a, 1, 3}, {c, 2, 2}), is_invalid("C must be 2 by 1, not 2 by 2"));
+  EXPECT_THAT(gemm({a, 2, 3, 3}, {a, 2, 3}, {c, 2, 2}), is_too_small("A holds", 8, 6));
+  EXPECT_THAT(gemm({a, 2, 3}, {a, 2, 3, 3}, {c, 2, 2}), is_too_small("B holds", 8, 6));
+  EXPECT_THAT(gemm({a, 2, 3}, {a, 2, 3}, {c, 2, 2, 3}), is_too_small("C holds", 5, 4));
+  EXPECT_THAT(
+      [&] {
+        h.gemm_strided_batched(OCBLAS_OP_N, OCBLAS_OP_N, 1, ColumnMajor(a, 1, 2), 0,
+                               ColumnMajor(a, 2, 1), 0, 0, ColumnMajor(c, 1, 1), 2, 3);
+      },
+      is_too_small("C holds", 5, 4));
+  EXPECT_EQ(h.counter(OCBLAS_COUNTER_LAUNCHES), 0);
+}
+
 TEST(CppRows, EachMethodIsItsOperation) {
   const Handle h;
   const Buffer<float> padded(h, {-4, 4, NAN, 4, 4});

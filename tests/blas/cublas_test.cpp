@@ -84,5 +84,35 @@ TEST(BesideCublas, TheSameArgumentsGiveTheSameResults) {
   }
 }
 
+TEST(BesideCublas, GemmTakesTheSameArguments) {
+  SKIP_WITHOUT_GPU();
+  if (Cublas::library() == nullptr) GTEST_SKIP() << "needs cuBLAS";
+  const Cublas cublas;
+  cublas("cublasSetPointerMode_v2", 1);
+  constexpr int64_t kRows = 21;
+  constexpr int64_t kColumns = 13;
+  constexpr int64_t kInner = 30;
+  constexpr int64_t kLeading = 31;
+  constexpr int64_t kBatch = 3;
+  for (const ocblas_operation_t opa : {OCBLAS_OP_N, OCBLAS_OP_T}) {
+    for (const ocblas_operation_t opb : {OCBLAS_OP_N, OCBLAS_OP_C}) {
+      expect_same(
+          cublas, "cublasDgemm_v2_64", ocblas_dgemm,
+          [&](auto f, double* p) {
+            f(opa, opb, kRows, kColumns, kInner, p, p + kN, kLeading, p + 2 * kN, kLeading + 1,
+              p + 1, p + 3 * kN, kRows + 2);
+          },
+          kOfSums);
+      expect_same(
+          cublas, "cublasDgemmStridedBatched_64", ocblas_dgemm_strided_batched,
+          [&](auto f, double* p) {
+            f(opa, opb, kRows, kColumns, kInner, p, p + kN, kLeading, kN, p + 4 * kN, kLeading + 1,
+              kN / 2, p + 1, p + 7 * kN, kRows + 2, kN - 1, kBatch);
+          },
+          kOfSums);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace ocblas::test

@@ -34,14 +34,13 @@ std::vector<Shape> shapes() {
 template <class Real>
 class Gemv : public WithPointerModes<Real> {
  protected:
-  void expect_reference(Format format, Format yformat, ocblas_operation_t op, const Shape& s,
-                        Real beta) {
+  void expect_reference(GuardedArray& a, Format format, Format yformat, ocblas_operation_t op,
+                        const Shape& s, Real beta) {
     SCOPED_TRACE(testing::Message() << format.name << " to " << yformat.name << ", op " << op
                                     << ", " << s.m << " by " << s.n << ", beta " << beta);
     const auto alpha = static_cast<Real>(-0.7);
     const auto [outer, inner] = op == OCBLAS_OP_N ? std::pair(s.m, s.n) : std::pair(s.n, s.m);
-    std::mt19937 random(1);
-    GuardedArray a(this->h_, format, {s.n, s.lda, s.m}, uniform(random, s.m * s.n), s.shift);
+    std::mt19937 random(2);
     GuardedArray x(this->h_, format, {inner, s.incx}, uniform(random, inner), s.shift);
     GuardedArray y(this->h_, yformat, {outer, s.incy},
                    beta == 0 ? Numbers(static_cast<size_t>(outer), NAN) : uniform(random, outer),
@@ -51,11 +50,14 @@ class Gemv : public WithPointerModes<Real> {
                              x.data(), format.dtype, s.incx, scalars + 1, y.data(), yformat.dtype,
                              s.incy));
     const Numbers got = y.read();
+    const double* matrix = a.given().data();
+    const double* vector = x.given().data();
     for (int64_t i = 0; i < outer; ++i) {
-      Wide exact = beta == 0 ? 0 : beta * y[i];
-      Wide sizes = fabs(exact);
+      Extended exact = beta == 0 ? 0 : Extended{beta} * y.given()[static_cast<size_t>(i)];
+      Extended sizes = fabs(exact);
       for (int64_t k = 0; k < inner; ++k) {
-        const Wide term = alpha * a[op == OCBLAS_OP_N ? k * s.m + i : i * s.m + k] * x[k];
+        const Extended term =
+            Extended{alpha} * matrix[op == OCBLAS_OP_N ? k * s.m + i : i * s.m + k] * vector[k];
         exact += term;
         sizes += fabs(term);
       }
@@ -66,14 +68,16 @@ class Gemv : public WithPointerModes<Real> {
   }
 
   void expect_reference(Format format, Format yformat) {
-    this->in_both_modes([&] {
-      for (const Shape& shape : shapes()) {
+    for (const Shape& s : shapes()) {
+      std::mt19937 random(1);
+      GuardedArray a(this->h_, format, {s.n, s.lda, s.m}, uniform(random, s.m * s.n), s.shift);
+      this->in_both_modes([&] {
         for (const ocblas_operation_t op : {OCBLAS_OP_N, OCBLAS_OP_T}) {
           for (const Real beta : {Real{0}, static_cast<Real>(0.3)})
-            expect_reference(format, yformat, op, shape, beta);
+            expect_reference(a, format, yformat, op, s, beta);
         }
-      }
-    });
+      });
+    }
   }
 
   /// Of a matrix of 2 by 2.

@@ -12,7 +12,7 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 using testing::IsNan;
-using Row = std::vector<Wide>;
+using Row = std::vector<Extended>;
 
 enum class Operation : uint8_t { softmax, log_softmax, rms_norm, layer_norm };
 
@@ -36,36 +36,36 @@ struct Problem {
 
 /// An exact result, and the size of the terms whose rounding errors reach it.
 struct Exact {
-  Wide value;
-  Wide scale;
+  Extended value;
+  Extended scale;
 };
 
 std::vector<Exact> exact_softmax(const Row& x, bool is_log) {
-  const Wide largest = std::ranges::max(x);
-  Wide total = 0;
-  for (const Wide value : x) total += exp(value - largest);
-  const Wide log_total = log(total);
+  const Extended largest = std::ranges::max(x);
+  Extended total = 0;
+  for (const Extended value : x) total += exp(value - largest);
+  const Extended log_total = log(total);
   std::vector<Exact> y;
   y.reserve(x.size());
-  for (const Wide value : x) {
-    const Wide logarithm = value - largest - log_total;
-    const Wide result = is_log ? logarithm : exp(logarithm);
+  for (const Extended value : x) {
+    const Extended logarithm = value - largest - log_total;
+    const Extended result = is_log ? logarithm : exp(logarithm);
     y.push_back({result, is_log ? 1 - logarithm : result * (1 + (largest - value) / 2)});
   }
   return y;
 }
 
 std::vector<Exact> exact_norm(const Row& x, const Row& w, const Row& b, bool is_centred) {
-  const auto n = static_cast<Wide>(x.size());
-  Wide mean = 0;
-  Wide mean_size = 0;
-  for (const Wide value : is_centred ? x : Row()) {
+  const auto n = static_cast<Extended>(x.size());
+  Extended mean = 0;
+  Extended mean_size = 0;
+  for (const Extended value : is_centred ? x : Row()) {
     mean += value / n;
     mean_size += fabs(value) / n;
   }
-  Wide square = kEps;
-  for (const Wide value : x) square += (value - mean) * (value - mean) / n;
-  const Wide root = sqrt(square);
+  Extended square = kEps;
+  for (const Extended value : x) square += (value - mean) * (value - mean) / n;
+  const Extended root = sqrt(square);
   std::vector<Exact> y;
   y.reserve(x.size());
   for (size_t i = 0; i < x.size(); ++i) {
@@ -76,10 +76,8 @@ std::vector<Exact> exact_norm(const Row& x, const Row& w, const Row& b, bool is_
 }
 
 Row row_of(const GuardedArray& array, int64_t row, int64_t cols) {
-  Row values;
-  values.reserve(static_cast<size_t>(cols));
-  for (int64_t i = 0; i < cols; ++i) values.push_back(array[row * cols + i]);
-  return values;
+  const auto first = array.given().begin() + row * cols;
+  return {first, first + cols};
 }
 
 class RowOperations : public testing::Test {
@@ -126,7 +124,7 @@ class RowOperations : public testing::Test {
                            p.operation == Operation::layer_norm);
       for (size_t i = 0; i < cols; ++i) {
         // The 16-bit types may take a cheaper exponential.
-        const Wide slack =
+        const Extended slack =
             4 * computed_epsilon(p.format) * exact[i].scale + p.format.ulp(exact[i].value) / 10;
         ASSERT_TRUE(
             is_near(p.format, got[static_cast<size_t>(row) * cols + i], exact[i].value, slack))

@@ -72,6 +72,14 @@ TEST(Abi, ConstantsMatchTheHeader) {
       {kHostAllocMapped, CU_MEMHOSTALLOC_DEVICEMAP},
       {kUserObjectNoSync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC},
       {kUserObjectMove, CU_GRAPH_USER_OBJECT_MOVE},
+      {kFunctionDynamicShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES},
+      {kMapU8, CU_TENSOR_MAP_DATA_TYPE_UINT8},
+      {kMapU16, CU_TENSOR_MAP_DATA_TYPE_UINT16},
+      {kMapU32, CU_TENSOR_MAP_DATA_TYPE_UINT32},
+      {kMapU64, CU_TENSOR_MAP_DATA_TYPE_UINT64},
+      {kMapTf32, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32},
+      {kMapSwizzle128, CU_TENSOR_MAP_SWIZZLE_128B},
+      {kMapPromote256, CU_TENSOR_MAP_L2_PROMOTION_L2_256B},
       {kLaunchDependent, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION}};
   for (const auto& [ours, theirs] : pairs) EXPECT_EQ(ours, theirs);
 }

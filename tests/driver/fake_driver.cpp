@@ -259,6 +259,12 @@ Result cuGraphRetainUserObject(CUgraph_st* graph, CUuserObject_st* object, unsig
   return cuUserObjectRelease(object, 1);
 }
 
+Result cuFuncSetAttribute(CUfunc_st*, int, int) { return kSuccess; }
+Result cuTensorMapEncodeTiled(CUtensorMap_st*, int, uint32_t, void*, const uint64_t*,
+                              const uint64_t*, const uint32_t*, const uint32_t*, int, int, int,
+                              int) {
+  return kSuccess;
+}
 Result cuModuleGetFunction(CUfunc_st**, CUmod_st*, const char*) { return kSuccess; }
 Result cuMemcpyAsync(Address, Address, size_t, CUstream_st*) { return kSuccess; }
 Result cuGraphDestroy(CUgraph_st*) { return kSuccess; }

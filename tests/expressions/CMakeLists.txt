@@ -5,6 +5,10 @@ ocblas_add_tests(expression_tests
     evaluator.cpp
     generator.cpp
     language_test.cpp
+    product_generator.cpp
+    product_launches_test.cpp
+    product_refusals_test.cpp
+    product_results_test.cpp
     reduction_accuracy_test.cpp
     reduction_generator.cpp
     reduction_language_test.cpp

@@ -109,6 +109,25 @@ Estimate Arithmetic::sum(const Estimates& row) const {
   return {total, errors + pairwise_error(std::ssize(row)) * sizes};
 }
 
+Estimate Arithmetic::dot(const Estimate* a, const Estimate* b, size_t pitch, size_t count) const {
+  Estimate total;
+  double sizes = 0;
+  bool are_whole = true;
+  for (size_t i = 0; i < count; ++i) {
+    const Estimate& other = b[i * pitch];
+    const auto x = static_cast<double>(a[i].value);
+    const auto y = static_cast<double>(other.value);
+    total.value += a[i].value * other.value;
+    total.error += a[i].error * (std::abs(y) + other.error) + std::abs(x) * other.error;
+    sizes += std::abs(x * y);
+    are_whole = are_whole && x == std::trunc(x) && y == std::trunc(y);
+  }
+  // Tensor cores cut instead of rounding, which doubles a step's error.
+  if (!are_whole || total.error > 0 || sizes * roundoff_ >= 1)
+    total.error += 2 * static_cast<double>(count) * roundoff_ * (sizes + total.error);
+  return total;
+}
+
 Estimate Arithmetic::mean(const Estimates& row) const {
   // The count, or its reciprocal, is rounded too.
   return divide(sum(row), rounded({static_cast<long double>(row.size())}));

@@ -35,6 +35,8 @@ class Arithmetic {
 
   /// Exact for integers whose partial sums all fit.
   Estimate sum(const Estimates& row) const;
+  /// Of `count` pairs, with those of b `pitch` apart, added in any order. It is exact likewise.
+  Estimate dot(const Estimate* a, const Estimate* b, size_t pitch, size_t count) const;
   Estimate mean(const Estimates& row) const;
   /// The bound holds for two passes and for merged partial means, but not for the mean square less
   /// the squared mean.

@@ -295,14 +295,15 @@ Array reduced_array(std::string_view op, const Array& array, std::optional<int> 
   return result;
 }
 
+Shape broadcast_shape(Shape a, const Shape& b) {
+  while (a.size() < b.size()) a.insert(a.begin(), 1);
+  std::transform(b.rbegin(), b.rend(), a.rbegin(), a.rbegin(), std::ranges::max);
+  return a;
+}
+
 Array elementwise(std::string_view op, std::vector<Array> operands) {
   Array result;
-  for (const Array& operand : operands) {
-    const Shape& shape = operand.shape;
-    while (result.shape.size() < shape.size()) result.shape.insert(result.shape.begin(), 1);
-    std::transform(shape.rbegin(), shape.rend(), result.shape.rbegin(), result.shape.rbegin(),
-                   std::ranges::max);
-  }
+  for (const Array& operand : operands) result.shape = broadcast_shape(result.shape, operand.shape);
   for (Array& operand : operands) {
     if (operand.shape != result.shape) operand.values = broadcast(operand, result.shape);
   }
@@ -325,6 +326,51 @@ Array composite(std::string_view op, std::vector<Array> operands) {
   }
   if (operands.size() > 2) result = elementwise("*", {result, operands[1]});
   if (operands.size() > 3) result = elementwise("+", {result, operands[2]});
+  return result;
+}
+
+Estimates as_factor(const Array& array, const Shape& shape, ocblas_dtype_t type) {
+  Estimates all;
+  for (const Value& x : broadcast(array, shape)) {
+    const ocblas_dtype_t own = is_float(*x.dtype) ? *x.dtype : type;
+    const Estimate carried = estimate_of(x, own);
+    all.push_back(x.error == 0
+                      ? Estimate{format_of(own).decode(format_of(own).encode(carried.value))}
+                      : Arithmetic(own).stored(carried, format_of(own)));
+  }
+  return all;
+}
+
+/// As NumPy's matmul.
+Array product(Array left, Array right) {
+  const ocblas_dtype_t type = joined(*left.values[0].dtype, *right.values[0].dtype);
+  const bool has_rows = left.shape.size() > 1;
+  const bool has_columns = right.shape.size() > 1;
+  if (!has_rows) left.shape.insert(left.shape.begin(), 1);
+  if (!has_columns) right.shape.push_back(1);
+  const Shape batch = broadcast_shape(Shape(left.shape.begin(), left.shape.end() - 2),
+                                      Shape(right.shape.begin(), right.shape.end() - 2));
+  const auto in_batch = [&](const Array& factor) {
+    Shape shape = batch;
+    shape.insert(shape.end(), factor.shape.end() - 2, factor.shape.end());
+    return as_factor(factor, shape, type);
+  };
+  const Estimates a = in_batch(left);
+  const Estimates b = in_batch(right);
+  const auto rows = static_cast<size_t>(left.shape.end()[-2]);
+  const auto inner = static_cast<size_t>(left.shape.back());
+  const auto columns = static_cast<size_t>(right.shape.back());
+
+  Array result{batch, {}};
+  if (has_rows) result.shape.push_back(left.shape.end()[-2]);
+  if (has_columns) result.shape.push_back(right.shape.back());
+  const Arithmetic in(type);
+  for (size_t row = 0; row < a.size() / inner; ++row) {
+    for (size_t column = 0; column < columns; ++column) {
+      const Estimate* down = &b[row / rows * inner * columns + column];
+      result.values.push_back(value_from(in.dot(&a[row * inner], down, columns, inner), type));
+    }
+  }
   return result;
 }
 
@@ -396,6 +442,7 @@ class Evaluator {
     std::vector<Array> operands;
     operands.reserve(tree.operands.size());
     for (const Tree& operand : tree.operands) operands.push_back(value_of(operand));
+    if (tree.word == "@") return product(std::move(operands[0]), std::move(operands[1]));
     if (is_composite_of_rows(tree.word)) return composite(tree.word, std::move(operands));
     if (is_reduction(tree.word) && operands.size() == 1)
       return reduced_array(tree.word, operands[0], {});

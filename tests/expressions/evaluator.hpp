@@ -13,7 +13,7 @@ struct ExpectedMemory {
 
 /// The memories after the statements, by the rules of docs/expressions.md, or nothing if those
 /// refuse the call. It knows the operations that are exactly rounded, and the reductions and
-/// composites of rows that are not empty.
+/// composites of rows, and the products, that are not empty.
 std::optional<std::vector<ExpectedMemory>> evaluate(const Trial& trial);
 
 }  // namespace ocblas::test

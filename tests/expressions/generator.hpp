@@ -13,6 +13,9 @@ Trial random_trial(uint64_t seed);
 /// Likewise with reductions and the composites of rows, on small integers.
 Trial random_reduction_trial(uint64_t seed);
 
+/// A few statements of products, elementwise operations and reductions, over small matrices.
+Trial random_product_trial(uint64_t seed);
+
 /// OCBLAS_TEST_SEEDS asks for a longer run.
 inline uint64_t seed_count(uint64_t usual) {
   const char* asked = std::getenv("OCBLAS_TEST_SEEDS");

@@ -15,8 +15,8 @@ constexpr int kAtom = 8;
 
 int precedence_of(const Tree& tree) {
   static const std::map<std::string, int> operators{
-      {"or", 0}, {"and", 1}, {"not", 2}, {"<", 3}, {"<=", 3}, {">", 3}, {">=", 3},
-      {"==", 3}, {"!=", 3},  {"+", 4},   {"-", 4}, {"*", 5},  {"/", 5}, {"**", kPower}};
+      {"or", 0}, {"and", 1}, {"not", 2}, {"<", 3}, {"<=", 3}, {">", 3}, {">=", 3},     {"==", 3},
+      {"!=", 3}, {"+", 4},   {"-", 4},   {"*", 5}, {"/", 5},  {"@", 5}, {"**", kPower}};
   if (tree.word == "-" && tree.operands.size() == 1) return kSign;
   return operators.contains(tree.word) ? operators.at(tree.word) : kAtom;
 }

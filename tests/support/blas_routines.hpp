@@ -30,6 +30,8 @@ struct Routines;
     static constexpr auto iamax = ocblas_i##p##amax; \
     static constexpr auto iamin = ocblas_i##p##amin; \
     static constexpr auto gemv = ocblas_##p##gemv; \
+    static constexpr auto gemm = ocblas_##p##gemm; \
+    static constexpr auto gemm_strided_batched = ocblas_##p##gemm_strided_batched; \
     static constexpr auto ger = ocblas_##p##ger; \
   }
 // clang-format on

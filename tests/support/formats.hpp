@@ -50,6 +50,8 @@ struct Format {
 
   /// Rounds to nearest, ties to even. An integer type saturates.
   uint64_t encode(Wide value) const;
+  /// The same for a float type, and many times as fast.
+  uint64_t encode_double(double value) const;
 
   /// Of an integer type or bool.
   OCBLAS_ANYWHERE int64_t decode_integer(uint64_t bits) const {

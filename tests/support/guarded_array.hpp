@@ -12,16 +12,24 @@ namespace ocblas::test {
 
 using Numbers = std::vector<double>;
 
+/// For references over millions of elements: at least 11 bits more than f64, and faster than Wide.
+using Extended = long double;
+
 /// Where the elements lie: `count` runs of `length`, `step` apart. A negative step starts last.
+/// There are `batch` of those, `stride` apart.
 struct Runs {
   int64_t count;
   int64_t step;
   int64_t length = 1;
+  int64_t batch = 1;
+  int64_t stride = 0;
 
-  int64_t size() const { return count * length; }
-  int64_t reach() const { return (count - 1) * std::abs(step) + length; }
+  int64_t size() const { return batch * count * length; }
+  int64_t reach() const { return (batch - 1) * stride + (count - 1) * std::abs(step) + length; }
   int64_t place(int64_t i) const {
-    return (step < 0 ? count - 1 - i / length : i / length) * std::abs(step) + i % length;
+    const int64_t run = i / length % count;
+    return i / length / count * stride + (step < 0 ? count - 1 - run : run) * std::abs(step) +
+           i % length;
   }
 };
 
@@ -51,6 +59,7 @@ class GuardedArray {
 
   /// As it was made.
   Wide operator[](int64_t i) const { return given_[static_cast<size_t>(i)]; }
+  const Numbers& given() const { return given_; }
 
   /// As it is now. It fails the test if a guard has changed.
   Numbers read() const {
@@ -71,7 +80,7 @@ class GuardedArray {
   Bits laid_out(const Numbers& values) const {
     Bits all(static_cast<size_t>(start_ + runs_.reach() + kGuard), format_.mask());
     for (int64_t i = 0; i < runs_.size(); ++i)
-      all[position(i)] = format_.encode(values[static_cast<size_t>(i)]);
+      all[position(i)] = format_.encode_double(values[static_cast<size_t>(i)]);
     return all;
   }
 
@@ -86,8 +95,9 @@ class GuardedArray {
 inline double computed_epsilon(Format format) { return format.bytes == 8 ? 0x1p-52 : 0x1p-23; }
 
 /// That `got` is `exact`, moved by at most `slack` and then rounded to the format.
-inline testing::AssertionResult is_near(Format format, double got, Wide exact, Wide slack) {
-  const Wide allowed = slack + format.ulp(fabs(exact) + slack) / 2;
+template <class Real>
+testing::AssertionResult is_near(Format format, double got, Real exact, Real slack) {
+  const Real allowed = slack + format.ulp(fabs(exact) + slack) / 2;
   if (fabs(got - exact) <= allowed) return testing::AssertionSuccess();
   return testing::AssertionFailure()
          << got << " is " << static_cast<double>(fabs(got - exact) / allowed)

@@ -95,7 +95,8 @@ struct Planned {
     const View y = sizes.dense(bindings[graph.outputs().at(0).tag].shape, DType::f32);
     const std::array views{&x, &y};
     const reduce::Profile profile(graph);
-    const reduce::Plan plan({x, launch.along.axes, views}, profile, {90, 132, true});
+    const reduce::Plan plan({x, launch.along.axes, views}, profile,
+                            {ptxgen::find_target(90).value(), 132});
     spec = plan.spec();
     blocks = static_cast<uint32_t>(plan.blocks());
     plan.write(arguments);

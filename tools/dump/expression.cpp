@@ -104,23 +104,11 @@ void widen_outputs(Expression& expression, const Program& program,
   }
 }
 
-void check_no_product(const Program& program) {
-  for (const language::Statement& statement : program.statements) {
-    for (const language::Syntax& node : statement.nodes) {
-      if (node.kind != language::Syntax::Kind::product) continue;
-      fail(node.place,
-           "the kernels of '@' are not printed; run it with OCBLAS_LOG=trace to see them",
-           language::LanguageError::Kind::not_supported);
-    }
-  }
-}
-
 }  // namespace
 
 Expression read_expression(const ExpressionFlags& flags, DType dtype) {
   const Program program =
       language::parse(flags.file ? read_source(*flags.file) : flags.text.value());
-  check_no_product(program);
   Expression expression{program.is_elementwise, {}, default_bindings(program, dtype)};
   for (const language::Variable& variable : program.variables)
     expression.variables.push_back(variable.name);

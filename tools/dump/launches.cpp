@@ -31,8 +31,8 @@ class DenseTensors final : public language::CallTensors {
 };
 
 Argument array_argument(const Expression& expression, const Step& step, size_t array) {
-  const language::Storage storage = step.stage->arrays[array];
-  if (storage.is_temporary) return {Role::scratch, step.offsets[array]};
+  const auto [storage, offset] = step.arrays[array];
+  if (storage.is_temporary) return {Role::scratch, offset};
   const language::Binding& binding = expression.bindings[storage.id];
   Argument argument{array < step.stage->inputs ? Role::input : Role::output, 0,
                     expression.variables[storage.id], binding.dtype};
@@ -51,13 +51,13 @@ std::vector<Argument> arguments_of(const Expression& expression, const language:
     arguments[step.arguments.first_scalar + i] = {
         Role::scalar, 0, expression.variables[host.variable_at(stage.scalars[i])]};
   }
-  for (size_t i = 0; i < stage.arrays.size(); ++i) {
+  for (size_t i = 0; i < step.arrays.size(); ++i) {
     arguments[step.arguments.first_address + i * (1 + step.arguments.strides)] =
         array_argument(expression, step, i);
   }
   if (step.is_split()) {
-    arguments[reduce::kTicketsArgument] = {Role::tickets, reduce::kMaxTickets * sizeof(uint32_t)};
-    arguments[reduce::kRecordsArgument] = {Role::scratch, records_offset};
+    arguments[step.tickets_argument()] = {Role::tickets, reduce::kMaxTickets * sizeof(uint32_t)};
+    arguments[step.records_argument()] = {Role::scratch, records_offset};
   }
   return arguments;
 }
@@ -78,8 +78,7 @@ std::vector<Subject> plan_launches(const Expression& expression, templates::DTyp
         return std::make_shared<const language::Formula>(std::move(formula));
       });
   language::Steps steps;
-  steps.plan(compiled, DenseTensors(expression),
-             {target.sm, kMultiprocessors, target.has(ptxgen::kClusters)});
+  steps.plan(compiled, DenseTensors(expression), {target, kMultiprocessors});
 
   const size_t total = steps.all().size();
   std::vector<Subject> subjects;

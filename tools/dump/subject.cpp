@@ -1,6 +1,7 @@
 #include "subject.hpp"
 
 #include "templates/elementwise/emit.hpp"
+#include "templates/gemm/emit.hpp"
 #include "templates/reduce/emit.hpp"
 
 namespace ocblas::dump {
@@ -14,6 +15,8 @@ int Subject::sm() const {
 }
 
 std::string_view Subject::variant() const {
+  if (const auto* product = std::get_if<templates::gemm::Spec>(&spec))
+    return name_of(product->core);
   if (const auto* reducing = std::get_if<templates::reduce::Spec>(&spec))
     return name_of(reducing->form);
   return name_of(std::get<templates::elementwise::Spec>(spec).variant);

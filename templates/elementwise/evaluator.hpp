@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "templates/array.hpp"
+#include "templates/graph.hpp"
+
+namespace ocblas::templates::elementwise {
+
+/// Applies a graph to runs of elements: as straight code, or in a loop if they are longer than a
+/// pass.
+class Evaluator {
+ public:
+  Evaluator(ptxgen::Builder& builder, const Graph& graph, Values scalars, size_t elements_per_pass)
+      : builder_(builder),
+        graph_(graph),
+        scalars_(std::move(scalars)),
+        elements_per_pass_(elements_per_pass) {}
+
+  /// From `length` elements of each input to as many of each output.
+  std::vector<Values> compute(std::span<const Values> loaded, int length) const;
+
+ private:
+  std::vector<Values> compute_each(std::span<const Values> loaded, size_t count) const;
+  std::vector<Values> compute_in_loop(std::span<const Values> loaded, size_t length) const;
+
+  ptxgen::Builder& builder_;
+  const Graph& graph_;
+  Values scalars_;
+  size_t elements_per_pass_;
+};
+
+/// Declares the graph's scalars as parameters.
+Values declare_scalars(ptxgen::Builder& builder, const Graph& graph);
+
+}  // namespace ocblas::templates::elementwise

@@ -1,0 +1,111 @@
+#include "templates/gemm/layout.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <limits>
+#include <numeric>
+
+#include "templates/elements.hpp"
+
+namespace ocblas::templates::gemm {
+namespace {
+
+Space batch_of(const Problem& problem) {
+  View order = problem.result;
+  order.strides = problem.views[problem.first_output]->strides;
+  order.sizes[0] = order.sizes[1] = 1;
+  Space batch(order, problem.views);
+  if (batch.sizes[0] > 1) return batch;
+  for (size_t i = 0; i < batch.operand_count; ++i) batch.storage[i].strides[0] = 0;
+  return batch;
+}
+
+}  // namespace
+
+bool Layout::Matrix::is_turned() const {
+  if (sizes[0] == 1 || sizes[1] == 1) return sizes[0] == 1 ? strides[1] == 1 : strides[0] != 1;
+  return strides[0] != 1 && (strides[1] == 1 || std::abs(strides[1]) < std::abs(strides[0]));
+}
+
+bool Layout::Matrix::has_lines(size_t axis, int alignment) const {
+  int64_t steps = strides[1 - axis];
+  for (const int64_t stride : batch_strides) steps |= stride;
+  return (strides[axis] == 1 || sizes[axis] == 1) &&
+         (address | static_cast<uint64_t>(steps * bytes)) % static_cast<uint64_t>(alignment) == 0;
+}
+
+Layout::Layout(const Problem& problem)
+    : m(problem.result.sizes[1]),
+      n(problem.result.sizes[0]),
+      k(problem.k),
+      factors_(1 + problem.products),
+      batch_(batch_of(problem)) {
+  for (size_t i = 0; i < arrays(); ++i)
+    strides_[i] = {problem.views[i]->strides[0], problem.views[i]->strides[1]};
+  fold_batch_into_rows(problem);
+  const auto [along_n, along_m] = strides_[problem.first_output];
+  is_exchanged_ =
+      problem.products == 1 && m > 1 && (n == 1 || std::abs(along_m) < std::abs(along_n));
+  if (is_exchanged_) std::swap(m, n);
+}
+
+void Layout::fold_batch_into_rows(const Problem& problem) {
+  const auto is_right = [&](size_t i) { return i > 0 && i < factors_; };
+  for (size_t i = 0; i < arrays(); ++i) {
+    const int64_t stride = batch_.storage[i].strides[0];
+    if (is_right(i) ? stride != 0 : m > 1 && stride != strides_[i][1] * m) return;
+  }
+  for (size_t i = 0; i < problem.views.size(); ++i) {
+    std::array<int64_t, kMaxRank>& strides = batch_.storage[i].strides;
+    if (m == 1 && !is_right(i)) strides_[i][1] = strides[0];
+    std::shift_left(strides.begin(), strides.begin() + batch_.rank, 1);
+    strides[batch_.rank - 1] = 0;
+  }
+  m *= batch_.sizes[0];
+  std::shift_left(batch_.sizes.begin(), batch_.sizes.begin() + batch_.rank, 1);
+  batch_.sizes[batch_.rank - 1] = 1;
+  batch_.rank = std::max<size_t>(batch_.rank - 1, 1);
+}
+
+Layout::Matrix Layout::matrix(size_t array) const {
+  const bool is_factor = array < factors_;
+  const size_t view = is_factor && is_exchanged_ ? 1 - array : array;
+  const Space::Operand& operand = batch_.storage[view];
+  Matrix result{view,   operand.address, operand.bytes,
+                {n, m}, strides_[view],  std::span(operand.strides).first(batch_.rank)};
+  if (is_factor) result.sizes = {k, array == 0 ? m : n};
+  if (is_factor ? view > 0 : is_exchanged_) std::swap(result.strides[0], result.strides[1]);
+  return result;
+}
+
+std::optional<Layout::Mapping> Layout::mapping(const Matrix& matrix, size_t axis) const {
+  // Coordinates are s32, and a box may start a tile past the end.
+  constexpr int64_t kMaxSize = std::numeric_limits<int32_t>::max() - 1024;
+  constexpr int64_t kMaxStrideBytes = (int64_t{1} << 40) - 1;
+  const int64_t any_stride = kVectorBytes / matrix.bytes;
+  const int64_t stride = matrix.sizes[1 - axis] == 1 ? any_stride : matrix.strides[1 - axis];
+  int64_t unit = 0;
+  int64_t reach = 0;
+  for (size_t i = 0; i < batch_.rank; ++i) {
+    if (matrix.batch_strides[i] < 0) return std::nullopt;
+    unit = std::gcd(unit, matrix.batch_strides[i]);
+    reach += matrix.batch_strides[i] * (batch_.sizes[i] - 1);
+  }
+  if (unit == 0) unit = any_stride;
+  const int64_t matrices = reach / unit + 1;
+  if (!matrix.has_lines(axis, kVectorBytes) || stride <= 0 ||
+      std::max(stride, unit) > kMaxStrideBytes / matrix.bytes ||
+      std::max({matrix.sizes[0], matrix.sizes[1], matrices}) > kMaxSize) {
+    return std::nullopt;
+  }
+  const auto as_unsigned = [](int64_t number) { return static_cast<uint64_t>(number); };
+  return Mapping{{matrix.bytes,
+                  false,
+                  {as_unsigned(matrix.sizes[axis]), as_unsigned(matrix.sizes[1 - axis]),
+                   as_unsigned(matrices)},
+                  {as_unsigned(stride * matrix.bytes), as_unsigned(unit * matrix.bytes)},
+                  0},
+                 unit};
+}
+
+}  // namespace ocblas::templates::gemm

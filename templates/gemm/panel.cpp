@@ -1,0 +1,95 @@
+#include "templates/gemm/panel.hpp"
+
+#include <algorithm>
+
+#include "ptxgen/async.hpp"
+#include "templates/elements.hpp"
+#include "templates/gemm/epilogue.hpp"
+
+namespace ocblas::templates::gemm {
+
+using ptxgen::Type;
+using ptxgen::Value;
+
+// The padding puts what a warp reads together into different banks.
+Panel::Panel(const Spec& spec, size_t factor)
+    : side(factor == 0 ? spec.tile_m : spec.columns()),
+      is_turned(spec.core == Core::fma || (factor == 0 ? spec.is_a_turned : spec.is_b_turned)) {
+  const int element = bytes_of(spec.dtype);
+  const bool is_wide = element == 8 || (element == 4 && is_turned && spec.core == Core::warp);
+  const int pitch = (is_turned ? side : spec.tile_k) * element + (is_wide ? 32 : 16);
+  line_step = is_turned ? element : pitch;
+  k_step = is_turned ? pitch : element;
+  bytes = pitch * (is_turned ? spec.tile_k : side);
+}
+
+PanelLoader::PanelLoader(const Spec& spec, size_t factor, const Array& array, const Item& item)
+    : builder_(item.row.builder()),
+      is_turned_(factor == 0 ? spec.is_a_turned : spec.is_b_turned),
+      element_bytes_(bytes_of(spec.dtype)),
+      length_((factor == 0 ? spec.a_has_runs : spec.b_has_runs) ? kVectorBytes / element_bytes_
+                                                                : 1),
+      tile_k_(spec.tile_k),
+      lines_(bitcast(Type::s32, factor == 0 ? item.rows : item.columns)),
+      corner_(start_of_matrix(array, item.batch) +
+              (factor == 0 ? item.row : item.column) * array.strides[1] * element_bytes_),
+      ways_(directions(spec, Panel(spec, factor), array)) {}
+
+std::array<PanelLoader::Direction, 2> PanelLoader::directions(const Spec& spec, const Panel& panel,
+                                                              const Array& array) const {
+  const Value thread = builder_.thread_index();
+  std::array<Direction, 2> ways{
+      {{spec.tile_k, 0, panel.k_step, thread, array.strides[0] * element_bytes_},
+       {panel.side, 0, panel.line_step, thread, array.strides[1] * element_bytes_}}};
+  if (is_turned_) std::swap(ways[0], ways[1]);
+  // Where the copy turns the factor, eight lanes along k by four lines meet no bank twice.
+  const int lanes =
+      std::min(ways[0].size / length_, panel.is_turned == is_turned_ ? spec.block_threads() : 8);
+  ways[0].span = lanes * length_;
+  ways[0].own = (thread & (lanes - 1)) * length_;
+  if (length_ > 1) ways[0].global_step = builder_.integer(Type::u64, element_bytes_);
+  ways[1].span = spec.block_threads() / lanes;
+  ways[1].own = thread >> log2_of(lanes);
+  return ways;
+}
+
+void PanelLoader::perform(std::span<const Copy> copies) const {
+  const int bytes = length_ * element_bytes_;
+  if (bytes >= 4 && builder_.target().has(ptxgen::kAsyncCopies)) {
+    for (const Copy& copy : copies) copy_async(copy.to, copy.from, bytes, copy.bytes);
+    return;
+  }
+  std::vector<Values> loaded;
+  loaded.reserve(copies.size());
+  for (const Copy& copy : copies)
+    loaded.push_back(load_words(bytes, select(copy.bytes != 0, copy.from, corner_)));
+  for (size_t i = 0; i < copies.size(); ++i) {
+    for (Value& word : loaded[i]) word = select(copies[i].bytes != 0, word, 0);
+    store_words(bytes, loaded[i], copies[i].to);
+  }
+}
+
+void PanelLoader::load(Value panel, Value step, Value k_left) const {
+  const auto& [inner, outer] = ways_;
+  const Value to = panel + inner.own * inner.shared_step + outer.own * outer.shared_step;
+  const Value own = corner_ + convert(Type::u64, inner.own) * inner.global_step +
+                    convert(Type::u64, outer.own) * outer.global_step;
+  const Value from =
+      own + convert(Type::u64, step) * ((is_turned_ ? outer : inner).global_step * tile_k_);
+  const Value inner_left = (is_turned_ ? lines_ : k_left) - bitcast(Type::s32, inner.own);
+  const Value outer_left = (is_turned_ ? k_left : lines_) - bitcast(Type::s32, outer.own);
+  std::vector<Copy> copies;
+  for (int line = 0; line < outer.size; line += outer.span) {
+    for (int along = 0; along < inner.size; along += inner.span) {
+      const Value bytes =
+          bitcast(Type::u32, min(max(inner_left - along, 0), length_)) * element_bytes_;
+      copies.push_back({to + (along * inner.shared_step + line * outer.shared_step),
+                        from + outer.global_step * line + inner.global_step * along,
+                        select(outer_left > line, bytes, 0)});
+    }
+  }
+  if (outer.span <= outer.size) return perform(copies);
+  builder_.if_(outer.own < outer.size, [&] { perform(copies); });
+}
+
+}  // namespace ocblas::templates::gemm

@@ -1,0 +1,204 @@
+#include "templates/gemm/plan.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "ptxgen/text.hpp"
+#include "templates/axes.hpp"
+#include "templates/elements.hpp"
+
+namespace ocblas::templates::gemm {
+namespace {
+
+using Matrix = Layout::Matrix;
+
+Core best_core(DType dtype, const Hardware& hardware) {
+  if (dtype == DType::f32 && !hardware.allows_tf32) return Core::fma;
+  if (dtype != DType::f64 && hardware.target.has(ptxgen::kWarpgroups)) return Core::warpgroup;
+  return best_warp_product(factor_of(dtype), hardware.target) == nullptr ? Core::fma : Core::warp;
+}
+
+/// The axis that a core reads a factor along. Two right factors must agree, and wgmma turns no
+/// tf32.
+size_t axis_for(Core core, const Layout& layout, size_t factor) {
+  const Matrix model = layout.matrix(std::min<size_t>(factor, 1));
+  return model.is_turned() && (core != Core::warpgroup || model.bytes == 2) ? 1 : 0;
+}
+
+/// Whether the core can copy the factor 16 bytes at a time.
+bool has_runs(Core core, const Layout& layout, size_t factor, const Hardware& hardware) {
+  const Matrix matrix = layout.matrix(factor);
+  const size_t axis = axis_for(core, layout, factor);
+  if (core == Core::warpgroup) return layout.mapping(matrix, axis).has_value();
+  const bool may_end_early = hardware.target.has(ptxgen::kAsyncCopies);
+  return matrix.has_lines(axis, kVectorBytes) && (core == Core::warp || axis == 1) &&
+         (may_end_early || matrix.sizes[axis] * matrix.bytes % kVectorBytes == 0);
+}
+
+void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
+  const size_t factors = 1 + size_t{spec.products};
+  for (size_t array = factors; array < layout.arrays(); ++array) {
+    const Matrix matrix = layout.matrix(array);
+    const int length = spec.run_length();
+    const bool is_whole = layout.n % length == 0 &&
+                          matrix.has_lines(0, std::min(length * matrix.bytes, kVectorBytes));
+    spec.runs.set(array - factors, matrix.strides[0] == 0 ? Run::repeated
+                                   : is_whole             ? Run::forward
+                                                          : Run::across);
+    if (array < first_output) {
+      if (matrix.strides[1] == 0 && array - factors < 16)
+        spec.same_for_rows |= static_cast<uint16_t>(1 << (array - factors));
+    } else if (spec.core == Core::warpgroup && array - first_output < 4 && matrix.bytes > 1 &&
+               layout.mapping(matrix, 0)) {
+      spec.boxed_outputs |= static_cast<uint8_t>(1 << (array - first_output));
+    }
+  }
+}
+
+Spec spec_for(const Problem& problem, const Layout& layout, const Hardware& hardware) {
+  Spec spec{.sm = static_cast<uint16_t>(hardware.target.sm),
+            .dtype = problem.views[0]->dtype,
+            .products = static_cast<uint8_t>(problem.products & 3)};
+  const auto read_factors = [&](Core core) {
+    spec.core = core;
+    spec.is_a_turned = axis_for(core, layout, 0) == 1;
+    spec.is_b_turned = axis_for(core, layout, 1) == 1;
+    spec.a_has_runs = has_runs(core, layout, 0, hardware);
+    spec.b_has_runs =
+        has_runs(core, layout, 1, hardware) && has_runs(core, layout, problem.products, hardware);
+  };
+  read_factors(best_core(spec.dtype, hardware));
+  if (spec.core == Core::warpgroup && !(spec.a_has_runs && spec.b_has_runs))
+    read_factors(Core::warp);
+  spec.batch_rank = kernel_rank(layout.batch_sizes().size()) & 15;
+  describe_epilogue(spec, layout, problem.first_output);
+  return spec;
+}
+
+}  // namespace
+
+std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware) {
+  constexpr double kFewestMultiplyAdds = 1 << 26;
+  constexpr int64_t kShortestSide = 32;
+  const View& source = *problem.views[factor];
+  const Core core = best_core(source.dtype, hardware);
+  const bool gains =
+      core == Core::warpgroup || (core == Core::warp && kHalfTypes.has(source.dtype) &&
+                                  hardware.target.has(ptxgen::kAsyncCopies));
+  if (!gains || static_cast<double>(problem.result.count()) * static_cast<double>(problem.k) <
+                    kFewestMultiplyAdds)
+    return std::nullopt;
+  const Layout layout(problem);
+  // The kernel's place for it, since an exchange is its own inverse.
+  const size_t array = layout.matrix(factor).view;
+  if (has_runs(core, layout, array, hardware)) return std::nullopt;
+  // A copy is a waste of a factor that is read only once.
+  if ((array == 0 ? layout.n : layout.m) < kShortestSide) return std::nullopt;
+
+  View copy = source;
+  copy.address = 0;
+  copy.rank = std::max<size_t>(copy.rank, 2);
+  const size_t k_axis = factor == 0 ? 0 : 1;
+  copy.sizes[k_axis] = problem.k;
+  copy.sizes[1 - k_axis] = problem.result.sizes[1 - k_axis];
+  const size_t first = k_axis ^ axis_for(core, layout, array);
+  const int64_t line = ptxgen::TensorMap::kBoxBytes / bytes_of(source.dtype);
+  copy.strides[first] = 1;
+  int64_t count = copy.strides[1 - first] = divide_up(copy.sizes[first], line) * line;
+  count *= copy.sizes[1 - first];
+  for (size_t axis = 2; axis < copy.rank; ++axis) {
+    if (source.strides[axis] == 0) copy.sizes[axis] = 1;
+    copy.strides[axis] = std::exchange(count, count * copy.sizes[axis]);
+  }
+  for (size_t axis = 0; axis < copy.rank; ++axis) {
+    if (copy.sizes[axis] == 1) copy.strides[axis] = 0;
+  }
+  return copy;
+}
+
+Plan::Plan(const Problem& problem, const Hardware& hardware)
+    : hardware_(hardware),
+      first_output_(problem.first_output),
+      layout_(problem),
+      tiling_(best_tiling(spec_for(problem, layout_, hardware),
+                          {layout_.m, layout_.n, layout_.k, layout_.batch_count()}, hardware)) {}
+
+int64_t Plan::blocks() const {
+  // Items and steps are counted in 31 bits.
+  const int64_t most = std::max(tiling_.items() * spec().cluster_blocks, tiling_.steps);
+  if (most > std::numeric_limits<int32_t>::max()) return most;
+  if (spec().core != Core::warpgroup) return tiling_.items();
+  return std::min<int64_t>(tiling_.items(), hardware_.multiprocessors / spec().cluster_blocks) *
+         spec().cluster_blocks;
+}
+
+std::string describe(const Summary& summary, const Spec& spec) {
+  const auto [m, n, k, batch] = summary.sizes;
+  return format_text(
+      "{} x {} x {} of {}, batch {}: {}, tile {} x {} x {}, stages {}, cluster {}, parts of k {}",
+      m, n, k, name_of(spec.dtype), batch, name_of(spec.core), spec.tile_m, spec.tile_n,
+      spec.tile_k, int{spec.stages}, int{spec.cluster_blocks}, summary.parts);
+}
+
+Layout::Mapping Plan::mapping_of(size_t array) const {
+  const Spec& own = spec();
+  const bool is_factor = array <= own.products;
+  const bool is_turned = is_factor && (array == 0 ? own.is_a_turned : own.is_b_turned);
+  Layout::Mapping mapping = layout_.mapping(layout_.matrix(array), is_turned ? 1 : 0).value();
+  const int lines = array == 0 ? own.tile_m : own.columns();
+  mapping.map.box_rows =
+      is_factor ? (is_turned ? own.tile_k : lines) / (array == 0 ? 1 : own.cluster_blocks) : 16;
+  mapping.map.rounds_to_tf32 = is_factor && own.dtype == DType::f32;
+  return mapping;
+}
+
+/// The tiles in work at one time then cover about a square of D.
+int64_t Plan::band_height() const {
+  return std::min<int64_t>(std::max(2048 / (spec().tile_m * spec().cluster_blocks), 1),
+                           tiling_.rows);
+}
+
+void Plan::write(KernelArguments& arguments, size_t scalars, std::vector<MapArgument>& maps) const {
+  const Spec& own = spec();
+  maps.clear();
+  for (size_t array = 0; own.core == Core::warpgroup && array < layout_.arrays(); ++array) {
+    const bool is_boxed = array >= first_output_ && array - first_output_ < 8 &&
+                          (own.boxed_outputs >> (array - first_output_) & 1) != 0;
+    if (array <= own.products || is_boxed) maps.push_back({array, mapping_of(array).map});
+  }
+  std::vector<uint64_t>& all = arguments.all;
+  all.assign(maps.size() * ptxgen::kTensorMapWords, 0);
+  const auto put = [&](auto... values) { (all.push_back(static_cast<uint64_t>(values)), ...); };
+  const auto put_axes = [&](auto... sizes) { (Axes::append_arguments(all, sizes, 32), ...); };
+  const auto put_batch = [&](const Matrix& matrix, int64_t unit) {
+    for (size_t axis = 0; axis < own.batch_rank; ++axis)
+      put(axis < matrix.batch_strides.size() ? matrix.batch_strides[axis] / unit : 0);
+  };
+
+  if (own.is_split) {
+    put(0, 0);
+    put_axes(tiling_.parts);
+  }
+  const int64_t height = band_height();
+  put(layout_.m, layout_.n, layout_.k, tiling_.steps, tiling_.part_steps, tiling_.rows / height);
+  put_axes(tiling_.rows * tiling_.columns, height * tiling_.columns, height,
+           std::max<int64_t>(tiling_.rows % height, 1));
+  for (size_t axis = 0; axis + 1 < own.batch_rank; ++axis)
+    put_axes(axis < layout_.batch_sizes().size() ? layout_.batch_sizes()[axis] : 1);
+  if (own.core == Core::warpgroup) put(tiling_.items(), blocks() / own.cluster_blocks);
+  for (const MapArgument& map : maps)
+    put_batch(layout_.matrix(map.array), mapping_of(map.array).batch_unit);
+
+  arguments.first_scalar = all.size();
+  all.resize(all.size() + scalars);
+  arguments.first_address = all.size();
+  arguments.strides = 2 + size_t{own.batch_rank};
+  for (size_t array = 0; array < layout_.arrays(); ++array) {
+    const Matrix matrix = layout_.matrix(array);
+    put(matrix.address, matrix.strides[0], matrix.strides[1]);
+    put_batch(matrix, 1);
+  }
+}
+
+}  // namespace ocblas::templates::gemm

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string_view>
+
+#include "templates/array.hpp"
+
+/// Kernels for matrix products: D = epilogue(A B, ...), where A is m by k and B is k by n. The plan
+/// arranges that n is the axis along which D lies in memory.
+namespace ocblas::templates::gemm {
+
+/// What multiplies.
+enum class Core : uint8_t {
+  fma,        ///< each thread, from a tile of registers
+  warp,       ///< mma.sync
+  warpgroup,  ///< wgmma, fed by TMA
+};
+
+constexpr std::string_view name_of(Core core) {
+  constexpr std::array<std::string_view, 3> kNames{"fma", "mma", "wgmma"};
+  return kNames[static_cast<size_t>(core)];
+}
+
+/// With the epilogue's graph, all that decides a kernel's text. It holds no size, pointer or
+/// scalar, and no padding.
+struct Spec {
+  uint16_t sm;
+  uint16_t tile_m = 0;
+  uint16_t tile_n = 0;  ///< of all the products together
+  uint8_t tile_k = 0;
+  Core core = Core::fma;
+  DType dtype;           ///< of the factors
+  uint8_t products : 4;  ///< with one A, and a B each
+  uint8_t stages : 4 = 0;
+  uint8_t warps_m : 4 = 0;  ///< that multiply
+  uint8_t warps_n : 4 = 0;
+  uint8_t cluster_blocks : 4 = 1;  ///< along m, sharing their B
+  uint8_t batch_rank : 4 = 1;
+  bool is_split : 1 = false;     ///< along k
+  bool is_a_turned : 1 = false;  ///< it lies along m, not along k
+  bool is_b_turned : 1 = false;
+  bool a_has_runs : 1 =
+      false;  ///< of 16 aligned bytes; otherwise it is copied an element at a time
+  bool b_has_runs : 1 = false;
+  uint8_t resident_blocks : 3 = 0;  ///< see ptxgen::Kernel
+  uint8_t boxed_outputs = 0;        ///< a bit for each of the first outputs that TMA stores
+  uint16_t same_for_rows = 0;  ///< a bit for each of the epilogue's first inputs that is, as a bias
+  RunTable runs{};             ///< of the epilogue's arrays, along n
+
+  int columns() const { return tile_n / products; }
+  int warps() const { return warps_m * warps_n; }
+  int block_threads() const {
+    return ptxgen::kWarpSize * (warps() + (core == Core::warpgroup ? 4 : 0));
+  }
+  /// A thread's neighbouring sums along n.
+  int run_length() const { return core == Core::fma ? 4 : 2; }
+  DType sum_dtype() const { return computed_dtype(dtype); }
+};
+
+/// As the tensor cores take it.
+constexpr ptxgen::Factor factor_of(DType dtype) {
+  if (kHalfTypes.has(dtype))
+    return dtype == DType::f16 ? ptxgen::Factor::f16 : ptxgen::Factor::bf16;
+  return dtype == DType::f32 ? ptxgen::Factor::tf32 : ptxgen::Factor::f64;
+}
+
+}  // namespace ocblas::templates::gemm

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "templates/gemm/spec.hpp"
+#include "templates/hardware.hpp"
+
+namespace ocblas::templates::gemm {
+
+/// What a split launch may ask for.
+inline constexpr int64_t kMaxTickets = 4096;
+inline constexpr int64_t kMaxRecordBytes = 16 << 20;
+
+struct Sizes {
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  int64_t batch;
+};
+
+/// How a product is cut into items.
+struct Tiling {
+  Tiling(const Spec& its_spec, const Sizes& sizes, int64_t wanted_parts);
+
+  int64_t items() const { return rows * columns * batch * parts; }
+  int64_t record_bytes() const;
+
+  Spec spec;
+  int64_t rows;  ///< of clusters' tiles
+  int64_t columns;
+  int64_t batch;
+  int64_t steps;
+  int64_t part_steps;
+  int64_t parts;
+};
+
+/// Fills in the tile, the warps, the stages and the cluster that a model of the time finds best for
+/// the spec's core. It is a pure function: nothing is timed.
+Tiling best_tiling(const Spec& spec, const Sizes& sizes, const Hardware& hardware);
+
+}  // namespace ocblas::templates::gemm

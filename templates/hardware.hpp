@@ -1,0 +1,16 @@
+#pragma once
+
+#include "ptxgen/target.hpp"
+
+namespace ocblas::templates {
+
+/// What a plan knows of the device, and of what the caller lets it use.
+struct Hardware {
+  ptxgen::Target target;  ///< less what the device or its driver lacks
+  int multiprocessors;
+  bool allows_tf32 = false;
+
+  bool operator==(const Hardware&) const = default;
+};
+
+}  // namespace ocblas::templates
