@@ -32,22 +32,22 @@ void first_calls(bool core) {
 void first_products() {
   constexpr int64_t kSide = 2048;
   Workspace space(kSide * kSide * 8);
-  const auto time = [&](const char* source, const test::Format& format, int64_t rows) {
+  const auto time = [&](const char* source, const test::Format& format, int64_t rows,
+                        const std::vector<int64_t>& shape_of_v = {}) {
     Fusion fusion{"",
                   source,
                   {{"x", 0, format, {rows, kSide}},
                    {"w", 1, format, {kSide, kSide}},
                    {"y", 3, format, {rows, kSide}}}};
-    if (fusion.source.find("v)") != std::string::npos)
-      fusion.tensors.push_back({"v", 2, format, {kSide, kSide}});
+    if (!shape_of_v.empty()) fusion.tensors.push_back({"v", 2, format, shape_of_v});
     std::cout << 1e3 * space.seconds_each(1, [&] { BoundFusion(space, fusion).run(); }) << '\n';
   };
   // The process's first kernel of any kind also loads the driver's compiler.
   BoundFusion(space, small_fusion()).run();
   for (const int64_t rows : {kSide, kSide / 8, int64_t{16}}) {
     for (const test::Format& format : test::kFloatFormats) time("y = x @ w", format, rows);
-    time("y = gelu(x @ w + 1)", test::kBf16, rows);
-    time("y = silu(x @ w) * (x @ v)", test::kBf16, rows);
+    time("y = gelu(x @ w + v)", test::kBf16, rows, {kSide});
+    time("y = silu(x @ w) * (x @ v)", test::kBf16, rows, {kSide, kSide});
   }
 }
 

@@ -22,6 +22,8 @@ void wait_for_copies(Builder& builder, int pending) {
   with_count(builder, Opcode::wait_for_copies, pending);
 }
 
+Value elect(Builder& builder) { return builder.append(Opcode::elect, Type::pred, 1, {})[0]; }
+
 void prefetch_tensor_map(Value map) { map.builder().effect(Opcode::prefetch_tensor_map, {map}); }
 
 void load_tile(Value to, Value mbarrier, const Box& box, int blocks) {

@@ -17,6 +17,9 @@ struct Box {
   std::array<Value, 3> corner;
 };
 
+/// True in one lane of a whole warp, always the same. Under it ptxas knows that one thread runs.
+Value elect(Builder& builder);
+
 void prefetch_tensor_map(Value map);
 /// Counts its bytes off the mbarrier, in each of the cluster's first `blocks` if those are several.
 /// What lies outside the tensor is zero.

@@ -110,6 +110,7 @@ class Builder {
 
   /// Copies that may be changed in place, as other values never are.
   std::vector<Value> variables(std::span<const Value> values);
+  void assign(std::span<const Value> targets, const std::vector<Value>& values);
 
   void effect(Opcode opcode, std::initializer_list<Value> operands = {});
   /// Appends any instruction, with `count` results of one type.
@@ -123,8 +124,6 @@ class Builder {
  private:
   const Instruction& record(Opcode opcode, Type type, int count, std::span<const Value> operands,
                             int32_t offset);
-
-  void assign(std::span<const Value> targets, const std::vector<Value>& values);
 
   Kernel kernel_;
 };

@@ -17,7 +17,7 @@ enum class Opcode : uint8_t {
   convert, convert_toward_zero, to_tf32, pair_to_f16, pair_to_bf16, join, split,
   thread_index, block_index, shared_base, constant_base, parameter, tensor_map,
   load_global, load_shared, load_constant, store_global, store_shared, send_to_peer,
-  shuffle, peer_address, take_ticket, call,
+  shuffle, elect, peer_address, take_ticket, call,
   load_matrices, load_turned_matrices, warp_product, warpgroup_product,
   prefetch, barrier, warp_barrier, wait_for_previous_grid,
   copy_element, copy_run, commit_copies, wait_for_copies,
@@ -44,6 +44,7 @@ enum class Signature : uint8_t {
   store,         ///< address, 1, 2 or 4 of T ->
   send,          ///< address, 1, 2 or 4 of T, an mbarrier ->
   exchange,      ///< T, u32 -> u32, with other threads or memory
+  vote,          ///< -> pred, with other threads
   call,          ///< any number of any of the types -> T
   matrix,        ///< by matrix.hpp
   fixed,         ///< by fixed_forms.hpp

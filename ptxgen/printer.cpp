@@ -44,7 +44,12 @@ std::string print_entry(const Kernel& kernel) {
 }  // namespace
 
 int ptx_version_of(const Kernel& kernel) {
-  return std::max(kernel.target.ptx_version, uses(kernel, kClusters) ? kClusterPtxVersion : 0);
+  constexpr int kMatrixPtxVersion = 65;
+  const bool has_matrices = std::ranges::any_of(kernel.body, [](const Instruction& x) {
+    return info_of(x.opcode).signature == Signature::matrix;
+  });
+  return std::max({kernel.target.ptx_version, has_matrices ? kMatrixPtxVersion : 0,
+                   uses(kernel, kClusters) ? kClusterPtxVersion : 0});
 }
 
 std::string print_ptx(std::span<const Kernel> kernels) {

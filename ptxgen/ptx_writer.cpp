@@ -116,6 +116,7 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::store_global:
     case Opcode::store_shared: return access("st", opcode, operands.subspan(1));
     case Opcode::shuffle: return {"shfl.sync.idx.b32"};
+    case Opcode::elect: return {"elect.sync"};
     case Opcode::peer_address: return {"mapa.shared::cluster.u32"};
     case Opcode::take_ticket: return {"atom.acq_rel.gpu.global.inc.u32"};
     case Opcode::send_to_peer:
@@ -225,6 +226,7 @@ void PtxWriter::source(const Instruction& instruction) {
       put(", ");
       return operand(instruction.operands[1]);
     case Opcode::shuffle: list(instruction.operands); return put(", 31, 0xFFFFFFFF");
+    case Opcode::elect: return put("0xFFFFFFFF");
     case Opcode::join: return vector(instruction.operands);
     default: return list(instruction.operands);
   }
@@ -299,7 +301,7 @@ void PtxWriter::statement(const Instruction& instruction) {
     dot = ".";
   }
   if (!instruction.results.empty()) {
-    put(" ");
+    put(instruction.opcode == Opcode::elect ? " _|" : " ");
     vector(instruction.results);
     put(", ");
     source(instruction);

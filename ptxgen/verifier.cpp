@@ -96,6 +96,7 @@ bool fits_signature(const Instruction& instruction) {
     case Signature::join: return are_halves_of(in, out, info.types);
     case Signature::split: return are_halves_of(out, in, info.types);
     case Signature::source: return out.size() == 1 && info.types.has(out[0].type);
+    case Signature::vote: return is_one(out, Type::pred);
     case Signature::load: return first == address && is_memory_vector(out, info.types);
     case Signature::store:
       return first == address && out.empty() && is_memory_vector(in.subspan(1), info.types);
@@ -221,6 +222,7 @@ uint32_t features_of(const Instruction& instruction) {
     case Opcode::to_tf32: return kAmpereProducts;
     case Opcode::send_to_peer:
     case Opcode::peer_address: return kClusters;
+    case Opcode::elect:
     case Opcode::tensor_map:
     case Opcode::warpgroup_product: return kWarpgroups;
     case Opcode::warp_product:

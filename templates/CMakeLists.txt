@@ -11,14 +11,18 @@ ocblas_add_room(templates
     elementwise/plan.cpp
     elementwise/strided.cpp
     elementwise/tiled.cpp
+    gemm/arrays.cpp
     gemm/boxes.cpp
     gemm/cores.cpp
+    gemm/cost.cpp
     gemm/emit.cpp
     gemm/epilogue.cpp
     gemm/layout.cpp
     gemm/panel.cpp
     gemm/plan.cpp
+    gemm/ring.cpp
     gemm/staged.cpp
+    gemm/stagger.cpp
     gemm/tiling.cpp
     gemm/warpgroups.cpp
     gemm/work.cpp

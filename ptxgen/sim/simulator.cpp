@@ -191,6 +191,8 @@ class Warp {
     require_whole_warp("a product");
     std::vector<const Lanes*> operands;
     std::vector<Lanes*> results;
+    operands.reserve(instruction.operands.size());
+    results.reserve(instruction.results.size());
     for (const Operand& operand : instruction.operands)
       operands.push_back(&registers_[operand.payload]);
     for (const Operand& operand : instruction.results)
@@ -249,6 +251,7 @@ class Warp {
     for (size_t lane = 0; lane < kWarpSize; ++lane) {
       if (!is_active(lane)) continue;
       std::vector<uint32_t> x;
+      x.reserve(instruction.operands.size());
       for (const Operand& operand : instruction.operands)
         x.push_back(static_cast<uint32_t>(read(operand, lane)));
       if (instruction.opcode == Opcode::init_mbarrier) {

@@ -1,9 +1,19 @@
 #pragma once
 
 #include "ptxgen/async.hpp"
+#include "ptxgen/tensor_map.hpp"
 #include "templates/gemm/work.hpp"
+#include "templates/graph.hpp"
 
 namespace ocblas::templates::gemm {
+
+inline constexpr int kLineBytes = ptxgen::TensorMap::kBoxBytes;
+/// The rows of a warpgroup, the lines in a box of a turned factor, and the columns finished at
+/// once.
+inline constexpr int kGroup = 64;
+
+/// The shared memory that a block's BoxWriters need.
+int staging_bytes(const Spec& spec);
 
 /// An array as TMA sees it: its contiguous axis, its other one, and all of the batch as a third.
 struct Mapped {
@@ -14,22 +24,33 @@ struct Mapped {
   Values batch_steps{};
 };
 
-/// Stores a warp's 16 rows of a warpgroup's results, a box at a time, through two buffers.
+/// Stores a warp's 16 rows of a warpgroup's results, a box at a time.
 class BoxWriter {
  public:
-  /// `staging` is the warp's own, aligned to 1,024 bytes. `row` is its first in the tile.
-  BoxWriter(ptxgen::Value staging, const Item& item, ptxgen::Value row)
-      : staging_(staging), item_(item), row_(row) {}
+  /// `maps` are the boxed outputs', and `staging` is aligned to 1,024 bytes. This waits until the
+  /// tile before has left it.
+  BoxWriter(const Graph& graph, const Spec& spec, std::span<const Mapped> maps,
+            ptxgen::Value staging, const Item& item, ptxgen::Value warp);
 
-  /// `values` are in the order of the warpgroup's sums, from the tile's `column` on, and fill whole
-  /// boxes.
-  void store(const Mapped& output, DType dtype, int column, const Values& values);
+  /// Takes every output's results in one group of columns, in the order of the warpgroup's sums.
+  void store(ptxgen::Value group, const std::vector<Values>& results) const;
 
  private:
+  struct Output {
+    size_t position;
+    DType dtype;
+    const Mapped* mapped;
+  };
+
+  void store_box(ptxgen::Value number, const Output& output, ptxgen::Value column,
+                 std::span<const ptxgen::Value> values) const;
+
+  int buffers_;
   ptxgen::Value staging_;
   const Item& item_;
   ptxgen::Value row_;
-  int boxes_ = 0;
+  std::vector<Output> outputs_;
+  int boxes_in_group_ = 0;
 };
 
 }  // namespace ocblas::templates::gemm

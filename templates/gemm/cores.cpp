@@ -127,12 +127,14 @@ class WarpTiles final : public Multiplier {
     std::vector<Values> groups;
     for (int line = 0; product_.packed() == 2 && line < lines; line += 16) {
       const Value within = lane_ & 7;
-      const Value second = lane_ & 8;
-      const Value later = (lane_ & 16) >> 1;
+      // The four come in the order that the instruction wants its registers in.
+      const Value second = factor == 0 ? lane_ & 8 : (lane_ & 16) >> 1;
+      const Value later = factor == 0 ? (lane_ & 16) >> 1 : lane_ & 8;
       const Value own = panel.is_turned ? panel.offset(second, later + within)
                                         : panel.offset(second + within, later);
       const Values x = builder_.load_matrices(start + own, panel.offset(line, k), panel.is_turned);
-      groups.insert(groups.end(), {{x[0], x[2]}, {x[1], x[3]}});
+      const size_t apart = factor == 0 ? 2 : 1;
+      groups.insert(groups.end(), {{x[0], x[apart]}, {x[3 - apart], x[3]}});
     }
     for (int line = 0; product_.packed() == 1 && line < lines; line += 8) {
       Values& group = groups.emplace_back();

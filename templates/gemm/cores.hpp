@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "templates/gemm/epilogue.hpp"
+#include "templates/gemm/arrays.hpp"
 
 namespace ocblas::templates::gemm {
 

@@ -8,7 +8,7 @@ ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec) {
   ptxgen::Builder builder(std::move(name), ptxgen::find_target(spec.sm).value(),
                           spec.block_threads());
   builder.set_cluster_blocks(spec.cluster_blocks);
-  builder.set_resident_blocks(spec.resident_blocks);
+  builder.set_resident_blocks(1);
   spec.core == Core::warpgroup ? walk_warpgroups(builder, graph, spec)
                                : walk_staged(builder, graph, spec);
   return std::move(builder).finish();

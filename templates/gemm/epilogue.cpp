@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "templates/elements.hpp"
 #include "templates/lower.hpp"
 
 namespace ocblas::templates::gemm {
@@ -11,138 +10,148 @@ namespace {
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// An epilogue runs for each of a thread's many sums, so long code goes into a loop.
+/// A group has up to 32 elements, so long code goes into a loop of its own.
 size_t elements_per_pass(const Graph& graph) {
   const int cost = cost_of(graph);
-  return cost <= 48 ? SIZE_MAX : cost <= 400 ? 4 : 1;
+  return cost <= 40 ? SIZE_MAX : cost <= 80 ? 8 : cost <= 160 ? 4 : 1;
 }
 
 }  // namespace
 
-Arrays::Arrays(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
-    : scalars(elementwise::declare_scalars(builder, graph)) {
-  const size_t rank = 2 + size_t{spec.batch_rank};
-  for (const char* name : {"a", "b", "second_b"}) {
-    if (factors.size() <= spec.products)
-      factors.push_back(Array::declare(builder, name, spec.dtype, Run::across, rank, 64));
+/// What one pass of the loop works on.
+struct Epilogue::Group {
+  Values flattened() const {
+    Values all{row, column};
+    for (const Values& product : sums) append(all, product);
+    for (const Window::Words& input : words) {
+      for (const auto& [place, loaded] : input) append(all, loaded);
+    }
+    return all;
   }
-  for (const std::span<const Port> ports :
-       {std::span(graph.arrays()).subspan(spec.products), std::span(graph.outputs())}) {
-    for (const Port& port : ports)
-      others.push_back(Array::declare(builder, port.name, graph.dtype_of(port),
-                                      spec.runs[others.size()], rank, 64));
-  }
-}
 
-Value start_of_matrix(const Array& array, const Values& batch) {
-  Value offset = convert(Type::u64, batch[0]) * array.strides[2];
-  for (size_t axis = 1; axis < batch.size(); ++axis)
-    offset = offset + convert(Type::u64, batch[axis]) * array.strides[2 + axis];
-  return array.at_offset(offset);
-}
+  /// Undoes `flattened`.
+  void refill(std::span<const Value> all) {
+    const auto take = [&](std::span<Value> some) {
+      std::ranges::copy(all.first(some.size()), some.begin());
+      all = all.subspan(some.size());
+    };
+    take({&row, 1});
+    take({&column, 1});
+    for (Values& product : sums) take(product);
+    for (Window::Words& input : words) {
+      for (auto& [place, loaded] : input) take(loaded);
+    }
+  }
+
+  // Of its first patch. The places in `words` count from there.
+  Value row;
+  Value column;
+  std::vector<Values> sums{};
+  std::vector<Window::Words> words{};
+};
 
 Epilogue::Epilogue(const Graph& graph, const Spec& spec, const Arrays& arrays, const Item& item,
                    Value row, Value column)
-    : spec_(spec),
-      arrays_(arrays),
-      item_(item),
-      inputs_(graph.arrays().size() - spec.products),
-      evaluator_(row.builder(), graph, arrays.scalars, elements_per_pass(graph)),
-      row_(row),
-      column_(column) {
-  for (const Array& array : arrays.others)
-    corners_.push_back(start_of_matrix(array, item.batch) +
-                       item.column * array.strides[0] * bytes_of(array.dtype));
-}
-
-int Epilogue::width_of(const Array& array) const {
-  return array.run == Run::forward
-             ? std::min(spec_.run_length(), kVectorBytes / bytes_of(array.dtype))
-             : 1;
-}
-
-// A row outside D stands on the first, so that it can be loaded.
-Value Epilogue::address_of(size_t array, int row, Value column) const {
-  const Array& own = arrays_.others[array];
-  const int bytes = bytes_of(own.dtype);
-  const Value whole_row =
-      select(row_ + row < item_.rows, item_.row + convert(Type::u64, row_ + row), 0);
-  const Value start = corners_[array] + whole_row * own.strides[1] * bytes;
-  if (own.run == Run::repeated) return start;
-  return start + (own.run == Run::forward ? convert(Type::u64, column * bytes)
-                                          : convert(Type::u64, column) * (own.strides[0] * bytes));
-}
-
-const Values& Epilogue::words_at(size_t input, int row, int column) {
-  const Array& array = arrays_.others[input];
-  if (input < 16 && (spec_.same_for_rows >> input & 1) != 0) row = 0;
-  Values& words = loaded_[{input, row, array.run == Run::repeated ? 0 : column}];
-  const int width = width_of(array);
-  if (words.empty())
-    words = load_words(width * bytes_of(array.dtype),
-                       address_of(input, row, min(column_ + column, item_.columns - width)));
-  return words;
-}
-
-Values Epilogue::load(size_t input, std::span<const Patch> patches) {
-  const Array& array = arrays_.others[input];
-  const int width = width_of(array);
-  Values values;
-  for (const Patch& patch : patches) {
-    for (int i = 0; i < spec_.run_length(); i += width)
-      append(values, unpack(array.dtype, width, words_at(input, patch.row, patch.column + i)));
-  }
-  return values;
-}
+    : builder_(row.builder()),
+      spec_(spec),
+      is_looped_(elements_per_pass(graph) != SIZE_MAX),
+      evaluator_(builder_, graph, arrays.scalars, elements_per_pass(graph)),
+      window_(Window(spec, arrays, item).moved(row, column)),
+      early_(graph.arrays().size() - spec.products) {}
 
 void Epilogue::load_early(std::span<const Patch> patches, int registers) {
-  for (size_t input = 0; input < inputs_; ++input) {
-    const Array& array = arrays_.others[input];
-    const int width = width_of(array);
-    const bool is_same_for_rows = input < 16 && (spec_.same_for_rows >> input & 1) != 0;
-    const auto accesses = array.run == Run::repeated
-                              ? 2
-                              : static_cast<int>(patches.size()) * spec_.run_length() / width;
-    const int words =
-        accesses / (is_same_for_rows ? 2 : 1) * std::max(width * bytes_of(array.dtype) / 4, 1);
-    if (words > registers) continue;
-    registers -= words;
-    load(input, patches);
+  // The evaluator's loop needs them.
+  if (is_looped_) return;
+  for (size_t input = 0; input < early_.size(); ++input) {
+    Window::Words words = window_.places_of(input, patches);
+    const int count = static_cast<int>(words.size()) * window_.words_in_access(input);
+    if (count > registers) continue;
+    registers -= count;
+    window_.load(input, words);
+    early_[input] = std::move(words);
   }
 }
 
-void Epilogue::store(size_t array, std::span<const Patch> patches, const Values& values) const {
-  const Array& output = arrays_.others[array];
-  const int width = width_of(output);
-  size_t position = 0;
-  for (const Patch& patch : patches) {
-    const Value start = address_of(array, patch.row, column_);
-    for (int column = patch.column; column < patch.column + spec_.run_length(); column += width) {
-      const int bytes = column * bytes_of(output.dtype);
-      const Value address =
-          output.run == Run::forward ? start + bytes : start + output.strides[0] * bytes;
-      const Values run = run_in(values, position++, static_cast<size_t>(width));
-      row_.builder().if_((row_ + patch.row < item_.rows) & (column_ + column < item_.columns),
-                         [&] { store_elements(output.dtype, run, address); });
-    }
-  }
-}
-
-std::vector<Values> Epilogue::finish(std::span<const Patch> patches, const Values& sums) {
+Epilogue::Group Epilogue::group_at(std::span<const Patch> model, std::span<const Patch> patches,
+                                   const Values& sums) const {
   const auto length = static_cast<size_t>(spec_.run_length());
-  std::vector<Values> arguments(spec_.products);
-  for (size_t product = 0; product < arguments.size(); ++product) {
+  const auto [row, column, first_sum] = patches[0];
+  Group group{builder_.integer(Type::u32, row), builder_.integer(Type::u32, column)};
+  for (size_t product = 0; product < spec_.products; ++product) {
+    Values& own = group.sums.emplace_back();
     for (const Patch& patch : patches)
-      append(arguments[product], run_in(sums, patch.first_sum[product] / length, length));
+      append(own, run_in(sums, patch.first_sum[product] / length, length));
   }
-  for (size_t input = 0; input < inputs_; ++input) arguments.push_back(load(input, patches));
-  std::vector<Values> results =
-      evaluator_.compute(arguments, static_cast<int>(patches.size() * length));
-  for (size_t output = 0; output < results.size(); ++output) {
-    if (output >= 8 || (spec_.boxed_outputs >> output & 1) == 0)
-      store(inputs_ + output, patches, results[output]);
+  for (size_t input = 0; input < early_.size(); ++input) {
+    Window::Words& words = group.words.emplace_back();
+    if (early_[input].empty()) continue;
+    words = window_.places_of(input, model);
+    for (auto& [place, loaded] : words)
+      loaded = early_[input].at(window_.place_of(input, row + place.first, column + place.second));
+  }
+  return group;
+}
+
+// The evaluator's loop holds all that it is given in registers, and moves it in each pass.
+std::vector<Values> Epilogue::compute(std::span<const Values> arguments) const {
+  const size_t length =
+      is_looped_ ? std::min<size_t>(arguments[0].size(), 16) : arguments[0].size();
+  std::vector<Values> results;
+  for (size_t slice = 0; slice < arguments[0].size() / length; ++slice) {
+    std::vector<Values> some;
+    some.reserve(arguments.size());
+    for (const Values& argument : arguments) some.push_back(run_in(argument, slice, length));
+    const std::vector<Values> computed = evaluator_.compute(some, static_cast<int>(length));
+    results.resize(computed.size());
+    for (size_t output = 0; output < results.size(); ++output)
+      append(results[output], computed[output]);
   }
   return results;
+}
+
+std::vector<Values> Epilogue::finish_group(std::span<const Patch> model, Group group) const {
+  const Window window = window_.moved(group.row, group.column);
+  const size_t inputs = early_.size();
+  for (size_t input = 0; input < inputs; ++input) {
+    Window::Words& words = group.words[input];
+    if (words.empty()) window.load(input, words = window.places_of(input, model));
+  }
+  std::vector<Values> arguments = group.sums;
+  for (size_t input = 0; input < inputs; ++input)
+    arguments.push_back(window.elements_of(input, model, group.words[input]));
+  std::vector<Values> results = compute(arguments);
+  for (size_t output = 0; output < results.size(); ++output) {
+    if (output >= 8 || (spec_.boxed_outputs >> output & 1) == 0)
+      window.store(inputs + output, model, results[output]);
+  }
+  return results;
+}
+
+// The driver takes about 0.15 ms for each instruction, hence a loop. Registers cannot be indexed,
+// so each pass ends by picking the next one's values.
+void Epilogue::finish(std::span<const Patch> patches, size_t group_size, const Values& sums,
+                      const BoxedStore& store_boxed) const {
+  const std::span<const Patch> model = patches.first(std::min(group_size, patches.size()));
+  const size_t groups = patches.size() / model.size();
+  const auto group = [&](size_t number) {
+    return group_at(model, patches.subspan(number * model.size(), model.size()), sums);
+  };
+  Group current = group(0);
+  const auto finish_current = [&](Value number) {
+    const std::vector<Values> results = finish_group(model, current);
+    if (store_boxed) store_boxed(number, results);
+  };
+  const Value zero = builder_.integer(Type::u32, 0);
+  if (groups == 1) return finish_current(zero);
+  const Values held = builder_.variables(current.flattened());
+  current.refill(held);
+  builder_.loop(std::array{zero}, [&](const Values& state) {
+    finish_current(state[0]);
+    const Value next = state[0] + 1;
+    for (size_t i = 1; i < groups; ++i)
+      builder_.if_(next == i, [&] { builder_.assign(held, group(i).flattened()); });
+    return ptxgen::Builder::Pass{{next}, next < groups};
+  });
 }
 
 }  // namespace ocblas::templates::gemm

@@ -1,32 +1,9 @@
 #pragma once
 
-#include <map>
-
 #include "templates/elementwise/evaluator.hpp"
-#include "templates/gemm/work.hpp"
+#include "templates/gemm/arrays.hpp"
 
 namespace ocblas::templates::gemm {
-
-/// A run of a thread's sums, so far from its first one.
-struct Patch {
-  int row;
-  int column;
-  std::array<size_t, 2> first_sum;  ///< for each product
-};
-
-/// A kernel's scalars and arrays. Each array has strides along its first axis, its second, and the
-/// batch. Those axes are k and m for A, and k and n for B; for the epilogue's they are n and m.
-struct Arrays {
-  /// Declares the graph's scalars, A, the Bs, and the rest of the graph's arrays.
-  Arrays(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
-
-  Values scalars;
-  std::vector<Array> factors;
-  std::vector<Array> others;  ///< the inputs and then the outputs
-};
-
-/// The address of a batch's matrix.
-ptxgen::Value start_of_matrix(const Array& array, const Values& batch);
 
 /// The graph, applied to one thread's sums of one tile.
 class Epilogue {
@@ -38,26 +15,29 @@ class Epilogue {
   /// Loads whole inputs now, as far as `registers` go, so that the wait for them is hidden.
   void load_early(std::span<const Patch> patches, int registers);
 
-  /// Gives each output's runs, end to end, and stores those that TMA does not.
-  std::vector<Values> finish(std::span<const Patch> patches, const Values& sums);
+  /// Takes a group's number, in u32, and each output's runs in it, end to end.
+  using BoxedStore = std::function<void(ptxgen::Value group, const std::vector<Values>& results)>;
+
+  /// Computes and stores the outputs, in a loop over groups of patches that are all arranged alike.
+  /// The spec's boxed outputs are left to `store_boxed`.
+  void finish(std::span<const Patch> patches, size_t group_size, const Values& sums,
+              const BoxedStore& store_boxed = nullptr) const;
 
  private:
-  /// The elements in one access.
-  int width_of(const Array& array) const;
-  ptxgen::Value address_of(size_t array, int row, ptxgen::Value column) const;
-  const Values& words_at(size_t input, int row, int column);
-  Values load(size_t input, std::span<const Patch> patches);
-  void store(size_t array, std::span<const Patch> patches, const Values& values) const;
+  struct Group;
 
+  // `model` is as many of the first patches, which lie from the first sum on as the group's do.
+  Group group_at(std::span<const Patch> model, std::span<const Patch> patches,
+                 const Values& sums) const;
+  std::vector<Values> finish_group(std::span<const Patch> model, Group group) const;
+  std::vector<Values> compute(std::span<const Values> arguments) const;
+
+  ptxgen::Builder& builder_;
   const Spec& spec_;
-  const Arrays& arrays_;
-  const Item& item_;
-  size_t inputs_;
+  bool is_looped_;
   elementwise::Evaluator evaluator_;
-  ptxgen::Value row_;
-  ptxgen::Value column_;
-  Values corners_;  ///< each array's address at the tile's first column, in the batch's first row
-  std::map<std::tuple<size_t, int, int>, Values> loaded_;
+  Window window_;
+  std::vector<Window::Words> early_;  ///< by input, and empty for those that are loaded late
 };
 
 }  // namespace ocblas::templates::gemm

@@ -44,8 +44,10 @@ Layout::Layout(const Problem& problem)
     strides_[i] = {problem.views[i]->strides[0], problem.views[i]->strides[1]};
   fold_batch_into_rows(problem);
   const auto [along_n, along_m] = strides_[problem.first_output];
-  is_exchanged_ =
-      problem.products == 1 && m > 1 && (n == 1 || std::abs(along_m) < std::abs(along_n));
+  const bool lies_along_m = m > 1 && (n == 1 || std::abs(along_m) < std::abs(along_n));
+  // Reading the larger factor is then all that takes time, and the tiles for that have few rows.
+  const bool is_thin = std::min(m, n) <= 16 && std::max(m, n) > 16 && k >= 512;
+  is_exchanged_ = problem.products == 1 && (is_thin ? n < m : lies_along_m);
   if (is_exchanged_) std::swap(m, n);
 }
 

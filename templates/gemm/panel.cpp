@@ -4,7 +4,7 @@
 
 #include "ptxgen/async.hpp"
 #include "templates/elements.hpp"
-#include "templates/gemm/epilogue.hpp"
+#include "templates/gemm/arrays.hpp"
 
 namespace ocblas::templates::gemm {
 
@@ -23,12 +23,17 @@ Panel::Panel(const Spec& spec, size_t factor)
   bytes = pitch * (is_turned ? spec.tile_k : side);
 }
 
-PanelLoader::PanelLoader(const Spec& spec, size_t factor, const Array& array, const Item& item)
+PanelLoader::PanelLoader(const Spec& spec, size_t factor, const Array& array, const Item& item,
+                         Value k)
     : builder_(item.row.builder()),
+      item_(item),
+      k_(k),
       is_turned_(factor == 0 ? spec.is_a_turned : spec.is_b_turned),
       element_bytes_(bytes_of(spec.dtype)),
-      length_((factor == 0 ? spec.a_has_runs : spec.b_has_runs) ? kVectorBytes / element_bytes_
-                                                                : 1),
+      has_runs_(factor == 0 ? spec.a_has_runs : spec.b_has_runs),
+      length_(has_runs_ && Panel(spec, factor).is_turned == is_turned_
+                  ? kVectorBytes / element_bytes_
+                  : 1),
       tile_k_(spec.tile_k),
       lines_(bitcast(Type::s32, factor == 0 ? item.rows : item.columns)),
       corner_(start_of_matrix(array, item.batch) +
@@ -47,7 +52,7 @@ std::array<PanelLoader::Direction, 2> PanelLoader::directions(const Spec& spec, 
       std::min(ways[0].size / length_, panel.is_turned == is_turned_ ? spec.block_threads() : 8);
   ways[0].span = lanes * length_;
   ways[0].own = (thread & (lanes - 1)) * length_;
-  if (length_ > 1) ways[0].global_step = builder_.integer(Type::u64, element_bytes_);
+  if (has_runs_) ways[0].global_step = builder_.integer(Type::u64, element_bytes_);
   ways[1].span = spec.block_threads() / lanes;
   ways[1].own = thread >> log2_of(lanes);
   return ways;
@@ -56,37 +61,65 @@ std::array<PanelLoader::Direction, 2> PanelLoader::directions(const Spec& spec, 
 void PanelLoader::perform(std::span<const Copy> copies) const {
   const int bytes = length_ * element_bytes_;
   if (bytes >= 4 && builder_.target().has(ptxgen::kAsyncCopies)) {
-    for (const Copy& copy : copies) copy_async(copy.to, copy.from, bytes, copy.bytes);
+    for (const Copy& copy : copies)
+      copy_async(copy.to, copy.from, bytes,
+                 copy.bytes.value_or(builder_.integer(Type::u32, bytes)));
     return;
   }
   std::vector<Values> loaded;
   loaded.reserve(copies.size());
   for (const Copy& copy : copies)
-    loaded.push_back(load_words(bytes, select(copy.bytes != 0, copy.from, corner_)));
+    loaded.push_back(
+        load_words(bytes, copy.bytes ? select(*copy.bytes != 0, copy.from, corner_) : copy.from));
   for (size_t i = 0; i < copies.size(); ++i) {
-    for (Value& word : loaded[i]) word = select(copies[i].bytes != 0, word, 0);
+    if (const std::optional<Value>& inside = copies[i].bytes) {
+      for (Value& word : loaded[i]) word = select(*inside != 0, word, 0);
+    }
     store_words(bytes, loaded[i], copies[i].to);
   }
 }
 
-void PanelLoader::load(Value panel, Value step, Value k_left) const {
+Value PanelLoader::first_source() const {
+  const auto& [inner, outer] = ways_;
+  const Value own = convert(Type::u64, inner.own) * inner.global_step +
+                    convert(Type::u64, outer.own) * outer.global_step;
+  return corner_ + own +
+         convert(Type::u64, item_.first_step) *
+             ((is_turned_ ? outer : inner).global_step * tile_k_);
+}
+
+Value PanelLoader::next_source(Value source) const {
+  return source + ways_[is_turned_ ? 1 : 0].global_step * tile_k_;
+}
+
+Value PanelLoader::whole_steps() const {
+  const Value steps = min(item_.end_step, convert(Type::u32, k_ >> log2_of(tile_k_)));
+  return select(lines_ == ways_[is_turned_ ? 0 : 1].size, steps, 0);
+}
+
+void PanelLoader::load(Value panel, Value source, Value step) const {
+  const Value left = convert(Type::s32, min(k_ - convert(Type::u64, step) * tile_k_, tile_k_));
+  copy(panel, source, select(step < item_.end_step, left, 0));
+}
+
+void PanelLoader::copy(Value panel, Value source, std::optional<Value> k_left) const {
   const auto& [inner, outer] = ways_;
   const Value to = panel + inner.own * inner.shared_step + outer.own * outer.shared_step;
-  const Value own = corner_ + convert(Type::u64, inner.own) * inner.global_step +
-                    convert(Type::u64, outer.own) * outer.global_step;
-  const Value from =
-      own + convert(Type::u64, step) * ((is_turned_ ? outer : inner).global_step * tile_k_);
-  const Value inner_left = (is_turned_ ? lines_ : k_left) - bitcast(Type::s32, inner.own);
-  const Value outer_left = (is_turned_ ? k_left : lines_) - bitcast(Type::s32, outer.own);
+  const auto bytes_inside = [&](int line, int along) -> std::optional<Value> {
+    if (!k_left) return std::nullopt;
+    const Value inner_left = (is_turned_ ? lines_ : *k_left) - bitcast(Type::s32, ways_[0].own);
+    const Value outer_left = (is_turned_ ? *k_left : lines_) - bitcast(Type::s32, ways_[1].own);
+    const Value elements = bitcast(Type::u32, min(max(inner_left - along, 0), length_));
+    return select(outer_left > line, elements * element_bytes_, 0);
+  };
+  const Value line_step = outer.global_step * outer.span;
   std::vector<Copy> copies;
   for (int line = 0; line < outer.size; line += outer.span) {
     for (int along = 0; along < inner.size; along += inner.span) {
-      const Value bytes =
-          bitcast(Type::u32, min(max(inner_left - along, 0), length_)) * element_bytes_;
       copies.push_back({to + (along * inner.shared_step + line * outer.shared_step),
-                        from + outer.global_step * line + inner.global_step * along,
-                        select(outer_left > line, bytes, 0)});
+                        source + inner.global_step * along, bytes_inside(line, along)});
     }
+    source = source + line_step;
   }
   if (outer.span <= outer.size) return perform(copies);
   builder_.if_(outer.own < outer.size, [&] { perform(copies); });

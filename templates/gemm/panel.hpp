@@ -25,10 +25,20 @@ struct Panel {
 /// A block's threads copy a factor into panels, with zeros for what lies outside it.
 class PanelLoader {
  public:
-  PanelLoader(const Spec& spec, size_t factor, const Array& array, const Item& item);
+  PanelLoader(const Spec& spec, size_t factor, const Array& array, const Item& item,
+              ptxgen::Value k);
 
-  /// `k_left` counts the step's elements that are inside the factor, in s32.
-  void load(ptxgen::Value panel, ptxgen::Value step, ptxgen::Value k_left) const;
+  /// This thread's first element in the item's first step, and in the step after one.
+  ptxgen::Value first_source() const;
+  ptxgen::Value next_source(ptxgen::Value source) const;
+
+  /// The item's panels before this step are all inside the factor.
+  ptxgen::Value whole_steps() const;
+  void load_whole(ptxgen::Value panel, ptxgen::Value source) const {
+    copy(panel, source, std::nullopt);
+  }
+  /// Slower, for any step. One past the item's end reads nothing.
+  void load(ptxgen::Value panel, ptxgen::Value source, ptxgen::Value step) const;
 
  private:
   /// The axis that neighbouring threads go along, or the other.
@@ -43,16 +53,22 @@ class PanelLoader {
   struct Copy {
     ptxgen::Value to;
     ptxgen::Value from;
-    ptxgen::Value bytes;  ///< that are inside the factor
+    std::optional<ptxgen::Value> bytes;  ///< that are inside the factor, unless all are
   };
 
   std::array<Direction, 2> directions(const Spec& spec, const Panel& panel,
                                       const Array& array) const;
+  /// `k_left` counts the step's elements that are inside the factor, in s32, unless the whole panel
+  /// is.
+  void copy(ptxgen::Value panel, ptxgen::Value source, std::optional<ptxgen::Value> k_left) const;
   void perform(std::span<const Copy> copies) const;
 
   ptxgen::Builder& builder_;
+  const Item& item_;
+  ptxgen::Value k_;
   bool is_turned_;
   int element_bytes_;
+  bool has_runs_;
   int length_;  ///< of one copy
   int tile_k_;
   ptxgen::Value lines_;

@@ -7,6 +7,7 @@
 #include "ptxgen/text.hpp"
 #include "templates/axes.hpp"
 #include "templates/elements.hpp"
+#include "templates/gemm/cost.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {
@@ -26,14 +27,20 @@ size_t axis_for(Core core, const Layout& layout, size_t factor) {
   return model.is_turned() && (core != Core::warpgroup || model.bytes == 2) ? 1 : 0;
 }
 
-/// Whether the core can copy the factor 16 bytes at a time.
+/// Whether the factor has lines of aligned runs that the core can copy.
 bool has_runs(Core core, const Layout& layout, size_t factor, const Hardware& hardware) {
   const Matrix matrix = layout.matrix(factor);
   const size_t axis = axis_for(core, layout, factor);
   if (core == Core::warpgroup) return layout.mapping(matrix, axis).has_value();
   const bool may_end_early = hardware.target.has(ptxgen::kAsyncCopies);
-  return matrix.has_lines(axis, kVectorBytes) && (core == Core::warp || axis == 1) &&
+  return matrix.has_lines(axis, kVectorBytes) &&
          (may_end_early || matrix.sizes[axis] * matrix.bytes % kVectorBytes == 0);
+}
+
+/// TMA stores whole runs of 16 bytes, even past the end of a line.
+bool can_be_boxed(const Layout& layout, const Matrix& output) {
+  return output.bytes > 1 && layout.n * output.bytes % kVectorBytes == 0 &&
+         layout.mapping(output, 0);
 }
 
 void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
@@ -41,16 +48,18 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
   for (size_t array = factors; array < layout.arrays(); ++array) {
     const Matrix matrix = layout.matrix(array);
     const int length = spec.run_length();
+    const Run run = matrix.strides[0] == 0   ? Run::repeated
+                    : matrix.strides[0] == 1 ? Run::forward
+                                             : Run::across;
     const bool is_whole = layout.n % length == 0 &&
                           matrix.has_lines(0, std::min(length * matrix.bytes, kVectorBytes));
-    spec.runs.set(array - factors, matrix.strides[0] == 0 ? Run::repeated
-                                   : is_whole             ? Run::forward
-                                                          : Run::across);
+    spec.runs.set(array - factors, run);
+    spec.is_ragged = spec.is_ragged || (run == Run::forward && !is_whole);
     if (array < first_output) {
       if (matrix.strides[1] == 0 && array - factors < 16)
         spec.same_for_rows |= static_cast<uint16_t>(1 << (array - factors));
-    } else if (spec.core == Core::warpgroup && array - first_output < 4 && matrix.bytes > 1 &&
-               layout.mapping(matrix, 0)) {
+    } else if (spec.core == Core::warpgroup && array - first_output < 4 &&
+               can_be_boxed(layout, matrix)) {
       spec.boxed_outputs |= static_cast<uint8_t>(1 << (array - first_output));
     }
   }
@@ -76,25 +85,62 @@ Spec spec_for(const Problem& problem, const Layout& layout, const Hardware& hard
   return spec;
 }
 
+// By the strides alone, since a result may depend on no more of an address than its last four bits.
+Sizes sizes_of(const Layout& layout) {
+  const auto alignment_of = [&](size_t factor) {
+    const Matrix matrix = layout.matrix(factor);
+    const int64_t step =
+        matrix.strides[matrix.is_turned() ? 0 : 1] * matrix.bytes | ptxgen::TensorMap::kBoxBytes;
+    return static_cast<int>(step & -step);
+  };
+  return {layout.m, layout.n, layout.k, layout.batch_count(), {alignment_of(0), alignment_of(1)}};
+}
+
+/// Whether aligning a factor's lines to the cache's saves enough to be worth the scratch.
+bool gains_from_aligning(const Problem& problem, const Layout& layout, size_t factor,
+                         const Hardware& hardware) {
+  Sizes sizes = sizes_of(layout);
+  if (problem.products > 1 || sizes.alignments[factor] >= 64) return false;
+  const Spec spec = spec_for(problem, layout, hardware);
+  const double before = best_tiling(spec, sizes, hardware).cycles;
+  sizes.alignments[factor] = ptxgen::TensorMap::kBoxBytes;
+  const Matrix matrix = layout.matrix(factor);
+  const double elements = static_cast<double>(matrix.sizes[1]) * static_cast<double>(sizes.k) *
+                          static_cast<double>(sizes.batch);
+  return best_tiling(spec, sizes, hardware).cycles + cycles_to_copy(elements * matrix.bytes) <
+         93 * 0.01 * before;
+}
+
+/// Whether a copy of a factor, which costs about two more readings of it, would be repaid.
+bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor,
+                     const Hardware& hardware) {
+  const Core core = best_core(problem.views[0]->dtype, hardware);
+  const Matrix matrix = layout.matrix(factor);
+  const int64_t uses = factor == 0 ? layout.n : layout.m;
+  if (core == Core::warpgroup || (core == Core::warp && matrix.bytes == 2))
+    return uses >= 32 &&
+           (!has_runs(core, layout, factor, hardware) ||
+            (core == Core::warpgroup && gains_from_aligning(problem, layout, factor, hardware)));
+  // The FMA core turns a factor as it loads it, for a few per cent of its time.
+  constexpr int64_t kMostElements = 1 << 26;
+  return core == Core::fma && matrix.bytes == 4 && uses >= 2048 &&
+         matrix.sizes[1] <= kMostElements / layout.k / layout.batch_count() &&
+         !(axis_for(core, layout, factor) == 1 && has_runs(core, layout, factor, hardware));
+}
+
 }  // namespace
 
 std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware) {
   constexpr double kFewestMultiplyAdds = 1 << 26;
-  constexpr int64_t kShortestSide = 32;
+  if (static_cast<double>(problem.result.count()) * static_cast<double>(problem.k) <
+      kFewestMultiplyAdds)
+    return std::nullopt;
   const View& source = *problem.views[factor];
   const Core core = best_core(source.dtype, hardware);
-  const bool gains =
-      core == Core::warpgroup || (core == Core::warp && kHalfTypes.has(source.dtype) &&
-                                  hardware.target.has(ptxgen::kAsyncCopies));
-  if (!gains || static_cast<double>(problem.result.count()) * static_cast<double>(problem.k) <
-                    kFewestMultiplyAdds)
-    return std::nullopt;
   const Layout layout(problem);
   // The kernel's place for it, since an exchange is its own inverse.
   const size_t array = layout.matrix(factor).view;
-  if (has_runs(core, layout, array, hardware)) return std::nullopt;
-  // A copy is a waste of a factor that is read only once.
-  if ((array == 0 ? layout.n : layout.m) < kShortestSide) return std::nullopt;
+  if (!gains_from_copy(problem, layout, array, hardware)) return std::nullopt;
 
   View copy = source;
   copy.address = 0;
@@ -102,7 +148,7 @@ std::optional<View> repacked(const Problem& problem, size_t factor, const Hardwa
   const size_t k_axis = factor == 0 ? 0 : 1;
   copy.sizes[k_axis] = problem.k;
   copy.sizes[1 - k_axis] = problem.result.sizes[1 - k_axis];
-  const size_t first = k_axis ^ axis_for(core, layout, array);
+  const size_t first = k_axis ^ (core == Core::fma ? 1 : axis_for(core, layout, array));
   const int64_t line = ptxgen::TensorMap::kBoxBytes / bytes_of(source.dtype);
   copy.strides[first] = 1;
   int64_t count = copy.strides[1 - first] = divide_up(copy.sizes[first], line) * line;
@@ -121,8 +167,8 @@ Plan::Plan(const Problem& problem, const Hardware& hardware)
     : hardware_(hardware),
       first_output_(problem.first_output),
       layout_(problem),
-      tiling_(best_tiling(spec_for(problem, layout_, hardware),
-                          {layout_.m, layout_.n, layout_.k, layout_.batch_count()}, hardware)) {}
+      sizes_(sizes_of(layout_)),
+      tiling_(best_tiling(spec_for(problem, layout_, hardware), sizes_, hardware)) {}
 
 int64_t Plan::blocks() const {
   // Items and steps are counted in 31 bits.
@@ -134,7 +180,7 @@ int64_t Plan::blocks() const {
 }
 
 std::string describe(const Summary& summary, const Spec& spec) {
-  const auto [m, n, k, batch] = summary.sizes;
+  const auto [m, n, k, batch, alignments] = summary.sizes;
   return format_text(
       "{} x {} x {} of {}, batch {}: {}, tile {} x {} x {}, stages {}, cluster {}, parts of k {}",
       m, n, k, name_of(spec.dtype), batch, name_of(spec.core), spec.tile_m, spec.tile_n,

@@ -35,9 +35,7 @@ class Plan {
   size_t record_bytes() const { return static_cast<size_t>(tiling_.record_bytes()); }
   /// The place in the problem of the kernel's array.
   size_t view_of(size_t array) const { return layout_.matrix(array).view; }
-  Summary summary() const {
-    return {{layout_.m, layout_.n, layout_.k, layout_.batch_count()}, tiling_.parts};
-  }
+  Summary summary() const { return {sizes_, tiling_.parts}; }
 
   /// Leaves the maps, the scratch and the scalars to the caller.
   void write(KernelArguments& arguments, size_t scalars, std::vector<MapArgument>& maps) const;
@@ -49,6 +47,7 @@ class Plan {
   Hardware hardware_;
   size_t first_output_;
   Layout layout_;
+  Sizes sizes_;
   Tiling tiling_;
 };
 

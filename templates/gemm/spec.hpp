@@ -38,18 +38,21 @@ struct Spec {
   bool is_split : 1 = false;     ///< along k
   bool is_a_turned : 1 = false;  ///< it lies along m, not along k
   bool is_b_turned : 1 = false;
-  bool a_has_runs : 1 =
-      false;  ///< of 16 aligned bytes; otherwise it is copied an element at a time
+  bool a_has_runs : 1 = false;  ///< of 16 aligned bytes
   bool b_has_runs : 1 = false;
-  uint8_t resident_blocks : 3 = 0;  ///< see ptxgen::Kernel
-  uint8_t boxed_outputs = 0;        ///< a bit for each of the first outputs that TMA stores
+  bool is_ragged : 1 = false;  ///< the epilogue's runs are not all aligned, so go by element
+  uint8_t unused : 2 = 0;
+  uint8_t boxed_outputs = 0;   ///< a bit for each of the first outputs that TMA stores
   uint16_t same_for_rows = 0;  ///< a bit for each of the epilogue's first inputs that is, as a bias
   RunTable runs{};             ///< of the epilogue's arrays, along n
 
   int columns() const { return tile_n / products; }
   int warps() const { return warps_m * warps_n; }
+  /// Those that have rows of the tile.
+  int finishing_warps() const { return core == Core::warpgroup ? tile_m / 16 : warps(); }
+  /// A warp more fills the stages for wgmma, or a warpgroup if the others need its registers.
   int block_threads() const {
-    return ptxgen::kWarpSize * (warps() + (core == Core::warpgroup ? 4 : 0));
+    return ptxgen::kWarpSize * (warps() + (core != Core::warpgroup ? 0 : warps() > 4 ? 4 : 1));
   }
   /// A thread's neighbouring sums along n.
   int run_length() const { return core == Core::fma ? 4 : 2; }

@@ -1,6 +1,7 @@
 #include "ptxgen/async.hpp"
 #include "templates/elements.hpp"
 #include "templates/gemm/cores.hpp"
+#include "templates/gemm/epilogue.hpp"
 #include "templates/gemm/panel.hpp"
 #include "templates/gemm/walks.hpp"
 
@@ -25,7 +26,7 @@ class StagedWalk {
         warp_row_((warp_ >> log2_of(spec.warps_n)) * (spec.tile_m / spec.warps_m)),
         warp_column_((warp_ & (spec.warps_n - 1)) * (spec.columns() / spec.warps_n)) {
     for (size_t factor = 0; factor < arrays_.factors.size(); ++factor) {
-      loaders_.emplace_back(spec, factor, arrays_.factors[factor], item_);
+      loaders_.emplace_back(spec, factor, arrays_.factors[factor], item_, work_.k());
       panels_.push_back(
           builder.shared_memory(static_cast<uint32_t>(spec.stages * Panel(spec, factor).bytes)));
     }
@@ -33,11 +34,7 @@ class StagedWalk {
 
   void emit() const {
     wait_for_inputs(builder_);
-    builder_.loop(std::array{builder_.integer(Type::u32, 0)}, [&](const Values& state) {
-      load(state[0], item_.first_step + state[0]);
-      return Pass{{state[0] + 1}, state[0] + 1 < spec_.stages - 1};
-    });
-    const Values sums = multiply();
+    const Values sums = multiply(load_first_stages());
     wait(0);
     builder_.if_((warp_row_ < item_.rows) & (warp_column_ < item_.columns), [&] {
       work_.with_whole_sums(item_, warp_, sums, [&](const Values& whole) { finish(whole); });
@@ -55,45 +52,90 @@ class StagedWalk {
     return panels_[factor] + stage * Panel(spec_, factor).bytes;
   }
 
-  /// A step past the end reads nothing.
-  void load(Value stage, Value step) const {
-    const Value left =
-        convert(Type::s32, min(work_.k() - convert(Type::u64, step) * spec_.tile_k, spec_.tile_k));
-    const Value k_left = select(step < item_.end_step, left, 0);
-    for (size_t factor = 0; factor < loaders_.size(); ++factor)
-      loaders_[factor].load(panel_in(stage, factor), step, k_left);
+  /// Gives each factor's next source.
+  Values load(Value stage, const Values& sources, Value step, bool is_whole) const {
+    Values next;
+    for (size_t factor = 0; factor < loaders_.size(); ++factor) {
+      const PanelLoader& loader = loaders_[factor];
+      const Value panel = panel_in(stage, factor);
+      is_whole ? loader.load_whole(panel, sources[factor])
+               : loader.load(panel, sources[factor], step);
+      next.push_back(loader.next_source(sources[factor]));
+    }
     if (is_async()) commit_copies(builder_);
+    return next;
   }
 
-  Values multiply() const {
-    const int count = spec_.tile_m * spec_.tile_n / spec_.block_threads();
-    Values initial(static_cast<size_t>(count), builder_.real(carried_type(spec_.dtype), 0));
-    append(initial, {item_.first_step, builder_.integer(Type::u32, 0)});
+  Values load_first_stages() const {
+    Values initial;
+    for (const PanelLoader& loader : loaders_) initial.push_back(loader.first_source());
+    initial.push_back(builder_.integer(Type::u32, 0));
     const Values last = builder_.loop(initial, [&](const Values& state) {
-      Values sums(state.begin(), state.end() - 2);
-      const Value step = state[sums.size()];
       const Value stage = state.back();
+      Values next = load(stage, state, item_.first_step + stage, false);
+      next.push_back(stage + 1);
+      return Pass{next, stage + 1 < spec_.stages - 1};
+    });
+    return run_in(last, 0, loaders_.size());
+  }
+
+  /// The state is the sources, the step and its stage. `sums` are variables.
+  Values run_steps(const Values& initial, const Values& sums, Value end_step,
+                   bool loads_whole) const {
+    return builder_.loop(initial, [&](const Values& state) {
+      const Value step = state[loaders_.size()];
+      const Value stage = state.back();
+      const auto add_step = [&] {
+        Values added = sums;
+        core_->add_step(starts_in(stage), added);
+        builder_.assign(sums, added);
+      };
       wait(spec_.stages - 2);
       builder_.barrier();
-      load(select(stage == 0, spec_.stages - 1, stage - 1), step + (spec_.stages - 1));
-      Values starts;
-      for (size_t factor = 0; factor < panels_.size(); ++factor)
-        starts.push_back(panel_in(stage, factor) +
-                         (factor == 0 ? warp_row_ : warp_column_) * Panel(spec_, factor).line_step);
-      core_->add_step(starts, sums);
-      append(sums, {step + 1, select(stage == spec_.stages - 1, 0, stage + 1)});
-      return Pass{sums, step + 1 < item_.end_step};
+      // Last if there is time, so that ptxas can put the copies among the step's last products.
+      const bool loads_last = spec_.stages > 2;
+      if (loads_last) add_step();
+      Values next = load(select(stage == 0, spec_.stages - 1, stage - 1), state,
+                         step + (spec_.stages - 1), loads_whole);
+      if (!loads_last) add_step();
+      append(next, {step + 1, select(stage == spec_.stages - 1, 0, stage + 1)});
+      return Pass{next, step + 1 < end_step};
     });
-    return {last.begin(), last.end() - 2};
+  }
+
+  Values multiply(Values state) const {
+    const auto count = static_cast<size_t>(spec_.tile_m * spec_.tile_n / spec_.block_threads());
+    const Values sums =
+        builder_.variables(Values(count, builder_.real(carried_type(spec_.dtype), 0)));
+    append(state, {item_.first_step, builder_.integer(Type::u32, 0)});
+    // A branch inside the loop would cost what it saves. FMA's step is too long to compile twice.
+    if (spec_.core == Core::warp && 1) {
+      Value whole_steps = item_.end_step;
+      for (const PanelLoader& loader : loaders_)
+        whole_steps = min(whole_steps, loader.whole_steps());
+      const int ahead = spec_.stages - 1;
+      state = builder_.replace_if(item_.first_step + ahead < whole_steps, state, [&] {
+        return run_steps(state, sums, whole_steps - ahead, true);
+      });
+    }
+    run_steps(state, sums, item_.end_step, false);
+    return sums;
+  }
+
+  /// Of this warp's lines in each panel.
+  Values starts_in(Value stage) const {
+    Values starts;
+    starts.reserve(panels_.size());
+    for (size_t factor = 0; factor < panels_.size(); ++factor)
+      starts.push_back(panel_in(stage, factor) +
+                       (factor == 0 ? warp_row_ : warp_column_) * Panel(spec_, factor).line_step);
+    return starts;
   }
 
   void finish(const Values& sums) const {
-    const auto at_once = static_cast<size_t>(16 / spec_.run_length());
-    const std::vector<Patch> patches = core_->patches();
-    Epilogue epilogue(graph_, spec_, arrays_, item_, warp_row_ + core_->row(),
-                      warp_column_ + core_->column());
-    for (size_t i = 0; i < patches.size(); i += at_once)
-      epilogue.finish(std::span(patches).subspan(i, std::min(at_once, patches.size() - i)), sums);
+    const Epilogue epilogue(graph_, spec_, arrays_, item_, warp_row_ + core_->row(),
+                            warp_column_ + core_->column());
+    epilogue.finish(core_->patches(), static_cast<size_t>(16 / spec_.run_length()), sums);
   }
 
   ptxgen::Builder& builder_;

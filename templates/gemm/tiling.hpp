@@ -14,6 +14,8 @@ struct Sizes {
   int64_t n;
   int64_t k;
   int64_t batch;
+  std::array<int, 2>
+      alignments;  ///< of the step from one line of A or B to the next, up to 128 bytes
 };
 
 /// How a product is cut into items.
@@ -30,6 +32,7 @@ struct Tiling {
   int64_t steps;
   int64_t part_steps;
   int64_t parts;
+  double cycles = 0;  ///< by the model
 };
 
 /// Fills in the tile, the warps, the stages and the cluster that a model of the time finds best for

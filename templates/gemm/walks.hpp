@@ -14,7 +14,4 @@ void walk_staged(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
 /// each axis of the batch; and Arrays.
 void walk_warpgroups(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
 
-/// What each warp of those takes to stage its boxed outputs.
-inline constexpr int kWarpStagingBytes = 4096;
-
 }  // namespace ocblas::templates::gemm

@@ -11,7 +11,7 @@ using ptxgen::Type;
 using ptxgen::Value;
 
 /// A warp's records are interleaved by lane, 16 bytes at a time.
-constexpr int kLineBytes = ptxgen::kWarpSize * kVectorBytes;
+constexpr int kWarpBytes = ptxgen::kWarpSize * kVectorBytes;
 
 Value inside(Value first, Value size, int most) {
   return convert(Type::u32, min(size - min(first, size), most));
@@ -82,7 +82,7 @@ Values Work::add_parts(Value first_record, size_t count, Type type) const {
     for (int i = 0; i < at_once; ++i) {
       const Value record =
           first_record + convert(Type::u64, min(state.back() + i, parts - 1) * record_bytes);
-      for (int offset = 0; offset < record_bytes; offset += kLineBytes)
+      for (int offset = 0; offset < record_bytes; offset += kWarpBytes)
         append(found[static_cast<size_t>(i)],
                builder_.load(type, kVectorBytes / bytes, record, offset));
     }
@@ -104,15 +104,15 @@ void Work::with_whole_sums(const Item& item, Value warp, const Values& sums,
   if (!split_) return finish(sums);
   const Type type = sums[0].type();
   const auto length = static_cast<size_t>(kVectorBytes / bytes_of(type));
-  const size_t record_bytes = sums.size() / length * kLineBytes;
+  const size_t record_bytes = sums.size() / length * kWarpBytes;
   const Value parts = split_->parts.size(0);
   const Value lane = builder_.thread_index() & (ptxgen::kWarpSize - 1);
-  const Value slot = item.tile * spec_.warps() + warp;
+  const Value slot = item.tile * spec_.finishing_warps() + warp;
   const Value first_record =
       split_->records + convert(Type::u64, slot * parts * record_bytes + lane * kVectorBytes);
   const Value own = first_record + convert(Type::u64, item.part * record_bytes);
   for (size_t i = 0; i < sums.size() / length; ++i)
-    builder_.store(own, run_in(sums, i, length), static_cast<int32_t>(i * kLineBytes));
+    builder_.store(own, run_in(sums, i, length), static_cast<int32_t>(i * kWarpBytes));
 
   builder_.warp_barrier();
   const Value ticket = builder_.replace_if(lane == 0, {&lane, 1}, [&] {

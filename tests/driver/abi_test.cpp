@@ -79,7 +79,7 @@ TEST(Abi, ConstantsMatchTheHeader) {
       {kMapU64, CU_TENSOR_MAP_DATA_TYPE_UINT64},
       {kMapTf32, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32},
       {kMapSwizzle128, CU_TENSOR_MAP_SWIZZLE_128B},
-      {kMapPromote256, CU_TENSOR_MAP_L2_PROMOTION_L2_256B},
+      {kMapPromote128, CU_TENSOR_MAP_L2_PROMOTION_L2_128B},
       {kLaunchDependent, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION}};
   for (const auto& [ours, theirs] : pairs) EXPECT_EQ(ours, theirs);
 }
