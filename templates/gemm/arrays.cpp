@@ -126,4 +126,10 @@ void Window::store(size_t array, std::span<const Patch> patches, const Values& v
   }
 }
 
+void Window::store_bits(size_t array, int row, int column, const Values& words) const {
+  const Value address = address_of(array, row, column);
+  address.builder().if_(is_inside(row, column),
+                        [&] { store_words(bytes_of(arrays_[array].dtype), words, address); });
+}
+
 }  // namespace ocblas::templates::gemm

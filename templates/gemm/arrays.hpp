@@ -49,6 +49,8 @@ class Window {
   /// The patches' runs, end to end.
   Values elements_of(size_t input, std::span<const Patch> patches, const Words& words) const;
   void store(size_t array, std::span<const Patch> patches, const Values& values) const;
+  /// One element, as `load_words` gives it.
+  void store_bits(size_t array, int row, int column, const Values& words) const;
 
  private:
   /// The elements in one access.

@@ -1,5 +1,8 @@
 #include "templates/gemm/boxes.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 #include "templates/elements.hpp"
 
 namespace ocblas::templates::gemm {
@@ -27,15 +30,18 @@ ptxgen::Box Mapped::box(Value along, Value across, const Item& item) const {
 }
 
 BoxWriter::BoxWriter(const Graph& graph, const Spec& spec, std::span<const Mapped> maps,
-                     Value staging, const Item& item, Value warp)
-    : buffers_(buffers_of(spec)),
+                     Value staging, const Window& tile, const Item& item, Value warp)
+    : inputs_(graph.arrays().size() - spec.products),
+      window_(tile.moved(warp * 16, warp.builder().integer(Type::u32, 0))),
+      buffers_(buffers_of(spec)),
       staging_(staging + warp * (buffers_ * kBufferBytes)),
       item_(item),
       row_(item.row + convert(Type::u64, warp * 16)) {
+  const Mapped* next_map = maps.data();
   for (size_t i = 0; spec.boxed_outputs >> i != 0; ++i) {
     if ((spec.boxed_outputs >> i & 1) == 0) continue;
     const DType dtype = graph.dtype_of(graph.outputs()[i]);
-    outputs_.push_back({i, dtype, &maps[outputs_.size()]});
+    outputs_.push_back({i, dtype, (spec.mapped_outputs >> i & 1) != 0 ? next_map++ : nullptr});
     boxes_in_group_ += kGroup * bytes_of(dtype) / kLineBytes;
   }
   if (!outputs_.empty()) wait_for_tiles(warp.builder(), 0);
@@ -55,6 +61,27 @@ void BoxWriter::store(Value group, const std::vector<Values>& results) const {
   }
 }
 
+// Neighbouring lanes take neighbouring elements, so that a store touches few sectors.
+void BoxWriter::copy_out(Value buffer, const Output& output, Value column) const {
+  const int bytes = bytes_of(output.dtype);
+  const int width = kLineBytes / bytes;
+  const int lanes = std::min(width, ptxgen::kWarpSize);
+  const Value lane = buffer.builder().thread_index() & (ptxgen::kWarpSize - 1);
+  const Value own_row = lane >> log2_of(lanes);
+  const Value own_column = lane & (lanes - 1);
+  const Value own = (own_row * kLineBytes + own_column * bytes) ^ (own_row * kVectorBytes);
+  std::vector<std::tuple<int, int, Values>> loaded;
+  for (int row = 0; row < 16; row += ptxgen::kWarpSize / lanes) {
+    for (int first = 0; first < width; first += lanes) {
+      const Value place = own ^ ((first * bytes) ^ (row % 8 * kVectorBytes));
+      loaded.emplace_back(row, first, load_words(bytes, buffer + place + row * kLineBytes));
+    }
+  }
+  const Window window = window_.moved(own_row, column + own_column);
+  for (const auto& [row, first, words] : loaded)
+    window.store_bits(inputs_ + output.position, row, first, words);
+}
+
 void BoxWriter::store_box(Value number, const Output& output, Value column,
                           std::span<const Value> values) const {
   ptxgen::Builder& builder = row_.builder();
@@ -71,10 +98,14 @@ void BoxWriter::store_box(Value number, const Output& output, Value column,
       values = values.subspan(2);
     }
   }
-  publish_shared(builder);
+  if (output.mapped != nullptr) publish_shared(builder);
   builder.warp_barrier();
+  if (output.mapped == nullptr) copy_out(buffer, output, column);
   builder.if_(elect(builder), [&] {
-    store_tile(buffer, output.mapped->box(item_.column + convert(Type::u64, column), row_, item_));
+    // Every box makes a group, even an empty one, since the wait above counts them.
+    if (output.mapped != nullptr)
+      store_tile(buffer,
+                 output.mapped->box(item_.column + convert(Type::u64, column), row_, item_));
     commit_tiles(builder);
   });
 }

@@ -2,8 +2,7 @@
 
 #include "ptxgen/async.hpp"
 #include "ptxgen/tensor_map.hpp"
-#include "templates/gemm/work.hpp"
-#include "templates/graph.hpp"
+#include "templates/gemm/arrays.hpp"
 
 namespace ocblas::templates::gemm {
 
@@ -27,10 +26,10 @@ struct Mapped {
 /// Stores a warp's 16 rows of a warpgroup's results, a box at a time.
 class BoxWriter {
  public:
-  /// `maps` are the boxed outputs', and `staging` is aligned to 1,024 bytes. This waits until the
+  /// `maps` are the mapped outputs', and `staging` is aligned to 1,024 bytes. This waits until the
   /// tile before has left it.
   BoxWriter(const Graph& graph, const Spec& spec, std::span<const Mapped> maps,
-            ptxgen::Value staging, const Item& item, ptxgen::Value warp);
+            ptxgen::Value staging, const Window& tile, const Item& item, ptxgen::Value warp);
 
   /// Takes every output's results in one group of columns, in the order of the warpgroup's sums.
   void store(ptxgen::Value group, const std::vector<Values>& results) const;
@@ -39,12 +38,16 @@ class BoxWriter {
   struct Output {
     size_t position;
     DType dtype;
-    const Mapped* mapped;
+    const Mapped* mapped;  ///< null if the warp copies it out
   };
 
   void store_box(ptxgen::Value number, const Output& output, ptxgen::Value column,
                  std::span<const ptxgen::Value> values) const;
 
+  void copy_out(ptxgen::Value buffer, const Output& output, ptxgen::Value column) const;
+
+  size_t inputs_;
+  Window window_;  ///< at the warp's first row
   int buffers_;
   ptxgen::Value staging_;
   const Item& item_;

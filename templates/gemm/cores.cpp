@@ -40,15 +40,20 @@ class ThreadTiles final : public Multiplier {
     return all;
   }
 
-  void add_step(const Values& panels, Values& sums) const override {
-    for (int k = 0; k < spec_.tile_k; ++k) {
-      const Values a = elements(0, panels[0], k);
-      Values b;
-      for (size_t factor = 1; factor < panels.size(); ++factor)
-        append(b, elements(factor, panels[factor], k));
-      for (size_t i = 0; i < sums.size(); ++i)
-        sums[i] = fma(a[i / b.size()], b[i % b.size()], sums[i]);
-    }
+  int slices() const override { return spec_.tile_k; }
+
+  Values load(const Values& panels, int slice) const override {
+    Values loaded;
+    for (size_t factor = 0; factor < panels.size(); ++factor)
+      append(loaded, elements(factor, panels[factor], slice));
+    return loaded;
+  }
+
+  void add(const Values& loaded, Values& sums) const override {
+    const std::span<const Value> b =
+        std::span(loaded).subspan(static_cast<size_t>(rows_ / lanes_m_));
+    for (size_t i = 0; i < sums.size(); ++i)
+      sums[i] = fma(loaded[i / b.size()], b[i % b.size()], sums[i]);
   }
 
  private:
@@ -103,28 +108,34 @@ class WarpTiles final : public Multiplier {
     return all;
   }
 
-  void add_step(const Values& panels, Values& sums) const override {
-    // 16-bit factors are loaded 16 by 16, whatever the instruction takes.
-    const int depth = product_.packed() == 2 ? 16 : product_.k;
-    for (int k = 0; k < spec_.tile_k; k += depth) {
-      const std::vector<Values> a = fragments(0, panels[0], k, depth);
-      std::vector<Values> b;
-      for (size_t factor = 1; factor < panels.size(); ++factor) {
-        const std::vector<Values> more = fragments(factor, panels[factor], k, depth);
-        b.insert(b.end(), more.begin(), more.end());
-      }
-      for (size_t first = 0; first < a[0].size();
-           first += static_cast<size_t>(product_.b_registers()))
-        multiply(a, b, first, sums);
-    }
+  int slices() const override { return spec_.tile_k / depth(); }
+
+  Values load(const Values& panels, int slice) const override {
+    Values loaded;
+    for (size_t factor = 0; factor < panels.size(); ++factor)
+      append(loaded, fragments(factor, panels[factor], slice * depth()));
+    return loaded;
+  }
+
+  void add(const Values& loaded, Values& sums) const override {
+    const auto length = static_cast<size_t>(product_.b_registers() * depth() / product_.k);
+    std::vector<Values> groups;
+    groups.reserve(loaded.size() / length);
+    for (size_t i = 0; i < loaded.size() / length; ++i) groups.push_back(run_in(loaded, i, length));
+    const auto in_a = static_cast<size_t>(rows_ / 8);
+    for (size_t first = 0; first < length; first += static_cast<size_t>(product_.b_registers()))
+      multiply(std::span(groups).first(in_a), std::span(groups).subspan(in_a), first, sums);
   }
 
  private:
+  /// 16-bit factors are loaded 16 by 16, whatever the instruction takes.
+  int depth() const { return product_.packed() == 2 ? 16 : product_.k; }
+
   /// For each group of eight lines, its registers along k.
-  std::vector<Values> fragments(size_t factor, Value start, int k, int depth) const {
+  Values fragments(size_t factor, Value start, int k) const {
     const Panel panel(spec_, factor);
     const int lines = factor == 0 ? rows_ : columns_;
-    std::vector<Values> groups;
+    Values groups;
     for (int line = 0; product_.packed() == 2 && line < lines; line += 16) {
       const Value within = lane_ & 7;
       // The four come in the order that the instruction wants its registers in.
@@ -134,15 +145,14 @@ class WarpTiles final : public Multiplier {
                                         : panel.offset(second + within, later);
       const Values x = builder_.load_matrices(start + own, panel.offset(line, k), panel.is_turned);
       const size_t apart = factor == 0 ? 2 : 1;
-      groups.insert(groups.end(), {{x[0], x[apart]}, {x[3 - apart], x[3]}});
+      append(groups, {x[0], x[apart], x[3 - apart], x[3]});
     }
     for (int line = 0; product_.packed() == 1 && line < lines; line += 8) {
-      Values& group = groups.emplace_back();
-      for (int i = k; i < k + depth; i += 4) {
+      for (int i = k; i < k + depth(); i += 4) {
         const Value x =
             builder_.load(product_.factor_type(), 1, start + panel.offset(lane_ >> 2, lane_ & 3),
                           panel.offset(line, i))[0];
-        group.push_back(x.type() == Type::u32 ? to_tf32(x) : x);
+        groups.push_back(x.type() == Type::u32 ? to_tf32(x) : x);
       }
     }
     return groups;

@@ -15,8 +15,13 @@ class Multiplier {
   virtual ptxgen::Value row() const = 0;
   virtual ptxgen::Value column() const = 0;
   virtual std::vector<Patch> patches() const = 0;
-  /// `panels` has the address of the warp's first line in A's panel, and in each B's.
-  virtual void add_step(const Values& panels, Values& sums) const = 0;
+
+  /// A step is multiplied in at least two slices along k.
+  virtual int slices() const = 0;
+  /// This thread's registers of A and then of the Bs. `panels` has the address of the warp's first
+  /// line in each one's panel.
+  virtual Values load(const Values& panels, int slice) const = 0;
+  virtual void add(const Values& loaded, Values& sums) const = 0;
 };
 
 /// For the cores `fma` and `warp`.

@@ -23,7 +23,8 @@ double multiplying(const Spec& spec) {
   if (spec.core == Core::warpgroup) {
     // Narrow tiles are bound by reading shared memory.
     const double each = std::max(1.86 * columns, 1.24 * (64 + columns));
-    return spec.warps() / 4.0 * each + (spec.cluster_blocks > 1 ? 46 : 23);
+    const double waiting_for_peer = spec.cluster_blocks == 1 ? 0 : spec.warps() == 4 ? 80 : 12;
+    return spec.warps() / 4.0 * each + 29 + waiting_for_peer;
   }
   const bool is_slow = spec.core == Core::fma || spec.dtype == DType::f64;
   const double per_cycle = is_slow ? 128 : 2400.0 / bytes_of(spec.dtype);
@@ -36,7 +37,7 @@ double multiplying(const Spec& spec) {
 /// A line that lies across two of the cache's takes two requests, and one across sectors a sector
 /// more.
 double requests_for_line(int alignment) {
-  return 1 + 0.66 * (1 - alignment / 128.0) + (alignment < 32 ? 0.5 : 0);
+  return 1 + 0.69 * (1 - alignment / 128.0) + (alignment < 32 ? 0.5 : 0);
 }
 
 /// One step of each of `busy` blocks, from the L2 cache.
@@ -44,7 +45,7 @@ double fetching(const Spec& spec, const Sizes& sizes, double busy) {
   const double left =
       real(std::min<int64_t>(spec.tile_m, sizes.m)) * requests_for_line(sizes.alignments[0]);
   const double right = spec.tile_n * requests_for_line(sizes.alignments[1]) / spec.cluster_blocks;
-  return (left + right) * spec.tile_k * bytes_of(spec.dtype) / 128 * busy * 0.0186;
+  return (left + right) * spec.tile_k * bytes_of(spec.dtype) / 128 * busy * 0.0184;
 }
 
 }  // namespace
@@ -62,14 +63,16 @@ double cycles_of(const Tiling& tiling, const Sizes& sizes, int multiprocessors) 
   // Without TMA's long ring, a step may wait for its own loads, unless other blocks fill the time.
   if (spec.core != Core::warpgroup)
     reading = std::max(reading, 1500.0 / (spec.stages - 1) / std::min(waves, 4.0));
-  const double step = slowest_of(multiplying(spec), fetching(spec, sizes, busy), reading);
+  // One warp alone on each scheduler leaves gaps.
+  const double gaps = spec.core == Core::fma && spec.warps() * waves < 8 ? 1.15 : 1;
+  const double step = slowest_of(multiplying(spec) * gaps, fetching(spec, sizes, busy), reading);
 
   const double area =
       real(std::min<int64_t>(spec.tile_m, divide_up(sizes.m, 16) * 16)) * spec.tile_n;
   const double merging =
-      600 + area * (0.09 + 0.002 * busy) + 3.5 * spec.tile_n * real(tiling.parts);
-  const double starting = spec.cluster_blocks > 1 ? 3600 : 2600;
-  return starting + waves * (steps * step + 410 + 0.074 * area) + (spec.is_split ? merging : 0);
+      1050 + area * (0.06 + 0.002 * busy) + 3.5 * spec.tile_n * real(tiling.parts);
+  const double starting = spec.cluster_blocks > 1 ? 3400 : 2500;
+  return starting + waves * (steps * step + 300 + 0.08 * area) + (spec.is_split ? merging : 0);
 }
 
 }  // namespace ocblas::templates::gemm

@@ -37,12 +37,6 @@ bool has_runs(Core core, const Layout& layout, size_t factor, const Hardware& ha
          (may_end_early || matrix.sizes[axis] * matrix.bytes % kVectorBytes == 0);
 }
 
-/// TMA stores whole runs of 16 bytes, even past the end of a line.
-bool can_be_boxed(const Layout& layout, const Matrix& output) {
-  return output.bytes > 1 && layout.n * output.bytes % kVectorBytes == 0 &&
-         layout.mapping(output, 0);
-}
-
 void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
   const size_t factors = 1 + size_t{spec.products};
   for (size_t array = factors; array < layout.arrays(); ++array) {
@@ -58,9 +52,14 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
     if (array < first_output) {
       if (matrix.strides[1] == 0 && array - factors < 16)
         spec.same_for_rows |= static_cast<uint16_t>(1 << (array - factors));
-    } else if (spec.core == Core::warpgroup && array - first_output < 4 &&
-               can_be_boxed(layout, matrix)) {
-      spec.boxed_outputs |= static_cast<uint8_t>(1 << (array - first_output));
+    } else if (spec.core == Core::warpgroup && array - first_output < 4 && matrix.bytes > 1 &&
+               run == Run::forward) {
+      // TMA stores whole runs of 16 bytes, even past the end of a line.
+      const bool is_mapped =
+          layout.n * matrix.bytes % kVectorBytes == 0 && layout.mapping(matrix, 0);
+      const unsigned bit = 1U << (array - first_output);
+      spec.boxed_outputs = (spec.boxed_outputs | bit) & 15;
+      spec.mapped_outputs = (spec.mapped_outputs | (is_mapped ? bit : 0)) & 15;
     }
   }
 }
@@ -108,7 +107,7 @@ bool gains_from_aligning(const Problem& problem, const Layout& layout, size_t fa
   const double elements = static_cast<double>(matrix.sizes[1]) * static_cast<double>(sizes.k) *
                           static_cast<double>(sizes.batch);
   return best_tiling(spec, sizes, hardware).cycles + cycles_to_copy(elements * matrix.bytes) <
-         93 * 0.01 * before;
+         0.93 * before;
 }
 
 /// Whether a copy of a factor, which costs about two more readings of it, would be repaid.
@@ -209,9 +208,9 @@ void Plan::write(KernelArguments& arguments, size_t scalars, std::vector<MapArgu
   const Spec& own = spec();
   maps.clear();
   for (size_t array = 0; own.core == Core::warpgroup && array < layout_.arrays(); ++array) {
-    const bool is_boxed = array >= first_output_ && array - first_output_ < 8 &&
-                          (own.boxed_outputs >> (array - first_output_) & 1) != 0;
-    if (array <= own.products || is_boxed) maps.push_back({array, mapping_of(array).map});
+    const bool is_mapped = array >= first_output_ && array - first_output_ < 8 &&
+                           (own.mapped_outputs >> (array - first_output_) & 1) != 0;
+    if (array <= own.products || is_mapped) maps.push_back({array, mapping_of(array).map});
   }
   std::vector<uint64_t>& all = arguments.all;
   all.assign(maps.size() * ptxgen::kTensorMapWords, 0);

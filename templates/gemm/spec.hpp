@@ -42,7 +42,9 @@ struct Spec {
   bool b_has_runs : 1 = false;
   bool is_ragged : 1 = false;  ///< the epilogue's runs are not all aligned, so go by element
   uint8_t unused : 2 = 0;
-  uint8_t boxed_outputs = 0;   ///< a bit for each of the first outputs that TMA stores
+  uint8_t boxed_outputs : 4 =
+      0;  ///< a bit for each of the first outputs that goes through shared memory
+  uint8_t mapped_outputs : 4 = 0;  ///< those of them that TMA stores
   uint16_t same_for_rows = 0;  ///< a bit for each of the epilogue's first inputs that is, as a bias
   RunTable runs{};             ///< of the epilogue's arrays, along n
 

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "ptxgen/async.hpp"
 #include "templates/elements.hpp"
 #include "templates/gemm/cores.hpp"
@@ -42,6 +44,12 @@ class StagedWalk {
   }
 
  private:
+  /// Variables that go from step to step.
+  struct Held {
+    Values sums;
+    Values first_slice;
+  };
+
   bool is_async() const { return builder_.target().has(ptxgen::kAsyncCopies); }
 
   void wait(int pending) const {
@@ -79,46 +87,58 @@ class StagedWalk {
     return run_in(last, 0, loaders_.size());
   }
 
-  /// The state is the sources, the step and its stage. `sums` are variables.
-  Values run_steps(const Values& initial, const Values& sums, Value end_step,
+  /// The state is the sources, the step and its stage. The block meets before a step's last slice
+  /// and not after it, so that warps multiply while they wait for the next step's first.
+  Values run_steps(const Values& initial, const Held& held, Value end_step,
                    bool loads_whole) const {
     return builder_.loop(initial, [&](const Values& state) {
       const Value step = state[loaders_.size()];
       const Value stage = state.back();
-      const auto add_step = [&] {
-        Values added = sums;
-        core_->add_step(starts_in(stage), added);
-        builder_.assign(sums, added);
-      };
-      wait(spec_.stages - 2);
-      builder_.barrier();
-      // Last if there is time, so that ptxas can put the copies among the step's last products.
-      const bool loads_last = spec_.stages > 2;
-      if (loads_last) add_step();
-      Values next = load(select(stage == 0, spec_.stages - 1, stage - 1), state,
-                         step + (spec_.stages - 1), loads_whole);
-      if (!loads_last) add_step();
-      append(next, {step + 1, select(stage == spec_.stages - 1, 0, stage + 1)});
+      const Value next_stage = select(stage == spec_.stages - 1, 0, stage + 1);
+      const Values starts = starts_in(stage);
+      Values sums = held.sums;
+      Values slice = held.first_slice;
+      Values next;
+      for (int i = 1; i < core_->slices(); ++i) {
+        const Values later = core_->load(starts, i);
+        if (i == 1)
+          next = load(select(stage == 0, spec_.stages - 1, stage - 1), state,
+                      step + (spec_.stages - 1), loads_whole);
+        core_->add(std::exchange(slice, later), sums);
+      }
+      const Values first_slice = first_slice_in(next_stage);
+      core_->add(slice, sums);
+      builder_.assign(held.sums, sums);
+      builder_.assign(held.first_slice, first_slice);
+      append(next, {step + 1, next_stage});
       return Pass{next, step + 1 < end_step};
     });
+  }
+
+  /// Waits until the stage is full.
+  Values first_slice_in(Value stage) const {
+    wait(spec_.stages - 2);
+    builder_.barrier();
+    return core_->load(starts_in(stage), 0);
   }
 
   Values multiply(Values state) const {
     const auto count = static_cast<size_t>(spec_.tile_m * spec_.tile_n / spec_.block_threads());
     const Values sums =
         builder_.variables(Values(count, builder_.real(carried_type(spec_.dtype), 0)));
+    const Held held{sums, builder_.variables(first_slice_in(builder_.integer(Type::u32, 0)))};
     append(state, {item_.first_step, builder_.integer(Type::u32, 0)});
     // A branch inside the loop would cost what it saves. FMA's step is too long to compile twice.
-    if (spec_.core == Core::warp && 1) {
+    if (spec_.core == Core::warp) {
       Value whole_steps = item_.end_step;
       for (const PanelLoader& loader : loaders_)
         whole_steps = min(whole_steps, loader.whole_steps());
       const int ahead = spec_.stages - 1;
       state = builder_.replace_if(item_.first_step + ahead < whole_steps, state, [&] {
-        return run_steps(state, sums, whole_steps - ahead, true);
+        return run_steps(state, held, whole_steps - ahead, true);
       });
     }
-    run_steps(state, sums, item_.end_step, false);
+    run_steps(state, held, item_.end_step, false);
     return sums;
   }
 

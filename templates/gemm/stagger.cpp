@@ -7,7 +7,7 @@ namespace ocblas::templates::gemm {
 using ptxgen::Value;
 
 // Parts may differ in length, and the parity holds only if every item waits or none does.
-bool Stagger::is_used() const { return spec_.warps() > 4 && !spec_.is_split && 1; }
+bool Stagger::is_used() const { return spec_.warps() > 4 && !spec_.is_split; }
 
 void Stagger::set_up() const {
   if (is_used()) builder_.init_mbarrier(mbarrier_, 1);

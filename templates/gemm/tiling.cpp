@@ -29,13 +29,16 @@ constexpr auto kWarpgroupShapes = std::to_array<Shape>({{128, 256, 8, 1},
                                                         {64, 192, 4, 1},
                                                         {64, 128, 4, 1},
                                                         {64, 64, 4, 1},
+                                                        {32, 256, 4, 1},
+                                                        {32, 128, 4, 1},
+                                                        {32, 64, 4, 1},
                                                         {16, 256, 4, 1},
                                                         {16, 128, 4, 1},
                                                         {16, 64, 4, 1}});
 constexpr auto kWarpShapes =
     std::to_array<Shape>({{128, 128, 2, 2}, {64, 64, 2, 2}, {16, 128, 1, 4}});
-constexpr auto kThreadShapes =
-    std::to_array<Shape>({{128, 256, 2, 4}, {128, 128, 2, 2}, {64, 64, 2, 2}, {16, 256, 1, 4}});
+constexpr auto kThreadShapes = std::to_array<Shape>(
+    {{128, 256, 2, 4}, {128, 128, 2, 2}, {128, 64, 2, 2}, {64, 64, 2, 2}, {16, 256, 1, 4}});
 // Sums in f64 take twice the registers.
 constexpr auto kF64WarpShapes =
     std::to_array<Shape>({{128, 64, 2, 2}, {64, 64, 2, 2}, {16, 128, 1, 4}});
@@ -43,14 +46,16 @@ constexpr auto kF64WarpShapes =
 std::span<const Shape> shapes_for(const Spec& spec) {
   if (spec.core == Core::warpgroup) return kWarpgroupShapes;
   if (spec.core == Core::fma)
-    return std::span(kThreadShapes).subspan(spec.dtype == DType::f64 ? 2 : 0);
+    return std::span(kThreadShapes).subspan(spec.dtype == DType::f64 ? 3 : 0);
   return spec.dtype == DType::f64 ? kF64WarpShapes : kWarpShapes;
 }
 
 bool suits(const Shape& shape, const Spec& spec, const Sizes& sizes) {
   if (spec.core != Core::warpgroup) return true;
+  // TMA is slow to fill rows with zeros. It loads a turned A only 64 rows at a time.
+  const int64_t fewest_rows = spec.is_a_turned || sizes.m > 32 ? kGroup : sizes.m > 16 ? 32 : 16;
   return shape.n % (kGroup * spec.products) == 0 &&
-         (shape.m >= kGroup || (!spec.is_a_turned && sizes.m <= shape.m));
+         (fewest_rows < kGroup ? shape.m == fewest_rows : shape.m >= kGroup);
 }
 
 int depth_of(const Spec& spec) {

@@ -9,9 +9,9 @@ namespace ocblas::templates::gemm {
 /// the parameters of Work and then those of Arrays.
 void walk_staged(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
 
-/// Blocks that stay, and take item after item. It takes a tensor map for each factor and each boxed
-/// output; Work; the numbers of items and of clusters; for each map, its third index's step along
-/// each axis of the batch; and Arrays.
+/// Blocks that stay, and take item after item. It takes a tensor map for each factor and each
+/// mapped output; Work; the numbers of items and of clusters; for each map, its third index's step
+/// along each axis of the batch; and Arrays.
 void walk_warpgroups(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
 
 }  // namespace ocblas::templates::gemm

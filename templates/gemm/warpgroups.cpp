@@ -21,7 +21,7 @@ using Pass = ptxgen::Builder::Pass;
 
 std::vector<Mapped> declare_maps(ptxgen::Builder& builder, const Spec& spec) {
   std::vector<Mapped> maps;
-  for (int i = 0; i < 1 + spec.products + std::popcount(spec.boxed_outputs); ++i)
+  for (int i = 0; i < 1 + spec.products + std::popcount(unsigned{spec.mapped_outputs}); ++i)
     maps.push_back({builder.tensor_map(format_text("map{}", i))});
   return maps;
 }
@@ -172,7 +172,7 @@ class WarpgroupWalk {
 
   void finish(const Epilogue& epilogue, const Item& item, Value warp, const Values& sums) const {
     const BoxWriter writer(graph_, spec_, std::span(maps_).subspan(1 + size_t{spec_.products}),
-                           staging_, item, warp);
+                           staging_, Window(spec_, arrays_, item), item, warp);
     epilogue.finish(
         patches(), kGroup / 4, sums,
         [&](Value group, const std::vector<Values>& results) { writer.store(group, results); });
