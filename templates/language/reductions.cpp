@@ -43,7 +43,8 @@ Typed as_float(const Typed& x) {
 Term as_word(Term x) { return bytes_of(x.dtype()) < 4 ? cast(x, DType::i32) : x; }
 
 Typed sum(Promotion& /*promotion*/, Arguments arguments, const Along& along) {
-  const Typed x = typed(arguments[0]);
+  const Typed& x = arguments[0];
+  if (!x.dtype) return x;
   return is_float(x) ? Typed{reduce(P::sum, x.term, along), x.dtype}
                      : with_type(reduce(P::sum, cast(x.term, DType::i64), along));
 }
@@ -51,8 +52,8 @@ Typed sum(Promotion& /*promotion*/, Arguments arguments, const Along& along) {
 // Integers go through f64, since i64's sum could wrap and f32 would lose their differences.
 template <Primitive kPrimitive>
 Typed moment(Promotion& /*promotion*/, Arguments arguments, const Along& along) {
-  const Typed x = typed(arguments[0]);
-  if (is_float(x)) return {reduce(kPrimitive, x.term, along), x.dtype};
+  const Typed& x = arguments[0];
+  if (!x.dtype || is_float(x)) return {reduce(kPrimitive, x.term, along), x.dtype};
   if (kPrimitive == P::mean && x.dtype != DType::i64)
     return with_type(reduce(P::mean, DType::f32, cast(x.term, DType::i64), along));
   return with_type(cast(reduce(kPrimitive, cast(x.term, DType::f64), along), DType::f32));
@@ -60,7 +61,8 @@ Typed moment(Promotion& /*promotion*/, Arguments arguments, const Along& along) 
 
 template <Primitive kPrimitive>
 Typed extreme(Promotion& /*promotion*/, Arguments arguments, const Along& along) {
-  const Typed x = typed(arguments[0]);
+  const Typed& x = arguments[0];
+  if (!x.dtype) return x;
   return {cast(reduce(kPrimitive, as_word(x.term), along), x.term.dtype()), x.dtype};
 }
 
