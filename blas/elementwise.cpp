@@ -1,5 +1,7 @@
 #include "blas/elementwise.hpp"
 
+#include <algorithm>
+
 #include "blas/checks.hpp"
 #include "blas/launch.hpp"
 #include "templates/elementwise/named.hpp"
@@ -42,6 +44,13 @@ void run(const Call& call, const templates::Operation& operation,
   const elementwise::NamedSpec spec = elementwise::plan(
       operation, dtype, result, elementwise::variant_for(addresses), call.device->facts().target);
   const uint32_t blocks = checked_blocks(blocks_for(spec, arguments.n), arguments.n);
+  if (arguments.n >= Trail::kFewestBytes / bytes_of(result)) {
+    Trail& trail = call.handle.trail;
+    const bool is_backward = std::ranges::any_of(
+        inputs, [&](const Array& input) { return trail.ends_at_end_of(input.address()); });
+    trail.leave(out.address(), is_backward);
+    if (is_backward) parameters[0] = -n;
+  }
   launch(call, kernel_for(call, spec), blocks, {parameters.data(), used});
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "blas/error.hpp"
+#include "blas/trail.hpp"
 #include "blas/workspace.hpp"
 #include "driver/device.hpp"
 
@@ -21,6 +22,7 @@ struct ocblas_handle {
   std::array<std::atomic<bool>, 2> options{true, true};  ///< by ocblas_option_t
   std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
   ocblas::blas::WorkspaceSetting workspace;
+  ocblas::blas::Trail trail;
 };
 
 namespace ocblas::blas {

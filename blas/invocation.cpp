@@ -59,6 +59,21 @@ void encode_maps(const Call& call, Step& step) {
   }
 }
 
+/// Only the contiguous kernels can go backward, but any may leave a trail.
+void choose_direction(Trail& trail, Step& step) {
+  const size_t inputs = step.stage->inputs;
+  const templates::Graph& graph = step.stage->formula->graph;
+  if (step.count < Trail::kFewestBytes / bytes_of(graph.dtype_of(graph.outputs()[0]))) return;
+  bool is_backward = false;
+  const auto* spec = std::get_if<templates::elementwise::Spec>(&step.spec);
+  if (spec != nullptr && spec->is_contiguous()) {
+    for (size_t i = 0; i < inputs; ++i)
+      is_backward = is_backward || trail.ends_at_end_of(step.arguments.address(i));
+    step.arguments.all[0] = static_cast<uint64_t>(is_backward ? -step.count : step.count);
+  }
+  trail.leave(step.arguments.address(inputs), is_backward);
+}
+
 void log_plan(const Step& step) {
   const auto* spec = std::get_if<gemm::Spec>(&step.spec);
   if (spec != nullptr && driver::log_enabled(driver::LogLevel::debug))
@@ -97,6 +112,7 @@ void Invocation::perform(const Call& call, Step& step, Goal goal,
           (storage.is_temporary ? scratch_data : arguments_.tensor(storage.id).view.address);
     }
     encode_maps(call, step);
+    choose_direction(call.handle.trail, step);
     if (scratch && step.is_split()) {
       step.arguments.all[step.tickets_argument()] = scratch->tickets();
       step.arguments.all[step.records_argument()] = scratch_data + steps_.records_offset();

@@ -1,5 +1,6 @@
 // The arrays are cut into a head, whole runs, and a tail. Each block takes one tile of runs, which
 // is faster than a grid-stride loop. Block 0 also does the head and the tail, an element a thread.
+// A negative count means that the blocks take their tiles from the last to the first.
 
 #include "templates/axes.hpp"
 #include "templates/elements.hpp"
@@ -20,7 +21,8 @@ class ContiguousWalk {
   ContiguousWalk(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
       : builder_(builder),
         spec_(spec),
-        n_(bitcast(Type::u64, builder.parameter("n", Type::s64))),
+        count_(builder.parameter("n", Type::s64)),
+        n_(bitcast(Type::u64, abs(count_))),
         operands_(builder, graph, spec, 0) {}
 
   void emit() {
@@ -37,7 +39,9 @@ class ContiguousWalk {
     }
     const Value thread = convert(Type::u64, builder_.thread_index());
     const Value block = builder_.block_index();
-    const Value first_run = convert(Type::u64, block) * spec_.runs_per_block() + thread;
+    const Value last_block = convert(Type::u32, (n_ - 1) >> log2_of(spec_.elements_per_block()));
+    const Value tile = select(count_ < 0, last_block - block, block);
+    const Value first_run = convert(Type::u64, tile) * spec_.runs_per_block() + thread;
 
     wait_for_inputs(builder_);
     builder_.if_(first_run < runs, [&] { whole_runs(head, first_run, runs); });
@@ -84,6 +88,7 @@ class ContiguousWalk {
   ptxgen::Builder& builder_;
   const Spec& spec_;
   // The parameters are declared in the order of these members.
+  Value count_;
   Value n_;
   Operands operands_;
 };

@@ -39,6 +39,7 @@ struct Spec {
   /// one element lie `forward` or `across` whatever the stride.
   RunTable runs{};
 
+  bool is_contiguous() const { return variant == Variant::aligned || variant == Variant::shifted; }
   int runs_per_block() const { return block_threads * runs_per_thread; }
   int elements_per_block() const { return runs_per_block() * run_length; }
 };
