@@ -8,14 +8,15 @@ target_link_libraries(bench_probe PRIVATE bench_support)
 
 add_library(bench MODULE
   bandwidth.cpp blas.cpp chain.cpp expressions.cpp first_use.cpp gemm.cpp gemv.cpp host_cost.cpp
-  main.cpp new_expressions.cpp products.cpp rows.cpp run_probe.cpp small_reductions.cpp sums.cpp)
+  main.cpp new_expressions.cpp poisson.cpp products.cpp programs.cpp rows.cpp
+  run_probe.cpp small_reductions.cpp sums.cpp ../examples/mlp/block.c)
 target_link_libraries(bench PRIVATE bench_support CLI11::CLI11)
 set_target_properties(bench PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(bench bench_probe)
 
 # CUB's DeviceTransform came with CUDA 12.9.
 if(CMAKE_CUDA_COMPILER AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.9)
-  target_sources(bench PRIVATE cub_peer.cu)
-  target_compile_definitions(bench PRIVATE OCBLAS_BENCH_WITH_CUB)
+  target_sources(bench PRIVATE cub_peer.cu poisson_peer.cu)
+  target_compile_definitions(bench PRIVATE OCBLAS_BENCH_WITH_CUDA)
   target_link_libraries(bench PRIVATE CUDA::cudart_static)
 endif()

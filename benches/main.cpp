@@ -32,7 +32,10 @@ const std::vector<std::pair<std::string, void (*)(Run&)>> kGroups{
     {"random-gemm", random_gemm},
     {"skinny-gemm", skinny_gemm},
     {"epilogues", epilogues},
-    {"first-gemm", first_gemm}};
+    {"first-gemm", first_gemm},
+    {"mlp", mlp},
+    {"poisson", poisson},
+    {"adamw", adamw}};
 
 int run_groups(int argc, char** argv, test::Peer pytorch) {
   CLI::App app("Measures ocblas beside its peers. The exit status is 1 if a target is missed.",

@@ -10,7 +10,7 @@ namespace ocblas::test {
 
 /// with_pytorch.py declares the same struct.
 struct PeerCall {
-  const char* op;  ///< or "compiled NAME" or "cupy NAME", for those in pytorch_fusions.py
+  const char* op;  ///< or "compiled NAME", "cupy NAME" or "program NAME": see with_pytorch.py
   const char* dtype;
   int64_t n;
   std::array<const void*, 3> inputs;  ///< null after the last

@@ -36,6 +36,7 @@ def make_peer() -> Any:
         return None
     import pytorch_fusions
     import pytorch_operations
+    import pytorch_programs
 
     print(f"Beside PyTorch {pytorch_operations.VERSION}", flush=True)
 
@@ -47,6 +48,9 @@ def make_peer() -> Any:
             if family == "cupy":
                 seconds = pytorch_fusions.cupy_first_result(name, call.s, call.n, arrays)
                 return NO_SUCH_OPERATION if seconds is None else seconds
+            if family == "program":
+                work = pytorch_programs.program(name, call.n, tuple(arrays))
+                return pytorch_operations.seconds_each(work, call.repeats)
             if family == "compiled":
                 dtype = call.dtype.decode()
                 fused = pytorch_fusions.compiled(name, dtype, call.n, int(call.s), arrays)
