@@ -121,7 +121,9 @@ if(CMAKE_CUDA_COMPILER)
   add_subdirectory(proof)
 endif()
 
-add_test(NAME Example.Demo COMMAND demo)
+add_subdirectory(docs)
+add_subdirectory(examples)
+
 if(NOT OCBLAS_SANITIZE)
   add_test(NAME Package.InstallsAndLinks
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
