@@ -1,7 +1,5 @@
 #include "blas/handle.hpp"
 
-#include <utility>
-
 #include "blas/registry.hpp"
 #include "ptxgen/text.hpp"
 
@@ -27,6 +25,13 @@ auto& slot(Slots& slots, int which, std::string_view type) {
 
 std::atomic<bool>& option(ocblas_handle_t handle, ocblas_option_t which) {
   return slot(required(handle, "handle").options, which, "ocblas_option_t");
+}
+
+void require_pointer_mode(ocblas_pointer_mode_t mode) {
+  if (mode != OCBLAS_POINTER_MODE_HOST && mode != OCBLAS_POINTER_MODE_DEVICE) {
+    throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
+                  format_text("mode is {}, and an ocblas_pointer_mode_t is 0 or 1", int{mode}));
+  }
 }
 
 }  // namespace
@@ -78,11 +83,7 @@ ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_counter_t whic
 ocblas_status_t ocblas_set_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t mode) {
   return guarded(__func__, [&] {
     ocblas_handle& target = required(handle, "handle");
-    if (mode != OCBLAS_POINTER_MODE_HOST && mode != OCBLAS_POINTER_MODE_DEVICE) {
-      throw Refusal(
-          OCBLAS_STATUS_INVALID_VALUE,
-          ocblas::format_text("mode is {}, and an ocblas_pointer_mode_t is 0 or 1", int{mode}));
-    }
+    require_pointer_mode(mode);
     target.pointer_mode = mode;
   });
 }
@@ -107,13 +108,23 @@ ocblas_status_t ocblas_get_math_mode(ocblas_handle_t handle, ocblas_math_t* mode
   return guarded(__func__, [&] { required(mode, "mode") = required(handle, "handle").math_mode; });
 }
 
-ocblas_status_t ocblas_exchange_thread_pointer_mode(int* mode) {
+ocblas_status_t ocblas_push_thread_pointer_mode(ocblas_pointer_mode_t mode) {
   return guarded(__func__, [&] {
-    if (required(mode, "mode") < kNoPointerMode || *mode > OCBLAS_POINTER_MODE_DEVICE) {
-      throw Refusal(
-          OCBLAS_STATUS_INVALID_VALUE,
-          ocblas::format_text("*mode is {}; it must be -1 or an ocblas_pointer_mode_t", *mode));
+    require_pointer_mode(mode);
+    auto& [modes, depth] = thread_pointer_modes;
+    if (depth == modes.size()) {
+      throw Refusal(OCBLAS_STATUS_LIMIT_EXCEEDED,
+                    ocblas::format_text("this thread has pushed {} modes; pop each one", depth));
     }
-    std::swap(*mode, thread_pointer_mode);
+    modes[depth++] = mode;
+  });
+}
+
+ocblas_status_t ocblas_pop_thread_pointer_mode() {
+  return guarded(__func__, [] {
+    if (thread_pointer_modes.depth == 0) {
+      throw Refusal(OCBLAS_STATUS_INVALID_VALUE, "this thread has no mode to pop");
+    }
+    --thread_pointer_modes.depth;
   });
 }

@@ -27,11 +27,16 @@ struct ocblas_handle {
 
 namespace ocblas::blas {
 
-inline constexpr int kNoPointerMode = -1;
-inline constinit thread_local int thread_pointer_mode = kNoPointerMode;
+/// Of a fixed size, so that it allocates nothing and still works in a static destructor.
+struct PointerModeStack {
+  std::array<ocblas_pointer_mode_t, 16> modes{};
+  size_t depth = 0;
+};
+inline constinit thread_local PointerModeStack thread_pointer_modes;
 
-inline int pointer_mode_for(const ocblas_handle& handle) {
-  return thread_pointer_mode == kNoPointerMode ? handle.pointer_mode.load() : thread_pointer_mode;
+inline ocblas_pointer_mode_t pointer_mode_for(const ocblas_handle& handle) {
+  const auto& [modes, depth] = thread_pointer_modes;
+  return depth == 0 ? handle.pointer_mode.load() : modes[depth - 1];
 }
 
 /// One call of the API: the handle's settings as they were at its start, and its context current.

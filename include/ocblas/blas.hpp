@@ -207,10 +207,9 @@ class BlasMethods {
   /// Other threads may be using the handle, so its own mode is neither read nor changed.
   template <class Function, class... Arguments>
   void call(ocblas_pointer_mode_t mode, Function function, Arguments... arguments) const {
-    int exchanged = mode;
-    ocblas_exchange_thread_pointer_mode(&exchanged);
+    check(ocblas_push_thread_pointer_mode(mode));
     const ocblas_status_t status = function(static_cast<const Handle&>(*this).get(), arguments...);
-    ocblas_exchange_thread_pointer_mode(&exchanged);
+    ocblas_pop_thread_pointer_mode();
     check(status);
   }
 

@@ -110,9 +110,10 @@ OCBLAS_API ocblas_status_t ocblas_get_math_mode(ocblas_handle_t handle, ocblas_m
 OCBLAS_API ocblas_status_t ocblas_set_workspace(ocblas_handle_t handle, void* workspace, size_t bytes);
 OCBLAS_API ocblas_status_t ocblas_get_workspace(ocblas_handle_t handle, void** workspace, size_t* bytes);
 OCBLAS_API ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_counter_t which, int64_t* value);
-/* For wrappers, which must not change a handle that threads share. Swaps *mode with this thread's own
- * pointer mode, which overrules every handle's unless it is -1, as it is at first. */
-OCBLAS_API ocblas_status_t ocblas_exchange_thread_pointer_mode(int* mode);
+/* For wrappers, which must not change a handle that threads share. Until its pop, the mode overrules
+ * every handle's in this thread's calls. Pairs nest, up to 16 deep. */
+OCBLAS_API ocblas_status_t ocblas_push_thread_pointer_mode(ocblas_pointer_mode_t mode);
+OCBLAS_API ocblas_status_t ocblas_pop_thread_pointer_mode(void);
 
 /* ---- Memory. These are a convenience: any CUDA allocator's memory works. ---- */
 

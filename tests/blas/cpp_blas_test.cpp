@@ -267,10 +267,34 @@ TEST(CppPointerMode, IsLeftToCCallsEvenAfterAFailure) {
   EXPECT_EQ(h.pointer_mode(), OCBLAS_POINTER_MODE_DEVICE);
   EXPECT_OK(ocblas_sscal(h.get(), 1, x.data() + 1, x.data(), 1));
   EXPECT_THAT(x.to_host(), ElementsAre(6, 2));
+}
 
-  int mode = 2;
-  EXPECT_REFUSED(ocblas_exchange_thread_pointer_mode(&mode), INVALID_VALUE, "mode is 2");
-  EXPECT_REFUSED(ocblas_exchange_thread_pointer_mode(nullptr), INVALID_VALUE, "mode is null");
+TEST(ThreadPointerMode, OverrulesTheHandleUntilItsPopAndNests) {
+  Handle h;
+  Buffer<float> x(h, {1, 2});
+  const float three = 3;
+  ASSERT_OK(ocblas_push_thread_pointer_mode(OCBLAS_POINTER_MODE_DEVICE));
+  h.scal(5, x.subspan(0, 1));
+  EXPECT_OK(ocblas_sscal(h.get(), 1, x.data() + 1, x.data(), 1));
+  EXPECT_EQ(h.pointer_mode(), OCBLAS_POINTER_MODE_HOST);
+  ASSERT_OK(ocblas_pop_thread_pointer_mode());
+  EXPECT_OK(ocblas_sscal(h.get(), 1, &three, x.data(), 1));
+  EXPECT_THAT(x.to_host(), ElementsAre(30, 2));
+}
+
+TEST(ThreadPointerMode, RefusesAnUnknownModeAndUnpairedCalls) {
+  EXPECT_REFUSED(ocblas_push_thread_pointer_mode(static_cast<ocblas_pointer_mode_t>(2)),
+                 INVALID_VALUE, "mode is 2");
+  Handle h;
+  Buffer<float> x(h, {1, 2});
+  constexpr int kDeepest = 16;
+  for (int i = 0; i < kDeepest; ++i)
+    EXPECT_OK(ocblas_push_thread_pointer_mode(OCBLAS_POINTER_MODE_HOST));
+  EXPECT_REFUSED(ocblas_push_thread_pointer_mode(OCBLAS_POINTER_MODE_HOST), LIMIT_EXCEEDED,
+                 "has pushed 16 modes");
+  EXPECT_THROW(h.scal(2, x), Error);
+  for (int i = 0; i < kDeepest; ++i) EXPECT_OK(ocblas_pop_thread_pointer_mode());
+  EXPECT_REFUSED(ocblas_pop_thread_pointer_mode(), INVALID_VALUE, "no mode to pop");
 }
 
 TEST(CppPointerMode, DoesNotLeakBetweenThreadsThatShareAHandle) {
