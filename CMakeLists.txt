@@ -12,6 +12,8 @@ project(ocblas
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+else()
+  option(OCBLAS_INSTALL "Install ocblas, with ocblas-dump, when the parent project is installed" OFF)
 endif()
 option(OCBLAS_WERROR "Treat warnings as errors" OFF)
 option(OCBLAS_USE_TOOLKIT "Build the tests and benchmarks that need the CUDA toolkit, if found" ON)
@@ -21,7 +23,6 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Rooms.cmake)
@@ -30,10 +31,17 @@ add_subdirectory(ptxgen)
 add_subdirectory(templates)
 add_subdirectory(driver)
 add_subdirectory(blas)
-add_subdirectory(tools/dump)
-
 include(cmake/Libraries.cmake)
-include(cmake/Install.cmake)
+
+if(PROJECT_IS_TOP_LEVEL OR OCBLAS_INSTALL)
+  ocblas_require(nlohmann_json nlohmann-json3-dev)
+  ocblas_require(CLI11 libcli11-dev)
+  add_subdirectory(tools/dump)
+  include(cmake/Install.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Packages.cmake)
+endif()
 
 if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
   include(cmake/Toolkit.cmake)

@@ -7,9 +7,14 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+  # The parent's flags reach this code too, and it must keep its NaNs and its rounding.
+  add_compile_options(-fno-fast-math)
+endif()
 
 # The simulator must round each step as the GPU does, so nothing may be contracted.
 set(host_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -ffp-contract=off)

@@ -8,8 +8,6 @@ endfunction()
 find_package(Threads REQUIRED)
 ocblas_require(fmt libfmt-dev)
 ocblas_require(spdlog libspdlog-dev)
-ocblas_require(nlohmann_json nlohmann-json3-dev)
-ocblas_require(CLI11 libcli11-dev)
 
 # spdlog's own header-only target still links the shared fmt, which libocblas must not need.
 add_library(ocblas_spdlog INTERFACE)

@@ -1,10 +1,13 @@
 include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ocblas)
 
-install(TARGETS ocblas ocblas_static EXPORT ocblas)
+install(TARGETS ocblas ocblas_static EXPORT ocblas INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ocblas-dump)
 install(DIRECTORY include/ocblas TYPE INCLUDE)
+# Not TYPE DOC, which in a subproject is the parent's folder.
+install(FILES NOTICES.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/ocblas)
 install(EXPORT ocblas NAMESPACE ocblas:: FILE ocblasConfig.cmake DESTINATION ${package_dir})
 
 # Every release keeps the interface of those before it.

@@ -4,8 +4,7 @@ set(room_objects "")
 foreach(room ptxgen templates driver blas)
   list(APPEND room_objects $<TARGET_OBJECTS:ocblas_${room}>)
 endforeach()
-set(public_includes
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set(public_includes $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 add_library(ocblas SHARED ${room_objects})
 add_library(ocblas::ocblas ALIAS ocblas)

@@ -1,0 +1,30 @@
+# What `cpack` makes: a relocatable .tar.gz and, where Debian's tools are, a .deb.
+
+set(CPACK_GENERATOR TGZ)
+find_program(OCBLAS_DPKG_SHLIBDEPS dpkg-shlibdeps)
+if(OCBLAS_DPKG_SHLIBDEPS)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+
+set(CPACK_PACKAGE_FILE_NAME ocblas-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_CONTACT ocblas CACHE STRING "The Maintainer field of the .deb")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+# Folders would otherwise get the packager's umask.
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/PackagePermissions.cmake)
+
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "The shared and static libraries, their C and C++ headers, and ocblas-dump.
+Running on a GPU needs the NVIDIA driver, but not the CUDA toolkit.")
+# Depends has only the runtimes. The driver is opened at run time, and its package has many names.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# Lets other packages depend on this one, and runs ldconfig when it is installed.
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+
+set(CPACK_SOURCE_GENERATOR TGZ)
+set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/(build[^/]*|\\.git)/" "^${PROJECT_BINARY_DIR}/")
+
+include(CPack)
