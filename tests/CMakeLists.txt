@@ -125,6 +125,16 @@ add_subdirectory(docs)
 add_subdirectory(examples)
 
 if(NOT OCBLAS_SANITIZE)
-  add_test(NAME Package.InstallsAndLinks
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+  set(package ${CMAKE_CURRENT_SOURCE_DIR}/package)
+  set(header ${PROJECT_SOURCE_DIR}/include/ocblas/ocblas.h)
+  set(this_build ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR})
+  add_test(NAME Package.InstallsAndLinks COMMAND ${package}/check.sh install ${this_build})
+  add_test(NAME Package.TarballWorksAnywhere COMMAND ${package}/check.sh tgz ${this_build})
+  add_test(NAME Package.DebWorks COMMAND ${package}/check.sh deb ${this_build})
+  # Each of them writes the build's install_manifest.txt.
+  set_tests_properties(Package.InstallsAndLinks Package.TarballWorksAnywhere Package.DebWorks
+    PROPERTIES RESOURCE_LOCK install SKIP_RETURN_CODE 77)
+  add_test(NAME Package.IsSmallAndSelfContained COMMAND ${package}/footprint.sh $<TARGET_FILE:ocblas>)
+  add_test(NAME Package.KeepsItsAbi COMMAND ${package}/abi.sh ${header} $<TARGET_FILE:ocblas>)
+  add_test(NAME Package.GuardsCanFail COMMAND ${package}/guards_test.sh ${header})
 endif()

@@ -1,0 +1,33 @@
+# A user's project. It takes ocblas from OCBLAS_URL if that is set, and else from where it is installed.
+cmake_minimum_required(VERSION 3.22)
+project(consumer C)
+if(WITH_CXX)
+  enable_language(CXX)
+endif()
+include(CTest)
+
+if(OCBLAS_URL)
+  include(FetchContent)
+  FetchContent_Declare(ocblas GIT_REPOSITORY ${OCBLAS_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(ocblas)
+else()
+  find_package(ocblas 0.1 REQUIRED)
+endif()
+
+function(add_programs source)
+  cmake_path(GET source EXTENSION suffix)
+  foreach(library ocblas ocblas_static)
+    set(program ${library}${suffix}.out)
+    add_executable(${program} ${source})
+    target_link_libraries(${program} ocblas::${library})
+    target_compile_options(${program} PRIVATE -Wall -Wextra -Wpedantic -Werror)
+    set_target_properties(${program} PROPERTIES NO_SYSTEM_FROM_IMPORTED ON
+      C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+    add_test(NAME ${program} COMMAND ${program})
+  endforeach()
+endfunction()
+
+add_programs(main.c)
+if(WITH_CXX)
+  add_programs(main.cpp)
+endif()
