@@ -194,7 +194,8 @@ class Walk {
   void store_held(const Sweep& sweep, std::span<Visit> visits) const {
     const auto outputs =
         static_cast<size_t>(std::ranges::count(graph_.outputs(), false, &Port::per_row));
-    const size_t step = visits.size() * outputs <= 4 ? visits.size() : 2;
+    const bool is_tight = spec_.resident_blocks == 2 && spec_.run_length > 4;
+    const size_t step = is_tight ? 1 : visits.size() * outputs <= 4 ? visits.size() : 2;
     for (size_t i = 0; i < visits.size(); i += step)
       visit(sweep, visits.subspan(i, std::min(step, visits.size() - i)));
   }
