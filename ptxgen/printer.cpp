@@ -49,7 +49,7 @@ int ptx_version_of(const Kernel& kernel) {
     return info_of(x.opcode).signature == Signature::matrix;
   });
   return std::max({kernel.target.ptx_version, has_matrices ? kMatrixPtxVersion : 0,
-                   uses(kernel, kClusters) ? kClusterPtxVersion : 0});
+                   uses(kernel, kClusters) || uses(kernel, kWarpgroups) ? kClusterPtxVersion : 0});
 }
 
 std::string print_ptx(std::span<const Kernel> kernels) {

@@ -87,7 +87,7 @@ TEST(Verifier, RefusesBadNamesAndLimits) {
   expect_invalid("identifier",
                  finishing([](Sketch& s) { s.b.parameter("caf\xC3\xA9", Type::u32); }));
   expect_invalid("two parameters", finishing([](Sketch& s) { s.b.parameter("x", Type::u32); }));
-  expect_invalid("shared memory", finishing([](Sketch& s) { s.b.shared_memory(49153); }));
+  expect_invalid("shared memory", finishing([](Sketch& s) { s.b.shared_memory(227 * 1024 + 1); }));
   EXPECT_THROW(Builder("wide", kTargets[0], 1025).finish(), InvalidIr);
 }
 
