@@ -86,12 +86,13 @@ std::vector<std::string> file_names(const std::string& arguments) {
   return names;
 }
 
-TEST(Dump, WritesReductionsOfTheChosenTypeToo) {
+TEST(Dump, WritesReductionsAndProductsOfTheChosenTypeToo) {
   const std::vector<std::string> names = file_names("--all --dtype f16 --sm 90");
   for (const std::string function : {"sum", "mean", "var", "max", "min", "argmax", "argmin",
                                      "softmax", "log_softmax", "rms_norm", "layer_norm"}) {
     EXPECT_THAT(names, Contains(MatchesRegex("reduction_" + function + "_f16_.*_sm_90.ptx")));
   }
+  EXPECT_THAT(names, Contains(MatchesRegex("gemm_plain_f16_rc_wgmma_.*_sm_90.ptx")));
   EXPECT_THAT(names, Each(HasSubstr("_f16_")));
   EXPECT_THAT(file_names("--all --dtype u8 --variant aligned"), Each(StartsWith("elementwise_")));
 }
@@ -173,6 +174,45 @@ TEST(Dump, DescribesACluster) {
   EXPECT_EQ(kernel["grid"][0], 1024 * blocks);
   EXPECT_EQ(kernel["ptx_version"], "8.1");
   EXPECT_THAT(kernel["ptx"].get<std::string>(), StartsWith(".version 8.1"));
+}
+
+TEST(Dump, DescribesTensorMaps) {
+  const json kernel = json::parse(dump("--expr 'c = a @ b' --shape a=512x256 --shape b=256x384 "
+                                       "--column-major b --dtype f16 --sm 90 --json")
+                                      .out);
+  const std::string ptx = kernel["ptx"];
+  EXPECT_THAT(ptx, HasSubstr(".target sm_90a\n"));
+  EXPECT_GT(kernel["dynamic_shared_bytes"], 48 * 1024);
+  const json& parameters = kernel["params"];
+  std::vector<std::string> maps;
+  for (const json& parameter : parameters) {
+    EXPECT_THAT(ptx, HasSubstr(" param_" + parameter["name"].get<std::string>()));
+    if (parameter["kind"] != "tensor_map") continue;
+    EXPECT_EQ(parameter["data_type"], "UINT16");
+    EXPECT_EQ(parameter["box"][0], 64);
+    const json& array = parameters.at(parameter["address_param"].get<size_t>());
+    maps.push_back(array["variable"].get<std::string>() + array["strides"].dump() +
+                   parameter["sizes"].dump() + parameter["stride_bytes"][0].dump());
+  }
+  EXPECT_THAT(maps, ElementsAre("a[256,1][256,512,1]512", "b[1,256][256,384,1]512",
+                                "c[384,1][384,512,1]768"));
+}
+
+TEST(Dump, MapsARepackedFactorWhereItsCopyWent) {
+  const json launches =
+      json::parse(dump("--expr 'c = a @ b' --shape 1023x1023 --dtype bf16 --sm 90 --json").out);
+  ASSERT_EQ(launches.size(), 3U);
+  const json& parameters = launches[2]["params"];
+  for (size_t factor = 0; factor < 2; ++factor) {
+    const json& copy = launches[factor]["params"];
+    const auto written =
+        std::ranges::find_if(copy, [](const json& own) { return own["kind"] == "scratch"; });
+    ASSERT_NE(written, copy.end());
+    const json& read = parameters.at(parameters[factor]["address_param"].get<size_t>());
+    EXPECT_EQ(read["offset"], factor * 1023 * 2048);
+    EXPECT_EQ(read["offset"], written->at("offset"));
+  }
+  EXPECT_GE(launches[2]["scratch_bytes"], 2 * 1023 * 2048);
 }
 
 TEST(Dump, PrintsEachOfSeveralLaunches) {
@@ -269,6 +309,12 @@ TEST(Dump, RefusesBadArgumentsWithTheChoices) {
            {"--expr 'y = x' --array x=f8", "'f8'; the choices are f32"},
            {"--expr 'y = x' --op relu", "excludes"},
            {"--expr 'y = sum(x)' --lang cuda", "reduction, --lang is 'cuda'; the choices are ptx"},
+           {"--expr 'c = a @ b' --lang hip",
+            "with @ or a reduction, --lang is 'hip'; the choices are ptx"},
+           {"--expr 'c = a @ b' --shape a=4x5", "(4, 5)"},
+           {"--expr 'c = a @ b' --shape b=1024 --column-major b", "'b'; the choices are "},
+           {"--expr 'y = x' --column-major x", "--column-major is only for an expression with"},
+           {"--op relu --tf32", "--tf32 is only for an expression with"},
            {"--expr 'y = sum(x)' --variant shifted", "the choices are aligned"},
            {"--expr 'y = sum(x)' --shape 4x", "'4x'; write 1 to 8 positive sizes"},
            {"--expr 'y = sum(x)' --shape x4", "'x4'; write"},
@@ -315,6 +361,36 @@ TEST(Dump, GivesAllThatALaunchNeeds) {
     const CommandResult result =
         dump(std::string(arguments) + " --sm 75 --json | " + built("bin/launch_from_json"));
     EXPECT_EQ(result.out, sum) << result.err;
+  }
+}
+
+/// Of y = (a @ b) * c, where element i of each is i % 7.
+int64_t weighted_sum(int64_t m, int64_t n, int64_t k) {
+  int64_t sum = 0;
+  for (int64_t i = 0; i < m * n; ++i) {
+    for (int64_t j = 0; j < k; ++j) sum += (i / n * k + j) % 7 * ((j * n + i % n) % 7) * (i % 7);
+  }
+  return sum;
+}
+
+TEST(Dump, GivesAllThatAProductNeeds) {
+  SKIP_WITHOUT_GPU();
+  if (run_command("test -x " + built("bin/launch_from_json")).status != 0) {
+    GTEST_SKIP() << "needs the CUDA toolkit";
+  }
+  // On sm_90, TF32 repacks b, and the casts leave both factors in scratch.
+  for (const auto& [m, n, k] : {std::tuple{520, 648, 264}, {8, 1032, 8200}, {515, 387, 389}}) {
+    const std::string expected = std::to_string(weighted_sum(m, n, k)) + "\n";
+    for (const char* form : {"'y = (a @ b) * c' --sm 75", "'y = (a @ b) * c' --sm 90 --tf32",
+                             "'y = (f16(a) @ f16(b)) * c' --sm 90"}) {
+      testing::Message arguments;
+      arguments << "--expr " << form << " --shape a=" << m << "x" << k << " --shape b=" << k << "x"
+                << n << " --shape c=" << m << "x" << n;
+      const CommandResult result =
+          dump(arguments.GetString() + " --json | " + built("bin/launch_from_json") + " 7");
+      if (result.status == 77) continue;
+      EXPECT_EQ(result.out, expected) << arguments << ": " << result.err;
+    }
   }
 }
 

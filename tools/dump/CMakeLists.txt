@@ -1,6 +1,7 @@
 # Apart from main, so that tests can have its kernels as IR.
 add_library(dump_parts STATIC
-  expression.cpp launches.cpp metadata.cpp samples.cpp selection.cpp shapes.cpp subject.cpp)
+  expression.cpp launches.cpp metadata.cpp product_samples.cpp samples.cpp selection.cpp shapes.cpp
+  subject.cpp)
 target_include_directories(dump_parts INTERFACE ..)
 target_link_libraries(dump_parts PUBLIC ocblas_templates nlohmann_json::nlohmann_json)
 

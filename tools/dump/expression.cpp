@@ -104,6 +104,22 @@ void widen_outputs(Expression& expression, const Program& program,
   }
 }
 
+std::vector<bool> find_column_major(const Expression& expression, const ExpressionFlags& flags) {
+  std::vector<std::string> matrices;
+  std::vector<bool> is_named;
+  for (size_t id = 0; id < expression.bindings.size(); ++id) {
+    const std::string& name = expression.variables[id];
+    const Binding& binding = expression.bindings[id];
+    if (binding.is_tensor() && binding.shape.rank >= 2) matrices.push_back(name);
+    is_named.push_back(std::ranges::count(flags.column_major, name) > 0);
+  }
+  for (const std::string& name : flags.column_major) {
+    if (std::ranges::count(matrices, name) == 0)
+      refuse_choice("the matrix in --column-major", name, matrices);
+  }
+  return is_named;
+}
+
 }  // namespace
 
 Expression read_expression(const ExpressionFlags& flags, DType dtype) {
@@ -115,6 +131,7 @@ Expression read_expression(const ExpressionFlags& flags, DType dtype) {
   const std::vector<bool> is_flagged = apply_flags(expression, flags, dtype);
   if (!program.is_elementwise) {
     expression.sizes = give_shapes(program, flags.shapes, expression.bindings);
+    expression.is_column_major = find_column_major(expression, flags);
     widen_outputs(expression, program, is_flagged);
   }
   expression.typed = type_program(program, expression.bindings, expression.sizes);

@@ -12,9 +12,10 @@ namespace ocblas::dump {
 struct ExpressionFlags {
   std::optional<std::string> text;
   std::optional<std::string> file;
-  std::vector<std::string> scalars;  ///< NAME
-  std::vector<std::string> arrays;   ///< NAME=TYPE
-  std::vector<std::string> shapes;   ///< SHAPE or NAME=SHAPE
+  std::vector<std::string> scalars;         ///< NAME
+  std::vector<std::string> arrays;          ///< NAME=TYPE
+  std::vector<std::string> shapes;          ///< SHAPE or NAME=SHAPE
+  std::vector<std::string> column_major{};  ///< NAME
 
   bool is_given() const { return text || file; }
 };
@@ -23,7 +24,8 @@ struct Expression {
   bool is_elementwise;
   std::vector<std::string> variables;  ///< the user's names
   std::vector<templates::language::Binding> bindings;
-  templates::language::Sizes sizes{};  ///< unless it is elementwise
+  templates::language::Sizes sizes{};   ///< unless it is elementwise
+  std::vector<bool> is_column_major{};  ///< by variable
   templates::language::TypedProgram typed{};
 };
 

@@ -1,5 +1,6 @@
 #include "launches.hpp"
 
+#include <algorithm>
 #include <limits>
 
 namespace ocblas::dump {
@@ -12,11 +13,21 @@ using Role = Argument::Role;
 
 constexpr int kMultiprocessors = 132;  // an H100's
 
+templates::View dense_view(const Expression& expression, size_t variable) {
+  const language::Binding& binding = expression.bindings[variable];
+  templates::View view = expression.sizes.dense(binding.shape, binding.dtype);
+  if (expression.is_column_major[variable] && view.strides[0] != 0 && view.strides[1] != 0) {
+    view.strides[0] = view.sizes[1];
+    view.strides[1] = 1;
+  }
+  return view;
+}
+
 class DenseTensors final : public language::CallTensors {
  public:
   explicit DenseTensors(const Expression& expression) : sizes_(expression.sizes) {
-    for (const language::Binding& binding : expression.bindings)
-      views_.push_back(sizes_.dense(binding.shape, binding.dtype));
+    for (size_t id = 0; id < expression.bindings.size(); ++id)
+      views_.push_back(dense_view(expression, id));
   }
 
   const templates::View& view_of(language::VariableId variable) const override {
@@ -36,8 +47,11 @@ Argument array_argument(const Expression& expression, const Step& step, size_t a
   const language::Binding& binding = expression.bindings[storage.id];
   Argument argument{array < step.stage->inputs ? Role::input : Role::output, 0,
                     expression.variables[storage.id], binding.dtype};
-  for (size_t axis = binding.shape.rank; axis-- > 0;)
+  const templates::View view = dense_view(expression, storage.id);
+  for (size_t axis = binding.shape.rank; axis-- > 0;) {
     argument.shape.push_back(expression.sizes[binding.shape.extents[axis]]);
+    argument.strides.push_back(view.strides[axis]);
+  }
   return argument;
 }
 
@@ -51,13 +65,22 @@ std::vector<Argument> arguments_of(const Expression& expression, const language:
     arguments[step.arguments.first_scalar + i] = {
         Role::scalar, 0, expression.variables[host.variable_at(stage.scalars[i])]};
   }
-  for (size_t i = 0; i < step.arrays.size(); ++i) {
-    arguments[step.arguments.first_address + i * (1 + step.arguments.strides)] =
-        array_argument(expression, step, i);
-  }
+  const auto place_of = [&](size_t array) {
+    return step.arguments.first_address + array * (1 + step.arguments.strides);
+  };
+  for (size_t i = 0; i < step.arrays.size(); ++i)
+    arguments[place_of(i)] = array_argument(expression, step, i);
   if (step.is_split()) {
-    arguments[step.tickets_argument()] = {Role::tickets, reduce::kMaxTickets * sizeof(uint32_t)};
+    constexpr size_t kTickets = std::max<size_t>(reduce::kMaxTickets, templates::gemm::kMaxTickets);
+    arguments[step.tickets_argument()] = {Role::tickets, kTickets * sizeof(uint32_t)};
     arguments[step.records_argument()] = {Role::scratch, records_offset};
+  }
+  // A map takes many of a step's words, but is one parameter.
+  const size_t spare_words = step.maps.size() * (ptxgen::kTensorMapWords - 1);
+  arguments.erase(arguments.begin(), arguments.begin() + static_cast<ptrdiff_t>(spare_words));
+  for (size_t i = 0; const templates::gemm::MapArgument& map : step.maps) {
+    arguments[i++] = {
+        .role = Role::tensor_map, .number = place_of(map.array) - spare_words, .map = map.map};
   }
   return arguments;
 }
@@ -72,13 +95,13 @@ void check_blocks(int64_t blocks) {
 }  // namespace
 
 std::vector<Subject> plan_launches(const Expression& expression, templates::DType dtype,
-                                   const ptxgen::Target& target) {
+                                   const ptxgen::Target& target, bool allows_tf32) {
   const language::Compiled compiled = compile(
       schedule(expression.typed, expression.bindings, false), false, [](language::Formula formula) {
         return std::make_shared<const language::Formula>(std::move(formula));
       });
   language::Steps steps;
-  steps.plan(compiled, DenseTensors(expression), {target, kMultiprocessors});
+  steps.plan(compiled, DenseTensors(expression), {target, kMultiprocessors, allows_tf32});
 
   const size_t total = steps.all().size();
   std::vector<Subject> subjects;

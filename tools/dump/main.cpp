@@ -41,8 +41,12 @@ void declare_options(CLI::App& app, Options& options) {
   app.add_option("--array", expression.arrays, "A name that is an array of a type of its own")
       ->type_name("NAME=TYPE");
   app.add_option("--shape", expression.shapes,
-                 "For a reduction: the inputs' shape (default 1024x1024), or one array's")
+                 "For a reduction or @: the inputs' shape (default 1024x1024), or one array's")
       ->type_name("[NAME=]SHAPE");
+  app.add_option("--column-major", expression.column_major,
+                 "For those too: a matrix that is stored by columns")
+      ->type_name("NAME");
+  app.add_flag("--tf32", selection.tf32, "Let @ round f32 factors to TF32");
   app.add_option("--lang", selection.lang, "ptx, cuda, hip, opencl, wgsl or metal")
       ->capture_default_str();
   app.add_option("--dtype", selection.dtype, "The element type (default for one kernel: f32)");

@@ -67,9 +67,24 @@ Json contiguous_json(const Subject& subject, const ptxgen::Kernel& kernel) {
           {"elements_per_block", std::get<elementwise::Spec>(subject.spec).elements_per_block()}};
 }
 
+/// In the terms of cuTensorMapEncodeTiled.
+Json map_json(const Argument& argument) {
+  const ptxgen::TensorMap& map = argument.map;
+  constexpr int kBoxBytes = ptxgen::TensorMap::kBoxBytes;
+  return {
+      {"type", format_text("b8[{}]", 8 * ptxgen::kTensorMapWords)},
+      {"address_param", argument.number},
+      {"data_type", map.rounds_to_tf32 ? "TFLOAT32" : format_text("UINT{}", 8 * map.element_bytes)},
+      {"sizes", map.sizes},
+      {"stride_bytes", map.stride_bytes},
+      {"box", {kBoxBytes / map.element_bytes, map.box_rows, 1}},
+      {"swizzle_bytes", kBoxBytes}};
+}
+
 Json argument_json(const ptxgen::Parameter& parameter, const Argument& argument) {
   using Role = Argument::Role;
-  constexpr std::array kRoles{"fixed", "scalar", "input", "output", "scratch", "tickets"};
+  constexpr std::array kRoles{"fixed",   "scalar",  "input",     "output",
+                              "scratch", "tickets", "tensor_map"};
   Json json{{"name", parameter.name},
             {"type", name_of(parameter.type)},
             {"kind", kRoles[static_cast<size_t>(argument.role)]}};
@@ -77,10 +92,12 @@ Json argument_json(const ptxgen::Parameter& parameter, const Argument& argument)
     case Role::fixed: json["value"] = argument.number; break;
     case Role::scratch: json["offset"] = argument.number; break;
     case Role::tickets: json["bytes"] = argument.number; break;
+    case Role::tensor_map: json.update(map_json(argument)); break;
     case Role::input:
     case Role::output:
       json["dtype"] = name_of(argument.dtype);
       json["shape"] = argument.shape;
+      json["strides"] = argument.strides;
       json["alignment"] = templates::kVectorBytes;
       [[fallthrough]];
     case Role::scalar: json["variable"] = argument.variable;
@@ -98,6 +115,7 @@ Json launch_json(const Launch& launch, const ptxgen::Kernel& kernel) {
           {"grid", {launch.blocks, 1, 1}},
           {"block", {kernel.block_threads, 1, 1}},
           {"cluster", {kernel.cluster_blocks, 1, 1}},
+          {"dynamic_shared_bytes", kernel.dynamic_shared_bytes()},
           {"scratch_bytes", launch.scratch_bytes}};
 }
 

@@ -88,9 +88,15 @@ int widest_element(const templates::Graph& graph) {
   return widest;
 }
 
-[[noreturn]] void refuse_shapes() {
-  throw std::invalid_argument(
-      "--shape is only for an expression with a reduction; other kernels take n at launch");
+/// For a kernel that takes any n.
+void refuse_planning_flags(const Selection& selection) {
+  const char* flag = !selection.expression.shapes.empty()         ? "--shape"
+                     : !selection.expression.column_major.empty() ? "--column-major"
+                     : selection.tf32                             ? "--tf32"
+                                                                  : nullptr;
+  if (flag == nullptr) return;
+  throw std::invalid_argument(format_text(
+      "{} is only for an expression with a reduction or @; other kernels take n at launch", flag));
 }
 
 Subject contiguous_subject(const Expression& expression, DType dtype, Variant variant,
@@ -109,13 +115,13 @@ std::vector<Subject> expression_subjects(const Selection& selection, const ptxge
   const Variant variant = choose_variant(selection.variant);
   const Expression expression = read_expression(selection.expression, dtype);
   if (expression.is_elementwise) {
-    if (!selection.expression.shapes.empty()) refuse_shapes();
+    refuse_planning_flags(selection);
     return {contiguous_subject(expression, dtype, variant, target, dialect)};
   }
-  if (dialect != nullptr) refuse_choice("with a reduction, --lang", selection.lang, {"ptx"});
+  if (dialect != nullptr) refuse_choice("with @ or a reduction, --lang", selection.lang, {"ptx"});
   if (selection.variant && variant != Variant::aligned)
-    refuse_choice("with a reduction, --variant", *selection.variant, {"aligned"});
-  return plan_launches(expression, dtype, target);
+    refuse_choice("with @ or a reduction, --variant", *selection.variant, {"aligned"});
+  return plan_launches(expression, dtype, target, selection.tf32);
 } catch (const templates::language::LanguageError& error) {
   throw std::invalid_argument(
       format_text("{}: {}", selection.expression.file.value_or("--expr"), error.what()));
@@ -131,7 +137,7 @@ std::vector<Subject> select_subjects(const Selection& selection) {
   if (!expression.scalars.empty() || !expression.arrays.empty()) {
     throw std::invalid_argument("--scalar and --array are only for --expr and --expr-file");
   }
-  if (!expression.shapes.empty()) refuse_shapes();
+  refuse_planning_flags(selection);
   if (!selection.all) return {named_subject(one_spec(selection, target), dialect)};
 
   std::vector<Subject> subjects;
@@ -143,6 +149,7 @@ std::vector<Subject> select_subjects(const Selection& selection) {
       selection.dtype ? templates::DTypeSet{choose_dtype("--dtype", *selection.dtype)}
                       : templates::kEveryType;
   std::ranges::move(sample_reductions(dtypes, target), std::back_inserter(subjects));
+  std::ranges::move(sample_products(dtypes, target), std::back_inserter(subjects));
   return subjects;
 }
 

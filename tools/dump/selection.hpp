@@ -12,6 +12,7 @@ namespace ocblas::dump {
 /// The kernels that the command line asks for, as it spells them.
 struct Selection {
   bool all = false;
+  bool tf32 = false;
   std::optional<std::string> op;
   ExpressionFlags expression;
   std::optional<std::string> dtype;

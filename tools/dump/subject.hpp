@@ -11,13 +11,17 @@ namespace ocblas::dump {
 
 /// What to pass for one parameter.
 struct Argument {
-  enum class Role : uint8_t { fixed, scalar, input, output, scratch, tickets };
+  enum class Role : uint8_t { fixed, scalar, input, output, scratch, tickets, tensor_map };
 
   Role role;
-  uint64_t number = 0;  ///< a fixed value, an offset into scratch, or the tickets' bytes
+  /// A fixed value, an offset into scratch, the tickets' bytes, or the place of the argument that
+  /// has a map's address.
+  uint64_t number = 0;
   std::string variable{};
   templates::DType dtype{};
   std::vector<int64_t> shape{};
+  std::vector<int64_t> strides{};
+  ptxgen::TensorMap map{};
 };
 
 /// How to launch a kernel that was planned for given shapes.
@@ -33,7 +37,7 @@ struct Launch {
 struct Subject {
   ptxgen::Kernel kernel() const;
   int sm() const;
-  /// An elementwise kernel's variant, or a reduction's form.
+  /// An elementwise kernel's variant, a reduction's form, or a product's core.
   std::string_view variant() const;
 
   const templates::source::Dialect* dialect;  ///< null for PTX
