@@ -15,24 +15,35 @@ void WithPtxas::SetUp() {
   GTEST_SKIP() << "needs a ptxas that knows " << target;
 }
 
-void WithPtxas::expect_assembles(std::span<const ptxgen::Kernel> kernels) {
+std::string WithPtxas::complaints_about(std::span<const ptxgen::Kernel> kernels) {
   // One module, since starting ptxas takes as long as a kernel does.
   const TemporaryFolder folder;
-  std::ofstream(folder.path / "all.ptx") << print_ptx(kernels);
+  const std::string text = print_ptx(kernels);
+  std::ofstream(folder.path / "all.ptx") << text;
+  // The text's own, which may be sm_90a.
+  const size_t start = text.find("sm_");
+  const std::string target = text.substr(start, text.find('\n', start) - start);
+  EXPECT_TRUE(target.starts_with("sm_" + std::to_string(GetParam().sm))) << target;
 
   const CommandResult result =
-      run_command("cd '" + folder.path.string() + "' && ptxas -v --warning-as-error -arch=sm_" +
-                  std::to_string(GetParam().sm) + " all.ptx");
-  ASSERT_EQ(result.status, 0) << result.err;
-  std::istringstream report(result.err);
+      run_command("cd '" + folder.path.string() +
+                  "' && ptxas -v --warning-as-error -arch=" + target + " all.ptx");
+  if (result.status != 0) return "ptxas failed: " + result.err;
+  std::istringstream report(result.out + result.err);
+  std::string complaints;
   size_t functions = 0;
   for (std::string line, previous; std::getline(report, line); previous = line) {
+    // Serialised wgmma and an ignored setmaxnreg are mere "info" to ptxas.
+    if (line.find("(C75") != std::string::npos ||
+        line.find("Performance Loss") != std::string::npos)
+      complaints.append(line).append("\n");
     if (line.find("stack frame") == std::string::npos) continue;
     ++functions;
-    EXPECT_EQ(line, "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads")
-        << previous;
+    if (line != "    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads")
+      complaints.append(previous).append(":").append(line).append("\n");
   }
   EXPECT_GE(functions, kernels.size());
+  return complaints;
 }
 
 }  // namespace ocblas::test

@@ -13,8 +13,11 @@ class WithPtxas : public testing::TestWithParam<ptxgen::Target> {
  protected:
   void SetUp() override;
 
-  /// Expects each kernel to assemble with no warning, no spill and no stack.
-  static void expect_assembles(std::span<const ptxgen::Kernel> kernels);
+  /// Every error, warning, notice of lost speed, spill and stack, a line each.
+  static std::string complaints_about(std::span<const ptxgen::Kernel> kernels);
+  static void expect_assembles(std::span<const ptxgen::Kernel> kernels) {
+    EXPECT_EQ(complaints_about(kernels), "");
+  }
 };
 
 inline std::string target_name(const testing::TestParamInfo<ptxgen::Target>& info) {

@@ -1,4 +1,5 @@
-// The reductions that ocblas-dump prints, as IR: for ptxas, the verifier and the simulator.
+// The reductions and products that ocblas-dump prints, as IR: for ptxas, the verifier and the
+// simulator.
 
 #include <gmock/gmock.h>
 
@@ -64,13 +65,47 @@ TEST(ReductionSamples, CoverEveryWayToGoOverARow) {
   }
 }
 
+using ProductKernels = WithPtxas;
+
+TEST_P(ProductKernels, AllAssembleWithoutSpillsOrNotices) {
+  // A module takes the highest version of its kernels, and sm_90a if any needs it.
+  std::map<std::string, std::vector<ptxgen::Kernel>> by_header;
+  for (const Subject& subject : dump::sample_products(templates::kEveryType, GetParam())) {
+    ptxgen::Kernel kernel = subject.kernel();
+    EXPECT_EQ(may_launch_early(kernel), GetParam().sm >= 90) << kernel.name;
+    const std::string text = print_ptx(kernel);
+    by_header[text.substr(0, text.find(".address_size"))].push_back(std::move(kernel));
+  }
+  ASSERT_FALSE(by_header.empty());
+  for (const auto& [header, kernels] : by_header) expect_assembles(kernels);
+}
+INSTANTIATE_TEST_SUITE_P(Ptxas, ProductKernels, testing::ValuesIn(ptxgen::kTargets), target_name);
+
+TEST(ProductSamples, CoverEveryKindOfKernel) {
+  for (const ptxgen::Target& target : ptxgen::kTargets) {
+    std::vector<std::string> names;
+    for (const Subject& subject : dump::sample_products(templates::kEveryType, target)) {
+      EXPECT_EQ(subject.launch->total, 1U) << subject.entry;
+      EXPECT_THAT(names, testing::Not(Contains(subject.entry)));
+      names.push_back(subject.entry);
+    }
+    const auto has = [&](const std::string& kind) {
+      return testing::Value(names, Contains(ContainsRegex(kind)));
+    };
+    for (const char* kind : {"_fma_", "_mma_", "_16x", "_split", "_ragged", "_gated_"})
+      EXPECT_TRUE(has(kind)) << kind << " on " << target.sm;
+    for (const std::string kind : {"_cluster", "16x.*split", "_ragged"})
+      EXPECT_EQ(has("_wgmma_.*" + kind), target.sm == 90) << kind << " on " << target.sm;
+  }
+}
+
 /// Runs an f32 expression from its JSON. Element i of an input is i % 7, a is 3 and b is 5.
 class LaunchFromJson : public testing::Test {
  protected:
-  void run(const dump::ExpressionFlags& flags) {
+  void run(const dump::ExpressionFlags& flags, const std::string& sm = "90") {
     dump::Selection selection;
     selection.expression = flags;
-    selection.sm = "90";
+    selection.sm = sm;
     for (const Subject& subject : select_subjects(selection)) {
       const json launch = json::parse(dump::kernels_json({&subject, 1}));
       std::vector<uint64_t> arguments;
@@ -134,6 +169,20 @@ TEST_F(LaunchFromJson, HandsResultsOnThroughScratch) {
   EXPECT_THAT(kinds_, testing::IsSupersetOf({"scratch", "tickets"}));
   const std::vector<float> y = read<float>("y", kRows * 7);
   for (size_t i = 0; i < y.size(); ++i) ASSERT_EQ(y[i], static_cast<float>(i % 7 * 2) - 6 * kRows);
+}
+
+TEST_F(LaunchFromJson, MultipliesAColumnMajorFactorInParts) {
+  constexpr size_t kM = 5;
+  constexpr size_t kN = 9;
+  constexpr size_t kK = 300;
+  run({"y = a * (x @ w)", {}, {"a"}, {}, {"x=5x300", "w=300x9"}, {"w"}}, "80");
+  EXPECT_THAT(kinds_, testing::IsSupersetOf({"scratch", "tickets"}));
+  std::vector<float> expected(kM * kN);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    for (size_t k = 0; k < kK; ++k)
+      expected[i] += static_cast<float>(3 * ((i / kN * kK + k) % 7) * ((i % kN * kK + k) % 7));
+  }
+  EXPECT_EQ(read<float>("y", kM * kN), expected);
 }
 
 }  // namespace
