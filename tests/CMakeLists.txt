@@ -41,12 +41,15 @@ ocblas_add_tests(room_tests
     ptxgen/builder_test.cpp
     ptxgen/cluster_test.cpp
     ptxgen/instructions_test.cpp
+    ptxgen/matrices_test.cpp
     ptxgen/simulator_test.cpp
     support/judge_test.cpp
     support/kernel_runner.cpp
     support/ptxas.cpp
     templates/cluster_reductions_test.cpp
     templates/elementwise_test.cpp
+    templates/gemm_plan_test.cpp
+    templates/gemm_tiles_test.cpp
     templates/walks_test.cpp
     tools/dump_kernels_test.cpp
   USES ocblas_blas dump_parts test_main)

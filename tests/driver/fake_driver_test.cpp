@@ -78,6 +78,23 @@ TEST_F(WithFakeDriver, ANewerGpuGetsTheNewestTargetThatItsDriverTakes) {
   EXPECT_THAT(driver_.last_ptx, testing::StartsWith(".version 7.8\n.target sm_90\n"));
 }
 
+TEST_F(WithFakeDriver, MaxSmLowersTheTargetAndNeverRaisesIt) {
+  for (const auto& [limit, target] :
+       {std::pair{"75", "sm_75"}, {"80", "sm_80"}, {"120", "sm_90"}, {"", "sm_90"}}) {
+    const ScopedVariable variable("OCBLAS_MAX_SM", limit);
+    EXPECT_OK(relu(Handle()));
+    EXPECT_THAT(driver_.last_ptx, testing::HasSubstr(std::string(".target ") + target + "\n"));
+  }
+}
+
+TEST_F(WithFakeDriver, MaxSmMustBeATarget) {
+  for (const char* limit : {"70", "sm_80", "80x"}) {
+    const ScopedVariable variable("OCBLAS_MAX_SM", limit);
+    EXPECT_REFUSED(create(), INVALID_VALUE, "OCBLAS_MAX_SM", limit, "75, 80, 86");
+  }
+  EXPECT_EQ(never_made_, nullptr);
+}
+
 TEST_F(WithFakeDriver, ACuda120DriverGetsNoClusters) {
   constexpr int64_t kRows = 1024;
   constexpr int64_t kColumns = 65536;

@@ -1,0 +1,182 @@
+// What holds for every plan of a product.
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "ocblas/ocblas.hpp"
+#include "support/environment.hpp"
+#include "templates/gemm/emit.hpp"
+#include "templates/gemm_cases.hpp"
+
+namespace ocblas::test {
+namespace {
+
+namespace gemm = templates::gemm;
+
+/// Sides from 1 to 32,768 times `unit`, as many of each order of magnitude.
+GemmCase random_case(std::mt19937& random, int64_t unit = 1) {
+  const auto side = [&] {
+    const int64_t least = int64_t{1} << random() % 15;
+    return (least + static_cast<int64_t>(random()) % least + unit - 1) / unit * unit;
+  };
+  const int64_t m = side();
+  const int64_t n = side();
+  const int64_t k = side();
+  const Format format = kFloatFormats[random() % kFloatFormats.size()];
+  const auto factor = [&](int64_t rows, int64_t columns) {
+    return MatrixShape{format, rows, columns, random() % 2 == 0, one_of(random, {1, 8, 64})};
+  };
+  GemmCase own{
+      factor(m, k),
+      factor(k, n),
+      random() % 4 == 0 ? 2U : 1U,
+      {},
+      {},
+      {ptxgen::kTargets[random() % 2 == 0 ? 4 : random() % ptxgen::kTargets.size()],
+       static_cast<int>(one_of(random, {1, 2, 16, 46, 108, 132, 188})), random() % 2 == 0}};
+  own.outputs.push_back({format, m, n, random() % 4 == 0});
+  if (random() % 2 == 0)
+    own.outputs.push_back({kFloatFormats[random() % kFloatFormats.size()], m, n});
+  return own;
+}
+
+std::vector<uint64_t> all_of(const gemm::Plan& plan) {
+  templates::KernelArguments arguments{};
+  std::vector<gemm::MapArgument> maps;
+  plan.write(arguments, 0, maps);
+  std::vector<uint64_t> words(sizeof(gemm::Spec) / 8 + 1);
+  std::memcpy(words.data(), &plan.spec(), sizeof(gemm::Spec));
+  words.insert(words.end(), arguments.all.begin(), arguments.all.end());
+  words.push_back(static_cast<uint64_t>(plan.blocks()));
+  words.push_back(plan.record_bytes());
+  return words;
+}
+
+TEST(GemmPlan, DependsOnNothingButTheProblemAndTheDevice) {
+  std::mt19937 random(1);
+  std::vector<std::pair<GemmCase, std::vector<uint64_t>>> planned;
+  for (int i = 0; i < 1000; ++i) {
+    const GemmCase own = random_case(random);
+    planned.emplace_back(own, all_of(own.plan()));
+  }
+  std::ranges::reverse(planned);
+  for (const auto& [own, words] : planned) ASSERT_EQ(all_of(own.plan()), words) << own.text();
+}
+
+int64_t pieces(int64_t whole, int64_t piece) { return (whole + piece - 1) / piece; }
+
+TEST(GemmPlan, CoversTheProductWithinTheLimitsOfScratch) {
+  std::mt19937 random(2);
+  int splits = 0;
+  for (int i = 0; i < 5000 && !HasFailure(); ++i) {
+    const GemmCase own = random_case(random);
+    SCOPED_TRACE(own.text());
+    const gemm::Plan plan = own.plan();
+    const gemm::Spec& spec = plan.spec();
+    const auto [sizes, parts] = plan.summary();
+    EXPECT_EQ(std::minmax(sizes.m, sizes.n), std::minmax(own.a.rows, own.b.columns));
+    EXPECT_EQ(sizes.k, own.a.columns);
+
+    // No part of k is empty.
+    const int64_t steps = pieces(sizes.k, spec.tile_k);
+    EXPECT_LT((parts - 1) * pieces(steps, parts), steps);
+    EXPECT_EQ(bool{spec.is_split}, parts > 1);
+    const int64_t cluster = spec.cluster_blocks;
+    const int64_t tiles = pieces(sizes.m, spec.tile_m * cluster) * cluster *
+                          pieces(sizes.n * static_cast<int64_t>(own.products), spec.tile_n);
+    // Warpgroups stay, and take one item after another.
+    const int64_t resident = own.hardware.multiprocessors / cluster * cluster;
+    EXPECT_EQ(plan.blocks(), spec.core == gemm::Core::warpgroup ? std::min(tiles * parts, resident)
+                                                                : tiles * parts);
+    EXPECT_GT(plan.blocks(), 0);
+
+    const int64_t sums = parts > 1 ? tiles * parts * spec.tile_m * spec.tile_n : 0;
+    EXPECT_EQ(plan.record_bytes(), static_cast<size_t>(sums * std::max(own.a.format.bytes, 4)));
+    EXPECT_LE(plan.record_bytes(), size_t{16} << 20);
+    if (parts == 1) continue;
+    ++splits;
+    EXPECT_LE(tiles * spec.finishing_warps(), gemm::kMaxTickets);
+  }
+  EXPECT_GT(splits, 500);
+}
+
+TEST(GemmPlan, FitsTheTargetsSharedMemory) {
+  std::mt19937 random(3);
+  std::set<std::string> seen;
+  for (int i = 0; i < 3000; ++i) {
+    const GemmCase own = random_case(random, 8);
+    const gemm::Spec spec = own.plan().spec();
+    EXPECT_GE(int{spec.stages}, 2) << own.text();
+    // Emitting is slow, so take each tile once, and only where memory is short or all in use.
+    const bool is_tight = spec.sm == 75 || spec.sm == 86 || spec.core == gemm::Core::warpgroup;
+    if (!is_tight || !seen.insert(format_text("{} {} {} {} {}", spec.sm, name_of(spec.core),
+                                              spec.tile_m, spec.tile_n, own.a.format.bytes))
+                          .second)
+      continue;
+    templates::Graph graph;
+    std::vector<templates::Term> sums;
+    sums.reserve(own.products);
+    for (size_t j = 0; j < own.products; ++j)
+      sums.push_back(graph.array(format_text("sum{}", j), spec.sum_dtype()));
+    for (size_t j = 0; const MatrixShape& output : own.outputs)
+      graph.store(format_text("out{}", j++), cast(sums.front() + sums.back(), output.view().dtype));
+    EXPECT_LE(emit("gemm", graph, spec).shared_bytes,
+              1024U * static_cast<unsigned>(own.hardware.target.shared_kib))
+        << own.text();
+  }
+}
+
+TEST(GemmPlan, CopiesNoAlignedFactorOfTensorCores) {
+  std::mt19937 random(4);
+  for (int i = 0; i < 3000; ++i) {
+    const GemmCase own = random_case(random, 64);
+    // A factor in f32 may be copied in order to turn it.
+    if (own.a.format.bytes == 4) continue;
+    ASSERT_FALSE(own.is_repacked()) << own.text();
+  }
+}
+
+TEST(GemmPlan, TakesNoScratchForALargeAlignedProduct) {
+  for (const ptxgen::Target& target : ptxgen::kTargets) {
+    for (const Format& format : {kF16, kBf16, kF64}) {
+      for (const int64_t side : {4096, 8192}) {
+        const MatrixShape square{format, side, side};
+        const GemmCase own{square, square, 1, {}, {square}, {target, 132}};
+        EXPECT_EQ(own.plan().record_bytes(), 0U) << own.text();
+      }
+    }
+  }
+}
+
+TEST(GemmPlan, CopiesAMisalignedFactorOnlyIfTheProductIsLarge) {
+  for (const int64_t side : {255, 4095}) {
+    const MatrixShape square{kF16, side, side};
+    const GemmCase own{square, square, 1, {}, {square}, {ptxgen::find_target(90).value(), 132}};
+    EXPECT_EQ(own.is_repacked(), side == 4095);
+  }
+}
+
+TEST(GemmPlan, IsLoggedAtDebugLevel) {
+  const auto logged = [](const char* level) {
+    const ScopedVariable variable("OCBLAS_LOG", level);
+    testing::internal::CaptureStderr();
+    const Handle handle;
+    const Buffer<float> ones(handle, std::vector<float>(64, 1));
+    const Buffer<float> y(handle, std::vector<float>(15));
+    Expr("y = x @ w")
+        .run(handle,
+             {{"x", Tensor(ones, {3, 7})}, {"w", Tensor(ones, {7, 5})}, {"y", Tensor(y, {3, 5})}});
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_THAT(logged("debug"), testing::ContainsRegex(
+                                   "product 3 x 5 x 7 of f32, batch 1: fma, tile [0-9]+ x [0-9]+ x "
+                                   "[0-9]+, stages [0-9]+, cluster 1, parts of k 1"));
+  EXPECT_THAT(logged("info"), testing::Not(testing::HasSubstr("product")));
+  EXPECT_EQ(logged(""), "");
+}
+
+}  // namespace
+}  // namespace ocblas::test

@@ -1,0 +1,331 @@
+// Every tile that the planner can pick. Small shapes on a real GPU reach few of them, so the cases
+// are searched for, which also keeps tuning from moving a case off what it covers.
+
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <list>
+#include <map>
+
+#include "ptxgen/sim/simulator.hpp"
+#include "support/environment.hpp"
+#include "support/guarded_array.hpp"
+#include "templates/gemm/emit.hpp"
+#include "templates/gemm_cases.hpp"
+
+namespace ocblas::test {
+namespace {
+
+namespace gemm = templates::gemm;
+using Cases = std::map<std::string, GemmCase>;
+using Tiles = std::vector<std::string>;
+using Element = std::function<double(int64_t row, int64_t column)>;
+
+/// Of many drawn cases, the one with the least work for each tile.
+Cases cheapest_by_tile(bool is_split, int draws,
+                       const std::function<GemmCase(std::mt19937&)>& draw) {
+  const auto work = [](const GemmCase& x) { return x.a.rows * x.b.columns * (x.a.columns + 512); };
+  std::mt19937 random(1);
+  Cases cases;
+  for (int i = 0; i < draws; ++i) {
+    const GemmCase own = draw(random);
+    const gemm::Spec spec = own.plan().spec();
+    if (spec.is_split != is_split) continue;
+    const std::string tile = format_text("{} {}x{}{}", name_of(spec.core), spec.tile_m, spec.tile_n,
+                                         spec.cluster_blocks > 1 ? " cluster" : "");
+    GemmCase& best = cases.try_emplace(tile, own).first->second;
+    if (work(own) < work(best)) best = own;
+  }
+  return cases;
+}
+
+Tiles tiles_of(const Cases& cases) {
+  Tiles tiles;
+  for (const auto& [tile, own] : cases) tiles.push_back(tile);
+  return tiles;
+}
+
+/// Line by line.
+Numbers elements_of(const MatrixShape& shape, const Element& element) {
+  Numbers values;
+  for (int64_t line = 0; line < shape.lines(); ++line) {
+    for (int64_t i = 0; i < shape.length(); ++i)
+      values.push_back(shape.is_column_major ? element(i, line) : element(line, i));
+  }
+  return values;
+}
+
+void expect_elements(const Numbers& got, const MatrixShape& shape, const Element& element) {
+  const Numbers exact = elements_of(shape, element);
+  ASSERT_EQ(got.size(), exact.size());
+  for (size_t i = 0; i < got.size(); ++i) {
+    if (got[i] == exact[i]) continue;
+    ASSERT_EQ(got[i], shape.format.decode(shape.format.encode_double(exact[i])))
+        << shape.format.name << " element " << i << " in lines of " << shape.length();
+  }
+}
+
+/// The simulator traps a read of what nothing wrote, so the gaps between lines are left so.
+class SimulatedProduct {
+ public:
+  explicit SimulatedProduct(const GemmCase& own) : case_(own) {}
+
+  void expect_exact() {
+    const std::array exact{ExactProduct(case_.a.columns, 0), ExactProduct(case_.a.columns, 1)};
+    std::vector addresses{upload(case_.a, std::bind_front(&ExactProduct::a, exact.data()))};
+    for (size_t i = 0; i < case_.products; ++i)
+      addresses.push_back(upload(case_.b, std::bind_front(&ExactProduct::b, &exact[i])));
+    for (const MatrixShape& output : case_.outputs) addresses.push_back(allocate(output));
+    run(addresses);
+    for (size_t i = 0; i < case_.products; ++i) {
+      expect_elements(download(case_.outputs[i], addresses[1 + case_.products + i]),
+                      case_.outputs[i], std::bind_front(&ExactProduct::sum, &exact[i]));
+    }
+  }
+
+ private:
+  void run(const std::vector<uint64_t>& addresses) {
+    const gemm::Plan plan = case_.plan();
+    templates::Graph graph;
+    for (size_t i = 0; i < case_.products; ++i) {
+      graph.store(format_text("out{}", i),
+                  graph.array(format_text("sum{}", i), plan.spec().sum_dtype()));
+    }
+    templates::KernelArguments arguments{};
+    std::vector<gemm::MapArgument> maps;
+    plan.write(arguments, 0, maps);
+    for (size_t i = 0; i < addresses.size(); ++i)
+      arguments.address(i) += addresses[plan.view_of(i)];
+
+    const Bytes zeros(4 * gemm::kMaxTickets);
+    const uint64_t tickets = memory_.allocate(zeros.size()).value();
+    memory_.write(tickets, zeros.data(), zeros.size(), false);
+    if (plan.spec().is_split) {
+      arguments.all[0] = tickets;
+      arguments.all[1] = memory_.allocate(plan.record_bytes()).value();
+    }
+    simulate(emit("gemm", graph, plan.spec()),
+             {.blocks = static_cast<uint32_t>(plan.blocks()), .arguments = arguments.all}, memory_);
+    Bytes left(zeros.size());
+    memory_.read(tickets, left.data(), left.size(), false);
+    EXPECT_TRUE(left == zeros) << "a ticket was left";
+  }
+
+  using Bytes = std::vector<uint8_t>;
+
+  static size_t bytes_in(const MatrixShape& shape, int64_t elements) {
+    return static_cast<size_t>(elements * shape.format.bytes);
+  }
+
+  uint64_t allocate(const MatrixShape& shape) {
+    return memory_.allocate(bytes_in(shape, (shape.lines() - 1) * shape.step() + shape.length()))
+        .value();
+  }
+
+  uint64_t upload(const MatrixShape& shape, const Element& element) {
+    Bits bits;
+    for (const double value : elements_of(shape, element))
+      bits.push_back(shape.format.encode_double(value));
+    const Bytes bytes = to_bytes(shape.format.bytes, bits);
+    const uint64_t address = allocate(shape);
+    for (int64_t line = 0; line < shape.lines(); ++line) {
+      memory_.write(address + bytes_in(shape, line * shape.step()),
+                    &bytes[bytes_in(shape, line * shape.length())], bytes_in(shape, shape.length()),
+                    false);
+    }
+    return address;
+  }
+
+  /// Of a dense array.
+  Numbers download(const MatrixShape& shape, uint64_t address) const {
+    Bytes bytes(bytes_in(shape, shape.rows * shape.columns));
+    memory_.read(address, bytes.data(), bytes.size(), false);
+    Numbers values;
+    for (const uint64_t bits : from_bytes(shape.format.bytes, bytes))
+      values.push_back(shape.format.decode(bits));
+    return values;
+  }
+
+  const GemmCase& case_;
+  ptxgen::sim::GlobalMemory memory_;
+};
+
+struct Family {
+  std::string name;
+  int sm;
+  Format format;
+  Tiles tiles;
+  bool allows_tf32 = false;
+};
+
+const Tiles kFma{"fma 128x256", "fma 128x128", "fma 128x64", "fma 64x64", "fma 16x256"};
+// Two stages of 16x256 do not fit sm_75, which alone multiplies f64 so.
+const Tiles kF64Fma{"fma 64x64"};
+const Tiles kMma{"mma 128x128", "mma 64x64", "mma 16x128"};
+const Tiles kF64Mma{"mma 128x64", "mma 64x64", "mma 16x128"};
+
+using SimulatedTiles = testing::TestWithParam<std::tuple<Family, size_t, bool>>;
+
+TEST_P(SimulatedTiles, AreExact) {
+  const Family& family = std::get<0>(GetParam());
+  const size_t products = std::get<1>(GetParam());
+  ptxgen::Target target = ptxgen::find_target(family.sm).value();
+  target.features &= ~uint32_t{ptxgen::kWarpgroups};
+  const Cases cases = cheapest_by_tile(std::get<2>(GetParam()), 4000, [&](std::mt19937& random) {
+    const int64_t m = one_of(random, {13, 61, 125, 251});
+    const int64_t n = one_of(random, {29, 60, 61, 124, 125, 252, 253, 509});
+    const int64_t k = one_of(random, {70, 104, 141, 203, 296, 411, 603});
+    const auto factor = [&](int64_t rows, int64_t columns) {
+      return MatrixShape{family.format, rows, columns, random() % 2 == 0, one_of(random, {1, 8})};
+    };
+    const MatrixShape output{family.format.bytes == 8 ? kF64 : kF32, m, n};
+    return GemmCase{
+        factor(m, k),
+        factor(k, n),
+        products,
+        {},
+        std::vector(products, output),
+        {target, static_cast<int>(one_of(random, {1, 2, 3, 4, 8})), family.allows_tf32}};
+  });
+  EXPECT_THAT(tiles_of(cases), testing::UnorderedElementsAreArray(family.tiles));
+  for (const auto& [tile, own] : cases) {
+    SCOPED_TRACE(tile + ": " + own.text());
+    EXPECT_NO_THROW(SimulatedProduct(own).expect_exact());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Gemm, SimulatedTiles,
+    testing::Combine(
+        testing::Values(Family{"Sm75F16", 75, kF16, kMma}, Family{"Sm75Bf16", 75, kBf16, kFma},
+                        Family{"Sm75F64", 75, kF64, kF64Fma}, Family{"Sm80F16", 80, kF16, kMma},
+                        Family{"Sm80F32", 80, kF32, kFma}, Family{"Sm80Tf32", 80, kF32, kMma, true},
+                        Family{"Sm80F64", 80, kF64, kF64Mma}, Family{"Sm90Bf16", 90, kBf16, kMma},
+                        Family{"Sm90F64", 90, kF64, kF64Mma}),
+        testing::Values<size_t>(1, 2), testing::Bool()),
+    [](const testing::TestParamInfo<SimulatedTiles::ParamType>& own) {
+      return std::get<0>(own.param).name + (std::get<1>(own.param) == 2 ? "Pair" : "") +
+             (std::get<2>(own.param) ? "Split" : "");
+    });
+
+/// The outputs' formats, whether their width is odd, and whether k is split.
+class WarpgroupTiles
+    : public testing::TestWithParam<std::tuple<std::array<Format, 2>, bool, bool>> {
+ protected:
+  /// For y = x @ w + b + r; z = -y, on an H100.
+  static Cases cases() {
+    const std::array<Format, 2> formats = std::get<0>(GetParam());
+    const int64_t short_by = std::get<1>(GetParam()) ? 3 : 8;
+    const Format format = formats[0].bytes == 2 ? kF16 : kBf16;
+    return cheapest_by_tile(std::get<2>(GetParam()), 40000, [&](std::mt19937& random) {
+      const auto multiple = [&](int64_t unit, int64_t most) {
+        return unit * (1 + static_cast<int64_t>(random()) % most);
+      };
+      const int64_t m = random() % 4 == 0 ? one_of(random, {13, 29, 61})
+                                          : multiple(64, one_of(random, {6, 48})) - 5;
+      const int64_t n = multiple(64, one_of(random, {8, 64, m < 400 ? 520 : 64})) - short_by;
+      const int64_t k = one_of(random, {200, 520, 1096, 2056, 4104, 8200, 16392});
+      const auto factor = [&](int64_t rows, int64_t columns) {
+        return MatrixShape{format, rows, columns, random() % 2 == 0, one_of(random, {32, 64})};
+      };
+      return GemmCase{factor(m, k),
+                      factor(k, n),
+                      1,
+                      {{kF32, 1, n}, {format, m, n}},
+                      {{formats[0], m, n}, {formats[1], m, n}},
+                      {ptxgen::find_target(90).value(), 132}};
+    });
+  }
+};
+
+TEST_P(WarpgroupTiles, AreAllAmongTheCases) {
+  Tiles expected;
+  for (const char* tile :
+       {"128x256", "128x192", "128x128", "192x192", "192x128", "64x256", "64x192", "64x128"})
+    expected.push_back(format_text("wgmma {} cluster", tile));
+  for (const char* tile : {"128x256", "128x192", "128x128", "128x64", "192x192", "192x128",
+                           "64x256", "64x192", "64x128", "64x64", "32x64", "16x64"})
+    expected.push_back(format_text("wgmma {}", tile));
+  // With few rows, the planner narrows the tile before it splits k.
+  for (const char* tile : {"32x256", "32x128", "16x256", "16x128"}) {
+    if (!std::get<2>(GetParam())) expected.push_back(format_text("wgmma {}", tile));
+  }
+  const Cases all = cases();
+  EXPECT_THAT(tiles_of(all), testing::UnorderedElementsAreArray(expected));
+  for (const auto& [tile, own] : all) EXPECT_FALSE(own.is_repacked()) << own.text();
+}
+
+void expect_exact_through_api(const Handle& handle, const GemmCase& own) {
+  const ExactProduct exact(own.a.columns, 0);
+  const auto bias = [](int64_t /*row*/, int64_t column) {
+    return static_cast<double>(column % 101);
+  };
+  const auto residual = [](int64_t row, int64_t column) {
+    return static_cast<double>((row * 7 + column) % 53);
+  };
+  const auto unset = [](int64_t /*row*/, int64_t /*column*/) { return 0.5; };
+  const std::array<Element, 6> elements{std::bind_front(&ExactProduct::a, &exact),
+                                        std::bind_front(&ExactProduct::b, &exact),
+                                        bias,
+                                        residual,
+                                        unset,
+                                        unset};
+  const std::array names{"x", "w", "b", "r", "y", "z"};
+  std::list<GuardedArray> arrays;
+  std::vector<Argument> arguments;
+  for (const MatrixShape& shape : own.arrays()) {
+    const size_t i = arguments.size();
+    GuardedArray& array =
+        arrays.emplace_back(handle, shape.format, Runs{shape.lines(), shape.step(), shape.length()},
+                            elements_of(shape, elements[i]));
+    arguments.emplace_back(names[i], ocblas_tensor_t{array.data(),
+                                                     nullptr,
+                                                     0,
+                                                     shape.format.dtype,
+                                                     2,
+                                                     {shape.rows, shape.columns},
+                                                     {shape.row_stride(), shape.column_stride()}});
+  }
+  Expr("t = x @ w + b + r; y = t; z = -t").run(handle, arguments);
+  const auto sum = [&](int64_t i, int64_t j) {
+    return exact.sum(i, j) + bias(i, j) + residual(i, j);
+  };
+  expect_elements(arrays.back().read(), own.outputs[1],
+                  [&](int64_t i, int64_t j) { return -sum(i, j); });
+  arrays.pop_back();
+  expect_elements(arrays.back().read(), own.outputs[0], sum);
+}
+
+// Any GPU must be right on these shapes, but only an H100 is sure to take each tile.
+TEST_P(WarpgroupTiles, AreExactOnTheGpu) {
+  SKIP_WITHOUT_GPU();
+  const Handle handle;
+  for (const auto& [tile, own] : cases()) {
+    SCOPED_TRACE(tile + ": " + own.text());
+    expect_exact_through_api(handle, own);
+  }
+}
+
+// The GPU test's own workings, where there is no GPU.
+TEST(WarpgroupCase, IsExactAtASmallSize) {
+  expect_exact_through_api(Handle(), {{kF16, 13, 40, true, 32},
+                                      {kF16, 40, 21, false, 32},
+                                      1,
+                                      {{kF32, 1, 21}, {kF16, 13, 21}},
+                                      {{kF16, 13, 21}, {kF64, 13, 21}},
+                                      {}});
+}
+
+INSTANTIATE_TEST_SUITE_P(Gemm, WarpgroupTiles,
+                         testing::Combine(testing::Values(std::array{kF16, kF32},
+                                                          std::array{kF64, kF16}),
+                                          testing::Bool(), testing::Bool()),
+                         [](const testing::TestParamInfo<WarpgroupTiles::ParamType>& own) {
+                           const auto formats = std::get<0>(own.param);
+                           return format_text("{}_{}{}{}", formats[0].name, formats[1].name,
+                                              std::get<1>(own.param) ? "_odd" : "",
+                                              std::get<2>(own.param) ? "_split" : "");
+                         });
+
+}  // namespace
+}  // namespace ocblas::test
