@@ -201,8 +201,8 @@ void Builder::init_mbarrier(Value mbarrier, int arrivals) {
 
 void Builder::publish_mbarriers() { effect(Opcode::publish_mbarriers); }
 
-void Builder::expect_bytes(Value mbarrier, int bytes) {
-  effect(Opcode::expect_bytes, {mbarrier, integer(Type::u32, bytes)});
+void Builder::expect_bytes(Value mbarrier, Input bytes) {
+  effect(Opcode::expect_bytes, {mbarrier, bytes.as(*this, Type::u32)});
 }
 
 void Builder::arrive(Value mbarrier, Value rank) {

@@ -99,7 +99,7 @@ class Builder {
   void init_mbarrier(Value mbarrier, int arrivals);
   void publish_mbarriers();
   /// One arrival.
-  void expect_bytes(Value mbarrier, int bytes);
+  void expect_bytes(Value mbarrier, Input bytes);
   /// One arrival, at this mbarrier in the cluster's block `rank`.
   void arrive(Value mbarrier, Value rank);
   /// Until the phase of this parity has ended.

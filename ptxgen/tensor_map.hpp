@@ -15,6 +15,9 @@ struct TensorMap {
   std::array<uint64_t, 3> sizes;
   std::array<uint64_t, 2> stride_bytes;  ///< multiples of 16, as the address must be
   int box_rows;
+  /// The L2 cache then fetches 256 bytes at a time, and not 128. That helps a stream of aligned
+  /// lines from memory by 5%, and costs up to 15% where lines are not aligned.
+  bool fetches_ahead = false;
 };
 
 }  // namespace ocblas::ptxgen

@@ -72,8 +72,8 @@ inline constexpr int kFunctionDynamicShared = 8;
 
 enum : int { kMapU8 = 0, kMapU16 = 1, kMapU32 = 2, kMapU64 = 4, kMapTf32 = 11 };
 inline constexpr int kMapSwizzle128 = 3;
-/// 256 would cost up to 15% where lines are not aligned to 128 bytes.
 inline constexpr int kMapPromote128 = 2;
+inline constexpr int kMapPromote256 = 3;
 
 struct LaunchAttribute {
   int id;

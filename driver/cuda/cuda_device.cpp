@@ -253,7 +253,8 @@ class CudaDevice final : public Device {
     api_.call(api_.encode_tensor_map, reinterpret_cast<CUtensorMap_st*>(aligned.data()),
               map.rounds_to_tf32 ? kMapTf32 : kTypes[static_cast<size_t>(std::countr_zero(bytes))],
               3U, std::bit_cast<void*>(address), map.sizes.data(), map.stride_bytes.data(),
-              box.data(), steps.data(), 0, kMapSwizzle128, kMapPromote128, 0);
+              box.data(), steps.data(), 0, kMapSwizzle128,
+              map.fetches_ahead ? kMapPromote256 : kMapPromote128, 0);
     std::ranges::copy(aligned, words.begin());
   }
 

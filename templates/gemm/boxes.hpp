@@ -7,7 +7,7 @@
 namespace ocblas::templates::gemm {
 
 inline constexpr int kLineBytes = ptxgen::TensorMap::kBoxBytes;
-/// The rows of a warpgroup, the lines in a box of a turned factor, and the columns finished at
+/// The rows of a warpgroup, the lines in a box of a factor, and the columns finished at
 /// once.
 inline constexpr int kGroup = 64;
 

@@ -1,12 +1,14 @@
 #include "templates/gemm/plan.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <utility>
 
 #include "ptxgen/text.hpp"
 #include "templates/axes.hpp"
 #include "templates/elements.hpp"
+#include "templates/gemm/boxes.hpp"
 #include "templates/gemm/cost.hpp"
 
 namespace ocblas::templates::gemm {
@@ -148,7 +150,11 @@ std::optional<View> repacked(const Problem& problem, size_t factor, const Hardwa
   copy.sizes[k_axis] = problem.k;
   copy.sizes[1 - k_axis] = problem.result.sizes[1 - k_axis];
   const size_t first = k_axis ^ (core == Core::fma ? 1 : axis_for(core, layout, array));
-  const int64_t line = ptxgen::TensorMap::kBoxBytes / bytes_of(source.dtype);
+  // A batch that is part of the rows would be a batch again once each matrix is turned.
+  if (core == Core::fma && copy.sizes[first] != layout.matrix(array).sizes[1]) return std::nullopt;
+  const int bytes = bytes_of(source.dtype);
+  const auto line = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(
+      std::clamp<int64_t>(copy.sizes[first], kVectorBytes / bytes, kLineBytes / bytes))));
   copy.strides[first] = 1;
   int64_t count = copy.strides[1 - first] = divide_up(copy.sizes[first], line) * line;
   count *= copy.sizes[1 - first];
@@ -191,9 +197,10 @@ Layout::Mapping Plan::mapping_of(size_t array) const {
   const bool is_factor = array <= own.products;
   const bool is_turned = is_factor && (array == 0 ? own.is_a_turned : own.is_b_turned);
   Layout::Mapping mapping = layout_.mapping(layout_.matrix(array), is_turned ? 1 : 0).value();
-  const int lines = array == 0 ? own.tile_m : own.columns();
-  mapping.map.box_rows =
-      is_factor ? (is_turned ? own.tile_k : lines) / (array == 0 ? 1 : own.cluster_blocks) : 16;
+  const int rows = is_turned ? own.tile_k : array == 0 ? std::min<int>(own.tile_m, kGroup) : kGroup;
+  mapping.map.box_rows = is_factor ? rows / (array == 0 ? 1 : own.cluster_blocks) : 16;
+  mapping.map.fetches_ahead =
+      is_factor && own.tile_m < kGroup && mapping.map.stride_bytes[0] % 256 == 0;
   mapping.map.rounds_to_tf32 = is_factor && own.dtype == DType::f32;
   return mapping;
 }

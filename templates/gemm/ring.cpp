@@ -1,5 +1,7 @@
 #include "templates/gemm/ring.hpp"
 
+#include "templates/axes.hpp"
+
 namespace ocblas::templates::gemm {
 
 using ptxgen::Type;
@@ -38,26 +40,36 @@ Turn Ring::for_each_step(const Item& item, Turn first,
   return {last[1], last[2]};
 }
 
-// The blocks that share a factor each fetch some of every box's rows for all of them.
+// The blocks that share a factor each fetch some of every box's rows for all of them. A box that is
+// all outside its factor is left out, since TMA takes far longer over zeros than over data; its
+// place keeps old bytes, which reach only sums that nothing uses.
 void Ring::load(size_t factor, const Item& item, Value step, Value stage) const {
   const bool is_turned = factor == 0 ? spec_.is_a_turned : spec_.is_b_turned;
   const int lines = factor == 0 ? spec_.tile_m : spec_.columns();
   const int lines_before = factor == 0 ? 0 : spec_.tile_m + static_cast<int>(factor - 1) * lines;
   const int sharers = factor == 0 ? 1 : spec_.cluster_blocks;
   const Value own_rows =
-      (builder_.block_index() & (sharers - 1)) * ((is_turned ? spec_.tile_k : lines) / sharers);
+      (builder_.block_index() & (sharers - 1)) * ((is_turned ? spec_.tile_k : kGroup) / sharers);
+  const Value own = convert(Type::u64, own_rows);
   const Value line = factor == 0 ? item.row : item.column;
   const Value k = convert(Type::u64, step * spec_.tile_k);
-  const Value across = (is_turned ? k : line) + convert(Type::u64, own_rows);
   const Value start = stages_ + stage * stage_bytes(spec_) + (own_rows + lines_before) * kLineBytes;
-  for (int first = 0; first < lines; first += is_turned ? kGroup : lines)
-    load_tile(start + first * kLineBytes, filled(stage),
-              maps_[factor].box(is_turned ? line + first : k, across, item), sharers);
+  for (int first = 0; first < lines; first += kGroup) {
+    const ptxgen::Box box = is_turned ? maps_[factor].box(line + first, k + own, item)
+                                      : maps_[factor].box(k, line + first + own, item);
+    builder_.if_((factor == 0 ? item.rows : item.columns) > first,
+                 [&] { load_tile(start + first * kLineBytes, filled(stage), box, sharers); });
+  }
 }
 
 void Ring::fill(const Item& item, Value step, Turn turn) const {
+  const auto in_boxes = [](Value lines) {
+    return ((lines + (kGroup - 1)) >> log2_of(kGroup)) * kGroup;
+  };
+  const Value lines =
+      min(in_boxes(item.rows), spec_.tile_m) + in_boxes(item.columns) * spec_.products;
   builder_.wait_for_mbarrier(emptied(turn.stage), turn.parity ^ 1);
-  builder_.expect_bytes(filled(turn.stage), stage_bytes(spec_));
+  builder_.expect_bytes(filled(turn.stage), lines * kLineBytes);
   for (size_t factor = 0; factor <= spec_.products; ++factor) load(factor, item, step, turn.stage);
 }
 

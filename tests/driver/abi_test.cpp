@@ -80,6 +80,7 @@ TEST(Abi, ConstantsMatchTheHeader) {
       {kMapTf32, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32},
       {kMapSwizzle128, CU_TENSOR_MAP_SWIZZLE_128B},
       {kMapPromote128, CU_TENSOR_MAP_L2_PROMOTION_L2_128B},
+      {kMapPromote256, CU_TENSOR_MAP_L2_PROMOTION_L2_256B},
       {kLaunchDependent, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION}};
   for (const auto& [ours, theirs] : pairs) EXPECT_EQ(ours, theirs);
 }
