@@ -1,5 +1,6 @@
 #include "blas/checks.hpp"
 #include "blas/registry.hpp"
+#include "driver/error.hpp"
 #include "driver/scratch_pool.hpp"
 
 // Streams and graphs hold their device, so its context and kernels last as long as they do.
@@ -62,9 +63,16 @@ ocblas_status_t ocblas_stream_destroy(ocblas_handle_t handle, ocblas_stream_t st
     const std::shared_ptr<StreamOwner> owner = Registry<StreamOwner>::instance().remove(stream);
     ocblas_stream_t in_use = stream;
     if (handle->stream.compare_exchange_strong(in_use, nullptr)) handle->workspace.clear();
-    const ocblas::driver::ActiveDevice device(*owner->device);
-    device->scratch().forget(stream, device->is_capturing(stream));
-    device->destroy_stream(stream);
+    try {
+      const ocblas::driver::ActiveDevice device(*owner->device);
+      device->scratch().forget(stream, device->is_capturing(stream));
+      device->destroy_stream(stream);
+    } catch (const ocblas::driver::DeviceError& error) {
+      // The caller may try again, unless the stream or its context is already gone.
+      if (error.failure() != ocblas::driver::Failure::invalid_value)
+        Registry<StreamOwner>::instance().add(stream, owner);
+      throw;
+    }
   });
 }
 

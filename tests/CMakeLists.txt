@@ -67,6 +67,7 @@ ocblas_add_tests(api_tests
     blas/gemv_test.cpp
     blas/givens_test.cpp
     blas/handle_test.cpp
+    blas/known_faults_test.cpp
     blas/layout_test.cpp
     blas/refusals_test.cpp
     blas/row_operations_test.cpp
@@ -83,16 +84,26 @@ target_link_libraries(process_life PRIVATE ocblas_headers ${CMAKE_DL_LIBS})
 add_dependencies(api_tests ocblas-dump process_life)
 
 add_subdirectory(expressions)
+add_subdirectory(fuzz)
+add_subdirectory(soak)
 
 # The library's dlopen finds this stand-in because it is already loaded under the driver's name.
 add_library(fake_driver SHARED driver/fake_driver.cpp)
 target_include_directories(fake_driver PUBLIC . PRIVATE ${PROJECT_BINARY_DIR}/rooms/driver)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 ocblas_add_tests(fake_driver_tests
-  SOURCES driver/fake_driver_test.cpp driver/scratch_pool_test.cpp support/heap_counter.cpp
+  SOURCES
+    driver/fake_driver_test.cpp
+    driver/faults_test.cpp
+    driver/scratch_pool_test.cpp
+    support/heap_counter.cpp
   USES ocblas_blas fake_driver test_support GTest::gtest_main)
+# Apart from the others, so that a build with ThreadSanitizer needs little but the library.
+ocblas_add_tests(thread_tests
+  SOURCES driver/threads_test.cpp
+  USES ocblas_blas fake_driver GTest::gtest_main)
 # An RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
-target_link_options(fake_driver_tests PRIVATE LINKER:--disable-new-dtags)
+target_link_options(fake_driver INTERFACE LINKER:--disable-new-dtags)
 
 set(stub_driver "")
 if(CUDAToolkit_FOUND)

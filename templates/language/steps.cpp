@@ -1,6 +1,7 @@
 #include "templates/language/steps.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "templates/elementwise/plan.hpp"
@@ -31,6 +32,15 @@ int64_t reach_of(const View& view) {
   for (size_t axis = 0; axis < view.rank; ++axis)
     reach += view.strides[axis] * (view.sizes[axis] - 1);
   return reach;
+}
+
+/// Factors that repeat their elements can ask for any amount of work.
+[[noreturn]] void refuse_product(const Stage& stage, const Sizes& sizes, std::string_view limit) {
+  throw LanguageError(
+      LanguageError::Kind::too_large,
+      format_text(
+          "a product of shape {} with an inner size of {} takes more than {}, which is the limit",
+          sizes.describe(stage.along.shape), sizes[stage.product->inner], limit));
 }
 
 }  // namespace
@@ -133,6 +143,9 @@ void Steps::plan_product(const Stage& stage, Operands& operands, const Sizes& si
   const View result = with_axes(sizes.dense(stage.along.shape, DType::u8), lacking);
   const gemm::Problem problem{result, sizes[product.inner], factors - 1, stage.inputs,
                               operands.views()};
+  // So that the size of a factor's copy cannot overflow.
+  if (problem.k > (int64_t{1} << 60) / result.count())
+    refuse_product(stage, sizes, "2^60 multiply-adds");
 
   for (size_t factor = 0; factor < factors; ++factor) {
     std::optional<View> copy = gemm::repacked(problem, factor, hardware);
@@ -149,6 +162,8 @@ void Steps::plan_product(const Stage& stage, Operands& operands, const Sizes& si
   }
 
   const gemm::Plan plan(problem, hardware);
+  if (plan.blocks() > std::numeric_limits<int32_t>::max())
+    refuse_product(stage, sizes, "2^31 - 1 tiles or steps along it");
   Step& step = add_step(stage, plan, result.count());
   plan.write(step.arguments, stage.scalars.size(), step.maps);
   operands.place(step, [&](size_t array) { return plan.view_of(array); });

@@ -4,6 +4,7 @@
 
 #include <numeric>
 #include <random>
+#include <span>
 
 #include "support/catalogue.hpp"
 #include "support/environment.hpp"
@@ -132,6 +133,26 @@ TEST(Layout, CountsPastThirtyOneAndThirtyTwoBits) {
     }
     EXPECT_EQ(doubled, n);
     EXPECT_THAT(std::vector(host.end() - 31, host.end()), testing::Each(kOne));
+  }
+}
+
+// Every other call in such a chain goes backward.
+TEST(Layout, AChainOfLargeCallsTouchesEachElementOnce) {
+  SKIP_WITHOUT_GPU();
+  const Handle handle;
+  const Expr add_one("y = x + 1");
+  for (const auto& [n, offset] : {std::pair{1 << 22, 0}, {(1 << 22) + 1, 3}, {(1 << 22) - 7, 1}}) {
+    std::vector<float> expected(static_cast<size_t>(n) + 8);
+    std::iota(expected.begin(), expected.end(), 0.F);
+    Buffer<float> memory(handle, expected);
+    Buffer<float> other(handle, n);
+    const Span<float> x = memory.subspan(offset, n);
+    for (int i = 0; i < 2; ++i) handle.add_scalar(1, x, x);
+    for (int i = 0; i < 2; ++i) add_one.run(handle, {{"x", x}, {"y", x}});
+    handle.add_scalar(1, x, other);
+    add_one.run(handle, {{"x", other}, {"y", x}});
+    for (float& value : std::span(expected.begin() + offset, static_cast<size_t>(n))) value += 6;
+    EXPECT_TRUE(memory.to_host() == expected) << n;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdio>
-#include <cstdlib>
+#include <mutex>
 #include <utility>
 
 #include "driver/cuda/abi.hpp"
@@ -21,15 +21,22 @@ struct CUctx_st {
   int device;
 };
 
-struct CUuserObject_st {
-  std::shared_ptr<void> held;
-};
+// ThreadSanitizer's, and null without it.
+extern "C" {
+[[gnu::weak]] void AnnotateIgnoreSyncBegin(const char* file, int line);
+[[gnu::weak]] void AnnotateIgnoreSyncEnd(const char* file, int line);
+[[gnu::weak]] void AnnotateIgnoreWritesBegin(const char* file, int line);
+[[gnu::weak]] void AnnotateIgnoreWritesEnd(const char* file, int line);
+}
 
 namespace {
 
 std::array<CUctx_st, 2> contexts{{{0}, {1}}};
-CUctx_st* current = nullptr;
-int capture_mode = 0;
+std::mutex mutex;
+
+ocblas::test::FakeThread& this_thread() {
+  return fake_driver().threads[std::this_thread::get_id()];
+}
 
 template <class T, class Value>
 Result give(T* place, Value value) {
@@ -56,7 +63,8 @@ void forbid_in_capture(CUstream_st* stream) {
 
 void require_relaxed_mode() {
   const auto is_capturing = [](const auto& entry) { return entry.second.capture != 0; };
-  if (capture_mode != kCaptureRelaxed && std::ranges::any_of(fake_driver().streams, is_capturing)) {
+  if (this_thread().capture_mode != kCaptureRelaxed &&
+      std::ranges::any_of(fake_driver().streams, is_capturing)) {
     ++fake_driver().capture_violations;
   }
 }
@@ -96,15 +104,15 @@ void describe(const ocblas::test::FakeMemory& memory, int attribute, void* value
   }
 }
 
-}  // namespace
+Result drop_graph(uint64_t id) {
+  if (--fake_driver().graph_references[id] > 0) return kSuccess;
+  fake_driver().graph_references.erase(id);
+  fake_driver().graphs.erase(id);
+  return kSuccess;
+}
 
 // NOLINTBEGIN(readability-identifier-naming, readability-named-parameter): the driver's names
-#pragma GCC visibility push(default)
-extern "C" {
-#define DECLARE(name, symbol, ...) Result symbol(__VA_ARGS__);
-OCBLAS_CUDA_FUNCTIONS(DECLARE)
-}
-#pragma GCC visibility pop
+namespace fake {
 
 Result cuInit(unsigned) { return fake_driver().init_result; }
 Result cuDriverGetVersion(int* version) {
@@ -131,17 +139,20 @@ Result cuDevicePrimaryCtxRetain(CUctx_st** context, int device) {
   return count(fake_driver().primary_references, 1);
 }
 Result cuDevicePrimaryCtxRelease_v2(int) { return count(fake_driver().primary_references, -1); }
-Result cuCtxGetCurrent(CUctx_st** context) { return give(context, current); }
-Result cuCtxGetDevice(int* device) { return give(device, current->device); }
+Result cuCtxGetCurrent(CUctx_st** context) {
+  const int device = this_thread().device;
+  return give(context, device < 0 ? nullptr : &contexts.at(static_cast<size_t>(device)));
+}
+Result cuCtxGetDevice(int* device) { return give(device, this_thread().device); }
 Result cuCtxGetId(CUctx_st* context, ContextId* id) {
   return give(id, 2 * fake_driver().context_generation + static_cast<uint64_t>(context->device));
 }
 Result cuCtxPushCurrent_v2(CUctx_st* context) {
-  current = context;
+  this_thread().device = context->device;
   return count(fake_driver().pushed_contexts, 1);
 }
 Result cuCtxPopCurrent_v2(CUctx_st**) {
-  current = nullptr;
+  this_thread().device = -1;
   return count(fake_driver().pushed_contexts, -1);
 }
 
@@ -151,15 +162,15 @@ Result cuMemAlloc_v2(Address* address, size_t bytes) {
 }
 Result cuMemFree_v2(Address address) { return release(address); }
 Result cuMemHostAlloc(void** memory, size_t bytes, unsigned) {
-  *memory = std::calloc(bytes, 1);
+  std::vector<char> block(bytes);
+  *memory = block.data();
   const Result result = allocate(std::bit_cast<Address>(*memory), bytes);
-  if (result != kSuccess) std::free(*memory);
+  if (result == kSuccess) fake_driver().pinned[std::bit_cast<Address>(*memory)] = std::move(block);
   return result;
 }
 Result cuMemFreeHost(void* memory) {
-  const Result result = release(std::bit_cast<Address>(memory));
-  std::free(memory);
-  return result;
+  fake_driver().pinned.erase(std::bit_cast<Address>(memory));
+  return release(std::bit_cast<Address>(memory));
 }
 Result cuMemsetD8Async(Address address, unsigned char, size_t, CUstream_st* stream) {
   return give(&fake_driver().zeroed_on[address], std::bit_cast<uintptr_t>(stream));
@@ -218,7 +229,7 @@ Result cuStreamGetId(CUstream_st* stream, StreamId* id) {
 }
 
 Result cuThreadExchangeStreamCaptureMode(int* mode) {
-  std::swap(*mode, capture_mode);
+  std::swap(*mode, this_thread().capture_mode);
   return kSuccess;
 }
 Result cuStreamIsCapturing(CUstream_st* stream, int* status) {
@@ -235,27 +246,31 @@ Result cuStreamBeginCapture_v2(CUstream_st* stream, int) {
   return give(&state_of(stream).capture, ++fake_driver().last_id);
 }
 Result cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
+  ++fake_driver().graph_references[state_of(stream).capture];
   return give(graph, std::bit_cast<CUgraph_st*>(std::exchange(state_of(stream).capture, 0)));
 }
 Result cuGraphInstantiateWithFlags(CUgraphExec_st** executable, CUgraph_st* graph,
                                    unsigned long long) {
+  ++fake_driver().graph_references[std::bit_cast<uint64_t>(graph)];
   return give(executable, reinterpret_cast<CUgraphExec_st*>(graph));
 }
 Result cuGraphExecDestroy(CUgraphExec_st* executable) {
-  fake_driver().graphs.erase(std::bit_cast<uint64_t>(executable));
-  return kSuccess;
+  return drop_graph(std::bit_cast<uint64_t>(executable));
 }
 Result cuUserObjectCreate(CUuserObject_st** object, void* held, Destructor drop, unsigned,
                           unsigned) {
-  return give(object, new CUuserObject_st{{held, drop}});
+  *object = static_cast<CUuserObject_st*>(held);
+  fake_driver().loose_objects[*object] = {held, drop};
+  return kSuccess;
 }
 Result cuUserObjectRelease(CUuserObject_st* object, unsigned) {
-  delete object;
+  fake_driver().loose_objects.erase(object);
   return kSuccess;
 }
 Result cuGraphRetainUserObject(CUgraph_st* graph, CUuserObject_st* object, unsigned, unsigned) {
   if (fake_driver().retain_result != 0) return fake_driver().retain_result;
-  fake_driver().graphs.emplace(std::bit_cast<uint64_t>(graph), object->held);
+  fake_driver().graphs.emplace(std::bit_cast<uint64_t>(graph),
+                               fake_driver().loose_objects.at(object));
   return cuUserObjectRelease(object, 1);
 }
 
@@ -267,6 +282,44 @@ Result cuTensorMapEncodeTiled(CUtensorMap_st*, int, uint32_t, void*, const uint6
 }
 Result cuModuleGetFunction(CUfunc_st**, CUmod_st*, const char*) { return kSuccess; }
 Result cuMemcpyAsync(Address, Address, size_t, CUstream_st*) { return kSuccess; }
-Result cuGraphDestroy(CUgraph_st*) { return kSuccess; }
+Result cuGraphDestroy(CUgraph_st* graph) { return drop_graph(std::bit_cast<uint64_t>(graph)); }
 Result cuGraphLaunch(CUgraphExec_st*, CUstream_st*) { return kSuccess; }
+
+}  // namespace fake
 // NOLINTEND(readability-identifier-naming, readability-named-parameter)
+
+/// A lock that every call takes would order the callers, and so hide their races from
+/// ThreadSanitizer. It is told to look away.
+template <class Call>
+Result enter(const char* symbol, const Call& call) {
+  if (const auto& hook = fake_driver().before_call) {
+    if (const Result result = hook(symbol)) return result;
+  }
+  const bool is_watched = AnnotateIgnoreSyncBegin != nullptr;
+  if (is_watched) {
+    AnnotateIgnoreSyncBegin(__FILE__, __LINE__);
+    AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+  }
+  mutex.lock();
+  const Result result = call();
+  mutex.unlock();
+  if (is_watched) {
+    AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+    AnnotateIgnoreSyncEnd(__FILE__, __LINE__);
+  }
+  return result;
+}
+
+}  // namespace
+
+// Each symbol is an indirect function: dlsym asks its resolver, which may say that it is missing.
+#define EXPORT(name, symbol, ...)                                        \
+  extern "C" auto resolve_##name()->Result (*)(__VA_ARGS__) {            \
+    if (fake_driver().missing_symbol == #symbol) return nullptr;         \
+    return [](auto... arguments) -> Result {                             \
+      return enter(#symbol, [&] { return fake::symbol(arguments...); }); \
+    };                                                                   \
+  }                                                                      \
+  extern "C"                                                             \
+      [[gnu::visibility("default"), gnu::ifunc("resolve_" #name)]] Result symbol(__VA_ARGS__);
+OCBLAS_CUDA_FUNCTIONS(EXPORT)

@@ -1,10 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <thread>
 #include <vector>
+
+struct CUuserObject_st;
 
 /// A libcuda.so.1 that runs nothing, to stand for drivers and GPUs that we do not have.
 namespace ocblas::test {
@@ -22,7 +27,16 @@ struct FakeStream {
   bool is_invalidated = false;
 };
 
+struct FakeThread {
+  int device = -1;  ///< whose context is current
+  int capture_mode = 0;
+};
+
+/// Its functions are safe under threads. Its fields are for when no call is running.
 struct FakeDriver {
+  /// Runs first in every call, and may block. A result other than 0 fails the call, undone.
+  std::function<int(std::string_view symbol)> before_call;
+  std::string missing_symbol;
   int version = 13000;
   int version_result = 0;
   int init_result = 0;
@@ -49,6 +63,10 @@ struct FakeDriver {
   std::map<uint64_t, uint64_t> allocated;   ///< live sizes by address, pinned memory too
   std::map<uint64_t, uintptr_t> zeroed_on;  ///< the stream, by address
   int capture_violations = 0;               ///< calls that would have ruined a global-mode capture
+  std::map<uint64_t, std::vector<char>> pinned;
+  std::map<uint64_t, int> graph_references;  ///< a graph and its executable, by the capture's id
+  std::map<std::thread::id, FakeThread> threads;
+  std::map<CUuserObject_st*, std::shared_ptr<void>> loose_objects;  ///< that no graph has yet
   int live_modules = 0;
   int primary_references = 0;
   int pushed_contexts = 0;

@@ -33,6 +33,12 @@ class WithFakeDriver : public testing::Test {
                        std::bit_cast<float*>(out));
   }
 
+  static void fused_product(const Handle& handle, const Expr& expr = Expr("y = relu(x @ x)")) {
+    const Span<f16> x(std::bit_cast<f16*>(kIn), 1600);
+    const Span<f16> y(std::bit_cast<f16*>(kOut), 1600);
+    expr.run(handle, {{"x", Tensor(x, {40, 40})}, {"y", Tensor(y, {40, 40})}});
+  }
+
   ocblas_status_t create() { return ocblas_create(&never_made_); }
 
   ScopedVariable on_cuda_{"OCBLAS_DEVICE", "cuda"};
@@ -111,6 +117,52 @@ TEST_F(WithFakeDriver, ACuda120DriverGetsNoClusters) {
   EXPECT_THAT(softmax_ptx(12010), testing::AllOf(HasSubstr(".version 8.1"), HasSubstr("cluster")));
   EXPECT_THAT(softmax_ptx(12000),
               testing::AllOf(HasSubstr(".version 7.8"), testing::Not(HasSubstr("cluster"))));
+}
+
+TEST_F(WithFakeDriver, ProductsDoWithoutWgmmaOnAnOldDriverOrANewGpu) {
+  for (const auto& [version, sm, header] : {std::tuple(12000, 90, ".version 7.8\n.target sm_90\n"),
+                                            {12000, 150, ".version 7.8\n.target sm_90\n"},
+                                            {13000, 150, ".version 8.7\n.target sm_120\n"}}) {
+    driver_.version = version;
+    driver_.sm = sm;
+    fused_product(Handle());
+    EXPECT_THAT(driver_.last_ptx, testing::StartsWith(header));
+    EXPECT_THAT(driver_.last_ptx, testing::HasSubstr("mma.sync"));
+  }
+}
+
+TEST_F(WithFakeDriver, AnExpressionServesContextsInTurnAndAfterAReset) {
+  driver_.memory = {{kIn, 4000}, {kOut, 2000, 3, true}, {kOut + 2000, 2000, 3, true}};
+  const Expr expr("y = relu(x @ x)");
+  const Handle first(0);
+  const Handle second(1);
+  for (const Handle* handle : {&first, &second, &first}) fused_product(*handle, expr);
+  EXPECT_EQ(driver_.live_modules, 2);
+  ++driver_.context_generation;
+  driver_.live_modules = 0;
+  const Handle fresh;
+  fused_product(fresh, expr);
+  EXPECT_EQ(driver_.live_modules, 1);
+}
+
+TEST_F(WithFakeDriver, AProductTooLargeToCountIsRefused) {
+  constexpr uint64_t kVast = uint64_t{1} << 60;
+  driver_.memory.push_back({kVast, kVast});
+  const Handle handle;
+  const Expr expr("y = a @ b");
+  const auto run = [&](int64_t side, int64_t k) {
+    void* const in = std::bit_cast<void*>(kIn);
+    const ocblas_tensor_t a{in, nullptr, 0, OCBLAS_F16, 2, {side, k}, {0, 0}};
+    const ocblas_tensor_t b{in, nullptr, 0, OCBLAS_F16, 2, {k, side}, {0, 0}};
+    const ocblas_tensor_t y{
+        std::bit_cast<void*>(kVast), nullptr, 0, OCBLAS_F16, 2, {side, side}, {side, 1}};
+    const std::array args{OCBLAS_TENSOR("a", &a), OCBLAS_TENSOR("b", &b), OCBLAS_TENSOR("y", &y)};
+    return ocblas_expr_prepare(handle.get(), expr.get(), 3, args.data());
+  };
+  EXPECT_OK(run(1 << 20, 8));
+  EXPECT_REFUSED(run(1 << 26, 8), LIMIT_EXCEEDED, "(67108864, 67108864)", "2^31 - 1 tiles");
+  EXPECT_REFUSED(run(2, int64_t{1} << 40), LIMIT_EXCEEDED, "inner size of 1099511627776", "steps");
+  EXPECT_REFUSED(run(64, INT64_MAX), LIMIT_EXCEEDED, "2^60 multiply-adds");
 }
 
 TEST_F(WithFakeDriver, EachDeviceHasItsOwnKernels) {

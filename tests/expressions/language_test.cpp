@@ -239,52 +239,6 @@ TEST_F(Language, AnyArgumentOfAFunctionMayBeATensorOrAScalar) {
   });
 }
 
-TEST_F(Language, KnownFaultsOfOtherLibrariesAreAbsent) {
-  struct Known {
-    const char* text;
-    double x;
-    double expected;
-    Format format = kF32;
-  };
-  const std::vector<Known> rows{
-      {"y = gelu(x)", -kInfinity, -0.0},
-      {"y = gelu(x)", kInfinity, kInfinity},
-      {"y = gelu(x)", NAN, NAN},
-      {"y = silu(x)", -kInfinity, -0.0},
-      {"y = silu(x)", kInfinity, kInfinity},
-      {"y = silu(x)", NAN, NAN},
-      {"y = mish(x)", -kInfinity, -0.0},
-      {"y = mish(x)", kInfinity, kInfinity},
-      {"y = mish(x)", NAN, NAN},
-      {"y = gelu_erf(x)", -6, -5.91952587e-9},
-      {"y = silu(x)", -90, -7.37461136e-38},
-      {"y = sigmoid(x)", -80, 1.80485139e-35},
-      {"y = tanh(x)", 50, 1},
-      {"y = tanh(x)", 1e-5, 1e-5},
-      {"y = softplus(x)", 100, 100},
-      {"y = softplus(x)", 13, 13, kF16},
-      {"y = softplus(x)", -20, 2.06115362e-9},
-      {"y = relu(x)", NAN, NAN},
-      {"y = -x", 0, -0.0},
-      {"y = x * 0.25", 0x1p-126, 0x1p-128},
-      {"y = x + x", 0x1p-149, 0x1p-148},
-      {"y = x**3", -2, -8},
-      {"y = x**0.5", -2, NAN},
-      {"y = x**0", NAN, 1},
-      {"y = sin(x)", 0x1p24, -0.779563673},
-  };
-  // A scalar's function may be worked out on the host, which is another way in.
-  for (const auto& [text, x, expected, format] : rows) {
-    const Array tensor(h_, format, {x});
-    for (const Argument& argument : {Argument("x", tensor), Argument("x", x)}) {
-      const Array y(h_, format, {77});
-      Expr(text).run(h_, {argument, {"y", y}});
-      const bool is_exact = expected == std::floor(expected) || std::abs(expected) < 0x1p-126;
-      EXPECT_LE(ulp_error(format, y.bits()[0], expected), is_exact ? 0 : 4) << text << " at " << x;
-    }
-  }
-}
-
 TEST_F(Language, ANameIsItsOldValueUntilAssignedAndThenWhatWasStored) {
   Buffer<int8_t> rounded(h_, {1, 2, 3, 4});
   EXPECT_OK(run("old = r; r = x * 50.5; y = r + old / 2.0", {{"r", rounded}, {"y", y_}}));

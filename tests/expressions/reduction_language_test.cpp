@@ -152,6 +152,12 @@ TEST_F(ReductionRules, HalvesAddUpInF32) {
        {"sum(b * 257)", {}, {259 * 257}}});
 }
 
+TEST_F(ReductionRules, AReducedScalarTakesTheTypeOfWhatItMeets) {
+  // In f32 the small term is lost, and in f64 it would not be.
+  expect_values({{"x", tensor(kF32, {1}, {1})}, {"k", 0x1p-30}},
+                {{"x + sum(k)", {1}, {1}}, {"x + mean(k)", {1}, {1}}, {"x + max(k)", {1}, {1}}});
+}
+
 TEST_F(ReductionRules, RowsOfOnlyTheLowestOrHighestValue) {
   constexpr long double kLowest = INT64_MIN;
   expect_values(

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <numeric>
 
 #include "ptxgen/printer.hpp"
 #include "ptxgen/sim/simulator.hpp"
@@ -81,6 +82,25 @@ TEST(Elementwise, GivesTheSameValuesForOlderTargets) {
               << name << " " << format.name;
         }
       }
+    }
+  }
+}
+
+TEST(Elementwise, ANegativeCountCoversTheSameElements) {
+  const auto device = driver::open_device(std::nullopt);
+  for (const Variant variant : kContiguousVariants) {
+    const NamedSpec spec =
+        plan(*find_operation("neg"), DType::i32, DType::i32, variant, device->facts().target);
+    const int64_t tile = spec_of(spec).elements_per_block();
+    for (const int64_t n : {int64_t{1}, tile, tile + 1, 3 * tile - 1, 3 * tile + 5}) {
+      Bits values(static_cast<size_t>(n));
+      std::iota(values.begin(), values.end(), 1);
+      const Bytes in = to_bytes(4, values);
+      for (uint64_t& value : values) value = -value;
+      const auto blocks = static_cast<uint32_t>(blocks_for(spec, n));
+      EXPECT_EQ(run_kernel(*device, emit(spec), blocks, {static_cast<uint64_t>(-n)}, {in, in}),
+                to_bytes(4, values))
+          << n;
     }
   }
 }
