@@ -11,6 +11,7 @@ ocblas_add_room(blas
     gemv.cpp
     givens.cpp
     handle.cpp
+    host_result.cpp
     invocation.cpp
     launch.cpp
     memory.cpp
@@ -25,4 +26,4 @@ ocblas_add_room(blas
     updates.cpp
     vector_reductions.cpp
     workspace.cpp
-  USES ocblas_templates ocblas_driver ocblas_headers)
+  USES ocblas_ptxgen ocblas_templates ocblas_driver ocblas_headers)

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string_view>
 
@@ -23,6 +24,7 @@ struct ocblas_handle {
   std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
   ocblas::blas::WorkspaceSetting workspace;
   ocblas::blas::Trail trail;
+  std::mutex launching;
 };
 
 namespace ocblas::blas {
@@ -58,6 +60,12 @@ struct Call {
   bool is_capturing() const {
     if (!capturing) capturing = device->is_capturing(stream);
     return *capturing;
+  }
+
+  /// While it lasts, no other call on the handle launches into this stream. Take any Scratch first.
+  std::unique_lock<std::mutex> take_turn() const {
+    if (driver::is_per_thread(stream)) return {};
+    return std::unique_lock(handle.launching);
   }
 
   ocblas_handle& handle;

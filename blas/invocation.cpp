@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "blas/launch.hpp"
+#include "blas/scratch.hpp"
 #include "blas/tensor_memory.hpp"
 #include "driver/log.hpp"
 #include "templates/elementwise/emit.hpp"
@@ -13,9 +14,6 @@ namespace ocblas::blas {
 namespace {
 
 namespace gemm = templates::gemm;
-
-static_assert(templates::reduce::kMaxTickets <= Scratch::kTickets);
-static_assert(gemm::kMaxTickets <= Scratch::kTickets);
 
 /// A formula is of one family, so the specs of two cannot be mistaken for each other.
 template <class Spec>
@@ -82,6 +80,17 @@ void log_plan(const Step& step) {
 
 }  // namespace
 
+/// What a call holds from its first launch to its last.
+struct Invocation::Claim {
+  Claim(const Call& call, size_t scratch_bytes) {
+    if (scratch_bytes > 0) scratch.emplace(call, scratch_bytes);
+    turn = call.take_turn();
+  }
+
+  std::optional<Scratch> scratch;
+  std::unique_lock<std::mutex> turn;
+};
+
 void Invocation::check_shapes() const {
   for (const language::ShapeRule& rule : compiled_->shape_rules) {
     const Tensor& output = arguments_.tensor(rule.output);
@@ -96,12 +105,13 @@ void Invocation::check_shapes() const {
   }
 }
 
-// Scratch is taken only once the kernel is there, so that a compile holds up no other call.
+// The claim is made only once the kernel is there, so that a compile holds up no other call.
 void Invocation::perform(const Call& call, Step& step, Goal goal,
-                         std::optional<Scratch>& scratch) const {
+                         std::optional<Claim>& claim) const {
   const Stage& stage = *step.stage;
   const auto fill_and_launch = [&](const driver::LoadedKernel& kernel) {
-    if (!scratch && steps_.scratch_bytes() > 0) scratch.emplace(call, steps_.scratch_bytes());
+    if (!claim) claim.emplace(call, steps_.scratch_bytes());
+    const std::optional<Scratch>& scratch = claim->scratch;
     const uint64_t scratch_data = scratch ? scratch->data() : 0;
     for (size_t i = 0; i < stage.scalars.size(); ++i)
       step.arguments.scalar(i) = terms_[stage.scalars[i]];
@@ -117,7 +127,7 @@ void Invocation::perform(const Call& call, Step& step, Goal goal,
       step.arguments.all[step.tickets_argument()] = scratch->tickets();
       step.arguments.all[step.records_argument()] = scratch_data + steps_.records_offset();
     }
-    launch(call, kernel, static_cast<uint32_t>(step.blocks), step.arguments.all);
+    launch_in_turn(call, kernel, static_cast<uint32_t>(step.blocks), step.arguments.all);
   };
   std::visit(
       [&](const auto& spec) { with_kernel(call, stage.formula, spec, goal, fill_and_launch); },
@@ -149,11 +159,11 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   }
 
   // A kernel that cannot be made must be found out before anything is written.
-  std::optional<Scratch> scratch;
+  std::optional<Claim> claim;
   if (goal == Goal::run && steps_.all().size() > 1) {
-    for (Step& step : steps_.all()) perform(call, step, Goal::prepare, scratch);
+    for (Step& step : steps_.all()) perform(call, step, Goal::prepare, claim);
   }
-  for (Step& step : steps_.all()) perform(call, step, goal, scratch);
+  for (Step& step : steps_.all()) perform(call, step, goal, claim);
 }
 
 }  // namespace ocblas::blas

@@ -5,7 +5,6 @@
 
 #include "blas/arguments.hpp"
 #include "blas/handle.hpp"
-#include "blas/scratch.hpp"
 #include "templates/language/steps.hpp"
 
 namespace ocblas::blas {
@@ -25,8 +24,10 @@ class Invocation {
   void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal);
 
  private:
+  struct Claim;
+
   void check_shapes() const;
-  void perform(const Call& call, Step& step, Goal goal, std::optional<Scratch>& scratch) const;
+  void perform(const Call& call, Step& step, Goal goal, std::optional<Claim>& claim) const;
 
   Expression& expression_;
   Arguments arguments_;

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <chrono>
-#include <limits>
 
 #include "driver/log.hpp"
 #include "ptxgen/float_environment.hpp"
@@ -46,17 +45,16 @@ std::unique_ptr<driver::LoadedKernel> load_new_kernel(
 }
 
 uint32_t checked_blocks(int64_t blocks, int64_t n) {
-  constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
-  if (blocks > kMaxBlocks) {
+  if (blocks > ptxgen::kMaxGridBlocks) {
     throw Refusal(OCBLAS_STATUS_LIMIT_EXCEEDED,
                   format_text("n is {}, which takes {} blocks; one launch has at most {}", n,
-                              blocks, kMaxBlocks));
+                              blocks, ptxgen::kMaxGridBlocks));
   }
   return static_cast<uint32_t>(blocks);
 }
 
-void launch(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
-            std::span<const uint64_t> arguments) {
+void launch_in_turn(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
+                    std::span<const uint64_t> arguments) {
   if (driver::log_enabled(driver::LogLevel::trace)) {
     driver::log(driver::LogLevel::trace,
                 format_text("launch of {} blocks on stream {} with {:#x}", blocks,

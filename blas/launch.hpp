@@ -21,7 +21,15 @@ const driver::LoadedKernel& kernel_for(const Call& call, const Spec& spec) {
 /// Refuses a grid larger than a GPU takes.
 uint32_t checked_blocks(int64_t blocks, int64_t n);
 
-void launch(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
-            std::span<const uint64_t> arguments);
+/// For a caller that holds `Call::take_turn`.
+void launch_in_turn(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
+                    std::span<const uint64_t> arguments);
+
+/// A call's only launch.
+inline void launch(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
+                   std::span<const uint64_t> arguments) {
+  const auto turn = call.take_turn();
+  launch_in_turn(call, kernel, blocks, arguments);
+}
 
 }  // namespace ocblas::blas

@@ -113,6 +113,7 @@ ocblas_status_t ocblas_graph_launch(ocblas_handle_t handle, ocblas_graph_t graph
       throw Refusal(OCBLAS_STATUS_INVALID_VALUE, "graph was captured in another context");
     }
     check_not_capturing(call, "launch a graph");
+    const auto turn = call.take_turn();
     live->work->launch(call.stream);
   });
 }

@@ -1,7 +1,7 @@
 // The BLAS routines that reduce vectors to one number. Each is an expression.
 
 #include "blas/built_in.hpp"
-#include "blas/scratch.hpp"
+#include "blas/host_result.hpp"
 
 namespace ocblas::blas {
 namespace {

@@ -33,5 +33,4 @@ ocblas_add_room(ptxgen
     sim/simulator.cpp
     text.cpp
     value.cpp
-    verifier.cpp
     verifier.cpp)

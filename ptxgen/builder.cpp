@@ -40,6 +40,7 @@ Value Builder::parameter(std::string name, Type type) {
 
 Value Builder::thread_index() { return compute(Opcode::thread_index, Type::u32, {}); }
 
+Value Builder::lane_index() { return thread_index() & (kWarpSize - 1); }
 Value Builder::block_index() { return compute(Opcode::block_index, Type::u32, {}); }
 
 Value Builder::tensor_map(std::string name) {

@@ -31,6 +31,7 @@ class Builder {
   /// Declares a tensor map as a parameter, before any of another kind, and gives its address.
   Value tensor_map(std::string name);
   Value thread_index();
+  Value lane_index();
   Value block_index();
   /// Reserves shared memory, and gives its u32 address.
   Value shared_memory(uint32_t bytes, uint32_t alignment = 16);

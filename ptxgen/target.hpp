@@ -22,7 +22,8 @@ enum Feature : uint32_t {
 inline constexpr int kWarpSize = 32;
 inline constexpr int kMaxBlockThreads = 1024;
 inline constexpr int kMaxClusterBlocks = 8;
-/// Blocks of a cluster send to each other with st.async, which is younger than sm_90.
+inline constexpr int64_t kMaxGridBlocks = (int64_t{1} << 31) - 1;
+/// For kernels with clusters or warpgroups. st.async, for one, is younger than sm_90.
 inline constexpr int kClusterPtxVersion = 81;
 inline constexpr int kClusterCudaVersion = 12010;
 

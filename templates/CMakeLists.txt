@@ -1,16 +1,17 @@
 ocblas_add_room(templates
   SOURCES
+    approximations.cpp
     array.cpp
     axes.cpp
     elements.cpp
     elementwise/contiguous.cpp
     elementwise/emit.cpp
-    elementwise/evaluator.cpp
     elementwise/named.cpp
     elementwise/operands.cpp
     elementwise/plan.cpp
     elementwise/strided.cpp
     elementwise/tiled.cpp
+    evaluator.cpp
     gemm/arrays.cpp
     gemm/boxes.cpp
     gemm/cores.cpp
@@ -25,6 +26,7 @@ ocblas_add_room(templates
     gemm/stagger.cpp
     gemm/tiling.cpp
     gemm/warpgroups.cpp
+    gemm/window.cpp
     gemm/work.cpp
     givens/emit.cpp
     graph.cpp

@@ -4,6 +4,9 @@
 
 namespace ocblas::templates {
 
+/// The counters that the blocks of a split launch may take their turns by.
+inline constexpr int64_t kMaxTickets = 4096;
+
 /// What a plan knows of the device, and of what the caller lets it use.
 struct Hardware {
   ptxgen::Target target;  ///< less what the device or its driver lacks

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "templates/approximations.hpp"
 #include "templates/passes.hpp"
 
 namespace ocblas::templates {

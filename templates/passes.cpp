@@ -1,62 +1,9 @@
 #include "templates/passes.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace ocblas::templates {
 namespace {
-
-bool is_widened_half(const Graph& graph, const Node& node) {
-  return node.primitive == Primitive::cast && kHalfTypes.has(graph.operand_dtype(node));
-}
-
-/// The sum's own error is far above that of the cheap quotient.
-bool divides_by_sum(const Graph& graph, const Node& node) {
-  return node.primitive == Primitive::div &&
-         graph.nodes()[node.operands[1]].primitive == Primitive::sum;
-}
-
-/// x - max(x), if the node is the log of the sum of its exp. That sum has an exact 1 in it, so the
-/// log keeps its digits near 0.
-std::optional<NodeId> shifted_under_log(const Graph& graph, NodeId id) {
-  uint32_t axes = 0;
-  for (const Primitive step : {Primitive::log, Primitive::sum, Primitive::exp}) {
-    if (graph.nodes()[id].primitive != step) return std::nullopt;
-    axes |= graph.nodes()[id].position;
-    id = graph.nodes()[id].operands[0];
-  }
-  const Node& shifted = graph.nodes()[id];
-  if (shifted.primitive != Primitive::sub) return std::nullopt;
-  const Node& shift = graph.nodes()[shifted.operands[1]];
-  const bool is_peak = shift.primitive == Primitive::largest && shift.position == axes &&
-                       shift.operands[0] == shifted.operands[0];
-  return is_peak ? std::optional(id) : std::nullopt;
-}
-
-/// Whether a relative error of the operands reaches the result no larger, and is not counted.
-bool passes_error_on(const Graph& graph, NodeId id) {
-  const Node& node = graph.nodes()[id];
-  switch (node.primitive) {
-    case Primitive::select: return true;
-    case Primitive::sum: return graph.nodes()[node.operands[0]].primitive == Primitive::exp;
-    case Primitive::log: return shifted_under_log(graph, id).has_value();
-    case Primitive::sub: return shifted_under_log(graph, node.operands[1]) == node.operands[0];
-    default: return divides_by_sum(graph, node);
-  }
-}
-
-/// Most cheap forms are right for any f32. These count on their operands having few digits.
-bool suits_its_operands(const Graph& graph, const Node& node) {
-  constexpr std::array kForShortOperands{Primitive::div, Primitive::sin, Primitive::cos,
-                                         Primitive::tan};
-  if (std::ranges::find(kForShortOperands, node.primitive) == kForShortOperands.end()) return true;
-  if (divides_by_sum(graph, node)) return true;
-  return std::ranges::all_of(node.operands, [&](NodeId id) {
-    const Node& operand = graph.nodes()[id];
-    return is_widened_half(graph, operand) ||
-           (operand.primitive == Primitive::constant && operand.constant.real() == 1);
-  });
-}
 
 /// The nodes that the outputs need, each after its operands.
 std::vector<NodeId> in_order_of_need(const Graph& graph, std::span<const Port> outputs,
@@ -99,28 +46,6 @@ Term given_port(Graph& part, DType dtype, Source source) {
 }
 
 }  // namespace
-
-void allow_approximations(Graph& graph) {
-  constexpr int kTooFar = 2;
-  const std::vector<Node>& nodes = graph.nodes();
-  std::vector<int> distance(nodes.size(), 0);  // from a rounding to 16 bits, at its farthest
-  for (const Port& output : graph.outputs()) distance[output.node] = kTooFar;
-
-  for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {
-    const Node& node = nodes[id];
-    // A product of a cheap quotient would not round as that of the exact one.
-    const int limit = node.primitive == Primitive::div ? 1 : kTooFar;
-    if (node.dtype == DType::f32 && distance[id] < limit && suits_its_operands(graph, node)) {
-      graph.allow_approximation(id);
-    }
-    int next = kTooFar;
-    if (node.primitive == Primitive::cast && kHalfTypes.has(node.dtype)) next = 0;
-    if (passes_error_on(graph, id)) next = distance[id];
-    if (node.primitive == Primitive::mul) next = distance[id] + 1;
-    for (const NodeId operand : node.operands)
-      distance[operand] = std::max(distance[operand], next);
-  }
-}
 
 Graph extract(const Graph& graph, std::span<const Port> outputs, std::span<const Source> sources,
               std::span<const NodeId> leading) {

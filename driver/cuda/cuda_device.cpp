@@ -20,7 +20,6 @@ namespace {
 
 Address address_of(const void* pointer) { return std::bit_cast<Address>(pointer); }
 
-/// Of the current context's device.
 /// An older GPU's kernels can so be tried on a newer one.
 int max_sm() {
   const char* variable = std::getenv("OCBLAS_MAX_SM");
@@ -34,6 +33,7 @@ int max_sm() {
                     format_text("OCBLAS_MAX_SM is '{}'; it must be {}or unset", variable, choices));
 }
 
+/// Of the current context's device.
 DeviceFacts read_facts(const Api& api) {
   int device = 0;
   api.call(api.current_device, &device);

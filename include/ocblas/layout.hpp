@@ -93,6 +93,11 @@ void require_inside(const char* function, const char* name, const ColumnMajor<T>
                     int64_t stride = 0, int64_t batch = 1) {
   if (a.ld < a.rows) return;
   const int64_t one = reach(a.cols, static_cast<uint64_t>(a.ld), a.rows);
+  if (stride < 0 && batch > 1 && one > 0) {
+    throw Error(OCBLAS_STATUS_INVALID_VALUE,
+                std::string(function) + ": " + name + "'s stride is " + std::to_string(stride) +
+                    ", so its second matrix would start before its array");
+  }
   require_size(function, name, a.array, reach(batch, static_cast<uint64_t>(stride), one));
 }
 

@@ -166,15 +166,15 @@ typedef struct {
 
 /* Each is an ocblas_arg_t, for an array's initialiser or an assignment. */
 #ifdef __cplusplus
-#define OCBLAS_ARG(name, kind, tensor, real, integer) \
+#define OCBLAS_DETAIL_ARG(name, kind, tensor, real, integer) \
   (ocblas_arg_t{name, kind, tensor, static_cast<double>(real), static_cast<int64_t>(integer)})
 #else
-#define OCBLAS_ARG(name, kind, tensor, real, integer) \
+#define OCBLAS_DETAIL_ARG(name, kind, tensor, real, integer) \
   ((ocblas_arg_t){name, kind, tensor, (double)(real), (int64_t)(integer)})
 #endif
-#define OCBLAS_TENSOR(name, tensor) OCBLAS_ARG(name, OCBLAS_ARG_TENSOR, tensor, 0, 0)
-#define OCBLAS_REAL(name, value) OCBLAS_ARG(name, OCBLAS_ARG_REAL, NULL, value, 0)
-#define OCBLAS_INTEGER(name, value) OCBLAS_ARG(name, OCBLAS_ARG_INTEGER, NULL, 0, value)
+#define OCBLAS_TENSOR(name, tensor) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_TENSOR, tensor, 0, 0)
+#define OCBLAS_REAL(name, value) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_REAL, NULL, value, 0)
+#define OCBLAS_INTEGER(name, value) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_INTEGER, NULL, 0, value)
 
 typedef struct ocblas_expr* ocblas_expr_t;
 
@@ -490,6 +490,7 @@ OCBLAS_API ocblas_status_t ocblas_tanh_backward_ex(ocblas_handle_t handle, ocbla
 OCBLAS_API ocblas_status_t ocblas_cast(ocblas_handle_t handle, ocblas_dtype_t from, ocblas_dtype_t to, int64_t n, const void* in, void* out);
 /* clang-format on */
 
+#undef OCBLAS_ENUM
 #ifdef __cplusplus
 }
 #endif

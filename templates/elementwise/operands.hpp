@@ -1,7 +1,7 @@
 #pragma once
 
-#include "templates/elementwise/evaluator.hpp"
 #include "templates/elementwise/spec.hpp"
+#include "templates/evaluator.hpp"
 
 namespace ocblas::templates::elementwise {
 

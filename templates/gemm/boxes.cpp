@@ -39,9 +39,9 @@ BoxWriter::BoxWriter(const Graph& graph, const Spec& spec, std::span<const Mappe
       row_(item.row + convert(Type::u64, warp * 16)) {
   const Mapped* next_map = maps.data();
   for (size_t i = 0; spec.boxed_outputs >> i != 0; ++i) {
-    if ((spec.boxed_outputs >> i & 1) == 0) continue;
+    if (!spec.is_boxed(i)) continue;
     const DType dtype = graph.dtype_of(graph.outputs()[i]);
-    outputs_.push_back({i, dtype, (spec.mapped_outputs >> i & 1) != 0 ? next_map++ : nullptr});
+    outputs_.push_back({i, dtype, spec.is_mapped(i) ? next_map++ : nullptr});
     boxes_in_group_ += kGroup * bytes_of(dtype) / kLineBytes;
   }
   if (!outputs_.empty()) wait_for_tiles(warp.builder(), 0);
@@ -66,7 +66,7 @@ void BoxWriter::copy_out(Value buffer, const Output& output, Value column) const
   const int bytes = bytes_of(output.dtype);
   const int width = kLineBytes / bytes;
   const int lanes = std::min(width, ptxgen::kWarpSize);
-  const Value lane = buffer.builder().thread_index() & (ptxgen::kWarpSize - 1);
+  const Value lane = buffer.builder().lane_index();
   const Value own_row = lane >> log2_of(lanes);
   const Value own_column = lane & (lanes - 1);
   const Value own = (own_row * kLineBytes + own_column * bytes) ^ (own_row * kVectorBytes);
@@ -86,7 +86,7 @@ void BoxWriter::store_box(Value number, const Output& output, Value column,
                           std::span<const Value> values) const {
   ptxgen::Builder& builder = row_.builder();
   const int bytes = bytes_of(output.dtype);
-  const Value lane = builder.thread_index() & (ptxgen::kWarpSize - 1);
+  const Value lane = builder.lane_index();
   const Value own =
       ((lane >> 2) * kLineBytes + (lane & 3) * (2 * bytes)) ^ ((lane >> 2) * kVectorBytes);
   const Value buffer = staging_ + (number & (buffers_ - 1)) * kBufferBytes;

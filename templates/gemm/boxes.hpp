@@ -1,15 +1,9 @@
 #pragma once
 
 #include "ptxgen/async.hpp"
-#include "ptxgen/tensor_map.hpp"
-#include "templates/gemm/arrays.hpp"
+#include "templates/gemm/window.hpp"
 
 namespace ocblas::templates::gemm {
-
-inline constexpr int kLineBytes = ptxgen::TensorMap::kBoxBytes;
-/// The rows of a warpgroup, the lines in a box of a factor, and the columns finished at
-/// once.
-inline constexpr int kGroup = 64;
 
 /// The shared memory that a block's BoxWriters need.
 int staging_bytes(const Spec& spec);

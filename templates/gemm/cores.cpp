@@ -21,7 +21,7 @@ class ThreadTiles final : public Multiplier {
         columns_(spec.columns() / spec.warps_n),
         lanes_m_(rows_ >= 32 ? 8 : 4),
         lanes_n_(kWarpSize / lanes_m_),
-        lane_(builder.thread_index() & (kWarpSize - 1)) {}
+        lane_(builder.lane_index()) {}
 
   Value row() const override { return (lane_ >> log2_of(lanes_n_)) * kRun; }
   Value column() const override { return (lane_ & (lanes_n_ - 1)) * kRun; }
@@ -89,7 +89,7 @@ class WarpTiles final : public Multiplier {
         product_(*best_warp_product(factor_of(spec.dtype), builder.target())),
         rows_(spec.tile_m / spec.warps_m),
         columns_(spec.columns() / spec.warps_n),
-        lane_(builder.thread_index() & (kWarpSize - 1)) {}
+        lane_(builder.lane_index()) {}
 
   Value row() const override { return lane_ >> 2; }
   Value column() const override { return (lane_ & 3) * 2; }

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "templates/gemm/arrays.hpp"
+#include "templates/gemm/window.hpp"
 
 namespace ocblas::templates::gemm {
 

@@ -121,8 +121,7 @@ std::vector<Values> Epilogue::finish_group(std::span<const Patch> model, Group g
     arguments.push_back(window.elements_of(input, model, group.words[input]));
   std::vector<Values> results = compute(arguments);
   for (size_t output = 0; output < results.size(); ++output) {
-    if (output >= 8 || (spec_.boxed_outputs >> output & 1) == 0)
-      window.store(inputs + output, model, results[output]);
+    if (!spec_.is_boxed(output)) window.store(inputs + output, model, results[output]);
   }
   return results;
 }

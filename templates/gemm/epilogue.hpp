@@ -1,7 +1,7 @@
 #pragma once
 
-#include "templates/elementwise/evaluator.hpp"
-#include "templates/gemm/arrays.hpp"
+#include "templates/evaluator.hpp"
+#include "templates/gemm/window.hpp"
 
 namespace ocblas::templates::gemm {
 
@@ -35,7 +35,7 @@ class Epilogue {
   ptxgen::Builder& builder_;
   const Spec& spec_;
   bool is_looped_;
-  elementwise::Evaluator evaluator_;
+  Evaluator evaluator_;
   Window window_;
   std::vector<Window::Words> early_;  ///< by input, and empty for those that are loaded late
 };

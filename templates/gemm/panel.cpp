@@ -13,8 +13,7 @@ using ptxgen::Value;
 
 // The padding puts what a warp reads together into different banks.
 Panel::Panel(const Spec& spec, size_t factor)
-    : side(factor == 0 ? spec.tile_m : spec.columns()),
-      is_turned(spec.core == Core::fma || (factor == 0 ? spec.is_a_turned : spec.is_b_turned)) {
+    : side(spec.lines(factor)), is_turned(spec.core == Core::fma || spec.is_turned(factor)) {
   const int element = bytes_of(spec.dtype);
   const bool is_wide = element == 8 || (element == 4 && is_turned && spec.core == Core::warp);
   const int pitch = (is_turned ? side : spec.tile_k) * element + (is_wide ? 32 : 16);
@@ -28,7 +27,7 @@ PanelLoader::PanelLoader(const Spec& spec, size_t factor, const Array& array, co
     : builder_(item.row.builder()),
       item_(item),
       k_(k),
-      is_turned_(factor == 0 ? spec.is_a_turned : spec.is_b_turned),
+      is_turned_(spec.is_turned(factor)),
       element_bytes_(bytes_of(spec.dtype)),
       has_runs_(factor == 0 ? spec.a_has_runs : spec.b_has_runs),
       length_(has_runs_ && Panel(spec, factor).is_turned == is_turned_

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <utility>
 
 #include "ptxgen/text.hpp"
 #include "templates/axes.hpp"
 #include "templates/elements.hpp"
-#include "templates/gemm/boxes.hpp"
 #include "templates/gemm/cost.hpp"
 
 namespace ocblas::templates::gemm {
@@ -178,7 +176,7 @@ Plan::Plan(const Problem& problem, const Hardware& hardware)
 int64_t Plan::blocks() const {
   // Items and steps are counted in 31 bits.
   const int64_t most = std::max(tiling_.items() * spec().cluster_blocks, tiling_.steps);
-  if (most > std::numeric_limits<int32_t>::max()) return most;
+  if (most > ptxgen::kMaxGridBlocks) return most;
   if (spec().core != Core::warpgroup) return tiling_.items();
   return std::min<int64_t>(tiling_.items(), hardware_.multiprocessors / spec().cluster_blocks) *
          spec().cluster_blocks;
@@ -195,7 +193,7 @@ std::string describe(const Summary& summary, const Spec& spec) {
 Layout::Mapping Plan::mapping_of(size_t array) const {
   const Spec& own = spec();
   const bool is_factor = array <= own.products;
-  const bool is_turned = is_factor && (array == 0 ? own.is_a_turned : own.is_b_turned);
+  const bool is_turned = is_factor && own.is_turned(array);
   Layout::Mapping mapping = layout_.mapping(layout_.matrix(array), is_turned ? 1 : 0).value();
   const int rows = is_turned ? own.tile_k : array == 0 ? std::min<int>(own.tile_m, kGroup) : kGroup;
   mapping.map.box_rows = is_factor ? rows / (array == 0 ? 1 : own.cluster_blocks) : 16;
@@ -215,8 +213,7 @@ void Plan::write(KernelArguments& arguments, size_t scalars, std::vector<MapArgu
   const Spec& own = spec();
   maps.clear();
   for (size_t array = 0; own.core == Core::warpgroup && array < layout_.arrays(); ++array) {
-    const bool is_mapped = array >= first_output_ && array - first_output_ < 8 &&
-                           (own.mapped_outputs >> (array - first_output_) & 1) != 0;
+    const bool is_mapped = array >= first_output_ && own.is_mapped(array - first_output_);
     if (array <= own.products || is_mapped) maps.push_back({array, mapping_of(array).map});
   }
   std::vector<uint64_t>& all = arguments.all;

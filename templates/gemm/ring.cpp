@@ -44,8 +44,8 @@ Turn Ring::for_each_step(const Item& item, Turn first,
 // all outside its factor is left out, since TMA takes far longer over zeros than over data; its
 // place keeps old bytes, which reach only sums that nothing uses.
 void Ring::load(size_t factor, const Item& item, Value step, Value stage) const {
-  const bool is_turned = factor == 0 ? spec_.is_a_turned : spec_.is_b_turned;
-  const int lines = factor == 0 ? spec_.tile_m : spec_.columns();
+  const bool is_turned = spec_.is_turned(factor);
+  const int lines = spec_.lines(factor);
   const int lines_before = factor == 0 ? 0 : spec_.tile_m + static_cast<int>(factor - 1) * lines;
   const int sharers = factor == 0 ? 1 : spec_.cluster_blocks;
   const Value own_rows =
@@ -79,7 +79,7 @@ Value Ring::take(Turn turn) const {
 }
 
 void Ring::release_before(Turn turn, Value condition) const {
-  const Value lane = builder_.thread_index() & (ptxgen::kWarpSize - 1);
+  const Value lane = builder_.lane_index();
   builder_.if_(condition & (lane < spec_.cluster_blocks), [&] {
     builder_.arrive(emptied(select(turn.stage == 0, spec_.stages - 1, turn.stage - 1)), lane);
   });

@@ -2,11 +2,16 @@
 
 #include <string_view>
 
+#include "ptxgen/tensor_map.hpp"
 #include "templates/array.hpp"
 
 /// Kernels for matrix products: D = epilogue(A B, ...), where A is m by k and B is k by n. The plan
 /// arranges that n is the axis along which D lies in memory.
 namespace ocblas::templates::gemm {
+
+inline constexpr int kLineBytes = ptxgen::TensorMap::kBoxBytes;
+/// The rows of a warpgroup, the lines in a box of a factor, and the columns finished at once.
+inline constexpr int kGroup = 64;
 
 /// What multiplies.
 enum class Core : uint8_t {
@@ -42,13 +47,18 @@ struct Spec {
   bool b_has_runs : 1 = false;
   bool is_ragged : 1 = false;  ///< the epilogue's runs are not all aligned, so go by element
   uint8_t unused : 2 = 0;
-  uint8_t boxed_outputs : 4 =
-      0;  ///< a bit for each of the first outputs that goes through shared memory
+  /// A bit for each of the first outputs that goes through shared memory.
+  uint8_t boxed_outputs : 4 = 0;
   uint8_t mapped_outputs : 4 = 0;  ///< those of them that TMA stores
   uint16_t same_for_rows = 0;  ///< a bit for each of the epilogue's first inputs that is, as a bias
   RunTable runs{};             ///< of the epilogue's arrays, along n
 
   int columns() const { return tile_n / products; }
+  /// Factor 0 is A, and the rest are the Bs.
+  bool is_turned(size_t factor) const { return factor == 0 ? is_a_turned : is_b_turned; }
+  int lines(size_t factor) const { return factor == 0 ? tile_m : columns(); }
+  bool is_boxed(size_t output) const { return output < 4 && (boxed_outputs >> output & 1) != 0; }
+  bool is_mapped(size_t output) const { return output < 4 && (mapped_outputs >> output & 1) != 0; }
   int warps() const { return warps_m * warps_n; }
   /// Those that have rows of the tile.
   int finishing_warps() const { return core == Core::warpgroup ? tile_m / 16 : warps(); }

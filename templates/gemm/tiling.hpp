@@ -6,7 +6,6 @@
 namespace ocblas::templates::gemm {
 
 /// What a split launch may ask for.
-inline constexpr int64_t kMaxTickets = 4096;
 inline constexpr int64_t kMaxRecordBytes = 16 << 20;
 
 struct Sizes {

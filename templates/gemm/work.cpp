@@ -106,7 +106,7 @@ void Work::with_whole_sums(const Item& item, Value warp, const Values& sums,
   const auto length = static_cast<size_t>(kVectorBytes / bytes_of(type));
   const size_t record_bytes = sums.size() / length * kWarpBytes;
   const Value parts = split_->parts.size(0);
-  const Value lane = builder_.thread_index() & (ptxgen::kWarpSize - 1);
+  const Value lane = builder_.lane_index();
   const Value slot = item.tile * spec_.finishing_warps() + warp;
   const Value first_record =
       split_->records + convert(Type::u64, slot * parts * record_bytes + lane * kVectorBytes);

@@ -138,7 +138,7 @@ std::string advice_on_function(std::string_view name, std::span<const std::strin
     if (written == lower_case(name)) meant = instead;
   }
   if (meant) return format_text("{}; did you mean {}?", start, quoted(*meant));
-  return start + "; ocblas-dump --list names them all, and a product needs '*'";
+  return start + "; ocblas-dump --list names the elementwise ones, and a product needs '*'";
 }
 
 }  // namespace ocblas::templates::language

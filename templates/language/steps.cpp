@@ -1,7 +1,6 @@
 #include "templates/language/steps.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "templates/elementwise/plan.hpp"
@@ -162,7 +161,7 @@ void Steps::plan_product(const Stage& stage, Operands& operands, const Sizes& si
   }
 
   const gemm::Plan plan(problem, hardware);
-  if (plan.blocks() > std::numeric_limits<int32_t>::max())
+  if (plan.blocks() > ptxgen::kMaxGridBlocks)
     refuse_product(stage, sizes, "2^31 - 1 tiles or steps along it");
   Step& step = add_step(stage, plan, result.count());
   plan.write(step.arguments, stage.scalars.size(), step.maps);

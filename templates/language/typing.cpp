@@ -4,11 +4,11 @@
 #include <set>
 
 #include "ptxgen/float_environment.hpp"
+#include "templates/approximations.hpp"
 #include "templates/language/characters.hpp"
 #include "templates/language/products.hpp"
 #include "templates/language/reductions.hpp"
 #include "templates/language/shaping.hpp"
-#include "templates/passes.hpp"
 
 namespace ocblas::templates::language {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "templates/elements.hpp"
+#include "templates/evaluator.hpp"
 
 namespace ocblas::templates::reduce {
 
@@ -18,8 +19,7 @@ Cursor::Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, b
       reduced_(builder, spec.reduced_rank, spec.index_bits, "reduced_"),
       head_(builder.integer(slot.type(), 0)),
       runs_(length_) {
-  for (const Port& port : graph.scalars())
-    scalars_.push_back(builder.parameter(port.name, carried_type(graph.dtype_of(port))));
+  scalars_ = declare_scalars(builder, graph);
   const auto indices_of = [&](Value number) {
     Values indices = kept_.indices_of(min(number, slots_ - 1));
     indices[0] = indices[0] * spec.rows_per_slot();

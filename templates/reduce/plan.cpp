@@ -197,7 +197,7 @@ void Plan::split(int64_t wanted_blocks) {
   const int64_t most_blocks = int64_t{kMaxRecordBytes} / (spec_.slots() * row_record_bytes());
   const int64_t parts = std::min({std::min(wanted_blocks, most_blocks) / tiles(), passes,
                                   int64_t{spec_.team_threads} * kMostPartsForOneThread});
-  if (parts < 2 || passes <= 2 || tiles() > int64_t{kMaxTickets}) return;
+  if (parts < 2 || passes <= 2 || tiles() > kMaxTickets) return;
   spec_.form = Form::split;
   part_runs_ = divide_up(passes, parts) * step;
   parts_ = divide_up(runs_, part_runs_);

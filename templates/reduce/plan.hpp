@@ -6,7 +6,6 @@
 namespace ocblas::templates::reduce {
 
 /// What a split launch may ask for.
-inline constexpr size_t kMaxTickets = 4096;
 inline constexpr size_t kMaxRecordBytes = size_t{2} << 20;
 
 /// How to launch a graph with reductions. It refers to its arguments.

@@ -21,7 +21,7 @@ Profile::Profile(const Graph& graph)
   needs_positions = order.needs_positions;
   for (const Sweep& sweep : order.all) {
     int bytes = 0;
-    for (const Reducer& reducer : sweep.reducers) bytes += reducer.state_bytes(64);
+    for (const Reducer& reducer : sweep.reducers) bytes += reducer.state_bytes();
     record_bytes += reduce::record_bytes(bytes);
   }
 }

@@ -108,9 +108,9 @@ Reducer::Reducer(const Graph& graph, const Node& node)
       dtype_(graph.operand_dtype(node)),
       operand_(node.operands[0]) {}
 
-int Reducer::state_bytes(int index_bits) const {
+int Reducer::state_bytes() const {
   return bytes_of(dtype_) * (kind_ == Kind::moments ? 4 : 1) +
-         (needs_positions() ? index_bits / 8 : 0);
+         (needs_positions() ? bytes_of(DType::i64) : 0);
 }
 
 Value Reducer::neutral(ptxgen::Builder& builder) const {

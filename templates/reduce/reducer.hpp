@@ -69,7 +69,7 @@ class Reducer {
   bool needs_positions() const {
     return kind_ == Kind::first_largest || kind_ == Kind::first_smallest;
   }
-  int state_bytes(int index_bits) const;
+  int state_bytes() const;
 
   Values of_nothing(ptxgen::Builder& builder, ptxgen::Type index) const;
   Values of(std::span<const Piece> pieces) const;

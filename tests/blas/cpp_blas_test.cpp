@@ -192,6 +192,12 @@ TEST(CppGemm, RefusesMatricesThatDoNotFit) {
                                ColumnMajor(a, 2, 1), 0, 0, ColumnMajor(c, 1, 1), 2, 3);
       },
       is_too_small("C holds", 5, 4));
+  EXPECT_THAT(
+      [&] {
+        h.gemm_strided_batched(OCBLAS_OP_N, OCBLAS_OP_N, 1, ColumnMajor(a, 1, 2), -2,
+                               ColumnMajor(a, 2, 1), 0, 0, ColumnMajor(c, 1, 1), 1, 2);
+      },
+      testing::ThrowsMessage<Error>(testing::HasSubstr("A's stride is -2")));
   EXPECT_EQ(h.counter(OCBLAS_COUNTER_LAUNCHES), 0);
 }
 

@@ -9,8 +9,10 @@
 #include <set>
 #include <thread>
 
+#include "blas/host_result.hpp"
 #include "ocblas/ocblas.hpp"
 #include "support/refusal.hpp"
+#include "templates/hardware.hpp"
 
 namespace ocblas::test {
 namespace {
@@ -59,7 +61,7 @@ class Scratches : public testing::Test {
   ocblas_handle_t h_ = handle_.get();
   Stream stream_{handle_};
   Buffer<uint8_t> workspace_{handle_, 4096};
-  Buffer<int32_t> seen_{handle_, std::vector<int32_t>(Scratch::kTickets, -1)};
+  Buffer<int32_t> seen_{handle_, std::vector<int32_t>(templates::kMaxTickets, -1)};
 };
 
 TEST_F(Scratches, TicketsAreZeroOnAStream) {
@@ -103,7 +105,8 @@ TEST_F(Scratches, HandlesShareAStreamsAndEachStreamAndGraphHasItsOwn) {
 
 TEST_F(Scratches, AGraphKeepsWhatItHasOutgrown) {
   const Graph graph = handle_.capture([&] {
-    const Span<int32_t> small = words_at(places(handle_, 4 * Scratch::kTickets).data, seen_.size());
+    const Span<int32_t> small =
+        words_at(places(handle_, 4 * templates::kMaxTickets).data, seen_.size());
     handle_.fill(-7, small);
     handle_.abs(small, seen_);
     places(handle_, 3 * kMiB);

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <set>
 
+#include "blas/host_result.hpp"
 #include "blas/scratch.hpp"
 #include "driver/fake_driver.hpp"
 #include "ocblas/ocblas.hpp"

@@ -65,6 +65,24 @@ TEST(Threads, GetTheirOwnResultsOnSharedAndSeparateHandles) {
   });
 }
 
+TEST(Threads, PutNothingBetweenTheLaunchesOfAnothersCall) {
+  setenv("OCBLAS_DEVICE", "sim", 1);
+  const Handle handle;
+  const Expr two_copies("first = count; second = count");
+  Buffer<float> count(handle, std::vector<float>(1));
+  on_threads([&](int) {
+    // Outputs of two shapes take two launches, and no scratch.
+    Buffer<float> first(handle, 2);
+    Buffer<float> second(handle, 3);
+    for (int i = 0; i < 20; ++i) {
+      EXPECT_OK(ocblas_add_scalar(handle.get(), 1, 1, count.data(), count.data()));
+      two_copies.run(handle, {{"count", count}, {"first", first}, {"second", second}});
+      ASSERT_EQ(first.to_host()[0], second.to_host()[0]);
+    }
+  });
+  EXPECT_EQ(handle.counter(OCBLAS_COUNTER_LAUNCHES), kThreads * 20 * 3);
+}
+
 constexpr uint64_t kArrayBytes = uint64_t{1} << 28;
 float* array(uint64_t which) { return std::bit_cast<float*>((2 * which + 1) * kArrayBytes); }
 

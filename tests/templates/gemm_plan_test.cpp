@@ -15,6 +15,7 @@ namespace ocblas::test {
 namespace {
 
 namespace gemm = templates::gemm;
+using templates::DType;
 
 /// Sides from 1 to 32,768 times `unit`, as many of each order of magnitude.
 GemmCase random_case(std::mt19937& random, int64_t unit = 1) {
@@ -98,7 +99,7 @@ TEST(GemmPlan, CoversTheProductWithinTheLimitsOfScratch) {
     EXPECT_LE(plan.record_bytes(), size_t{16} << 20);
     if (parts == 1) continue;
     ++splits;
-    EXPECT_LE(tiles * spec.finishing_warps(), gemm::kMaxTickets);
+    EXPECT_LE(tiles * spec.finishing_warps(), templates::kMaxTickets);
   }
   EXPECT_GT(splits, 500);
 }
@@ -157,6 +158,31 @@ TEST(GemmPlan, CopiesAMisalignedFactorOnlyIfTheProductIsLarge) {
     const GemmCase own{square, square, 1, {}, {square}, {ptxgen::find_target(90).value(), 132}};
     EXPECT_EQ(own.is_repacked(), side == 4095);
   }
+}
+
+TEST(GemmPlan, CopiesAFactorIntoLittleMoreThanItsOwnSize) {
+  const auto batch_of = [](DType dtype, int64_t count, int64_t rows, int64_t columns) {
+    return templates::View{
+        0, dtype, 3, {columns, rows, count}, {1, rows == 1 ? 0 : columns, rows * columns}};
+  };
+  const auto matrix = [](DType dtype, int64_t rows, int64_t columns) {
+    return templates::View{0, dtype, 2, {columns, rows}, {1, columns}};
+  };
+  const auto copied = [](int sm, const std::array<templates::View, 3>& views, size_t factor) {
+    const std::array pointers{views.data(), &views[1], &views[2]};
+    const auto copy = repacked(gemm::Problem{views[2], 4096, 1, 2, pointers}, factor,
+                               {ptxgen::find_target(sm).value(), 132});
+    int64_t last = -1;
+    for (size_t axis = 0; copy && axis < copy->rank; ++axis)
+      last = std::max(last, copy->sizes[axis] * copy->strides[axis]);
+    return last;
+  };
+  const templates::View rows = batch_of(DType::f32, 4096, 1, 4096);
+  EXPECT_LE(copied(90, {rows, matrix(DType::f32, 4096, 4096), rows}, 0), rows.count());
+  const templates::View thin = batch_of(DType::bf16, 4096, 4096, 3);
+  EXPECT_LE(
+      copied(80, {matrix(DType::bf16, 64, 4096), thin, batch_of(DType::bf16, 4096, 64, 3)}, 1),
+      3 * thin.count());
 }
 
 TEST(GemmPlan, IsLoggedAtDebugLevel) {

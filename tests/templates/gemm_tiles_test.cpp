@@ -97,7 +97,7 @@ class SimulatedProduct {
     for (size_t i = 0; i < addresses.size(); ++i)
       arguments.address(i) += addresses[plan.view_of(i)];
 
-    const Bytes zeros(4 * gemm::kMaxTickets);
+    const Bytes zeros(4 * templates::kMaxTickets);
     const uint64_t tickets = memory_.allocate(zeros.size()).value();
     memory_.write(tickets, zeros.data(), zeros.size(), false);
     if (plan.spec().is_split) {

@@ -1,13 +1,11 @@
 #include "launches.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace ocblas::dump {
 namespace {
 
 namespace language = templates::language;
-namespace reduce = templates::reduce;
 using language::Step;
 using Role = Argument::Role;
 
@@ -71,8 +69,7 @@ std::vector<Argument> arguments_of(const Expression& expression, const language:
   for (size_t i = 0; i < step.arrays.size(); ++i)
     arguments[place_of(i)] = array_argument(expression, step, i);
   if (step.is_split()) {
-    constexpr size_t kTickets = std::max<size_t>(reduce::kMaxTickets, templates::gemm::kMaxTickets);
-    arguments[step.tickets_argument()] = {Role::tickets, kTickets * sizeof(uint32_t)};
+    arguments[step.tickets_argument()] = {Role::tickets, templates::kMaxTickets * sizeof(uint32_t)};
     arguments[step.records_argument()] = {Role::scratch, records_offset};
   }
   // A map takes many of a step's words, but is one parameter.
@@ -86,10 +83,9 @@ std::vector<Argument> arguments_of(const Expression& expression, const language:
 }
 
 void check_blocks(int64_t blocks) {
-  constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
-  if (blocks <= kMaxBlocks) return;
-  throw std::invalid_argument(
-      format_text("these shapes take {} blocks; one launch has at most {}", blocks, kMaxBlocks));
+  if (blocks <= ptxgen::kMaxGridBlocks) return;
+  throw std::invalid_argument(format_text("these shapes take {} blocks; one launch has at most {}",
+                                          blocks, ptxgen::kMaxGridBlocks));
 }
 
 }  // namespace

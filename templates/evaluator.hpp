@@ -6,7 +6,7 @@
 #include "templates/array.hpp"
 #include "templates/graph.hpp"
 
-namespace ocblas::templates::elementwise {
+namespace ocblas::templates {
 
 /// Applies a graph to runs of elements: as straight code, or in a loop if they are longer than a
 /// pass.
@@ -34,4 +34,4 @@ class Evaluator {
 /// Declares the graph's scalars as parameters.
 Values declare_scalars(ptxgen::Builder& builder, const Graph& graph);
 
-}  // namespace ocblas::templates::elementwise
+}  // namespace ocblas::templates

@@ -1,10 +1,10 @@
-#include "templates/elementwise/evaluator.hpp"
+#include "templates/evaluator.hpp"
 
 #include <algorithm>
 
 #include "templates/lower.hpp"
 
-namespace ocblas::templates::elementwise {
+namespace ocblas::templates {
 namespace {
 
 using ptxgen::Type;
@@ -76,4 +76,4 @@ std::vector<Values> Evaluator::compute_each(std::span<const Values> loaded, size
   return runs;
 }
 
-}  // namespace ocblas::templates::elementwise
+}  // namespace ocblas::templates
