@@ -224,8 +224,12 @@ def main() -> None:
 
     ocblas = Ocblas(options.library)
     ocblas.call("set_pointer_mode", c_int32(DEVICE))
-    make_side = partial(StandInSide, ocblas) if options.small else PyTorchSide
-    lanes = [Lane(ocblas, make_side(n, len(expected[0])), n, s, i) for i in range(STREAMS)]
+    results = len(expected[0])
+    sides: list[PyTorchSide | StandInSide] = [
+        StandInSide(ocblas, n, results) if options.small else PyTorchSide(n, results)
+        for _ in range(STREAMS)
+    ]
+    lanes = [Lane(ocblas, side, n, s, i) for i, side in enumerate(sides)]
     each_round = STREAMS * len(lanes[0].calls)
     rounds = max(-(-(options.calls or calls) // (CHECKPOINTS * each_round)), 1)
 
@@ -240,8 +244,9 @@ def main() -> None:
         now = (host_bytes(), lanes[0].side.device_bytes())
         first = first or now
         host, device = now[0] - first[0], now[1] - first[1]
+        made = checkpoint * rounds * each_round
         print(
-            f"{checkpoint * rounds * each_round:9,} calls right in {time.monotonic() - start:.1f} s;"
+            f"{made:9,} calls right in {time.monotonic() - start:.1f} s;"
             f" growth: host {host >> 10} KiB, device {device >> 10} KiB",
             flush=True,
         )
