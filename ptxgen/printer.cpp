@@ -48,8 +48,9 @@ int ptx_version_of(const Kernel& kernel) {
   const bool has_matrices = std::ranges::any_of(kernel.body, [](const Instruction& x) {
     return info_of(x.opcode).signature == Signature::matrix;
   });
+  const bool has_clusters = kernel.cluster_blocks > 1 || uses(kernel, kClusters);
   return std::max({kernel.target.ptx_version, has_matrices ? kMatrixPtxVersion : 0,
-                   uses(kernel, kClusters) || uses(kernel, kWarpgroups) ? kClusterPtxVersion : 0});
+                   has_clusters || uses(kernel, kWarpgroups) ? kClusterPtxVersion : 0});
 }
 
 std::string print_ptx(std::span<const Kernel> kernels) {

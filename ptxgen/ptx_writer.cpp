@@ -227,6 +227,12 @@ void PtxWriter::source(const Instruction& instruction) {
       return operand(instruction.operands[1]);
     case Opcode::shuffle: list(instruction.operands); return put(", 31, 0xFFFFFFFF");
     case Opcode::elect: return put("0xFFFFFFFF");
+    case Opcode::to_tf32: {
+      // A constant must be spelled as the float that its bits stand for.
+      Operand real = instruction.operands[0];
+      real.type = Type::f32;
+      return operand(real);
+    }
     case Opcode::join: return vector(instruction.operands);
     default: return list(instruction.operands);
   }
