@@ -60,6 +60,9 @@ double cycles_of(const Tiling& tiling, const Sizes& sizes, int multiprocessors) 
   const double bytes =
       (real(sizes.m) + real(sizes.n) * spec.products) * real(sizes.k) * bytes_of(spec.dtype);
   double reading = bytes * 6e-4 / (waves * steps);
+  // With few rows the memory is the limit, and it slows as more lines are read side by side.
+  if (spec.core == Core::warpgroup && spec.tile_m < kGroup)
+    reading *= 1 + busy * spec.tile_n * 2e-6;
   // Without TMA's long ring, a step may wait for its own loads, unless other blocks fill the time.
   if (spec.core != Core::warpgroup)
     reading = std::max(reading, 1500.0 / (spec.stages - 1) / std::min(waves, 4.0));
