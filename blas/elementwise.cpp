@@ -46,8 +46,10 @@ void run(const Call& call, const templates::Operation& operation,
   const uint32_t blocks = checked_blocks(blocks_for(spec, arguments.n), arguments.n);
   if (arguments.n >= Trail::kFewestBytes / bytes_of(result)) {
     Trail& trail = call.handle.trail;
-    const bool is_backward = std::ranges::any_of(
-        inputs, [&](const Array& input) { return trail.ends_at_end_of(input.address()); });
+    const bool is_backward =
+        spec_of(spec).may_go_backward() && std::ranges::any_of(inputs, [&](const Array& input) {
+          return trail.ends_at_end_of(input.address());
+        });
     trail.leave(out.address(), is_backward);
     if (is_backward) parameters[0] = -n;
   }

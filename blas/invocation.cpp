@@ -57,14 +57,14 @@ void encode_maps(const Call& call, Step& step) {
   }
 }
 
-/// Only the contiguous kernels can go backward, but any may leave a trail.
+/// Only some kernels can go backward, but any may leave a trail.
 void choose_direction(Trail& trail, Step& step) {
   const size_t inputs = step.stage->inputs;
   const templates::Graph& graph = step.stage->formula->graph;
   if (step.count < Trail::kFewestBytes / bytes_of(graph.dtype_of(graph.outputs()[0]))) return;
   bool is_backward = false;
   const auto* spec = std::get_if<templates::elementwise::Spec>(&step.spec);
-  if (spec != nullptr && spec->is_contiguous()) {
+  if (spec != nullptr && spec->may_go_backward()) {
     for (size_t i = 0; i < inputs; ++i)
       is_backward = is_backward || trail.ends_at_end_of(step.arguments.address(i));
     step.arguments.all[0] = static_cast<uint64_t>(is_backward ? -step.count : step.count);

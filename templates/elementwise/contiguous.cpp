@@ -1,6 +1,6 @@
 // The arrays are cut into a head, whole runs, and a tail. Each block takes one tile of runs, which
 // is faster than a grid-stride loop. Block 0 also does the head and the tail, an element a thread.
-// A negative count means that the blocks take their tiles from the last to the first.
+// Where the spec allows it, a negative count makes the blocks take their tiles from the last.
 
 #include "templates/axes.hpp"
 #include "templates/elements.hpp"
@@ -22,7 +22,7 @@ class ContiguousWalk {
       : builder_(builder),
         spec_(spec),
         count_(builder.parameter("n", Type::s64)),
-        n_(bitcast(Type::u64, abs(count_))),
+        n_(bitcast(Type::u64, spec.may_go_backward() ? abs(count_) : count_)),
         operands_(builder, graph, spec, 0) {}
 
   void emit() {
@@ -39,9 +39,7 @@ class ContiguousWalk {
     }
     const Value thread = convert(Type::u64, builder_.thread_index());
     const Value block = builder_.block_index();
-    const Value last_block = convert(Type::u32, (n_ - 1) >> log2_of(spec_.elements_per_block()));
-    const Value tile = select(count_ < 0, last_block - block, block);
-    const Value first_run = convert(Type::u64, tile) * spec_.runs_per_block() + thread;
+    const Value first_run = convert(Type::u64, tile_of(block)) * spec_.runs_per_block() + thread;
 
     wait_for_inputs(builder_);
     builder_.if_(first_run < runs, [&] { whole_runs(head, first_run, runs); });
@@ -51,6 +49,12 @@ class ContiguousWalk {
   }
 
  private:
+  Value tile_of(Value block) const {
+    if (!spec_.may_go_backward()) return block;
+    const Value last_block = convert(Type::u32, (n_ - 1) >> log2_of(spec_.elements_per_block()));
+    return select(count_ < 0, last_block - block, block);
+  }
+
   /// A thread whose later run is past the end repeats its first, which spares a branch.
   void whole_runs(Value head, Value first_run, Value runs) const {
     Values starts;

@@ -40,6 +40,8 @@ struct Spec {
   RunTable runs{};
 
   bool is_contiguous() const { return variant == Variant::aligned || variant == Variant::shifted; }
+  /// Several runs a thread mean that arithmetic is the limit, and that no register can be spared.
+  bool may_go_backward() const { return is_contiguous() && runs_per_thread == 1; }
   int runs_per_block() const { return block_threads * runs_per_thread; }
   int elements_per_block() const { return runs_per_block() * run_length; }
 };

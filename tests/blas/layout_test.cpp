@@ -136,7 +136,7 @@ TEST(Layout, CountsPastThirtyOneAndThirtyTwoBits) {
   }
 }
 
-// Every other call in such a chain goes backward.
+// Every other call in such a chain goes backward, unless its kernel cannot, as powi's.
 TEST(Layout, AChainOfLargeCallsTouchesEachElementOnce) {
   SKIP_WITHOUT_GPU();
   const Handle handle;
@@ -151,7 +151,10 @@ TEST(Layout, AChainOfLargeCallsTouchesEachElementOnce) {
     for (int i = 0; i < 2; ++i) add_one.run(handle, {{"x", x}, {"y", x}});
     handle.add_scalar(1, x, other);
     add_one.run(handle, {{"x", other}, {"y", x}});
-    for (float& value : std::span(expected.begin() + offset, static_cast<size_t>(n))) value += 6;
+    handle.add_scalar(1, x, x);
+    handle.powi(1, x, other);
+    handle.add_scalar(1, other, x);
+    for (float& value : std::span(expected.begin() + offset, static_cast<size_t>(n))) value += 8;
     EXPECT_TRUE(memory.to_host() == expected) << n;
   }
 }
