@@ -27,14 +27,19 @@ size_t axis_for(Core core, const Layout& layout, size_t factor) {
   return model.is_turned() && (core != Core::warpgroup || model.bytes == 2) ? 1 : 0;
 }
 
+/// cp.async can stop inside a run, but compute-sanitizer counts all of it. A lone line has no
+/// padding that would make that harmless.
+bool can_copy_ends(const Matrix& matrix, size_t axis, const Hardware& hardware) {
+  return matrix.sizes[axis] * matrix.bytes % kVectorBytes == 0 ||
+         (hardware.target.has(ptxgen::kAsyncCopies) && matrix.sizes[1 - axis] > 1);
+}
+
 /// Whether the factor has lines of aligned runs that the core can copy.
 bool has_runs(Core core, const Layout& layout, size_t factor, const Hardware& hardware) {
   const Matrix matrix = layout.matrix(factor);
   const size_t axis = axis_for(core, layout, factor);
   if (core == Core::warpgroup) return layout.mapping(matrix, axis).has_value();
-  const bool may_end_early = hardware.target.has(ptxgen::kAsyncCopies);
-  return matrix.has_lines(axis, kVectorBytes) &&
-         (may_end_early || matrix.sizes[axis] * matrix.bytes % kVectorBytes == 0);
+  return matrix.has_lines(axis, kVectorBytes) && can_copy_ends(matrix, axis, hardware);
 }
 
 void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
@@ -116,15 +121,17 @@ bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor
   const Core core = best_core(problem.views[0]->dtype, hardware);
   const Matrix matrix = layout.matrix(factor);
   const int64_t uses = factor == 0 ? layout.n : layout.m;
-  if (core == Core::warpgroup || (core == Core::warp && matrix.bytes == 2))
-    return uses >= 32 &&
-           (!has_runs(core, layout, factor, hardware) ||
-            (core == Core::warpgroup && gains_from_aligning(problem, layout, factor, hardware)));
+  const size_t axis = axis_for(core, layout, factor);
+  const bool is_in_runs = has_runs(core, layout, factor, hardware);
+  if (core == Core::warpgroup)
+    return uses >= 32 && (!is_in_runs || gains_from_aligning(problem, layout, factor, hardware));
+  if (core == Core::warp)
+    return matrix.bytes == 2 && uses >= 32 && !is_in_runs && can_copy_ends(matrix, axis, hardware);
   // The FMA core turns a factor as it loads it, for a few per cent of its time.
   constexpr int64_t kMostElements = 1 << 26;
-  return core == Core::fma && matrix.bytes == 4 && uses >= 2048 &&
+  return matrix.bytes == 4 && uses >= 2048 &&
          matrix.sizes[1] <= kMostElements / layout.k / layout.batch_count() &&
-         !(axis_for(core, layout, factor) == 1 && has_runs(core, layout, factor, hardware));
+         !(axis == 1 && is_in_runs);
 }
 
 }  // namespace

@@ -136,14 +136,15 @@ TEST(Layout, CountsPastThirtyOneAndThirtyTwoBits) {
   }
 }
 
-// Every other call in such a chain goes backward, unless its kernel cannot, as powi's.
+// Every other call in such a chain goes backward, unless its kernel cannot, as mish's. From 100
+// up, mish changes nothing.
 TEST(Layout, AChainOfLargeCallsTouchesEachElementOnce) {
   SKIP_WITHOUT_GPU();
   const Handle handle;
   const Expr add_one("y = x + 1");
   for (const auto& [n, offset] : {std::pair{1 << 22, 0}, {(1 << 22) + 1, 3}, {(1 << 22) - 7, 1}}) {
     std::vector<float> expected(static_cast<size_t>(n) + 8);
-    std::iota(expected.begin(), expected.end(), 0.F);
+    std::iota(expected.begin(), expected.end(), 100.F);
     Buffer<float> memory(handle, expected);
     Buffer<float> other(handle, n);
     const Span<float> x = memory.subspan(offset, n);
@@ -152,7 +153,7 @@ TEST(Layout, AChainOfLargeCallsTouchesEachElementOnce) {
     handle.add_scalar(1, x, other);
     add_one.run(handle, {{"x", other}, {"y", x}});
     handle.add_scalar(1, x, x);
-    handle.powi(1, x, other);
+    handle.mish(x, other);
     handle.add_scalar(1, other, x);
     for (float& value : std::span(expected.begin() + offset, static_cast<size_t>(n))) value += 8;
     EXPECT_TRUE(memory.to_host() == expected) << n;

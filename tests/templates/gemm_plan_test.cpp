@@ -160,6 +160,16 @@ TEST(GemmPlan, CopiesAMisalignedFactorOnlyIfTheProductIsLarge) {
   }
 }
 
+TEST(GemmPlan, LoadsNoRunThatReachesPastADenseFactor) {
+  const auto one_row = [](int64_t k) {
+    return GemmCase{{kF16, 1, k}, {kF16, k, 32768},   1,
+                    {},           {{kF16, 1, 32768}}, {ptxgen::find_target(80).value(), 108}};
+  };
+  EXPECT_TRUE(one_row(4096).plan().spec().a_has_runs);
+  EXPECT_FALSE(one_row(4095).plan().spec().a_has_runs);
+  EXPECT_FALSE(one_row(4095).is_repacked());
+}
+
 TEST(GemmPlan, CopiesAFactorIntoLittleMoreThanItsOwnSize) {
   const auto batch_of = [](DType dtype, int64_t count, int64_t rows, int64_t columns) {
     return templates::View{
