@@ -36,8 +36,9 @@ def draw(results: Path, chart: Path) -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ocblas"})
     figure = Figure(figsize=(7.5, 3.2), layout="constrained")
     axes = figure.subplots()
-    bars = axes.barh([bar[0] for bar in BARS], ratios, color="#3b75af")
-    axes.bar_label(bars, fmt="%.2f", label_type="center", color="white")
+    axes.barh([bar[0] for bar in BARS], ratios, color="#3b75af")
+    for place, ratio in enumerate(ratios):
+        axes.text(0.05, place, f"{ratio:.2f}", color="white", verticalalignment="center")
     axes.axvline(1, color="black", linewidth=1)
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
