@@ -11,7 +11,9 @@
 namespace ocblas::bench {
 
 /// CUDA's number for a float type.
-constexpr int cuda_type_of(ocblas_dtype_t dtype) { return std::array{0, 1, 2, 14}[dtype]; }
+constexpr int cuda_type_of(ocblas_dtype_t dtype) {
+  return std::array{0, 1, 2, 14}[static_cast<size_t>(dtype)];
+}
 
 /// cuBLASLt's D = gelu(A B + bias), for dense column-major matrices. Like cuBLAS, it is not linked.
 class CublasLtGelu {

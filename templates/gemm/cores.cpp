@@ -95,7 +95,8 @@ class WarpTiles final : public Multiplier {
   Value column() const override { return (lane_ & 3) * 2; }
 
   std::vector<Patch> patches() const override {
-    const auto product_sums = static_cast<size_t>(columns_ / 8 * product_.sums());
+    const auto product_sums =
+        static_cast<size_t>(columns_ / 8) * static_cast<size_t>(product_.sums());
     std::vector<Patch> all;
     for (int row = 0; row < rows_; row += 8) {
       for (int column = 0; column < columns_; column += 8) {

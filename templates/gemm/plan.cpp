@@ -131,7 +131,7 @@ bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor
   constexpr int64_t kMostElements = 1 << 26;
   return matrix.bytes == 4 && uses >= 2048 &&
          matrix.sizes[1] <= kMostElements / layout.k / layout.batch_count() &&
-         !(axis == 1 && is_in_runs);
+         (axis != 1 || !is_in_runs);
 }
 
 }  // namespace

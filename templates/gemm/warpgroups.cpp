@@ -20,9 +20,10 @@ using ptxgen::Value;
 using Pass = ptxgen::Builder::Pass;
 
 std::vector<Mapped> declare_maps(ptxgen::Builder& builder, const Spec& spec) {
+  const int count = 1 + spec.products + std::popcount(unsigned{spec.mapped_outputs});
   std::vector<Mapped> maps;
-  for (int i = 0; i < 1 + spec.products + std::popcount(unsigned{spec.mapped_outputs}); ++i)
-    maps.push_back({builder.tensor_map(format_text("map{}", i))});
+  maps.reserve(static_cast<size_t>(count));
+  for (int i = 0; i < count; ++i) maps.push_back({builder.tensor_map(format_text("map{}", i))});
   return maps;
 }
 

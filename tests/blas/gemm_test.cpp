@@ -27,7 +27,7 @@ class GemmResults : public testing::TestWithParam<GemmKind> {
  protected:
   /// The scalars take turns, and start elsewhere in each layout.
   void expect_reference(std::initializer_list<GemmShape> shapes) {
-    size_t turn = size_t{2} * GetParam().opa + GetParam().opb;
+    size_t turn = 2 * static_cast<size_t>(GetParam().opa) + static_cast<size_t>(GetParam().opb);
     for (const GemmShape& shape : shapes)
       expect_reference(shape, kScalars[turn++ % kScalars.size()]);
   }

@@ -1,28 +1,18 @@
 // What shares a launch with a product. The shapes are aligned, so that nothing is repacked.
 
-#include "expressions/arrays.hpp"
+#include "expressions/launch_counting.hpp"
 #include "support/environment.hpp"
 
 namespace ocblas::test {
 namespace {
 
-class ProductLaunches : public testing::Test {
+class ProductLaunches : public LaunchCounting {
  protected:
-  /// The results are checked too, so that leaving out work does not pass.
-  int64_t launches_of(const char* text, const std::vector<NamedTensor>& tensors) const {
-    const int64_t before = launches();
-    EXPECT_EQ(first_difference(h_.get(), trial_of(text, tensors)), "");
-    return launches() - before;
-  }
-
-  int64_t launches() const { return h_.counter(OCBLAS_COUNTER_LAUNCHES); }
-
   static NamedTensor like(NamedTensor tensor, const char* name) {
     tensor.name = name;
     return tensor;
   }
 
-  Handle h_;
   NamedTensor x_{"x", kBf16, {24, 16}};
   NamedTensor w_{"w", kBf16, {16, 32}};
   NamedTensor v_ = like(w_, "v");

@@ -1,25 +1,16 @@
 // What shares a launch, and what shares a kernel.
 
-#include "expressions/arrays.hpp"
+#include "expressions/launch_counting.hpp"
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
 namespace ocblas::test {
 namespace {
 
-class ReductionLaunches : public testing::Test {
+class ReductionLaunches : public LaunchCounting {
  protected:
-  /// The results are checked too, so that leaving out work does not pass.
-  int64_t launches_of(const char* text, const std::vector<NamedTensor>& tensors) const {
-    const int64_t before = launches();
-    EXPECT_EQ(first_difference(h_.get(), trial_of(text, tensors)), "");
-    return launches() - before;
-  }
-
-  int64_t launches() const { return h_.counter(OCBLAS_COUNTER_LAUNCHES); }
   int64_t kernels() const { return h_.counter(OCBLAS_COUNTER_KERNELS_GENERATED); }
 
-  Handle h_;
   NamedTensor x_{"x", kF32, {24, 80}};
   NamedTensor y_{"y", kF32, {24, 80}};
   NamedTensor rows_{"r", kF32, {24}};
