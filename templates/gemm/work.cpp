@@ -119,7 +119,8 @@ void Work::with_whole_sums(const Item& item, Value warp, const Values& sums,
     return Values{builder_.take_ticket(split_->tickets + convert(Type::u64, slot * 4), parts - 1)};
   })[0];
   builder_.warp_barrier();
-  builder_.if_(builder_.shuffle(ticket, builder_.integer(Type::u32, 0)) == parts - 1,
+  const Value last_ticket = parts - 1;
+  builder_.if_(builder_.shuffle(ticket, builder_.integer(Type::u32, 0)) == last_ticket,
                [&] { finish(add_parts(first_record, sums.size(), type)); });
 }
 

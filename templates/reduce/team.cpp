@@ -188,14 +188,16 @@ void Team::merge_parts(const Shares& shares, const Split& split,
   });
   builder_.barrier();
 
-  builder_.if_(builder_.load(Type::u32, 1, mailbox)[0] == split.parts - 1, [&] {
+  const Value last_ticket = split.parts - 1;
+  builder_.if_(builder_.load(Type::u32, 1, mailbox)[0] == last_ticket, [&] {
     const Shares nothing = of_nothing(shares, builder_, spec_);
     const auto some_parts = [&](Value first) {
       std::vector<Shares> found;
       for (int i = 0; i < kPartsAtOnce; ++i) {
         const Value part = first + i * spec_.team_threads;
         const Value block = min(part, split.parts - 1) * split.tiles + split.tile;
-        found.push_back(chosen(part < split.parts, record.load(record_of(block)), nothing));
+        const Shares loaded = record.load(record_of(block));
+        found.push_back(chosen(part < split.parts, loaded, nothing));
       }
       return pairwise(found, merged);
     };
