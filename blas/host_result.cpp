@@ -1,5 +1,7 @@
 #include "blas/host_result.hpp"
 
+#include <atomic>
+#include <chrono>
 #include <cstring>
 
 #include "driver/host_slots.hpp"
@@ -7,6 +9,15 @@
 
 namespace ocblas::blas {
 namespace {
+
+/// Each half is a signalling NaN and a negative index. A result with these bits is only slower.
+constexpr uint64_t kUnwritten = 0xFFA5'C3E1'FFA5'C3E1;
+/// A longer wait is left to the driver, which reports faults and may sleep.
+constexpr std::chrono::microseconds kLongestWatch{50};
+
+std::atomic_ref<uint64_t> bits_in(void* slot) {
+  return std::atomic_ref(*static_cast<uint64_t*>(slot));
+}
 
 void* take_host_slot(const Call& call) {
   if (call.is_capturing()) {
@@ -20,7 +31,9 @@ void* take_host_slot(const Call& call) {
 }  // namespace
 
 HostResult::HostResult(const Call& call)
-    : call_(call), launches_before_(launches()), slot_(take_host_slot(call)) {}
+    : call_(call), launches_before_(launches()), slot_(take_host_slot(call)) {
+  bits_in(slot_).store(kUnwritten, std::memory_order_relaxed);
+}
 
 HostResult::~HostResult() {
   try {
@@ -32,8 +45,16 @@ HostResult::~HostResult() {
   call_.device->host_slots().give_back(slot_);
 }
 
+void HostResult::watch() {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point end = Clock::now() + kLongestWatch;
+  do {
+    has_waited_ = bits_in(slot_).load(std::memory_order_acquire) != kUnwritten;
+  } while (!has_waited_ && Clock::now() < end);
+}
+
 void HostResult::wait_and_copy_to(void* host, size_t bytes) {
-  call_.device->synchronize(call_.stream);
+  if (!has_waited_) call_.device->synchronize(call_.stream);
   has_waited_ = true;
   std::memcpy(host, slot_, bytes);
 }

@@ -18,6 +18,10 @@ class HostResult {
   ~HostResult();
 
   void* on_device() const { return slot_; }
+  /// Waits a short while for the result itself, which the host sees some microseconds before the
+  /// driver says that its kernel has ended. Only for a kernel that stores it once: a second store
+  /// could land in the next call's slot.
+  void watch();
   /// Let the call's Scratch go first, or other threads wait too.
   void wait_and_copy_to(void* host, size_t bytes);
 

@@ -18,7 +18,7 @@ Array result_at(int64_t* result) {
 }
 
 template <class Result, class... Operands>
-void reduce(const Call& call, SharedExpression& expression, Result* result,
+void reduce(const Call& call, SharedExpression& expression, int64_t n, Result* result,
             const Operands&... vectors) {
   const Array array = result_at(result);
   if (call.scalars_on_device) {
@@ -28,6 +28,8 @@ void reduce(const Call& call, SharedExpression& expression, Result* result,
   check_host_array(call, array);
   HostResult pinned(call);
   run(call, expression, vectors..., device_scalar("result", array.dtype, pinned.on_device()));
+  // One element takes an elementwise kernel, which may repeat a store.
+  if (n > 1) pinned.watch();
   pinned.wait_and_copy_to(result, sizeof(Result));
 }
 
@@ -48,7 +50,7 @@ template <class Real>
 void dot(const Call& call, const Pair<Real>& pair, Real* result) {
   static SharedExpression& expression = parsed("result = sum(x * y)");
   if (pair.n <= 0) return give_zero(call, result);
-  reduce(call, expression, result, pair.x(call), pair.y(call));
+  reduce(call, expression, pair.n, result, pair.x(call), pair.y(call));
 }
 
 /// No square of an f32 leaves the range of f64.
@@ -70,7 +72,7 @@ void nrm2(const Call& call, int64_t n, const Real* x, int64_t incx, Real* result
   static SharedExpression& expression =
       parsed(kDTypeOf<Real> == DType::f32 ? kNormOfFloats : kNormOfDoubles);
   if (n <= 0) return give_zero(call, result);
-  reduce(call, expression, result, vector_operand(call, "x", kDTypeOf<Real>, n, x, incx));
+  reduce(call, expression, n, result, vector_operand(call, "x", kDTypeOf<Real>, n, x, incx));
 }
 
 /// asum, iamax and iamin take a vector that does not run forwards for an empty one.
@@ -78,7 +80,7 @@ template <class Real, class Result>
 void reduce_forwards(const Call& call, SharedExpression& expression, int64_t n, const Real* x,
                      int64_t incx, Result* result) {
   if (n <= 0 || incx <= 0) return give_zero(call, result);
-  reduce(call, expression, result, vector_operand(call, "x", kDTypeOf<Real>, n, x, incx));
+  reduce(call, expression, n, result, vector_operand(call, "x", kDTypeOf<Real>, n, x, incx));
 }
 
 template <class Real>

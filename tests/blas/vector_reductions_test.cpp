@@ -231,5 +231,20 @@ TEST(VectorReductionResults, AreCapturedOnTheDeviceAndRefusedOnTheHost) {
   });
 }
 
+TEST(HostResults, AreEachCallsOwnAfterShortAndLongWaits) {
+  const Handle h;
+  const int64_t longest = on_gpu() ? 1 << 26 : 1 << 10;
+  Buffer<float> x(h, longest);
+  for (int round = 0; round < (on_gpu() ? 3000 : 30); ++round) {
+    const int64_t n =
+        std::array<int64_t, 5>{1, 2, 512, longest / 64, longest}.at(static_cast<size_t>(round % 5));
+    const auto value = static_cast<float>(round % 7);
+    float sum = -1;
+    check(ocblas_fill(h.get(), n, value, x.data()));
+    check(ocblas_sasum(h.get(), n, x.data(), 1, &sum));
+    ASSERT_EQ(sum, value * static_cast<float>(n)) << "round " << round;
+  }
+}
+
 }  // namespace
 }  // namespace ocblas::test

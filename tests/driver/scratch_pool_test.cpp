@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <cstring>
 #include <deque>
 #include <numeric>
 #include <set>
@@ -263,6 +264,21 @@ TEST_F(ScratchOnFakeDriver, HostResultsHeldAtOnceLieApart) {
   std::set<void*> slots;
   for (int i = 0; i < 200; ++i) slots.insert(results.emplace_back(call).on_device());
   EXPECT_EQ(slots.size(), 200);
+}
+
+TEST_F(ScratchOnFakeDriver, AWatchedResultAsksTheDriverOnlyIfItDoesNotArrive) {
+  const Call call(handle_->get());
+  const float sent = 0;
+  // The second result gets the first one's slot, and must not take what that left for its own.
+  for (const bool arrives : {true, false}) {
+    HostResult result(call);
+    if (arrives) std::memcpy(result.on_device(), &sent, sizeof sent);
+    result.watch();
+    float got = 1;
+    result.wait_and_copy_to(&got, sizeof got);
+    EXPECT_EQ(driver_.synchronizations, arrives ? 0 : 1);
+    EXPECT_EQ(got == sent, arrives);
+  }
 }
 
 TEST_F(ScratchOnFakeDriver, AnAbandonedHostResultWaitsOnlyIfAKernelMayWriteIt) {
