@@ -10,7 +10,9 @@
 namespace ocblas::blas {
 
 /// Never destroyed, so that it works in a user's static destructors.
-inline SharedExpression& parsed(const char* source) { return *new SharedExpression(source); }
+inline SharedExpression& parsed(const char* source, Deciders deciders = {}) {
+  return *new SharedExpression(source, nullptr, deciders);
+}
 
 template <class... Operands>
 void run(const Call& call, SharedExpression& expression, const Operands&... operands) {

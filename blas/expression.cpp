@@ -54,10 +54,12 @@ language::Program parse(const char* source, const char* cuda_functions) {
 
 }  // namespace
 
-Expression::Expression(const char* source, const char* cuda_functions)
+Expression::Expression(const char* source, const char* cuda_functions, Deciders deciders)
     : cuda_source_(cuda_functions == nullptr ? "" : cuda_functions),
       program_(parse(source, cuda_functions)),
-      names_(program_.variables) {}
+      names_(program_.variables) {
+  for (const char* name : deciders) deciders_.push_back(find(name).value());
+}
 
 Compiled Expression::compile(std::span<const language::Binding> bindings,
                              const language::Sizes& sizes) const {
@@ -65,9 +67,9 @@ Compiled Expression::compile(std::span<const language::Binding> bindings,
   language::Schedule planned =
       schedule(type_program(program_, bindings, sizes, result_finder(cuda_source_)), bindings,
                is_elementwise());
-  return language::compile(std::move(planned), is_elementwise(), [&](Formula formula) {
-    return intern(std::move(formula), cuda_source_);
-  });
+  return language::compile(
+      std::move(planned), is_elementwise(),
+      [&](Formula formula) { return intern(std::move(formula), cuda_source_); }, deciders_);
 }
 
 const Compiled& Expression::compiled(std::span<const language::Binding> bindings,

@@ -17,11 +17,14 @@ using language::Compiled;
 using language::Formula;
 using language::Stage;
 
+using Deciders = std::initializer_list<const char*>;
+
 /// Parsed text, and what it has been compiled to so far. Safe under threads.
 class Expression {
  public:
-  /// `cuda_functions` may be null.
-  Expression(const char* source, const char* cuda_functions);
+  /// `cuda_functions` may be null. `deciders` name scalars that may be in device memory: a tensor
+  /// is not read where a `where` on them leaves it out.
+  Expression(const char* source, const char* cuda_functions, Deciders deciders = {});
 
   const std::vector<language::Variable>& variables() const { return program_.variables; }
   bool is_elementwise() const { return program_.is_elementwise; }
@@ -39,6 +42,7 @@ class Expression {
   std::string cuda_source_;
   language::Program program_;
   NameTable names_;
+  std::vector<language::VariableId> deciders_;
   std::mutex mutex_;
   Cache compiled_;  ///< by the bindings' bytes
   std::atomic<const Cache::value_type*> latest_ = nullptr;

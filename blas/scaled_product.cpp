@@ -11,11 +11,13 @@ ScaledProduct::ScaledProduct(std::string_view output, std::string_view product)
       scaling_(parsed(format_text("{0} = beta * {0}", output).c_str())),
       overwriting_(parsed(format_text("{} = fma(alpha, {}, 0)", output, product).c_str())),
       updating_(parsed(format_text("{0} = fma(alpha, {1}, beta * {0})", output, product).c_str())),
-      choosing_scale_(parsed(format_text("{0} = where(beta == 0, 0, beta * {0})", output).c_str())),
+      choosing_scale_(
+          parsed(format_text("{0} = where(beta == 0, 0, beta * {0})", output).c_str(), {"beta"})),
       choosing_(parsed(format_text("kept = where(beta == 0, 0, beta * {0})\n"
                                    "{0} = where(alpha == 0, kept, fma(alpha, {1}, kept))",
                                    output, product)
-                           .c_str())) {}
+                           .c_str(),
+                       {"alpha", "beta"})) {}
 
 void ScaledProduct::run(const Call& call, const Operand& alpha, const Operand& left,
                         const Operand& right, const Operand& beta, const Operand& output) const {

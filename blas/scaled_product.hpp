@@ -5,7 +5,7 @@
 /// What gemv and gemm share. Faults throw Refusal.
 namespace ocblas::blas {
 
-/// output = alpha * product + beta * output, which takes nothing from a term whose scalar is 0.
+/// output = alpha * product + beta * output, which reads nothing of a term whose scalar is 0.
 class ScaledProduct {
  public:
   /// `product` is a text of the two factors.

@@ -12,8 +12,9 @@ class SharedExpression {
  public:
   static constexpr std::string_view kKind = "expression";
 
-  explicit SharedExpression(const char* source, const char* cuda_functions = nullptr)
-      : expression_(source, cuda_functions) {}
+  explicit SharedExpression(const char* source, const char* cuda_functions = nullptr,
+                            Deciders deciders = {})
+      : expression_(source, cuda_functions, deciders) {}
 
   void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal = Goal::run) {
     Turn turn(*this);

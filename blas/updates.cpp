@@ -7,7 +7,8 @@ namespace {
 
 template <class Real>
 void axpy(const Call& call, const Real* alpha, const Pair<Real>& pair) {
-  static SharedExpression& expression = parsed("y = where(alpha == 0, y, fma(alpha, x, y))");
+  static SharedExpression& expression =
+      parsed("y = where(alpha == 0, y, fma(alpha, x, y))", {"alpha"});
   if (pair.n <= 0) return;
   const Operand scalar = scalar_operand(call, "alpha", alpha);
   if (!is_host_zero(scalar)) run(call, expression, scalar, pair.x(call), pair.y(call));
@@ -48,7 +49,8 @@ void rotm(const Call& call, const Pair<Real>& pair, const Real* param) {
       "is_full = flag < 0; is_unit = flag == 0\n"
       "new_x = fma(where(is_unit, 1, h11), x, where(is_full or is_unit, h12, 1) * y)\n"
       "new_y = fma(where(is_full or is_unit, h21, -1), x, where(is_unit, 1, h22) * y)\n"
-      "new_x = where(flag == -2, x, new_x); y = where(flag == -2, y, new_y); x = new_x");
+      "new_x = where(flag == -2, x, new_x); y = where(flag == -2, y, new_y); x = new_x",
+      {"flag"});
   if (pair.n <= 0) return;
   const Array whole("param", param, kDTypeOf<Real>, 5, driver::Access::read);
   call.scalars_on_device ? check_device_arrays(call, {&whole, 1}) : check_host_array(call, whole);
@@ -66,7 +68,7 @@ template <class Real>
 void ger(const Call& call, int64_t m, int64_t n, const Real* alpha, const Real* x, int64_t incx,
          const Real* y, int64_t incy, Real* a, int64_t lda) {
   static SharedExpression& expression =
-      parsed("A = where(alpha == 0 or y == 0, A, fma(x, alpha * y, A))");
+      parsed("A = where(alpha == 0, A, where(y == 0, A, fma(x, alpha * y, A)))", {"alpha"});
   check_size("m", m);
   check_size("n", n);
   check_increment("incx", incx);

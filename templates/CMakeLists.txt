@@ -29,7 +29,8 @@ ocblas_add_room(templates
     gemm/window.cpp
     gemm/work.cpp
     givens/emit.cpp
-    graph.cpp
+    gates.cpp
+  graph.cpp
     language/advice.cpp
     language/course.cpp
     language/cuda_names.cpp

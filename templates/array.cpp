@@ -4,7 +4,6 @@
 
 #include "ptxgen/text.hpp"
 #include "templates/axes.hpp"
-#include "templates/elements.hpp"
 
 namespace ocblas::templates {
 
@@ -38,11 +37,12 @@ Value Array::at(std::span<const Value> indices) const {
 
 Values Array::load(Value address, int length) const {
   if (run == Run::repeated) {
-    Values copies(static_cast<size_t>(length), load_elements(dtype, 1, address)[0]);
+    Values copies(static_cast<size_t>(length), load_elements(dtype, 1, address, gate)[0]);
     return copies;
   }
-  if (run == Run::forward) return load_elements(dtype, length, address);
-  const Values values = load_elements(dtype, length, address - (length - 1) * bytes_of(dtype));
+  if (run == Run::forward) return load_elements(dtype, length, address, gate);
+  const Values values =
+      load_elements(dtype, length, address - (length - 1) * bytes_of(dtype), gate);
   return {values.rbegin(), values.rend()};
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ptxgen/builder.hpp"
-#include "templates/dtype.hpp"
+#include "templates/elements.hpp"
 
 /// A kernel's arrays: what the spec says of them, what a launch passes, and how they are accessed.
 namespace ocblas::templates {
@@ -65,6 +65,7 @@ struct Array {
   Run run;
   ptxgen::Value start;
   Values strides;  ///< in elements
+  Gate gate{};
 };
 
 /// For a thread's runs of one array, end to end.

@@ -80,8 +80,13 @@ void wait_for_inputs(ptxgen::Builder& builder) {
   if (builder.target().has(ptxgen::kDependentLaunch)) builder.wait_for_previous_grid();
 }
 
-Values load_words(int bytes, Value address) {
+Values load_words(int bytes, Value address, Gate gate) {
   ptxgen::Builder& builder = address.builder();
+  if (gate) {
+    const Values zeros(static_cast<size_t>(std::max(bytes / kWordBytes, 1)),
+                       builder.integer(Type::u32, 0));
+    return builder.replace_if(*gate, zeros, [&] { return load_words(bytes, address); });
+  }
   if (bytes >= kWordBytes) return builder.load(Type::u32, bytes / kWordBytes, address);
   return {convert(Type::u32, builder.load(narrow_type(bytes), 1, address)[0])};
 }
@@ -108,21 +113,21 @@ Values unpack(DType dtype, int count, std::span<const Value> words) {
   return values;
 }
 
-Values load_elements(DType dtype, int count, Value address) {
-  return unpack(dtype, count, load_words(count * bytes_of(dtype), address));
+Values load_elements(DType dtype, int count, Value address, Gate gate) {
+  return unpack(dtype, count, load_words(count * bytes_of(dtype), address, gate));
 }
 
-Values load_shifted_elements(DType dtype, int count, Value address) {
+Values load_shifted_elements(DType dtype, int count, Value address, Gate gate) {
   const int bytes = count * bytes_of(dtype);
   if (bytes < kWordBytes) {
     Values values;
     for (int i = 0; i < count; ++i)
-      values.push_back(load_elements(dtype, 1, address + i * bytes_of(dtype))[0]);
+      values.push_back(load_elements(dtype, 1, address + i * bytes_of(dtype), gate)[0]);
     return values;
   }
   // An aligned run is read twice. The one after it may be another thread's output.
-  Values words = load_words(bytes, address & -bytes);
-  const Values next = load_words(bytes, (address + (bytes - 1)) & -bytes);
+  Values words = load_words(bytes, address & -bytes, gate);
+  const Values next = load_words(bytes, (address + (bytes - 1)) & -bytes, gate);
   words.insert(words.end(), next.begin(), next.end());
   const Value skip = convert(Type::u32, address) & (bytes - 1);
   return unpack(dtype, count, drop_front(words, skip, bytes_of(dtype), bytes));

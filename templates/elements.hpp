@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,21 +13,27 @@ namespace ocblas::templates {
 
 inline constexpr int kVectorBytes = 16;
 
+/// A predicate, or nothing for one that always holds. Where it fails, a load reads no memory and
+/// gives zeros.
+using Gate = std::optional<ptxgen::Value>;
+
 /// Lets the kernel be launched early where the target can. It comes before any access.
 void wait_for_inputs(ptxgen::Builder& builder);
 
 /// A run's bits as u32 words. One of less than a word is in the low end of one.
-std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address);
+std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address, Gate gate = {});
 void store_words(int bytes, std::vector<ptxgen::Value> words, ptxgen::Value address);
 std::vector<ptxgen::Value> unpack(DType dtype, int count, std::span<const ptxgen::Value> words);
 
 /// `address` must be aligned to the whole run.
-std::vector<ptxgen::Value> load_elements(DType dtype, int count, ptxgen::Value address);
+std::vector<ptxgen::Value> load_elements(DType dtype, int count, ptxgen::Value address,
+                                         Gate gate = {});
 
 /// `address` need only be aligned to an element. This reads the two aligned runs that the wanted
 /// one lies across, so there must be `count` readable elements on either side of it. The second
 /// access finds its line in L1, where the next thread's first has put it.
-std::vector<ptxgen::Value> load_shifted_elements(DType dtype, int count, ptxgen::Value address);
+std::vector<ptxgen::Value> load_shifted_elements(DType dtype, int count, ptxgen::Value address,
+                                                 Gate gate);
 
 /// Rounds to `dtype`. `address` must be aligned to the whole run.
 void store_elements(DType dtype, std::span<const ptxgen::Value> values, ptxgen::Value address);

@@ -31,8 +31,9 @@ struct Node {
 struct Port {
   std::string name;  ///< goes into generated code, so never a user's text
   NodeId node;
-  uint32_t tag = 0;      ///< what the graph's maker knows it by
-  bool per_row = false;  ///< it has one element for each result of the graph's reductions
+  uint32_t tag = 0;              ///< what the graph's maker knows it by
+  bool per_row = false;          ///< it has one element for each result of the graph's reductions
+  std::optional<NodeId> gate{};  ///< of an input that is read only where this holds; see gates.hpp
 };
 
 class Graph;
@@ -65,6 +66,7 @@ class Graph {
   void set_per_row(size_t array) {
     (array < arrays_.size() ? arrays_[array] : outputs_[array - arrays_.size()]).per_row = true;
   }
+  void set_gate(size_t input, NodeId condition) { arrays_[input].gate = condition; }
   void allow_approximation(NodeId node) { nodes_[node].approximate = true; }
 
   const std::vector<Node>& nodes() const { return nodes_; }

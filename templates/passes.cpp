@@ -103,7 +103,7 @@ std::string fingerprint(const Graph& graph) {
     for (const NodeId operand : node.operands) put(operand);
   }
   for (const Port& output : graph.outputs()) put(output.node, output.per_row);
-  for (const Port& array : graph.arrays()) put(array.per_row);
+  for (const Port& array : graph.arrays()) put(array.per_row, array.gate.value_or(~NodeId{0}));
   for (const std::string& function : graph.functions()) bytes.append(function).push_back('\0');
   return bytes;
 }

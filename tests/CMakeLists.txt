@@ -78,6 +78,7 @@ ocblas_add_tests(api_tests
     blas/scalars_test.cpp
     blas/shared_scratch_test.cpp
     blas/streams_test.cpp
+    blas/unread_operands_test.cpp
     blas/updates_test.cpp
     blas/user_functions_test.cpp
     blas/vector_reductions_test.cpp

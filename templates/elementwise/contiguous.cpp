@@ -74,7 +74,8 @@ class ContiguousWalk {
       if (input.run == Run::repeated) {
         runs.push_back(input.load(input.start, length));
       } else if (spec_.variant == Variant::shifted && length > 1) {
-        runs.push_back(load_shifted_elements(input.dtype, length, input.at_offset(start)));
+        runs.push_back(
+            load_shifted_elements(input.dtype, length, input.at_offset(start), input.gate));
       } else {
         runs.push_back(input.load(input.at_offset(start), length));
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "templates/gates.hpp"
 #include "templates/lower.hpp"
 
 namespace ocblas::templates::elementwise {
@@ -34,6 +35,7 @@ Operands::Operands(ptxgen::Builder& builder, const Graph& graph, const Spec& spe
   };
   for (const Port& port : graph.arrays()) inputs.push_back(declare(port));
   for (const Port& port : graph.outputs()) outputs.push_back(declare(port));
+  apply_gates(graph, inputs);
 }
 
 }  // namespace ocblas::templates::elementwise

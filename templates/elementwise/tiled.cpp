@@ -121,8 +121,9 @@ class TiledWalk {
     Values runs;
     for (const Slot& slot : input.run == Run::across ? across_ : along_) {
       const Value address = input.at(slot.indices);
-      append(runs, input.run == Run::across ? load_words(staging_of(input).run_bytes(), address)
-                                            : input.load(address, spec_.run_length));
+      append(runs, input.run == Run::across
+                       ? load_words(staging_of(input).run_bytes(), address, input.gate)
+                       : input.load(address, spec_.run_length));
     }
     return runs;
   }

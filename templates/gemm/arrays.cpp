@@ -1,6 +1,7 @@
 #include "templates/gemm/arrays.hpp"
 
 #include "templates/evaluator.hpp"
+#include "templates/gates.hpp"
 
 namespace ocblas::templates::gemm {
 
@@ -20,6 +21,21 @@ Arrays::Arrays(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
       others.push_back(Array::declare(builder, port.name, graph.dtype_of(port),
                                       spec.runs[others.size()], rank, 64));
   }
+  // The right factors stand for the products.
+  std::vector<Array> inputs(factors.begin() + 1, factors.end());
+  inputs.insert(inputs.end(), others.begin(), others.end());
+  apply_gates(graph, inputs);
+  std::copy(inputs.begin() + spec.products, inputs.end(), others.begin());
+  if (spec.products == 1) factors[0].gate = factors[1].gate = inputs[0].gate;
+}
+
+Item Arrays::to_multiply(Item item) const {
+  const Gate& gate = factors[0].gate;
+  if (!gate) return item;
+  item.rows = select(*gate, item.rows, 0);
+  item.columns = select(*gate, item.columns, 0);
+  item.end_step = select(*gate, item.end_step, item.first_step + 1);
+  return item;
 }
 
 Value start_of_matrix(const Array& array, const Values& batch) {

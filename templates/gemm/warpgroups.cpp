@@ -109,7 +109,8 @@ class WarpgroupWalk {
   }
 
   void produce() const {
-    for_each_item([&](const Item& item, Turn first, Value /*parity*/) {
+    for_each_item([&](const Item& whole, Turn first, Value /*parity*/) {
+      const Item item = arrays_.to_multiply(whole);
       return ring_.for_each_step(item, first,
                                  [&](Value step, Turn turn) { ring_.fill(item, step, turn); });
     });
@@ -147,8 +148,9 @@ class WarpgroupWalk {
     const ptxgen::WarpgroupProduct product{factor_of(spec_.dtype), spec_.is_a_turned,
                                            spec_.is_b_turned};
 
-    const Turn end = ring_.for_each_step(item, first, [&](Value step, Turn turn) {
-      stagger_.before_step(item, warp, step, parity);
+    const Item multiplied = arrays_.to_multiply(item);
+    const Turn end = ring_.for_each_step(multiplied, first, [&](Value step, Turn turn) {
+      stagger_.before_step(multiplied, warp, step, parity);
       const Value stage = ring_.take(turn);
       // Under a tile of fewer rows this reads on into B, for sums that nothing uses.
       const Values a =

@@ -69,13 +69,12 @@ Window::Words Window::places_of(size_t input, std::span<const Patch> patches) co
 }
 
 void Window::load(size_t input, Words& words) const {
-  ptxgen::Builder& builder = rows_left_.builder();
+  const Gate& gate = arrays_[input].gate;
   const int bytes = width_of(input) * bytes_of(arrays_[input].dtype);
-  const Values zeros(static_cast<size_t>(words_in_access(input)), builder.integer(Type::u32, 0));
   for (auto& [place, loaded] : words) {
     const Value address = address_of(input, place.first, place.second);
-    loaded = builder.replace_if(is_inside(place.first, place.second), zeros,
-                                [&] { return load_words(bytes, address); });
+    const Value inside = is_inside(place.first, place.second);
+    loaded = load_words(bytes, address, gate ? inside & *gate : inside);
   }
 }
 

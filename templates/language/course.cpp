@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "templates/gates.hpp"
 #include "templates/lower.hpp"
 
 namespace ocblas::templates::language {
@@ -19,6 +20,27 @@ Formula formula_of(Launch launch) {
   return formula;
 }
 
+void gate_inputs(Launch& launch, std::span<const VariableId> deciders) {
+  const size_t products = launch.product ? launch.product->rights.size() : 0;
+  std::vector<NodeId> nodes;
+  for (const Port& port : std::span(launch.graph.arrays()).subspan(products)) {
+    const Storage storage = Storage::from_tag(port.tag);
+    if (!storage.is_temporary && std::ranges::count(deciders, storage.id) > 0)
+      nodes.push_back(port.node);
+  }
+  add_gates(launch.graph, nodes);
+}
+
+std::shared_ptr<const Stage> gated_copy_of(const Launch& launch, const KeepFormula& keep) {
+  if (!launch.product || !launch.graph.arrays()[0].gate) return nullptr;
+  Graph graph = gated_copy(launch.graph, 0, launch.product->dtype);
+  Stage stage{nullptr, {}, graph.arrays().size(), {}, {}, {}};
+  for (const Port& port : std::span(graph.arrays()).first(stage.inputs - 1))
+    stage.arrays.push_back({Storage::from_tag(port.tag).id});
+  stage.formula = keep(formula_of({std::move(graph)}));
+  return std::make_shared<const Stage>(std::move(stage));
+}
+
 Stage stage_of(Launch launch, const HostTerms& host, const KeepFormula& keep) {
   const Graph& graph = launch.graph;
   Stage stage{nullptr, {}, graph.arrays().size(), {}, launch.along, launch.product};
@@ -31,22 +53,27 @@ Stage stage_of(Launch launch, const HostTerms& host, const KeepFormula& keep) {
     ++stage.inputs;
   }
   for (const Port& port : graph.scalars()) stage.scalars.push_back(host.place_of(port.tag));
+  stage.gated_copy = gated_copy_of(launch, keep);
   stage.formula = keep(formula_of(std::move(launch)));
   return stage;
 }
 
-Course course_of(Launches launches, const HostTerms& host, const KeepFormula& keep) {
+Course course_of(Launches launches, const HostTerms& host, const KeepFormula& keep,
+                 std::span<const VariableId> deciders) {
   Course course{{}, std::move(launches.temporaries)};
-  for (Launch& launch : launches.all)
+  for (Launch& launch : launches.all) {
+    gate_inputs(launch, deciders);
     course.stages.push_back(stage_of(std::move(launch), host, keep));
+  }
   return course;
 }
 
 }  // namespace
 
-Compiled compile(Schedule planned, bool is_elementwise, const KeepFormula& keep) {
-  Course course = course_of(std::move(planned.launches), planned.host, keep);
-  Course apart = course_of(std::move(planned.apart), planned.host, keep);
+Compiled compile(Schedule planned, bool is_elementwise, const KeepFormula& keep,
+                 std::span<const VariableId> deciders) {
+  Course course = course_of(std::move(planned.launches), planned.host, keep, deciders);
+  Course apart = course_of(std::move(planned.apart), planned.host, keep, deciders);
   return {std::move(planned.host), std::move(planned.shape_rules), std::move(course),
           std::move(apart), !is_elementwise};
 }

@@ -27,6 +27,8 @@ struct Stage {
   std::vector<uint32_t> scalars;  ///< places among the host's terms
   Along along;
   std::optional<Product> product;
+  /// Repacks a factor that has a gate. Its arrays are only the deciders.
+  std::shared_ptr<const Stage> gated_copy{};
 };
 
 struct Course {
@@ -46,6 +48,8 @@ struct Compiled {
 /// Gives a formula its home, which it may share with equal ones.
 using KeepFormula = std::function<std::shared_ptr<const Formula>(Formula)>;
 
-Compiled compile(Schedule planned, bool is_elementwise, const KeepFormula& keep);
+/// `deciders` have one element if they are tensors; see gates.hpp.
+Compiled compile(Schedule planned, bool is_elementwise, const KeepFormula& keep,
+                 std::span<const VariableId> deciders = {});
 
 }  // namespace ocblas::templates::language

@@ -131,8 +131,9 @@ void Steps::plan_elementwise(const Stage& stage, const Operands& operands,
   operands.place(step);
 }
 
-void Steps::plan_product(const Stage& stage, Operands& operands, const Sizes& sizes,
+void Steps::plan_product(const Stage& stage, Operands& operands, const CallTensors& tensors,
                          const Hardware& hardware) {
+  const Sizes& sizes = tensors.sizes();
   const Product& product = stage.product.value();
   const size_t factors = 1 + product.rights.size();
   const AxisSet no_columns = product.has_columns ? 0 : 1;
@@ -153,10 +154,12 @@ void Steps::plan_product(const Stage& stage, Operands& operands, const Sizes& si
     const Storage scratch{.id = 0, .is_temporary = true};
     Storage source = operands.storage(factor);
     source.inserted = 0;
-    Operands pair;
-    pair.add(source, *operands.views()[factor]);
-    pair.add(scratch, *copy);
-    plan_elementwise(copying_stage(copy->dtype), pair, hardware);
+    const Stage& copying = stage.gated_copy ? *stage.gated_copy : copying_stage(copy->dtype);
+    Operands own;
+    for (const Storage decider : copying.arrays) own.add(decider, tensors.view_of(decider.id));
+    own.add(source, *operands.views()[factor]);
+    own.add(scratch, *copy);
+    plan_elementwise(copying, own, hardware);
     operands.replace(factor, scratch, *copy);
   }
 
@@ -177,7 +180,7 @@ bool Steps::plan(const Stage& stage, const CallTensors& tensors, const Hardware&
                  storage.is_temporary ? temporaries_[storage.id] : tensors.view_of(storage.id));
   const std::optional<reduce::Profile>& profile = stage.formula->profile;
   if (!profile) {
-    stage.product ? plan_product(stage, operands, tensors.sizes(), hardware)
+    stage.product ? plan_product(stage, operands, tensors, hardware)
                   : plan_elementwise(stage, operands, hardware);
     return false;
   }

@@ -68,7 +68,7 @@ class Steps {
   /// A stage's arrays, with their axes lined up.
   class Operands;
   void plan_elementwise(const Stage& stage, const Operands& operands, const Hardware& hardware);
-  void plan_product(const Stage& stage, Operands& operands, const Sizes& sizes,
+  void plan_product(const Stage& stage, Operands& operands, const CallTensors& tensors,
                     const Hardware& hardware);
   template <class Plan>
   Step& add_step(const Stage& stage, const Plan& plan, int64_t count);

@@ -4,6 +4,7 @@
 
 #include "templates/elements.hpp"
 #include "templates/evaluator.hpp"
+#include "templates/gates.hpp"
 
 namespace ocblas::templates::reduce {
 
@@ -28,16 +29,18 @@ Cursor::Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, b
   const Values indices = indices_of(slot);
   const Values later =
       spec.prefetched == 0 ? indices : indices_of(slot + builder.parameter("ahead", slot.type()));
+  std::vector<Array> arrays;
   const auto declare = [&](const std::string& name, DType dtype, Run run) {
     const size_t rank = spec.kept_rank + spec.reduced_rank;
-    rows_.push_back(
-        row_of(Array::declare(builder, name, dtype, run, rank, spec.index_bits), indices, later));
+    arrays.push_back(Array::declare(builder, name, dtype, run, rank, spec.index_bits));
   };
   for (const auto* ports : {&graph.arrays(), &graph.outputs()}) {
     for (const Port& port : *ports)
-      declare(port.name, graph.dtype_of(port), spec.runs[rows_.size()]);
+      declare(port.name, graph.dtype_of(port), spec.runs[arrays.size()]);
   }
   if (needs_positions) declare("position", DType::u8, Run::across);
+  apply_gates(graph, arrays);
+  for (const Array& array : arrays) rows_.push_back(row_of(array, indices, later));
 
   if (spec.is_ragged) {
     // An array whose runs take several accesses agrees with the others only within one of those.
@@ -56,7 +59,7 @@ Cursor::Row Cursor::row_of(Array array, const Values& kept_indices,
   Value& step = array.strides[spec_.is_across ? 0 : spec_.kept_rank];
   if (array.run == Run::forward) step = step.builder().integer(step.type(), 1);
   return {{array.dtype, array.run, array.at(kept_indices),
-           Values(array.strides.begin() + spec_.kept_rank, array.strides.end())},
+           Values(array.strides.begin() + spec_.kept_rank, array.strides.end()), array.gate},
           step,
           array.at(later_indices)};
 }
