@@ -39,6 +39,7 @@ endfunction()
 # The rooms from inside. They come before libocblas.so, so that their own C API is the one linked.
 ocblas_add_tests(room_tests
   SOURCES
+    blas/gated_kernels_test.cpp
     blas/scratch_test.cpp
     driver/kernel_cache_test.cpp
     driver/loading_test.cpp

@@ -26,16 +26,7 @@ Arrays::Arrays(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
   inputs.insert(inputs.end(), others.begin(), others.end());
   apply_gates(graph, inputs);
   std::copy(inputs.begin() + spec.products, inputs.end(), others.begin());
-  if (spec.products == 1) factors[0].gate = factors[1].gate = inputs[0].gate;
-}
-
-Item Arrays::to_multiply(Item item) const {
-  const Gate& gate = factors[0].gate;
-  if (!gate) return item;
-  item.rows = select(*gate, item.rows, 0);
-  item.columns = select(*gate, item.columns, 0);
-  item.end_step = select(*gate, item.end_step, item.first_step + 1);
-  return item;
+  if (spec.products == 1) factors[0].gate = inputs[0].gate;
 }
 
 Value start_of_matrix(const Array& array, const Values& batch) {

@@ -11,12 +11,9 @@ struct Arrays {
   /// Declares the graph's scalars, A, the Bs, and the rest of the graph's arrays.
   Arrays(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
 
-  /// The item as the multiplication takes it: one step over no lines, if the factors' gate is shut.
-  Item to_multiply(Item item) const;
-
   Values scalars;
-  std::vector<Array> factors;
-  std::vector<Array> others;  ///< the inputs and then the outputs
+  std::vector<Array> factors;  ///< the first one's gate stands for all
+  std::vector<Array> others;   ///< the inputs and then the outputs
 };
 
 /// The address of a batch's matrix.

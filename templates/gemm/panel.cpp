@@ -37,7 +37,6 @@ PanelLoader::PanelLoader(const Spec& spec, size_t factor, const Array& array, co
       lines_(bitcast(Type::s32, factor == 0 ? item.rows : item.columns)),
       corner_(start_of_matrix(array, item.batch) +
               (factor == 0 ? item.row : item.column) * array.strides[1] * element_bytes_),
-      gate_(array.gate),
       ways_(directions(spec, Panel(spec, factor), array)) {}
 
 std::array<PanelLoader::Direction, 2> PanelLoader::directions(const Spec& spec, const Panel& panel,
@@ -69,8 +68,8 @@ void PanelLoader::perform(std::span<const Copy> copies) const {
   std::vector<Values> loaded;
   loaded.reserve(copies.size());
   for (const Copy& copy : copies)
-    loaded.push_back(load_words(
-        bytes, copy.bytes ? select(*copy.bytes != 0, copy.from, corner_) : copy.from, gate_));
+    loaded.push_back(
+        load_words(bytes, copy.bytes ? select(*copy.bytes != 0, copy.from, corner_) : copy.from));
   for (size_t i = 0; i < copies.size(); ++i) {
     if (const std::optional<Value>& inside = copies[i].bytes) {
       for (Value& word : loaded[i]) word = select(*inside != 0, word, 0);

@@ -73,7 +73,6 @@ class PanelLoader {
   int tile_k_;
   ptxgen::Value lines_;
   ptxgen::Value corner_;
-  Gate gate_;
   std::array<Direction, 2> ways_;
 };
 

@@ -23,13 +23,12 @@ class StagedWalk {
         work_(builder, spec),
         arrays_(builder, graph, spec),
         item_(work_.item(builder.block_index())),
-        multiplied_(arrays_.to_multiply(item_)),
         core_(make_multiplier(builder, spec)),
         warp_(builder.thread_index() >> log2_of(ptxgen::kWarpSize)),
         warp_row_((warp_ >> log2_of(spec.warps_n)) * (spec.tile_m / spec.warps_m)),
         warp_column_((warp_ & (spec.warps_n - 1)) * (spec.columns() / spec.warps_n)) {
     for (size_t factor = 0; factor < arrays_.factors.size(); ++factor) {
-      loaders_.emplace_back(spec, factor, arrays_.factors[factor], multiplied_, work_.k());
+      loaders_.emplace_back(spec, factor, arrays_.factors[factor], item_, work_.k());
       panels_.push_back(
           builder.shared_memory(static_cast<uint32_t>(spec.stages * Panel(spec, factor).bytes)));
     }
@@ -37,7 +36,10 @@ class StagedWalk {
 
   void emit() const {
     wait_for_inputs(builder_);
-    const Values sums = multiply(load_first_stages());
+    // A gate that set the number of steps instead would cost the FMA core 6%.
+    const Gate& gate = arrays_.factors[0].gate;
+    const auto product = [&] { return multiply(load_first_stages()); };
+    const Values sums = gate ? builder_.replace_if(*gate, zero_sums(), product) : product();
     wait(0);
     builder_.if_((warp_row_ < item_.rows) & (warp_column_ < item_.columns), [&] {
       work_.with_whole_sums(item_, warp_, sums, [&](const Values& whole) { finish(whole); });
@@ -81,7 +83,7 @@ class StagedWalk {
     initial.push_back(builder_.integer(Type::u32, 0));
     const Values last = builder_.loop(initial, [&](const Values& state) {
       const Value stage = state.back();
-      Values next = load(stage, state, multiplied_.first_step + stage, false);
+      Values next = load(stage, state, item_.first_step + stage, false);
       next.push_back(stage + 1);
       return Pass{next, stage + 1 < spec_.stages - 1};
     });
@@ -123,23 +125,27 @@ class StagedWalk {
     return core_->load(starts_in(stage), 0);
   }
 
-  Values multiply(Values state) const {
+  Values zero_sums() const {
     const auto count = static_cast<size_t>(spec_.tile_m * spec_.tile_n / spec_.block_threads());
-    const Values sums =
-        builder_.variables(Values(count, builder_.real(carried_type(spec_.dtype), 0)));
+    Values zeros(count, builder_.real(carried_type(spec_.dtype), 0));
+    return zeros;
+  }
+
+  Values multiply(Values state) const {
+    const Values sums = builder_.variables(zero_sums());
     const Held held{sums, builder_.variables(first_slice_in(builder_.integer(Type::u32, 0)))};
-    append(state, {multiplied_.first_step, builder_.integer(Type::u32, 0)});
+    append(state, {item_.first_step, builder_.integer(Type::u32, 0)});
     // A branch inside the loop would cost what it saves. FMA's step is too long to compile twice.
     if (spec_.core == Core::warp) {
-      Value whole_steps = multiplied_.end_step;
+      Value whole_steps = item_.end_step;
       for (const PanelLoader& loader : loaders_)
         whole_steps = min(whole_steps, loader.whole_steps());
       const int ahead = spec_.stages - 1;
-      state = builder_.replace_if(multiplied_.first_step + ahead < whole_steps, state, [&] {
+      state = builder_.replace_if(item_.first_step + ahead < whole_steps, state, [&] {
         return run_steps(state, held, whole_steps - ahead, true);
       });
     }
-    run_steps(state, held, multiplied_.end_step, false);
+    run_steps(state, held, item_.end_step, false);
     return sums;
   }
 
@@ -166,7 +172,6 @@ class StagedWalk {
   Work work_;
   Arrays arrays_;
   Item item_;
-  Item multiplied_;
   std::unique_ptr<Multiplier> core_;
   Value warp_;
   Value warp_row_;

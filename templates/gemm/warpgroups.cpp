@@ -108,9 +108,19 @@ class WarpgroupWalk {
     });
   }
 
+  /// One step over no lines, if the factors' gate is shut.
+  Item to_multiply(Item item) const {
+    const Gate& gate = arrays_.factors[0].gate;
+    if (!gate) return item;
+    item.rows = select(*gate, item.rows, 0);
+    item.columns = select(*gate, item.columns, 0);
+    item.end_step = select(*gate, item.end_step, item.first_step + 1);
+    return item;
+  }
+
   void produce() const {
     for_each_item([&](const Item& whole, Turn first, Value /*parity*/) {
-      const Item item = arrays_.to_multiply(whole);
+      const Item item = to_multiply(whole);
       return ring_.for_each_step(item, first,
                                  [&](Value step, Turn turn) { ring_.fill(item, step, turn); });
     });
@@ -148,7 +158,7 @@ class WarpgroupWalk {
     const ptxgen::WarpgroupProduct product{factor_of(spec_.dtype), spec_.is_a_turned,
                                            spec_.is_b_turned};
 
-    const Item multiplied = arrays_.to_multiply(item);
+    const Item multiplied = to_multiply(item);
     const Turn end = ring_.for_each_step(multiplied, first, [&](Value step, Turn turn) {
       stagger_.before_step(multiplied, warp, step, parity);
       const Value stage = ring_.take(turn);

@@ -1,6 +1,7 @@
 #include "templates/reduce/cursor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "templates/elements.hpp"
 #include "templates/evaluator.hpp"
@@ -62,6 +63,19 @@ Cursor::Row Cursor::row_of(Array array, const Values& kept_indices,
            Values(array.strides.begin() + spec_.kept_rank, array.strides.end()), array.gate},
           step,
           array.at(later_indices)};
+}
+
+Gate Cursor::take_gate(const Graph& graph) {
+  const std::vector<Port>& inputs = graph.arrays();
+  const auto first = std::ranges::find(inputs, false, &Port::per_row);
+  const auto agrees = [&](const Port& input) { return input.per_row || input.gate == first->gate; };
+  if (!std::ranges::all_of(inputs, agrees) || !std::ranges::all_of(graph.outputs(), &Port::per_row))
+    return std::nullopt;
+  Gate gate;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].per_row) gate = std::exchange(rows_[i].array.gate, std::nullopt);
+  }
+  return gate;
 }
 
 Place Cursor::run(Value first, int later, bool is_sure) const {

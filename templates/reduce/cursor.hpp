@@ -34,6 +34,10 @@ class Cursor {
   ptxgen::Value row_length() const { return length_; }
   ptxgen::Value row_runs() const { return runs_; }
 
+  /// If all inputs of a row's elements have one gate and no element is stored, this gives it, and
+  /// leaves it to the caller to test before it loads them.
+  Gate take_gate(const Graph& graph);
+
   /// The run `first + later`. `is_sure` says that it is known to be there.
   Place run(ptxgen::Value first, int later, bool is_sure) const;
   /// Of a ragged row: one of the elements before its first run or after its last.

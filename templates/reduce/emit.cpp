@@ -60,6 +60,7 @@ class Walk {
         own_(builder, spec),
         cursor_(builder, graph, spec, sweeps_.needs_positions,
                 convert(index_, own_.tile) * spec.slots() + convert(index_, team_.slot())),
+        loop_gate_(spec.form == Form::held ? Gate() : cursor_.take_gate(graph)),
         lowering_(builder, graph, cursor_.scalars()),
         rows_(static_cast<size_t>(spec.rows_per_slot()), Known(graph.nodes().size())) {}
 
@@ -201,9 +202,13 @@ class Walk {
   }
 
   Shares loop(const Sweep& sweep) const {
-    Shares initial;
+    Shares nothing;
     for (const Reducer& reducer : sweep.reducers)
-      initial.insert(initial.end(), rows_.size(), {&reducer, reducer.of_nothing(builder_, index_)});
+      nothing.insert(nothing.end(), rows_.size(), {&reducer, reducer.of_nothing(builder_, index_)});
+    return only_if(loop_gate_, nothing, [&] { return loop_from(nothing, sweep); });
+  }
+
+  Shares loop_from(Shares initial, const Sweep& sweep) const {
     if (spec_.is_ragged) {
       std::array edges{edge()};
       initial = visit(sweep, edges);
@@ -241,6 +246,7 @@ class Walk {
   // The parameters are declared in the order of these two.
   Assignment own_;
   Cursor cursor_;
+  Gate loop_gate_;  ///< one test before a loop is faster than one for each load
   Lowering lowering_;
   std::vector<Known> rows_;
 };

@@ -93,6 +93,12 @@ Shares chosen(Value condition, const Shares& if_true, const Shares& if_false) {
 
 }  // namespace
 
+Shares only_if(Gate gate, const Shares& otherwise, const std::function<Shares()>& shares) {
+  if (!gate) return shares();
+  return with_values(otherwise, gate->builder().replace_if(*gate, values_of(otherwise),
+                                                           [&] { return values_of(shares()); }));
+}
+
 Shares accumulate_in_loop(const Shares& initial, Value first, int step, Value end,
                           const std::function<Shares(Value)>& shares_at) {
   ptxgen::Builder& builder = first.builder();

@@ -14,6 +14,9 @@ struct Share {
 };
 using Shares = std::vector<Share>;
 
+/// `shares()` where the gate is open, which it must be for a whole block or none of it.
+Shares only_if(Gate gate, const Shares& otherwise, const std::function<Shares()>& shares);
+
 /// Adds to `initial`'s states in a loop, for `at` = `first`, `first + step` and so on below `end`,
 /// and at least once.
 Shares accumulate_in_loop(const Shares& initial, ptxgen::Value first, int step, ptxgen::Value end,

@@ -135,11 +135,14 @@ testing::AssertionResult holds(const std::vector<uint8_t>& got, const Image& exp
 
 class LargeGemm : public testing::TestWithParam<GemmKind> {
  protected:
-  /// Every other shape adds to C, and starts elsewhere in each layout.
+  /// Every other shape adds to C, and starts elsewhere in each layout. Half of the layouts then
+  /// take their scalars from the device.
   void expect_exact(std::initializer_list<GemmShape> shapes) {
     bool updates = GetParam().opa != GetParam().opb;
+    const ocblas_pointer_mode_t mode =
+        GetParam().opa == OCBLAS_OP_N ? OCBLAS_POINTER_MODE_HOST : OCBLAS_POINTER_MODE_DEVICE;
     for (const GemmShape& shape : shapes) {
-      expect_exact(shape, updates ? GemmScalars{2, 1} : GemmScalars{});
+      expect_exact(shape, updates ? GemmScalars{2, 1, mode} : GemmScalars{});
       updates = !updates;
     }
   }
