@@ -138,12 +138,13 @@ TEST_P(UnreadMatrices, OfLargeSplitAndRepackedProducts) {
 
 TEST(UnreadFactors, AreNotReadToBeRepacked) {
   Handle h;
-  constexpr GemmShape kShape{33, 33, 62'001};
-  const Buffer<f16> unwritten(h, kShape.m * kShape.k);
+  // Whole runs at an odd address, which every target repacks.
+  constexpr GemmShape kShape{40, 40, 42'000};
+  const Buffer<f16> unwritten(h, kShape.m * kShape.k + 1);
+  const f16* factor = unwritten.data() + 1;
   Buffer<float> c(h, std::vector<float>(kShape.m * kShape.n, 3));
   ASSERT_TRUE(call_gemm(h, {kF16, kF32, OCBLAS_MATH_DEFAULT, OCBLAS_OP_N, OCBLAS_OP_T}, kShape,
-                        {0, 2, OCBLAS_POINTER_MODE_DEVICE}, unwritten.data(), unwritten.data(),
-                        c.data()));
+                        {0, 2, OCBLAS_POINTER_MODE_DEVICE}, factor, factor, c.data()));
   EXPECT_EQ(h.counter(OCBLAS_COUNTER_LAUNCHES), 3);
   EXPECT_THAT(c.to_host(), Each(6));
 }
