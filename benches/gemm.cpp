@@ -139,13 +139,14 @@ void random_gemm(Run& run) {
 void skinny_gemm(Run& run) {
   Products space;
   for (const auto& [outputs, inputs] :
-       {std::pair{kModel, kModel}, {kHidden, kModel}, {kModel, kHidden}}) {
+       {std::pair{kModel, kModel}, {kHidden, kModel}, {kModel, kHidden}, {4095, 4095}}) {
+    const std::optional<double> target = inputs % 8 == 0 ? std::optional(1.0) : std::nullopt;
     for (const std::string& layout : {kLayouts[0], kLayouts[1]}) {
       for (const int64_t rows : {1, 2, 4, 8, 16}) {
         const Product product{kBf16, layout, outputs, rows, inputs};
         if (std::regex_search(product.name(), run.wanted))
           run.report.add(space.measure(product.name(), product.teraflops(),
-                                       over_many_weights(space, product), 1));
+                                       over_many_weights(space, product), target));
       }
     }
   }

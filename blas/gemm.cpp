@@ -46,13 +46,6 @@ Operand batch_operand(const char* name, DType dtype, ocblas_operation_t op, int6
   return {name, tensor};
 }
 
-Operand turned(const Operand& matrices) {
-  ocblas_tensor_t tensor = *matrices.arg().tensor;
-  std::swap(tensor.shape[1], tensor.shape[2]);
-  std::swap(tensor.strides[1], tensor.strides[2]);
-  return {matrices.arg().name, tensor};
-}
-
 void check_dimensions(const Gemm& given) {
   check_operation("opa", given.opa);
   check_operation("opb", given.opb);
@@ -99,13 +92,6 @@ void gemm(const Call& call, const Gemm& given,
       batch_operand("B", types.factors, given.opb, given.k, given.n, given.b, given.batch);
   check_not_in_place({"C", given.c.first}, {"A", given.a.first});
   check_not_in_place({"C", given.c.first}, {"B", given.b.first});
-  if (types.factors == kDTypeOf<Real> && (given.m == 1 || given.n == 1)) {
-    // No core reads f32 or f64 as fast as a sum does.
-    static const ScaledProduct by_column("C", "sum(A * B, axis=-2)");
-    static const ScaledProduct by_row("C", "sum(A * B, axis=-1)");
-    if (given.n == 1) return by_column.run(call, alpha, a, turned(b), beta, c);
-    return by_row.run(call, alpha, turned(a), b, beta, c);
-  }
   if (is_host_value(alpha, 1) && is_host_zero(beta)) return run(call, plain, a, b, c);
   scaled.run(call, alpha, a, b, beta, c);
 }

@@ -73,9 +73,8 @@ void choose_direction(Trail& trail, Step& step) {
 }
 
 void log_plan(const Step& step) {
-  const auto* spec = std::get_if<gemm::Spec>(&step.spec);
-  if (spec != nullptr && driver::log_enabled(driver::LogLevel::debug))
-    driver::log(driver::LogLevel::debug, "product " + describe(step.product, *spec));
+  if (step.product && driver::log_enabled(driver::LogLevel::debug))
+    driver::log(driver::LogLevel::debug, "product " + describe_product(step));
 }
 
 }  // namespace

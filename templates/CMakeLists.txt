@@ -28,9 +28,9 @@ ocblas_add_room(templates
     gemm/warpgroups.cpp
     gemm/window.cpp
     gemm/work.cpp
-    givens/emit.cpp
     gates.cpp
-  graph.cpp
+    givens/emit.cpp
+    graph.cpp
     language/advice.cpp
     language/course.cpp
     language/cuda_names.cpp
@@ -48,6 +48,7 @@ ocblas_add_room(templates
     language/steps.cpp
     language/tasks.cpp
     language/typing.cpp
+    language/vector_products.cpp
     lower.cpp
     number.cpp
     operations.cpp

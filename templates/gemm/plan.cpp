@@ -89,17 +89,6 @@ Spec spec_for(const Problem& problem, const Layout& layout, const Hardware& hard
   return spec;
 }
 
-// By the strides alone, since a result may depend on no more of an address than its last four bits.
-Sizes sizes_of(const Layout& layout) {
-  const auto alignment_of = [&](size_t factor) {
-    const Matrix matrix = layout.matrix(factor);
-    const int64_t step =
-        matrix.strides[matrix.is_turned() ? 0 : 1] * matrix.bytes | ptxgen::TensorMap::kBoxBytes;
-    return static_cast<int>(step & -step);
-  };
-  return {layout.m, layout.n, layout.k, layout.batch_count(), {alignment_of(0), alignment_of(1)}};
-}
-
 /// Whether aligning a factor's lines to the cache's saves enough to be worth the scratch.
 bool gains_from_aligning(const Problem& problem, const Layout& layout, size_t factor,
                          const Hardware& hardware) {
@@ -115,6 +104,17 @@ bool gains_from_aligning(const Problem& problem, const Layout& layout, size_t fa
          0.93 * before;
 }
 
+/// Whether one more launch is a small part of its time. Tensor cores take as long for fewer than 16
+/// rows as for 16.
+bool is_large(const Layout& layout) {
+  constexpr double kFewestMultiplyAdds = 1 << 26;
+  const int64_t fewest_rows = layout.matrix(0).bytes == 2 ? 16 : 1;
+  const auto [thin, wide] = std::minmax(layout.m, layout.n);
+  return static_cast<double>(std::max(thin, fewest_rows)) * static_cast<double>(wide) *
+             static_cast<double>(layout.k) * static_cast<double>(layout.batch_count()) >=
+         kFewestMultiplyAdds;
+}
+
 /// Whether a copy of a factor, which costs about two more readings of it, would be repaid.
 bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor,
                      const Hardware& hardware) {
@@ -123,10 +123,14 @@ bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor
   const int64_t uses = factor == 0 ? layout.n : layout.m;
   const size_t axis = axis_for(core, layout, factor);
   const bool is_in_runs = has_runs(core, layout, factor, hardware);
-  if (core == Core::warpgroup)
-    return uses >= 32 && (!is_in_runs || gains_from_aligning(problem, layout, factor, hardware));
+  // Loading 16 bits at a time costs more than the copy does, even for one use.
+  const bool repays_runs = uses >= 32 || (matrix.bytes == 2 && matrix.sizes[1] >= 32);
+  if (core == Core::warpgroup) {
+    return is_in_runs ? uses >= 32 && gains_from_aligning(problem, layout, factor, hardware)
+                      : repays_runs;
+  }
   if (core == Core::warp)
-    return matrix.bytes == 2 && uses >= 32 && !is_in_runs && can_copy_ends(matrix, axis, hardware);
+    return matrix.bytes == 2 && repays_runs && !is_in_runs && can_copy_ends(matrix, axis, hardware);
   // The FMA core turns a factor as it loads it, for a few per cent of its time.
   constexpr int64_t kMostElements = 1 << 26;
   return matrix.bytes == 4 && uses >= 2048 &&
@@ -136,14 +140,30 @@ bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor
 
 }  // namespace
 
+// By the strides alone, since a result may depend on no more of an address than its last four bits.
+Sizes sizes_of(const Layout& layout) {
+  const auto alignment_of = [&](size_t factor) {
+    const Matrix matrix = layout.matrix(factor);
+    const int64_t step =
+        matrix.strides[matrix.is_turned() ? 0 : 1] * matrix.bytes | ptxgen::TensorMap::kBoxBytes;
+    return static_cast<int>(step & -step);
+  };
+  return {layout.m, layout.n, layout.k, layout.batch_count(), {alignment_of(0), alignment_of(1)}};
+}
+
+// In 16 bits, tensor cores are faster on an aligned matrix that lies across k, unless it is narrow.
+bool is_faster_as_sums(const Layout& layout) {
+  if (std::min(layout.m, layout.n) > 1) return false;
+  const Matrix matrix = layout.matrix(layout.m == 1 ? 1 : 0);
+  return matrix.bytes > 2 || !matrix.is_turned() || !matrix.has_lines(1, kVectorBytes) ||
+         (matrix.sizes[1] <= kGroup && layout.k >= 1 << 14);
+}
+
 std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware) {
-  constexpr double kFewestMultiplyAdds = 1 << 26;
-  if (static_cast<double>(problem.result.count()) * static_cast<double>(problem.k) <
-      kFewestMultiplyAdds)
-    return std::nullopt;
   const View& source = *problem.views[factor];
   const Core core = best_core(source.dtype, hardware);
   const Layout layout(problem);
+  if (!is_large(layout)) return std::nullopt;
   // The kernel's place for it, since an exchange is its own inverse.
   const size_t array = layout.matrix(factor).view;
   if (!gains_from_copy(problem, layout, array, hardware)) return std::nullopt;
@@ -189,12 +209,16 @@ int64_t Plan::blocks() const {
          spec().cluster_blocks;
 }
 
+std::string describe(const Sizes& sizes, DType dtype) {
+  return format_text("{} x {} x {} of {}, batch {}", sizes.m, sizes.n, sizes.k, name_of(dtype),
+                     sizes.batch);
+}
+
 std::string describe(const Summary& summary, const Spec& spec) {
-  const auto [m, n, k, batch, alignments] = summary.sizes;
-  return format_text(
-      "{} x {} x {} of {}, batch {}: {}, tile {} x {} x {}, stages {}, cluster {}, parts of k {}",
-      m, n, k, name_of(spec.dtype), batch, name_of(spec.core), spec.tile_m, spec.tile_n,
-      spec.tile_k, int{spec.stages}, int{spec.cluster_blocks}, summary.parts);
+  return format_text("{}: {}, tile {} x {} x {}, stages {}, cluster {}, parts of k {}",
+                     describe(summary.sizes, spec.dtype), name_of(spec.core), spec.tile_m,
+                     spec.tile_n, spec.tile_k, int{spec.stages}, int{spec.cluster_blocks},
+                     summary.parts);
 }
 
 Layout::Mapping Plan::mapping_of(size_t array) const {

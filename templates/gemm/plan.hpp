@@ -5,6 +5,11 @@
 
 namespace ocblas::templates::gemm {
 
+Sizes sizes_of(const Layout& layout);
+
+/// Whether a reduction beats every core. It can only where the result has one row or one column.
+bool is_faster_as_sums(const Layout& layout);
+
 /// The view to copy a factor to first, at address 0, if the fastest kernel cannot read it where it
 /// lies and the product is large enough to repay the copy. `factor` counts the problem's views.
 std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware);
@@ -23,6 +28,7 @@ struct Summary {
 };
 
 std::string describe(const Summary& summary, const Spec& spec);
+std::string describe(const Sizes& sizes, DType dtype);
 
 /// How to launch a product.
 class Plan {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "templates/gates.hpp"
+#include "templates/language/vector_products.hpp"
 #include "templates/lower.hpp"
 
 namespace ocblas::templates::language {
@@ -60,10 +61,15 @@ Stage stage_of(Launch launch, const HostTerms& host, const KeepFormula& keep) {
 
 Course course_of(Launches launches, const HostTerms& host, const KeepFormula& keep,
                  std::span<const VariableId> deciders) {
+  const auto gated_stage_of = [&](Launch launch) {
+    gate_inputs(launch, deciders);
+    return stage_of(std::move(launch), host, keep);
+  };
   Course course{{}, std::move(launches.temporaries)};
   for (Launch& launch : launches.all) {
-    gate_inputs(launch, deciders);
-    course.stages.push_back(stage_of(std::move(launch), host, keep));
+    std::optional<Launch> sums = as_sums(launch);
+    Stage& stage = course.stages.emplace_back(gated_stage_of(std::move(launch)));
+    if (sums) stage.as_sums = std::make_shared<const Stage>(gated_stage_of(std::move(*sums)));
   }
   return course;
 }

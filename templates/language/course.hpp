@@ -29,6 +29,8 @@ struct Stage {
   std::optional<Product> product;
   /// Repacks a factor that has a gate. Its arrays are only the deciders.
   std::shared_ptr<const Stage> gated_copy{};
+  /// Of a product with one row or column; see vector_products.hpp.
+  std::shared_ptr<const Stage> as_sums{};
 };
 
 struct Course {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "templates/elementwise/plan.hpp"
+#include "templates/language/vector_products.hpp"
 #include "templates/lower.hpp"
 #include "templates/short_array.hpp"
 
@@ -63,6 +64,15 @@ bool Step::is_split() const {
   return reducing != nullptr && reducing->form == reduce::Form::split;
 }
 
+std::string describe_product(const Step& step) {
+  const gemm::Summary& summary = step.product.value();
+  if (const auto* spec = std::get_if<gemm::Spec>(&step.spec)) return describe(summary, *spec);
+  const Graph& graph = step.stage->formula->graph;
+  return format_text("{}: {}, blocks {}",
+                     describe(summary.sizes, graph.dtype_of(graph.arrays()[0])),
+                     entry_name(std::get<reduce::Spec>(step.spec)), step.blocks);
+}
+
 class Steps::Operands {
  public:
   /// The view must outlast this.
@@ -80,6 +90,8 @@ class Steps::Operands {
     storages_[array] = storage;
     views_[array] = &(own_[array] = view);
   }
+
+  void turn(size_t array) { replace(array, storages_[array], turned(*views_[array])); }
 
   std::span<const View* const> views() const { return {views_.data(), count_}; }
   Storage storage(size_t array) const { return storages_[array]; }
@@ -119,6 +131,7 @@ Step& Steps::add_step(const Stage& stage, const Plan& plan, int64_t count) {
   step.spec = plan.spec();
   step.blocks = plan.blocks();
   step.maps.clear();
+  step.product.reset();
   return step;
 }
 
@@ -129,6 +142,29 @@ void Steps::plan_elementwise(const Stage& stage, const Operands& operands,
   Step& step = add_step(stage, plan, space.count());
   plan.write(step.arguments, stage.scalars.size());
   operands.place(step);
+}
+
+bool Steps::plan_reduction(const Stage& stage, const Operands& operands, const View& space,
+                           AxisSet axes, const Hardware& hardware) {
+  const reduce::Plan plan({space, axes, operands.views()}, stage.formula->profile.value(),
+                          hardware);
+  Step& step = add_step(stage, plan, plan.count());
+  plan.write(step.arguments);
+  operands.place(step);
+  record_bytes_ = std::max(record_bytes_, plan.record_bytes());
+  return plan.is_better_apart();
+}
+
+void Steps::plan_sums(const Stage& stage, Operands& operands, const gemm::Problem& problem,
+                      const Hardware& hardware) {
+  const size_t axis = problem.result.sizes[0] == 1 ? 0 : 1;
+  for (size_t factor = 0; factor <= problem.products; ++factor) {
+    if ((factor == 0) == (axis == 1)) operands.turn(factor);
+  }
+  View space = problem.result;
+  space.sizes[axis] = problem.k;
+  space.rank = std::max(space.rank, axis + 1);
+  plan_reduction(stage, operands, space, static_cast<AxisSet>(1 << axis), hardware);
 }
 
 void Steps::plan_product(const Stage& stage, Operands& operands, const CallTensors& tensors,
@@ -146,6 +182,13 @@ void Steps::plan_product(const Stage& stage, Operands& operands, const CallTenso
   // So that the size of a factor's copy cannot overflow.
   if (problem.k > (int64_t{1} << 60) / result.count())
     refuse_product(stage, sizes, "2^60 multiply-adds");
+  if (stage.as_sums) {
+    if (const gemm::Layout layout(problem); is_faster_as_sums(layout)) {
+      plan_sums(*stage.as_sums, operands, problem, hardware);
+      all().back().product = {sizes_of(layout), 1};
+      return;
+    }
+  }
 
   for (size_t factor = 0; factor < factors; ++factor) {
     std::optional<View> copy = gemm::repacked(problem, factor, hardware);
@@ -178,19 +221,13 @@ bool Steps::plan(const Stage& stage, const CallTensors& tensors, const Hardware&
   for (const Storage storage : stage.arrays)
     operands.add(storage,
                  storage.is_temporary ? temporaries_[storage.id] : tensors.view_of(storage.id));
-  const std::optional<reduce::Profile>& profile = stage.formula->profile;
-  if (!profile) {
+  if (!stage.formula->profile) {
     stage.product ? plan_product(stage, operands, tensors, hardware)
                   : plan_elementwise(stage, operands, hardware);
     return false;
   }
   const View space = tensors.sizes().dense(stage.along.shape, DType::u8);
-  const reduce::Plan plan({space, stage.along.axes, operands.views()}, *profile, hardware);
-  Step& step = add_step(stage, plan, plan.count());
-  plan.write(step.arguments);
-  operands.place(step);
-  record_bytes_ = std::max(record_bytes_, plan.record_bytes());
-  return plan.is_better_apart();
+  return plan_reduction(stage, operands, space, stage.along.axes, hardware);
 }
 
 bool Steps::plan(const Course& course, const CallTensors& tensors, const Hardware& hardware) {

@@ -46,8 +46,11 @@ struct Step {
   KernelArguments arguments;
   std::vector<Place> arrays;  ///< in the kernel's order
   std::vector<gemm::MapArgument> maps;
-  gemm::Summary product;  ///< if it is one
+  std::optional<gemm::Summary> product;
 };
+
+/// For a log. The step must be a product's.
+std::string describe_product(const Step& step);
 
 /// The launches of an expression for one set of shapes, strides and alignments.
 class Steps {
@@ -68,6 +71,10 @@ class Steps {
   /// A stage's arrays, with their axes lined up.
   class Operands;
   void plan_elementwise(const Stage& stage, const Operands& operands, const Hardware& hardware);
+  bool plan_reduction(const Stage& stage, const Operands& operands, const View& space, AxisSet axes,
+                      const Hardware& hardware);
+  void plan_sums(const Stage& stage, Operands& operands, const gemm::Problem& problem,
+                 const Hardware& hardware);
   void plan_product(const Stage& stage, Operands& operands, const CallTensors& tensors,
                     const Hardware& hardware);
   template <class Plan>

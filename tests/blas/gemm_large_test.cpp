@@ -208,6 +208,11 @@ TEST_P(LargeGemm, OfAFewRowsOrColumns) {
                 {16, 520, 8192}});
 }
 
+TEST_P(LargeGemm, OfAFewRowsByMisalignedWeights) {
+  SKIP_WITHOUT_GPU();
+  expect_exact({{2051, 1, 2049}, {1, 2051, 2049}, {2051, 2, 2049}, {3, 2048, 2056, 0, 1}});
+}
+
 TEST_P(LargeGemm, OfASmallResultWithALongK) {
   SKIP_WITHOUT_GPU();
   expect_exact(

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <bit>
+
 #include "expressions/arrays.hpp"
 #include "expressions/generator.hpp"
 #include "support/environment.hpp"
@@ -115,12 +117,56 @@ TEST_F(Products, AFactorOfRankOneLeavesOutItsAxis) {
   }
 }
 
+TEST_F(Products, OneRowOrColumnTakesAnyEpilogue) {
+  for (const Format& format : {kBf16, kF64}) {
+    for (const auto& [m, n, k, layout] : {std::tuple(1, 40, 24, Layout{}),
+                                          {1, 35, 200, kTransposed},
+                                          {40, 1, 24, Layout{.padding = 3, .misalignment = 1}},
+                                          {35, 1, 200, kTransposed},
+                                          {1, 1, 24, Layout{.steps = {-1, -1}}},
+                                          {1, 8, 1, Layout{}},
+                                          {8, 1, 1, Layout{}}}) {
+      expect_right("t = z; z = relu(x @ w + b) * (x @ v); y = t - y; p = x @ w > b",
+                   {{"x", format, {m, k}, layout},
+                    {"w", format, {k, n}, layout},
+                    {"v", format, {k, n}},
+                    {"b", kI8, {n}},
+                    {"y", format, {m, n}},
+                    {"z", kF32, {m, n}},
+                    {"p", kBool, {m, n}}});
+    }
+  }
+}
+
+TEST_F(Products, OfNegativeZerosArePositiveForAnyNumberOfColumns) {
+  const Buffer<float> w(h_, std::vector<float>(32, -1));
+  const Buffer<float> x(h_, std::vector<float>(8, 0));
+  for (const int64_t n : {1, 2}) {
+    const Buffer<float> y(h_, 8 * n);
+    Expr("y = w @ x")
+        .run(h_, {{"w", Tensor(w, {8, 4})}, {"x", Tensor(x, {4, n})}, {"y", Tensor(y, {8, n})}});
+    for (const float value : y.to_host()) EXPECT_EQ(std::bit_cast<uint32_t>(value), 0U) << n;
+  }
+}
+
+TEST_F(Products, OneRowMayBeSplitAlongALongInnerAxis) {
+  for (const auto& [n, layout] : {std::pair(2, kTransposed), {8, Layout{}}}) {
+    expect_right("t = z; z = x @ w; y = y + t + x @ v", {{"x", kF16, {1, 40'000}},
+                                                         {"w", kF16, {40'000, n}, layout},
+                                                         {"v", kF16, {40'000, n}, layout},
+                                                         {"y", kF32, {1, n}},
+                                                         {"z", kF32, {1, n}}});
+  }
+}
+
 TEST_F(Products, BatchesBroadcast) {
   for (const Format& format : {kBf16, kF32}) {
     expect_right("y = x @ w + y", format, {3, 8, 16}, {16, 24}, {3, 8, 24});
     expect_right("y = x @ w + y", format, {8, 16}, {3, 16, 24}, {3, 8, 24});
     expect_right("y = x @ w + y", format, {2, 1, 5, 7}, {3, 7, 9}, {2, 3, 5, 9});
     expect_right("y = x @ w + y", format, {3, 1, 7}, {3, 7, 1}, {3, 1, 1});
+    expect_right("y = x @ w + y", format, {3, 1, 8}, {8, 5}, {3, 1, 5});
+    expect_right("y = x @ w + y", format, {2, 1, 1, 8}, {3, 8, 5}, {2, 3, 1, 5});
   }
   expect_right("y = x @ w + b", {{"x", kF16, {2, 3, 8, 16}, {.order = {0, 2, 1, 3}}},
                                  {"w", kF16, {2, 3, 16, 8}, {.order = {0, 3, 1, 2}}},

@@ -160,6 +160,32 @@ TEST(GemmPlan, CopiesAMisalignedFactorOnlyIfTheProductIsLarge) {
   }
 }
 
+TEST(GemmPlan, CopiesMisalignedWeightsEvenForTwoRows) {
+  for (const int sm : {80, 90}) {
+    // Only the weights are misaligned.
+    const GemmCase own{{kF16, 2, 4096},
+                       {kF16, 4096, 4095},
+                       1,
+                       {},
+                       {{kF16, 2, 4095}},
+                       {ptxgen::find_target(sm).value(), 132}};
+    EXPECT_TRUE(own.is_repacked()) << sm;
+  }
+}
+
+TEST(GemmPlan, OneRowOf16BitsIsASumUnlessTensorCoresAreFaster) {
+  const auto is_sum = [](const MatrixShape& weights) {
+    const std::array views{MatrixShape{kF16, 1, weights.rows}.view(), weights.view(),
+                           MatrixShape{kF16, 1, weights.columns}.view()};
+    const std::array pointers{views.data(), &views[1], &views[2]};
+    return is_faster_as_sums(gemm::Layout({views[2], weights.rows, 1, 2, pointers}));
+  };
+  EXPECT_FALSE(is_sum({kF16, 4096, 4096}));
+  EXPECT_TRUE(is_sum({kF16, 4096, 4096, true}));
+  EXPECT_TRUE(is_sum({kF16, 4096, 4095}));
+  EXPECT_TRUE(is_sum({kF16, 65'536, 64}));
+}
+
 TEST(GemmPlan, LoadsNoRunThatReachesPastADenseFactor) {
   const auto one_row = [](int64_t k) {
     return GemmCase{{kF16, 1, k}, {kF16, k, 32768},   1,
@@ -212,6 +238,24 @@ TEST(GemmPlan, IsLoggedAtDebugLevel) {
                                    "[0-9]+, stages [0-9]+, cluster 1, parts of k 1"));
   EXPECT_THAT(logged("info"), testing::Not(testing::HasSubstr("product")));
   EXPECT_EQ(logged(""), "");
+}
+
+TEST(GemmPlan, OneRowIsASumUnlessABatchSharesTheMatrix) {
+  const auto logged = [](int64_t rows_of_x, int64_t matrices) {
+    const ScopedVariable variable("OCBLAS_LOG", "debug");
+    testing::internal::CaptureStderr();
+    const Handle handle;
+    const Buffer<float> ones(handle, std::vector<float>(128, 1));
+    const Buffer<float> y(handle, std::vector<float>(15));
+    Expr("y = x @ w")
+        .run(handle, {{"x", Tensor(ones, {rows_of_x, 1, 7})},
+                      {"w", Tensor(ones, {matrices, 7, 5})},
+                      {"y", Tensor(y, {rows_of_x, 1, 5})}});
+    return testing::internal::GetCapturedStderr();
+  };
+  EXPECT_THAT(logged(1, 1), testing::HasSubstr("product 1 x 5 x 7 of f32, batch 1: reduction_"));
+  EXPECT_THAT(logged(3, 3), testing::HasSubstr("product 1 x 5 x 7 of f32, batch 3: reduction_"));
+  EXPECT_THAT(logged(3, 1), testing::HasSubstr("product 3 x 5 x 7 of f32, batch 1: fma"));
 }
 
 }  // namespace
