@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <utility>
 
 #include "templates/language/error.hpp"
 
@@ -70,6 +71,13 @@ View with_axes(const View& view, AxisSet inserted) {
   const std::array<int64_t, kMaxRank> sizes = spread<int64_t>(view.sizes, inserted, 1);
   return {view.address, view.dtype, rank_of(sizes), sizes,
           spread<int64_t>(view.strides, inserted, 0)};
+}
+
+View turned(View view) {
+  std::swap(view.sizes[0], view.sizes[1]);
+  std::swap(view.strides[0], view.strides[1]);
+  view.rank = rank_of(view.sizes);
+  return view;
 }
 
 Shape Sizes::add(const View& view, int rank) {

@@ -39,6 +39,8 @@ std::optional<Shape> broadcast(const Shape& a, const Shape& b);
 
 /// The same elements, as Shape::with_axes sees them.
 View with_axes(const View& view, AxisSet inserted);
+/// With its rows and columns exchanged.
+View turned(View view);
 
 /// The sizes of one call.
 class Sizes {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "templates/elementwise/plan.hpp"
-#include "templates/language/vector_products.hpp"
 #include "templates/lower.hpp"
 #include "templates/short_array.hpp"
 
@@ -158,6 +157,7 @@ bool Steps::plan_reduction(const Stage& stage, const Operands& operands, const V
 void Steps::plan_sums(const Stage& stage, Operands& operands, const gemm::Problem& problem,
                       const Hardware& hardware) {
   const size_t axis = problem.result.sizes[0] == 1 ? 0 : 1;
+  // k is the left factor's axis 0 and a right one's axis 1, so one side must turn.
   for (size_t factor = 0; factor <= problem.products; ++factor) {
     if ((factor == 0) == (axis == 1)) operands.turn(factor);
   }

@@ -1,6 +1,5 @@
 #include "templates/language/vector_products.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace ocblas::templates::language {
@@ -42,14 +41,8 @@ std::optional<Launch> as_sums(const Launch& launch) {
 
   const size_t arrays = graph.arrays().size() + graph.outputs().size();
   for (size_t array = 1 + product.rights.size(); array < arrays; ++array) graph.set_per_row(array);
+  // Any axis marks it as a reduction.
   return Launch{std::move(graph), {launch.along.shape, 1}};
-}
-
-View turned(View view) {
-  std::swap(view.sizes[0], view.sizes[1]);
-  std::swap(view.strides[0], view.strides[1]);
-  if (view.rank <= 2) view.rank = view.sizes[1] != 1 ? 2 : view.sizes[0] != 1 ? 1 : 0;
-  return view;
 }
 
 }  // namespace ocblas::templates::language

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "templates/language/launches.hpp"
-#include "templates/view.hpp"
 
 /// A product with one row or one column as a reduction, since no core of gemm reads memory as fast.
 /// The inner axis takes the place of the result's axis of size 1.
@@ -11,8 +10,5 @@ namespace ocblas::templates::language {
 /// the right ones, and then the epilogue's; the plan says which axis is summed. `launch` must have
 /// no gates yet.
 std::optional<Launch> as_sums(const Launch& launch);
-
-/// With its first two axes exchanged.
-View turned(View view);
 
 }  // namespace ocblas::templates::language

@@ -221,17 +221,22 @@ TEST(GemmPlan, CopiesAFactorIntoLittleMoreThanItsOwnSize) {
       3 * thin.count());
 }
 
+using Dimensions = std::initializer_list<int64_t>;
+
+std::string log_of_product(const char* level, Dimensions x, Dimensions w, Dimensions y) {
+  const ScopedVariable variable("OCBLAS_LOG", level);
+  testing::internal::CaptureStderr();
+  const Handle handle;
+  const Buffer<float> ones(handle, std::vector<float>(128, 1));
+  const Buffer<float> result(handle, std::vector<float>(15));
+  Expr("y = x @ w")
+      .run(handle, {{"x", Tensor(ones, x)}, {"w", Tensor(ones, w)}, {"y", Tensor(result, y)}});
+  return testing::internal::GetCapturedStderr();
+}
+
 TEST(GemmPlan, IsLoggedAtDebugLevel) {
   const auto logged = [](const char* level) {
-    const ScopedVariable variable("OCBLAS_LOG", level);
-    testing::internal::CaptureStderr();
-    const Handle handle;
-    const Buffer<float> ones(handle, std::vector<float>(64, 1));
-    const Buffer<float> y(handle, std::vector<float>(15));
-    Expr("y = x @ w")
-        .run(handle,
-             {{"x", Tensor(ones, {3, 7})}, {"w", Tensor(ones, {7, 5})}, {"y", Tensor(y, {3, 5})}});
-    return testing::internal::GetCapturedStderr();
+    return log_of_product(level, {3, 7}, {7, 5}, {3, 5});
   };
   EXPECT_THAT(logged("debug"), testing::ContainsRegex(
                                    "product 3 x 5 x 7 of f32, batch 1: fma, tile [0-9]+ x [0-9]+ x "
@@ -242,16 +247,7 @@ TEST(GemmPlan, IsLoggedAtDebugLevel) {
 
 TEST(GemmPlan, OneRowIsASumUnlessABatchSharesTheMatrix) {
   const auto logged = [](int64_t rows_of_x, int64_t matrices) {
-    const ScopedVariable variable("OCBLAS_LOG", "debug");
-    testing::internal::CaptureStderr();
-    const Handle handle;
-    const Buffer<float> ones(handle, std::vector<float>(128, 1));
-    const Buffer<float> y(handle, std::vector<float>(15));
-    Expr("y = x @ w")
-        .run(handle, {{"x", Tensor(ones, {rows_of_x, 1, 7})},
-                      {"w", Tensor(ones, {matrices, 7, 5})},
-                      {"y", Tensor(y, {rows_of_x, 1, 5})}});
-    return testing::internal::GetCapturedStderr();
+    return log_of_product("debug", {rows_of_x, 1, 7}, {matrices, 7, 5}, {rows_of_x, 1, 5});
   };
   EXPECT_THAT(logged(1, 1), testing::HasSubstr("product 1 x 5 x 7 of f32, batch 1: reduction_"));
   EXPECT_THAT(logged(3, 3), testing::HasSubstr("product 1 x 5 x 7 of f32, batch 3: reduction_"));
