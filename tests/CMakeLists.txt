@@ -89,6 +89,7 @@ add_executable(process_life blas/process_life.cpp)
 target_link_libraries(process_life PRIVATE ocblas_headers ${CMAKE_DL_LIBS})
 add_dependencies(api_tests ocblas-dump process_life)
 
+add_subdirectory(differential)
 add_subdirectory(expressions)
 add_subdirectory(fuzz)
 add_subdirectory(soak)

@@ -1,0 +1,1 @@
+# Tests that hold ocblas to another implementation of the same expressions.
