@@ -14,6 +14,14 @@ using Kind = language::Binding::Kind;
 using language::quoted;
 using language::VariableId;
 
+bool is_tensor(const ocblas_arg_t& arg) {
+  return arg.kind == OCBLAS_ARG_TENSOR || arg.kind == OCBLAS_ARG_CONST_TENSOR;
+}
+
+bool is_scalar(const ocblas_arg_t& arg) {
+  return arg.kind == OCBLAS_ARG_REAL || arg.kind == OCBLAS_ARG_INTEGER;
+}
+
 [[noreturn]] void refuse_argument(size_t position, std::string_view fault) {
   throw Refusal(OCBLAS_STATUS_INVALID_VALUE, format_text("args[{}] {}", position, fault));
 }
@@ -37,14 +45,13 @@ using language::VariableId;
                                  size_t position) {
   if (arg.name == nullptr) refuse_argument(position, "has a null name");
   if (!expression.find(arg.name)) refuse_unknown(expression, arg.name, position);
-  if (arg.kind < OCBLAS_ARG_TENSOR || arg.kind > OCBLAS_ARG_INTEGER) {
-    refuse_argument(
-        position,
-        format_text(
-            "({}) has kind {}; it must be OCBLAS_ARG_TENSOR, OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER",
-            quoted(arg.name), arg.kind));
+  if (!is_tensor(arg) && !is_scalar(arg)) {
+    refuse_argument(position,
+                    format_text("({}) has kind {}; it must be OCBLAS_ARG_TENSOR, "
+                                "OCBLAS_ARG_CONST_TENSOR, OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER",
+                                quoted(arg.name), arg.kind));
   }
-  if (arg.kind == OCBLAS_ARG_TENSOR && arg.tensor == nullptr) {
+  if (is_tensor(arg) && arg.tensor == nullptr) {
     refuse_argument(position, format_text("({}) has a null tensor", quoted(arg.name)));
   }
   refuse_argument(position, "binds " + quoted(arg.name) + " a second time");
@@ -81,11 +88,16 @@ inline void Arguments::bind_one(const ocblas_arg_t& arg) {
       arg.name == nullptr ? std::nullopt : expression_.find(arg.name);
   if (!id || bindings_[*id].kind != Kind::none) refuse_binding(expression_, arg, positions_.size());
   const language::Variable& variable = expression_.variables()[*id];
-  if (arg.kind == OCBLAS_ARG_TENSOR && arg.tensor != nullptr) {
+  if (is_tensor(arg) && arg.tensor != nullptr) {
+    if (arg.kind == OCBLAS_ARG_CONST_TENSOR && variable.is_assigned) {
+      refuse_argument(
+          positions_.size(),
+          format_text("({}) is read-only, and the expression assigns to it", quoted(arg.name)));
+    }
     values_[*id] = {tensors_.size()};
     bindings_[*id] = {Kind::tensor, tensors_.emplace_back(variable, *arg.tensor).view.dtype, *id,
                       *id};
-  } else if (arg.kind == OCBLAS_ARG_REAL || arg.kind == OCBLAS_ARG_INTEGER) {
+  } else if (is_scalar(arg)) {
     values_[*id] = scalar_of(arg);
     bindings_[*id].kind = arg.kind == OCBLAS_ARG_REAL ? Kind::real : Kind::integer;
   } else {
@@ -111,8 +123,7 @@ inline void Arguments::relate_to(const Tensor& output) {
 
 void Arguments::bind(std::span<const ocblas_arg_t> args) {
   if (args.size() > language::kMaxTensors) {
-    language::check_tensor_count(
-        static_cast<size_t>(std::ranges::count(args, int{OCBLAS_ARG_TENSOR}, &ocblas_arg_t::kind)));
+    language::check_tensor_count(static_cast<size_t>(std::ranges::count_if(args, is_tensor)));
   }
   positions_.clear();
   tensors_.clear();
@@ -136,7 +147,7 @@ bool Arguments::refresh(std::span<const ocblas_arg_t> args) {
     if (arg.kind != position->kind || arg.name == nullptr ||
         !NameTable::are_equal(arg.name, position->name))
       return false;
-    if (arg.kind != OCBLAS_ARG_TENSOR) {
+    if (!is_tensor(arg)) {
       values_[position->variable] = scalar_of(arg);
     } else if (arg.tensor == nullptr || !tensor++->move_to(*arg.tensor)) {
       return false;

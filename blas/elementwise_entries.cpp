@@ -109,6 +109,16 @@ OCBLAS_BINARY(silu_backward)
 OCBLAS_BINARY(sigmoid_backward)
 OCBLAS_BINARY(tanh_backward)
 
+#define OCBLAS_EXACT(name, shape, scalars, inputs)                                                 \
+  OCBLAS_FORM(ocblas_##name##_exact, name, dtype,                                                  \
+              (ocblas_dtype_t dtype, int64_t n, shape(ocblas_scalar_t, void), void* out), scalars, \
+              inputs)
+
+OCBLAS_EXACT(fill, OCBLAS_S, (s), ())
+OCBLAS_EXACT(scale, OCBLAS_SX, (s), (x))
+OCBLAS_EXACT(add_scalar, OCBLAS_SX, (s), (x))
+OCBLAS_EXACT(clamp, OCBLAS_STX, (s, t), (x))
+
 ocblas_status_t ocblas_cast(ocblas_handle_t handle, ocblas_dtype_t from, ocblas_dtype_t to,
                             int64_t n, const void* in, void* out) {
   static const auto& operation = *ocblas::templates::find_operation("cast");

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "ocblas/ocblas.h"
 #include "templates/operations.hpp"
 
 namespace ocblas::blas {
@@ -12,13 +13,16 @@ namespace ocblas::blas {
 class Scalar {
  public:
   Scalar(float value) : single_(value), is_single_(true) {}
-  Scalar(double value) : double_(value) {}
-  Scalar(int value) : double_(value) {}
+  Scalar(double value) : given_{OCBLAS_ARG_REAL, value, 0} {}
+  Scalar(int value) : given_{OCBLAS_ARG_INTEGER, 0, value} {}
+  Scalar(const ocblas_scalar_t& value) : given_(value) {}
 
-  double value() const { return is_single_ ? single_ : double_; }
+  ocblas_scalar_t get() const {
+    return is_single_ ? ocblas_scalar_t{OCBLAS_ARG_REAL, single_, 0} : given_;
+  }
 
  private:
-  double double_ = 0;
+  ocblas_scalar_t given_{};
   float single_ = 0;
   bool is_single_ = false;
 };

@@ -1,5 +1,6 @@
-/* Optional: turns a DLTensor into a tensor, from C99 or C++. It needs DLPack 0.6 or later.
- * The tensor is a view, so the DLTensor's owner must keep the memory alive. */
+/* Optional: turns a DLTensor or a DLManagedTensorVersioned into a tensor, from C99 or C++. It
+ * needs the header of DLPack 0.6 or later. The tensor is a view, so the DLTensor's owner must keep
+ * the memory alive. No deleter is called. */
 #ifndef OCBLAS_DLPACK_H
 #define OCBLAS_DLPACK_H
 
@@ -7,6 +8,8 @@
 #ifndef DLPACK_DLPACK_H_
 #include <dlpack/dlpack.h>
 #endif
+
+#include <string.h> /* NOLINT(modernize-deprecated-headers): this header is C */
 
 #include "ocblas/ocblas.h"
 
@@ -58,6 +61,49 @@ static inline ocblas_status_t ocblas_tensor_from_dlpack(const DLTensor* from, oc
   return OCBLAS_STATUS_SUCCESS;
 }
 
+/* Headers before DLPack 1.0 lack this struct, so it is read through a copy of its layout. */
+struct DLManagedTensorVersioned;
+
+typedef struct {
+  uint32_t major_version;
+  uint32_t minor_version;
+  void* manager_ctx;
+  void (*deleter)(struct DLManagedTensorVersioned*);
+  uint64_t flags;
+  DLTensor dl_tensor;
+} ocblas_detail_dlpack_versioned;
+
+/* Another major version may have another layout, so then nothing but the version is read. */
+static inline ocblas_status_t ocblas_detail_dlpack_read(const struct DLManagedTensorVersioned* from,
+                                                        ocblas_detail_dlpack_versioned* to) {
+  const void* const bytes = from;
+  memcpy(&to->major_version, bytes, sizeof to->major_version);
+  if (to->major_version != 1) return OCBLAS_STATUS_NOT_SUPPORTED;
+  memcpy(to, bytes, sizeof *to);
+  return OCBLAS_STATUS_SUCCESS;
+}
+
+/* Tests DLPACK_FLAG_BITMASK_READ_ONLY. */
+static inline int32_t ocblas_detail_dlpack_kind(uint64_t flags) {
+  return (flags & 1U) != 0 ? OCBLAS_ARG_CONST_TENSOR : OCBLAS_ARG_TENSOR;
+}
+
+/* Fills in *tensor, and binds `name` to it in *arg: as OCBLAS_CONST_TENSOR does if the read-only
+ * flag is set, and else as OCBLAS_TENSOR does. It refuses what ocblas_tensor_from_dlpack refuses,
+ * and a major version other than 1 is NOT_SUPPORTED. A refusal leaves both as they were. */
+static inline ocblas_status_t ocblas_arg_from_dlpack(const char* name,
+                                                     const struct DLManagedTensorVersioned* from,
+                                                     ocblas_tensor_t* tensor, ocblas_arg_t* arg) {
+  if (from == NULL || arg == NULL) return OCBLAS_STATUS_INVALID_VALUE;
+  ocblas_detail_dlpack_versioned managed;
+  ocblas_status_t status = ocblas_detail_dlpack_read(from, &managed);
+  if (status != OCBLAS_STATUS_SUCCESS) return status;
+  status = ocblas_tensor_from_dlpack(&managed.dl_tensor, tensor);
+  if (status != OCBLAS_STATUS_SUCCESS) return status;
+  *arg = OCBLAS_DETAIL_ARG(name, ocblas_detail_dlpack_kind(managed.flags), tensor, 0, 0);
+  return OCBLAS_STATUS_SUCCESS;
+}
+
 /* NOLINTEND(modernize-*) */
 
 #if defined(__cplusplus) && __cplusplus >= 201703L
@@ -81,6 +127,18 @@ static inline Tensor from_dlpack(const DLTensor& from) {
                           (status == OCBLAS_STATUS_NOT_SUPPORTED
                                ? "; ocblas takes CUDA memory, its own types, 1 lane and ranks to 8"
                                : "; its rank, shape or byte_offset is not valid"));
+}
+
+/// The view is read-only if the flag says so. Throws what ocblas_arg_from_dlpack refuses.
+static inline Tensor from_dlpack(const ::DLManagedTensorVersioned& from) {
+  ocblas_detail_dlpack_versioned managed{};
+  const ocblas_status_t status = ocblas_detail_dlpack_read(&from, &managed);
+  if (status != OCBLAS_STATUS_SUCCESS) {
+    throw Error(status, "ocblas::from_dlpack: the tensor has DLPack's major version " +
+                            std::to_string(managed.major_version) + "; ocblas reads version 1");
+  }
+  const Tensor view = from_dlpack(managed.dl_tensor);
+  return ocblas_detail_dlpack_kind(managed.flags) == OCBLAS_ARG_TENSOR ? view : view.read_only();
 }
 
 }  // namespace ocblas

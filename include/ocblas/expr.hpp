@@ -21,9 +21,11 @@ namespace ocblas {
 /// Binds a name in an expression: {"x", x} or {"scale", 0.5}. The name is not copied.
 class Argument {
  public:
-  /// Or a Buffer or Span. The text alone says what is written, so a const one may be an output.
+  /// Or a Buffer or Span. A read-only one is refused for an assigned name.
   Argument(const char* name, const Tensor& tensor)
-      : arg_(OCBLAS_TENSOR(name, nullptr)), tensor_(tensor.get()) {}
+      : arg_(tensor.is_read_only() ? OCBLAS_CONST_TENSOR(name, nullptr)
+                                   : OCBLAS_TENSOR(name, nullptr)),
+        tensor_(tensor.get()) {}
 
   template <class Real, std::enable_if_t<std::is_floating_point_v<Real>, int> = 0>
   Argument(const char* name, Real value) : arg_(OCBLAS_REAL(name, value)) {}

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "ocblas/blas.hpp"
+#include "ocblas/exact_scalar.hpp"
 #include "ocblas/rows.hpp"
 #include "ocblas/span.hpp"
 
@@ -126,12 +127,12 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
   template <class Out> void sigmoid(In<Out> in, Out&& out) const { run<kFloats>({"ocblas_sigmoid", "in"}, ocblas_sigmoid_ex, out, {}, in); }
   template <class Out> void silu(In<Out> in, Out&& out) const { run<kFloats>({"ocblas_silu", "in"}, ocblas_silu_ex, out, {}, in); }
   template <class Out> void tanh(In<Out> in, Out&& out) const { run<kFloats>({"ocblas_tanh", "in"}, ocblas_tanh_ex, out, {}, in); }
-  template <class Out> void scale(double alpha, In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_scale", "in"}, ocblas_scale_ex, out, std::tuple(alpha), in); }
+  template <class Out> void scale(detail::ExactScalar alpha, In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_scale", "in"}, ocblas_scale_exact, out, std::tuple(alpha.get()), in); }
   template <class Out> void add(In<Out> a, In<Out> b, Out&& out) const { run<kNumbers>({"ocblas_add", "a", "b"}, ocblas_add_ex, out, {}, a, b); }
   template <class Out> void sub(In<Out> a, In<Out> b, Out&& out) const { run<kNumbers>({"ocblas_sub", "a", "b"}, ocblas_sub_ex, out, {}, a, b); }
   template <class Out> void mul(In<Out> a, In<Out> b, Out&& out) const { run<kNumbers>({"ocblas_mul", "a", "b"}, ocblas_mul_ex, out, {}, a, b); }
   template <class Out> void div(In<Out> a, In<Out> b, Out&& out) const { run<kNumbers>({"ocblas_div", "a", "b"}, ocblas_div_ex, out, {}, a, b); }
-  template <class Out> void fill(double value, Out&& out) const { run<kNumbers>({"ocblas_fill"}, ocblas_fill_ex, out, std::tuple(value)); }
+  template <class Out> void fill(detail::ExactScalar value, Out&& out) const { run<kNumbers>({"ocblas_fill"}, ocblas_fill_exact, out, std::tuple(value.get())); }
   template <class Out> void neg(In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_neg", "in"}, ocblas_neg_ex, out, {}, in); }
   template <class Out> void abs(In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_abs", "in"}, ocblas_abs_ex, out, {}, in); }
   template <class Out> void sign(In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_sign", "in"}, ocblas_sign_ex, out, {}, in); }
@@ -154,10 +155,10 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
   template <class Out> void ceil(In<Out> in, Out&& out) const { run<kFloats>({"ocblas_ceil", "in"}, ocblas_ceil_ex, out, {}, in); }
   template <class Out> void round(In<Out> in, Out&& out) const { run<kFloats>({"ocblas_round", "in"}, ocblas_round_ex, out, {}, in); }
   template <class Out> void trunc(In<Out> in, Out&& out) const { run<kFloats>({"ocblas_trunc", "in"}, ocblas_trunc_ex, out, {}, in); }
-  template <class Out> void add_scalar(double alpha, In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_add_scalar", "in"}, ocblas_add_scalar_ex, out, std::tuple(alpha), in); }
+  template <class Out> void add_scalar(detail::ExactScalar alpha, In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_add_scalar", "in"}, ocblas_add_scalar_exact, out, std::tuple(alpha.get()), in); }
   template <class Out> void pow_scalar(double p, In<Out> in, Out&& out) const { run<kFloats>({"ocblas_pow_scalar", "in"}, ocblas_pow_scalar_ex, out, std::tuple(p), in); }
   template <class Out> void powi(int k, In<Out> in, Out&& out) const { run<kFloats>({"ocblas_powi", "in"}, ocblas_powi_ex, out, std::tuple(k), in); }
-  template <class Out> void clamp(double lo, double hi, In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_clamp", "in"}, ocblas_clamp_ex, out, std::tuple(lo, hi), in); }
+  template <class Out> void clamp(detail::ExactScalar lo, detail::ExactScalar hi, In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_clamp", "in"}, ocblas_clamp_exact, out, std::tuple(lo.get(), hi.get()), in); }
   template <class Out> void gelu_erf(In<Out> in, Out&& out) const { run<kFloats>({"ocblas_gelu_erf", "in"}, ocblas_gelu_erf_ex, out, {}, in); }
   template <class Out> void leaky_relu(double slope, In<Out> in, Out&& out) const { run<kFloats>({"ocblas_leaky_relu", "in"}, ocblas_leaky_relu_ex, out, std::tuple(slope), in); }
   template <class Out> void elu(double alpha, In<Out> in, Out&& out) const { run<kFloats>({"ocblas_elu", "in"}, ocblas_elu_ex, out, std::tuple(alpha), in); }

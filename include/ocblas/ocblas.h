@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #define OCBLAS_VERSION_MAJOR 0
-#define OCBLAS_VERSION_MINOR 2
+#define OCBLAS_VERSION_MINOR 3
 #define OCBLAS_VERSION_PATCH 0
 
 #if defined(__GNUC__)
@@ -95,7 +95,7 @@ OCBLAS_API ocblas_status_t ocblas_last_error_sizes(int64_t* expected, int64_t* a
 OCBLAS_API ocblas_status_t ocblas_create(ocblas_handle_t* handle);
 /* On that device's primary context. */
 OCBLAS_API ocblas_status_t ocblas_create_on(ocblas_handle_t* handle, int device);
-/* A null handle is ignored. The handle must not be used again. */
+/* A null handle is ignored. Any later use of the handle is INVALID_VALUE. */
 OCBLAS_API ocblas_status_t ocblas_destroy(ocblas_handle_t handle);
 OCBLAS_API ocblas_status_t ocblas_get_device(ocblas_handle_t handle, int* device);
 OCBLAS_API ocblas_status_t ocblas_set_option(ocblas_handle_t handle, ocblas_option_t which, int64_t value);
@@ -153,7 +153,10 @@ typedef struct {
   int64_t strides[OCBLAS_MAX_RANK]; /* in elements; zero and negative are allowed */
 } ocblas_tensor_t;
 
-enum { OCBLAS_ARG_INVALID, OCBLAS_ARG_TENSOR, OCBLAS_ARG_REAL, OCBLAS_ARG_INTEGER };
+enum {
+  OCBLAS_ARG_INVALID, OCBLAS_ARG_TENSOR, OCBLAS_ARG_REAL, OCBLAS_ARG_INTEGER,
+  OCBLAS_ARG_CONST_TENSOR = OCBLAS_ARG_TENSOR | 16 /* read-only: refused for an assigned name */
+};
 
 /* Binds a name in an expression. `kind` says which of the last three fields counts. */
 typedef struct {
@@ -173,6 +176,7 @@ typedef struct {
   ((ocblas_arg_t){name, kind, tensor, (double)(real), (int64_t)(integer)})
 #endif
 #define OCBLAS_TENSOR(name, tensor) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_TENSOR, tensor, 0, 0)
+#define OCBLAS_CONST_TENSOR(name, tensor) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_CONST_TENSOR, tensor, 0, 0)
 #define OCBLAS_REAL(name, value) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_REAL, NULL, value, 0)
 #define OCBLAS_INTEGER(name, value) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_INTEGER, NULL, 0, value)
 
@@ -268,8 +272,10 @@ OCBLAS_API ocblas_status_t ocblas_layer_norm(ocblas_handle_t handle, ocblas_dtyp
 /* ---- Elementwise operations ----
  * The plain form is for f32, and the _ex form takes the type. `out` may be one of the inputs, but
  * may not overlap one in any other way. All take f32, f64, f16 and bf16. Integers wrap; their
- * division truncates, and x / 0 is 0. An integer type must be able to hold the scalars. With f32,
- * f16 and bf16 a scalar is first rounded to f32, except that fill rounds its value just once. */
+ * division truncates, and x / 0 is 0. An integer type must be able to hold the scalars, except that
+ * a bound of clamp beyond its own end of the type's range is no bound. For i64, any other double of
+ * magnitude 2^53 or more is refused, since it may have been rounded. With f32, f16 and bf16 a scalar
+ * is first rounded to f32, except that fill rounds its value just once. */
 
 /* max(in, 0) (integers too) */
 OCBLAS_API ocblas_status_t ocblas_relu(ocblas_handle_t handle, int64_t n, const float* in, float* out);
@@ -484,6 +490,19 @@ OCBLAS_API ocblas_status_t ocblas_sigmoid_backward_ex(ocblas_handle_t handle, oc
 /* tanh'(x) * dy */
 OCBLAS_API ocblas_status_t ocblas_tanh_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
 OCBLAS_API ocblas_status_t ocblas_tanh_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
+
+/* A double or an int64_t. `kind` is OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER, and says which counts. */
+typedef struct {
+  int32_t kind;
+  double real;
+  int64_t integer;
+} ocblas_scalar_t;
+
+/* The _ex forms again, for integer scalars that a double cannot hold. */
+OCBLAS_API ocblas_status_t ocblas_fill_exact(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, ocblas_scalar_t value, void* out);
+OCBLAS_API ocblas_status_t ocblas_scale_exact(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, ocblas_scalar_t alpha, const void* in, void* out);
+OCBLAS_API ocblas_status_t ocblas_add_scalar_exact(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, ocblas_scalar_t alpha, const void* in, void* out);
+OCBLAS_API ocblas_status_t ocblas_clamp_exact(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, ocblas_scalar_t lo, ocblas_scalar_t hi, const void* in, void* out);
 
 /* Between any two types, rounding once. A float truncates and saturates to an integer, with 0 for
  * NaN; an integer wraps to a narrower one; anything but zero is true. */

@@ -81,7 +81,8 @@ inline PerAxis row_major_strides(PerAxis shape) {
 /// A view of device memory with a shape and strides. It owns nothing, and its methods give further
 /// views of the same elements. A negative axis counts from the last.
 ///
-/// The call that takes a view holds it to the Buffer or Span that it came from.
+/// The call that takes a view holds it to the Buffer or Span that it came from. A view of a const
+/// Buffer or of a Span of const elements is read-only, and is refused as an output.
 class Tensor {
  public:
   Tensor(const ocblas_tensor_t& tensor) : tensor_(tensor) { check_fields(); }
@@ -90,6 +91,8 @@ class Tensor {
   template <class T>
   Tensor(Span<T> span) : Tensor(span, {span.size()}) {}
   template <class T>
+  Tensor(Buffer<T>& buffer) : Tensor(buffer.span()) {}
+  template <class T>
   Tensor(const Buffer<T>& buffer) : Tensor(buffer.span()) {}
 
   /// Row-major. `{}` is the shape of a scalar.
@@ -97,11 +100,14 @@ class Tensor {
   Tensor(Span<T> span, const detail::PerAxis& shape)
       : Tensor(span, shape, detail::row_major_strides(shape)) {}
   template <class T>
+  Tensor(Buffer<T>& buffer, const detail::PerAxis& shape) : Tensor(buffer.span(), shape) {}
+  template <class T>
   Tensor(const Buffer<T>& buffer, const detail::PerAxis& shape) : Tensor(buffer.span(), shape) {}
 
   /// Strides count elements, from the first of the array.
   template <class T>
-  Tensor(Span<T> span, const detail::PerAxis& shape, const detail::PerAxis& strides) {
+  Tensor(Span<T> span, const detail::PerAxis& shape, const detail::PerAxis& strides)
+      : is_read_only_(std::is_const_v<T>) {
     using Element = std::remove_const_t<T>;
     if (strides.rank != shape.rank) {
       detail::refuse_tensor(
@@ -115,6 +121,9 @@ class Tensor {
     check_fields();
   }
   template <class T>
+  Tensor(Buffer<T>& buffer, const detail::PerAxis& shape, const detail::PerAxis& strides)
+      : Tensor(buffer.span(), shape, strides) {}
+  template <class T>
   Tensor(const Buffer<T>& buffer, const detail::PerAxis& shape, const detail::PerAxis& strides)
       : Tensor(buffer.span(), shape, strides) {}
 
@@ -126,9 +135,17 @@ class Tensor {
   template <class T>
   Tensor(const Buffer<T>&&, const detail::PerAxis&, const detail::PerAxis&) = delete;
 
+  /// The C struct has no read-only mark; bind it with OCBLAS_CONST_TENSOR to keep one.
   const ocblas_tensor_t& get() const { return tensor_; }
+  bool is_read_only() const { return is_read_only_; }
   int rank() const { return tensor_.rank; }
   int64_t shape(int axis) const { return tensor_.shape[checked_axis("::shape", axis)]; }
+
+  [[nodiscard]] Tensor read_only() const {
+    Tensor view = *this;
+    view.is_read_only_ = true;
+    return view;
+  }
 
   /// The indices start, start + step, ... up to but without stop. None counts from the end, so
   /// slice(axis, n - 1, -1, -1) reverses an axis of size n.
@@ -285,6 +302,7 @@ class Tensor {
   }
 
   ocblas_tensor_t tensor_{};
+  bool is_read_only_ = false;
 };
 
 }  // namespace ocblas
