@@ -11,10 +11,12 @@ import sys
 import time
 from array import array
 from collections.abc import Callable
-from ctypes import byref, c_char_p, c_double, c_float, c_int32, c_int64, c_size_t, c_void_p
+from ctypes import byref, c_double, c_float, c_int32, c_int64
 from functools import partial
 from pathlib import Path
-from typing import Any
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
+from binding import CallError, Ocblas, Tensor
 
 STREAMS = 4
 PHASES = 8
@@ -23,29 +25,7 @@ MOST_GROWTH = 2 << 20
 F32, F64 = 0, 1
 HOST, DEVICE = 0, 1
 
-Call = Callable[[], object]
-
-
-class Tensor(ctypes.Structure):
-    _fields_ = (
-        ("data", c_void_p),
-        ("base", c_void_p),
-        ("capacity", c_size_t),
-        ("dtype", c_int32),
-        ("rank", c_int32),
-        ("shape", c_int64 * 8),
-        ("strides", c_int64 * 8),
-    )
-
-
-class Arg(ctypes.Structure):
-    _fields_ = (
-        ("name", c_char_p),
-        ("kind", c_int32),
-        ("tensor", ctypes.POINTER(Tensor)),
-        ("real", c_double),
-        ("integer", c_int64),
-    )
+Step = Callable[[], object]
 
 
 def tensor(address: int, *shape: int, dtype: int = F32) -> Tensor:
@@ -53,41 +33,9 @@ def tensor(address: int, *shape: int, dtype: int = F32) -> Tensor:
     return Tensor(address, None, 0, dtype, len(shape), shape, strides)
 
 
-class Ocblas:
-    def __init__(self, path: Path) -> None:
-        self.library = ctypes.CDLL(str(path.resolve()))
-        self.library.ocblas_last_error.restype = c_char_p
-        self.handle = c_void_p()
-        self.check(self.library.ocblas_create_on(byref(self.handle), 0))
-
-    def check(self, status: object) -> None:
-        if status != 0:
-            sys.exit(self.library.ocblas_last_error().decode())
-
-    def bind(self, name: str, *arguments: Any) -> Call:
-        """Addresses and sizes both go as 64 bits."""
-        wide = [c_int64(each) if isinstance(each, int) else each for each in arguments]
-        return partial(getattr(self.library, f"ocblas_{name}"), self.handle, *wide)
-
-    def call(self, name: str, *arguments: Any) -> None:
-        self.check(self.bind(name, *arguments)())
-
-    def expression(self, text: str, **tensors: Tensor) -> Call:
-        expr = c_void_p()
-        self.check(self.library.ocblas_expr_create(text.encode(), byref(expr)))
-        args = (Arg * len(tensors))(
-            *(Arg(name.encode(), 1, ctypes.pointer(each)) for name, each in tensors.items())
-        )
-        return self.bind("expr_run", expr, c_int32(len(args)), args)
-
-    def upload(self, address: int, values: list[int]) -> None:
-        floats = array("f", values)
-        self.call("memcpy", address, floats.buffer_info()[0], 4 * len(floats))
-
-    def allocate(self, size: int) -> int:
-        address = c_int64()
-        self.call("malloc", size, byref(address))
-        return address.value
+def upload(ocblas: Ocblas, address: int, values: list[int]) -> None:
+    floats = array("f", values)
+    ocblas.call("memcpy", address, floats.buffer_info()[0], 4 * len(floats))
 
 
 class PyTorchSide:
@@ -102,9 +50,9 @@ class PyTorchSide:
         torch.cuda.synchronize()
         self.stream: int = stream.cuda_stream
         self.x, self.results, self.totals = (int(t.data_ptr()) for t in (x, results, totals))
-        self.enter: Call = partial(torch.cuda.set_stream, stream)
-        self.step: Call = partial(x.add_, 1)
-        self.add_up: Call = partial(totals.add_, results)
+        self.enter: Step = partial(torch.cuda.set_stream, stream)
+        self.step: Step = partial(x.add_, 1)
+        self.add_up: Step = partial(totals.add_, results)
         self.device_bytes: Callable[[], int] = lambda: -int(torch.cuda.mem_get_info()[0])
 
 
@@ -116,9 +64,9 @@ class StandInSide:
         ocblas.call("stream_create", byref(stream))
         self.stream = stream.value
         self.x, self.results, self.totals = map(ocblas.allocate, (4 * n, 4 * count, 8 * count))
-        ocblas.upload(self.results, [0] * count)
-        ocblas.upload(self.totals, [0] * 2 * count)
-        self.enter: Call = lambda: None
+        upload(ocblas, self.results, [0] * count)
+        upload(ocblas, self.totals, [0] * 2 * count)
+        self.enter: Step = lambda: None
         self.step = ocblas.expression("x += 1", x=tensor(self.x, n))
         self.add_up = ocblas.expression(
             "t += r", t=tensor(self.totals, count, dtype=F64), r=tensor(self.results, count)
@@ -158,8 +106,8 @@ class Lane:
         ocblas.check(self.enter())
         x, y, one = side.x, ocblas.allocate(4 * n), ocblas.allocate(12)
         zero, minus_three = one + 4, one + 8
-        ocblas.upload(x, pattern(n, phase))
-        ocblas.upload(one, [1, 0, -3])
+        upload(ocblas, x, pattern(n, phase))
+        upload(ocblas, one, [1, 0, -3])
         starts = (0, s * s, 2 * s * s, 2 * s * (s + 1) - s, 2 * s * (s + 1), 2 * s * (s + 1) + 1)
         product, fused, column, sums, asum, dot = (side.results + 4 * i for i in starts)
         a, b = tensor(x, s, s), tensor(y, s, s)
@@ -255,4 +203,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except CallError as error:
+        sys.exit(str(error))
