@@ -1,6 +1,8 @@
-// The BLAS routines that update vectors or a matrix in place. Each is an expression.
+// The BLAS routines that update vectors or a matrix in place. Each is an expression, unless an
+// output has an increment of 0.
 
 #include "blas/built_in.hpp"
+#include "blas/sequence.hpp"
 
 namespace ocblas::blas {
 namespace {
@@ -11,7 +13,11 @@ void axpy(const Call& call, const Real* alpha, const Pair<Real>& pair) {
       parsed("y = where(alpha == 0, y, fma(alpha, x, y))", {"alpha"});
   if (pair.n <= 0) return;
   const Operand scalar = scalar_operand(call, "alpha", alpha);
-  if (!is_host_zero(scalar)) run(call, expression, scalar, pair.x(call), pair.y(call));
+  if (is_host_zero(scalar)) return;
+  if (Sequence::is_needed(pair, false)) {
+    return Sequence(call, pair, false).run(Routine::axpy, {{"alpha", alpha}});
+  }
+  run(call, expression, scalar, pair.x(call), pair.y(call));
 }
 
 template <class Real>
@@ -23,14 +29,21 @@ void scal(const Call& call, int64_t n, const Real* alpha, Real* x, int64_t incx)
 }
 
 template <class Real>
-void copy(const Call& call, const Pair<Real>& pair) {
+void copy(const Call& call, Pair<Real> pair) {
   static SharedExpression& expression = parsed("y = x");
+  if (Sequence::is_needed(pair, false)) {
+    // All of x must pass the checks, but only its last element stays in y.
+    const Sequence checked(call, pair, false);
+    if (pair.incx > 0) pair.x_data += (pair.n - 1) * pair.incx;
+    pair.n = 1;
+  }
   if (pair.n > 0) run(call, expression, pair.x(call), pair.y(call));
 }
 
 template <class Real>
 void exchange(const Call& call, const Pair<Real>& pair) {
   static SharedExpression& expression = parsed("old = x; x = y; y = old");
+  if (Sequence::is_needed(pair, true)) return Sequence(call, pair, true).run(Routine::swap, {});
   if (pair.n > 0) run(call, expression, pair.x(call), pair.y(call));
 }
 
@@ -39,6 +52,9 @@ void rot(const Call& call, const Pair<Real>& pair, const Real* c, const Real* s)
   static SharedExpression& expression =
       parsed("new = fma(c, x, s*y); y = fma(c, y, -s*x); x = new");
   if (pair.n <= 0) return;
+  if (Sequence::is_needed(pair, true)) {
+    return Sequence(call, pair, true).run(Routine::rot, {{"c", c}, {"s", s}});
+  }
   run(call, expression, pair.x(call), pair.y(call), scalar_operand(call, "c", c),
       scalar_operand(call, "s", s));
 }
@@ -60,6 +76,14 @@ void rotm(const Call& call, const Pair<Real>& pair, const Real* param) {
   };
   const Operand flag = entry("flag", 0);
   if (is_host_value(flag, -2)) return;
+  if (Sequence::is_needed(pair, true)) {
+    return Sequence(call, pair, true)
+        .run(Routine::rotm, {{"flag", param},
+                             {"h11", param + 1},
+                             {"h21", param + 2},
+                             {"h12", param + 3},
+                             {"h22", param + 4}});
+  }
   run(call, expression, pair.x(call), pair.y(call), flag, entry("h11", 1), entry("h21", 2),
       entry("h12", 3), entry("h22", 4));
 }

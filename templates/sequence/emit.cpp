@@ -1,0 +1,170 @@
+#include "templates/sequence/emit.hpp"
+
+#include <array>
+#include <functional>
+
+#include "ptxgen/builder.hpp"
+#include "ptxgen/text.hpp"
+#include "templates/elements.hpp"
+
+namespace ocblas::templates::sequence {
+namespace {
+
+using ptxgen::Builder;
+using ptxgen::Type;
+using ptxgen::Value;
+using Values = std::vector<Value>;
+
+/// So many loads are in flight at once, since the steps wait for memory and for little else.
+constexpr int kBatch = 16;
+
+struct RoutineInfo {
+  const char* name;
+  int scalars;
+};
+constexpr std::array<RoutineInfo, 4> kRoutines{{{"axpy", 1}, {"swap", 0}, {"rot", 2}, {"rotm", 5}}};
+
+struct Elements {
+  Value x;
+  Value y;
+};
+
+/// One step of a routine. It rounds as the routine's expression does for other increments.
+struct Update {
+  std::function<Elements(Value x, Value y)> step;
+  Gate has_effect{};
+};
+
+class Emitter {
+ public:
+  Emitter(Builder& builder, const Spec& spec)
+      : builder_(builder),
+        spec_(spec),
+        n_(builder.parameter("n", Type::u64)),
+        x_(builder.parameter("x", Type::u64)),
+        y_(builder.parameter("y", Type::u64)),
+        stride_(builder.parameter("stride", Type::u64)) {
+    const Type type = spec.scalars_on_device ? Type::u64 : carried_type(spec.dtype);
+    for (int i = 0; i < kRoutines[static_cast<size_t>(spec.routine)].scalars; ++i) {
+      scalars_.push_back(builder.parameter(format_text("scalar{}", i), type));
+    }
+  }
+
+  void emit() const {
+    wait_for_inputs(builder_);
+    const Update update = make_update();
+    const auto body = [&] {
+      spec_.fixed == Fixed::x || spec_.fixed == Fixed::y ? walk(update) : repeat(update);
+    };
+    update.has_effect ? builder_.if_(*update.has_effect, body) : body();
+  }
+
+ private:
+  Value load(Value address, Gate gate = {}) const {
+    return load_elements(spec_.dtype, 1, address, gate)[0];
+  }
+  void store(Value address, Value value) const { builder_.store(address, {&value, 1}); }
+  Value scalar(size_t position, Gate gate = {}) const {
+    return spec_.scalars_on_device ? load(scalars_[position], gate) : scalars_[position];
+  }
+  bool writes_x() const { return spec_.routine != Routine::axpy; }
+
+  Update make_update() const {
+    if (spec_.routine == Routine::axpy) {
+      const Value alpha = scalar(0);
+      return {[=](Value x, Value y) { return Elements{x, fma(alpha, x, y)}; }, alpha != 0.0};
+    }
+    if (spec_.routine == Routine::rot) {
+      const Value c = scalar(0);
+      const Value s = scalar(1);
+      const Value minus_s = -s;
+      return {[=](Value x, Value y) { return Elements{fma(c, x, s * y), fma(c, y, minus_s * x)}; }};
+    }
+    if (spec_.routine == Routine::rotm) return modified_rotation();
+    return {[](Value x, Value y) { return Elements{y, x}; }};
+  }
+
+  /// The entries that the flag implies are not read, since rotmg does not write them.
+  Update modified_rotation() const {
+    const Value flag = scalar(0);
+    const Value has_effect = flag != -2.0;
+    const Value has_diagonal = has_effect & (flag != 0.0);
+    const Value has_off_diagonal = has_effect & (flag <= 0.0);
+    const auto entry = [&](size_t position, Value is_given, double implied) {
+      return select(is_given, scalar(position, is_given), implied);
+    };
+    const Value h11 = entry(1, has_diagonal, 1);
+    const Value h21 = entry(2, has_off_diagonal, -1);
+    const Value h12 = entry(3, has_off_diagonal, 1);
+    const Value h22 = entry(4, has_diagonal, 1);
+    return {[=](Value x, Value y) {
+              return Elements{fma(h11, x, h12 * y), fma(h21, x, h22 * y)};
+            },
+            has_effect};
+  }
+
+  /// One vector is a single element, which stays in a register while the other is walked.
+  void walk(const Update& update) const {
+    const bool x_is_fixed = spec_.fixed == Fixed::x;
+    const Value fixed = x_is_fixed ? x_ : y_;
+    // The steps left, the next address, and the fixed element.
+    Values state{n_, x_is_fixed ? y_ : x_, load(fixed)};
+    for (const int batch : {kBatch, 1}) {
+      state = builder_.replace_if(state[0] >= batch, state, [&] {
+        return builder_.loop(state, [&](const Values& now) { return steps(update, now, batch); });
+      });
+    }
+    store(fixed, state[2]);
+  }
+
+  Builder::Pass steps(const Update& update, const Values& state, int count) const {
+    Values addresses{state[1]};
+    Values loaded;
+    for (int i = 0; i < count; ++i) {
+      loaded.push_back(load(addresses.back()));
+      addresses.push_back(addresses.back() + stride_);
+    }
+    const bool x_is_fixed = spec_.fixed == Fixed::x;
+    Value kept = state[2];
+    for (size_t i = 0; i < loaded.size(); ++i) {
+      const auto [x, y] = x_is_fixed ? update.step(kept, loaded[i]) : update.step(loaded[i], kept);
+      kept = x_is_fixed ? x : y;
+      if (writes_x()) store(addresses[i], x_is_fixed ? y : x);
+    }
+    const Value left = state[0] - count;
+    return {{left, addresses.back(), kept}, left >= count};
+  }
+
+  /// Both vectors are single elements. Where they are the same one, x is stored last.
+  void repeat(const Update& update) const {
+    const Values end = builder_.loop(Values{n_, load(x_), load(y_)}, [&](const Values& now) {
+      Elements next = update.step(now[1], now[2]);
+      if (spec_.fixed == Fixed::one_element) next.x = next.y = writes_x() ? next.x : next.y;
+      const Value left = now[0] - 1;
+      return Builder::Pass{{left, next.x, next.y}, left != 0};
+    });
+    store(y_, end[2]);
+    if (writes_x()) store(x_, end[1]);
+  }
+
+  Builder& builder_;
+  const Spec& spec_;
+  Value n_;
+  Value x_;
+  Value y_;
+  Value stride_;
+  Values scalars_;
+};
+
+}  // namespace
+
+ptxgen::Kernel emit(const Spec& spec) {
+  Builder builder(
+      format_text("{}_in_sequence_{}", kRoutines[static_cast<size_t>(spec.routine)].name,
+                  name_of(spec.dtype)),
+      ptxgen::find_target(static_cast<int>(spec.sm)).value(), 1);
+  Emitter(builder, spec).emit();
+  return std::move(builder).finish();
+}
+
+}  // namespace ocblas::templates::sequence
