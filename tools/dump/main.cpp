@@ -87,11 +87,22 @@ std::string kernels_text(std::span<const Subject> subjects) {
   return print_ptx(kernels);
 }
 
-std::string file_name(const Subject& subject, bool json) {
-  if (subject.dialect == nullptr) {
-    return format_text("{}_sm_{}.{}", subject.entry, subject.sm(), json ? "json" : "ptx");
+/// Expressions share their entry names, so their files are told apart by a hash of all that is
+/// printed. It is FNV-1a, because std::hash differs from one standard library to another.
+std::string file_tag(std::span<const Subject> subjects) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const char byte : kernels_json(subjects)) {
+    hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
   }
-  return format_text("{}.{}{}", subject.entry, subject.dialect->extension, json ? ".json" : "");
+  return format_text("_{:016x}", hash);
+}
+
+std::string file_name(const Subject& subject, std::string_view tag, bool json) {
+  if (subject.dialect == nullptr) {
+    return format_text("{}{}_sm_{}.{}", subject.entry, tag, subject.sm(), json ? "json" : "ptx");
+  }
+  return format_text("{}{}.{}{}", subject.entry, tag, subject.dialect->extension,
+                     json ? ".json" : "");
 }
 
 void run(const Options& options) {
@@ -107,12 +118,13 @@ void run(const Options& options) {
   const std::vector<Subject> subjects = select_subjects(selection);
   const auto print = options.json ? kernels_json : kernels_text;
   if (!options.out) return write(std::cout, print(subjects), "standard output");
+  const std::string tag = selection.expression.is_given() ? file_tag(subjects) : "";
   for (const Subject& subject : subjects) {
     const std::string text = print({&subject, 1});
     // Only now, so that a refusal leaves no folder behind.
     std::filesystem::create_directories(*options.out);
     const std::filesystem::path path =
-        std::filesystem::path(*options.out) / file_name(subject, options.json);
+        std::filesystem::path(*options.out) / file_name(subject, tag, options.json);
     std::ofstream file(path, std::ios::binary);
     write(file, text, path.string());
   }
