@@ -43,7 +43,7 @@ ocblas_status_t guarded(const char* function, const Body& body) noexcept {
 
 [[noreturn]] void refuse_null(std::string_view name);
 
-/// What a caller's pointer to a handle or a result points at.
+/// What a caller's pointer to a result or a text points at.
 template <class T>
 T& required(T* pointer, std::string_view name) {
   if (pointer == nullptr) refuse_null(name);

@@ -2,28 +2,31 @@
 #include "blas/registry.hpp"
 #include "blas/shared_expression.hpp"
 
-/// What an ocblas_expr_t points at.
-struct ocblas_expr : ocblas::blas::SharedExpression {
-  using SharedExpression::SharedExpression;
-};
-
 namespace ocblas::blas {
 namespace {
 
+/// What an ocblas_expr_t stands for.
+struct CallersExpression : SharedExpression {
+  using Id = ocblas_expr_t;
+  static constexpr std::string_view kKind = "expression";
+
+  using SharedExpression::SharedExpression;
+};
+using Expressions = Registry<CallersExpression>;
+
 void create(const char* source, const char* cuda_functions, ocblas_expr_t* expr) {
   ocblas_expr_t& result = required(expr, "expr");
-  const auto made = std::make_shared<ocblas_expr>(&required(source, "source"), cuda_functions);
-  Registry<ocblas_expr>::instance().add(made.get(), made);
-  result = made.get();
+  result = Expressions::add(
+      std::make_unique<CallersExpression>(&required(source, "source"), cuda_functions));
 }
 
 void call(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_arg_t* args,
           Goal goal) {
   const Call call(handle);
-  if (expr == nullptr) refuse_null("expr");
+  const Expressions::Pin expression = Expressions::find(expr, "expr");
   check_size("count", count);
   if (count > 0 && args == nullptr) refuse_null("args");
-  Registry<ocblas_expr>::instance().find(expr)->run(call, {args, static_cast<size_t>(count)}, goal);
+  expression->run(call, {args, static_cast<size_t>(count)}, goal);
 }
 
 }  // namespace
@@ -53,6 +56,6 @@ ocblas_status_t ocblas_expr_prepare(ocblas_handle_t handle, ocblas_expr_t expr, 
 
 ocblas_status_t ocblas_expr_destroy(ocblas_expr_t expr) {
   return guarded(__func__, [&] {
-    if (expr != nullptr) Registry<ocblas_expr>::instance().remove(expr);
+    if (expr != nullptr) Expressions::remove(expr);
   });
 }

@@ -8,26 +8,34 @@
 #include <string_view>
 
 #include "blas/error.hpp"
+#include "blas/registry.hpp"
+#include "blas/retired_streams.hpp"
 #include "blas/trail.hpp"
 #include "blas/workspace.hpp"
 #include "driver/device.hpp"
 
-/// What an ocblas_handle_t points at.
-struct ocblas_handle {
+namespace ocblas::blas {
+
+/// What an ocblas_handle_t stands for.
+struct HandleState {
+  using Id = ocblas_handle_t;
   static constexpr std::string_view kKind = "handle";
 
-  std::shared_ptr<ocblas::driver::Device> device;
-  std::atomic<ocblas::driver::Stream> stream = nullptr;
+  std::shared_ptr<driver::Device> device;
+  std::shared_ptr<RetiredStreams> retired_streams;
+  std::atomic<driver::Stream> stream = nullptr;
+  /// Equals `stream` once that has been destroyed through another handle.
+  std::atomic<driver::Stream> destroyed_stream = nullptr;
   std::atomic<ocblas_pointer_mode_t> pointer_mode = OCBLAS_POINTER_MODE_HOST;
   std::atomic<ocblas_math_t> math_mode = OCBLAS_MATH_DEFAULT;
   std::array<std::atomic<bool>, 2> options{true, true};  ///< by ocblas_option_t
   std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
-  ocblas::blas::WorkspaceSetting workspace;
-  ocblas::blas::Trail trail;
+  WorkspaceSetting workspace;
+  Trail trail;
   std::mutex launching;
 };
 
-namespace ocblas::blas {
+using Handles = Registry<HandleState>;
 
 /// Of a fixed size, so that it allocates nothing and still works in a static destructor.
 struct PointerModeStack {
@@ -36,21 +44,26 @@ struct PointerModeStack {
 };
 inline constinit thread_local PointerModeStack thread_pointer_modes;
 
-inline ocblas_pointer_mode_t pointer_mode_for(const ocblas_handle& handle) {
+inline ocblas_pointer_mode_t pointer_mode_for(const HandleState& handle) {
   const auto& [modes, depth] = thread_pointer_modes;
   return depth == 0 ? handle.pointer_mode.load() : modes[depth - 1];
 }
 
+[[noreturn]] void refuse_destroyed_stream(driver::Stream stream);
+
 /// One call of the API: the handle's settings as they were at its start, and its context current.
 struct Call {
   explicit Call(ocblas_handle_t h)
-      : handle(required(h, "handle")),
+      : pin(Handles::find(h)),
+        handle(*pin),
         device(*handle.device),
         stream(handle.stream),
         pointer_checks(handle.options[OCBLAS_OPTION_POINTER_CHECKS]),
         dependent_launch(handle.options[OCBLAS_OPTION_DEPENDENT_LAUNCH]),
         scalars_on_device(pointer_mode_for(handle) == OCBLAS_POINTER_MODE_DEVICE),
-        allows_tf32(handle.math_mode == OCBLAS_MATH_TF32) {}
+        allows_tf32(handle.math_mode == OCBLAS_MATH_TF32) {
+    if (stream != nullptr && stream == handle.destroyed_stream) refuse_destroyed_stream(stream);
+  }
 
   void count(ocblas_counter_t counter) const {
     handle.counters[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);
@@ -68,7 +81,8 @@ struct Call {
     return std::unique_lock(handle.launching);
   }
 
-  ocblas_handle& handle;
+  const Handles::Pin pin;
+  HandleState& handle;
   const driver::ActiveDevice device;
   driver::Stream stream;
   bool pointer_checks;
@@ -79,3 +93,6 @@ struct Call {
 };
 
 }  // namespace ocblas::blas
+
+/// Only the fuzzer's dry run still names this.
+struct ocblas_handle : ocblas::blas::HandleState {};

@@ -18,18 +18,22 @@ void copy(const Call& call, void* dst, const void* src, size_t bytes) {
 
 using namespace ocblas::blas;
 
+// These two make no Call, since they work even if the handle's stream has been destroyed.
+
 ocblas_status_t ocblas_malloc(ocblas_handle_t handle, size_t bytes, void** pointer) {
   return guarded(__func__, [&] {
-    const Call call(handle);
+    const Handles::Pin owner = Handles::find(handle);
+    const ocblas::driver::ActiveDevice device(*owner->device);
     void*& result = required(pointer, "pointer");
-    result = bytes == 0 ? nullptr : call.device->allocate(bytes);
+    result = bytes == 0 ? nullptr : device->allocate(bytes);
   });
 }
 
 ocblas_status_t ocblas_free(ocblas_handle_t handle, void* pointer) {
   return guarded(__func__, [&] {
-    const Call call(handle);
-    if (pointer != nullptr) call.device->release(pointer);
+    const Handles::Pin owner = Handles::find(handle);
+    const ocblas::driver::ActiveDevice device(*owner->device);
+    if (pointer != nullptr) device->release(pointer);
   });
 }
 

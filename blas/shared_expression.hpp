@@ -10,8 +10,6 @@ namespace ocblas::blas {
 /// An expression that any number of threads may run at once.
 class SharedExpression {
  public:
-  static constexpr std::string_view kKind = "expression";
-
   explicit SharedExpression(const char* source, const char* cuda_functions = nullptr,
                             Deciders deciders = {})
       : expression_(source, cuda_functions, deciders) {}

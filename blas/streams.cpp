@@ -1,25 +1,79 @@
+#include <map>
+
 #include "blas/checks.hpp"
-#include "blas/registry.hpp"
 #include "driver/error.hpp"
 #include "driver/scratch_pool.hpp"
 
 // Streams and graphs hold their device, so its context and kernels last as long as they do.
 
-struct ocblas_graph {
-  static constexpr std::string_view kKind = "graph";
-
-  std::shared_ptr<ocblas::driver::Device> device;
-  std::unique_ptr<ocblas::driver::Graph> work;
-};
-
 namespace ocblas::blas {
 namespace {
 
-struct StreamOwner {
-  static constexpr std::string_view kKind = "stream";
+/// What an ocblas_graph_t stands for.
+struct CallersGraph {
+  using Id = ocblas_graph_t;
+  static constexpr std::string_view kKind = "graph";
 
   std::shared_ptr<driver::Device> device;
+  std::unique_ptr<driver::Graph> work;
 };
+using Graphs = Registry<CallersGraph>;
+
+/// The live streams from ocblas_stream_create.
+class OwnStreams {
+ public:
+  struct Owner {
+    std::shared_ptr<driver::Device> device;
+    std::shared_ptr<RetiredStreams> retired;
+  };
+
+  /// Never destroyed: users free their streams in static destructors.
+  static OwnStreams& instance() {
+    static auto& streams = *new OwnStreams;
+    return streams;
+  }
+
+  void add(driver::Stream stream, Owner owner) {
+    const std::lock_guard lock(mutex_);
+    owners_[stream] = std::move(owner);
+  }
+
+  Owner remove(driver::Stream stream) {
+    const std::lock_guard lock(mutex_);
+    const auto node = owners_.extract(stream);
+    if (node.empty()) refuse_stale("stream", stream);
+    return std::move(node.mapped());
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<driver::Stream, Owner> owners_;
+};
+
+void retire(const OwnStreams::Owner& owner, driver::Stream stream) {
+  const driver::ActiveDevice device(*owner.device);
+  const bool is_capturing = device->is_capturing(stream);
+  device->scratch().forget(stream, is_capturing);
+  // Keeping such a stream would keep its capture open.
+  is_capturing ? device->destroy_stream(stream) : owner.retired->add(owner.device, stream);
+}
+
+void destroy_stream(HandleState& handle, driver::Stream stream) {
+  const OwnStreams::Owner owner = OwnStreams::instance().remove(stream);
+  driver::Stream in_use = stream;
+  if (handle.stream.compare_exchange_strong(in_use, nullptr)) handle.workspace.clear();
+  Handles::for_each([&](HandleState& other) {
+    if (other.stream == stream) other.destroyed_stream = stream;
+  });
+  try {
+    retire(owner, stream);
+  } catch (const driver::DeviceError& error) {
+    // The caller may try again, unless the stream or its context is already gone.
+    if (error.failure() != driver::Failure::invalid_value)
+      OwnStreams::instance().add(stream, owner);
+    throw;
+  }
+}
 
 }  // namespace
 }  // namespace ocblas::blas
@@ -28,13 +82,16 @@ using namespace ocblas::blas;
 
 ocblas_status_t ocblas_set_stream(ocblas_handle_t handle, ocblas_stream_t stream) {
   return guarded(__func__, [&] {
-    required(handle, "handle").stream = stream;
-    handle->workspace.clear();
+    const Handles::Pin target = Handles::find(handle);
+    if (target->retired_streams->has(stream)) refuse_stale("stream", stream);
+    target->stream = stream;
+    if (target->destroyed_stream != nullptr) target->destroyed_stream = nullptr;
+    target->workspace.clear();
   });
 }
 
 ocblas_status_t ocblas_get_stream(ocblas_handle_t handle, ocblas_stream_t* stream) {
-  return guarded(__func__, [&] { required(stream, "stream") = required(handle, "handle").stream; });
+  return guarded(__func__, [&] { required(stream, "stream") = Handles::find(handle)->stream; });
 }
 
 ocblas_status_t ocblas_synchronize(ocblas_handle_t handle) {
@@ -48,31 +105,18 @@ ocblas_status_t ocblas_synchronize(ocblas_handle_t handle) {
 
 ocblas_status_t ocblas_stream_create(ocblas_handle_t handle, ocblas_stream_t* stream) {
   return guarded(__func__, [&] {
-    const Call call(handle);
+    const Handles::Pin owner = Handles::find(handle);
+    const ocblas::driver::ActiveDevice device(*owner->device);
     ocblas_stream_t& result = required(stream, "stream");
-    auto owner = std::make_shared<StreamOwner>(StreamOwner{handle->device});
-    result = call.device->create_stream();
-    Registry<StreamOwner>::instance().add(result, std::move(owner));
+    result = device->create_stream();
+    OwnStreams::instance().add(result, {owner->device, owner->retired_streams});
   });
 }
 
 ocblas_status_t ocblas_stream_destroy(ocblas_handle_t handle, ocblas_stream_t stream) {
   return guarded(__func__, [&] {
-    required(handle, "handle");
-    if (stream == nullptr) return;
-    const std::shared_ptr<StreamOwner> owner = Registry<StreamOwner>::instance().remove(stream);
-    ocblas_stream_t in_use = stream;
-    if (handle->stream.compare_exchange_strong(in_use, nullptr)) handle->workspace.clear();
-    try {
-      const ocblas::driver::ActiveDevice device(*owner->device);
-      device->scratch().forget(stream, device->is_capturing(stream));
-      device->destroy_stream(stream);
-    } catch (const ocblas::driver::DeviceError& error) {
-      // The caller may try again, unless the stream or its context is already gone.
-      if (error.failure() != ocblas::driver::Failure::invalid_value)
-        Registry<StreamOwner>::instance().add(stream, owner);
-      throw;
-    }
+    const Handles::Pin target = Handles::find(handle);
+    if (stream != nullptr) destroy_stream(*target, stream);
   });
 }
 
@@ -96,19 +140,17 @@ ocblas_status_t ocblas_capture_end(ocblas_handle_t handle, ocblas_graph_t* graph
     if (!call.is_capturing()) {
       throw Refusal(OCBLAS_STATUS_INVALID_VALUE, "the handle's stream is not being captured");
     }
-    auto made = std::make_shared<ocblas_graph>();
-    made->device = handle->device;
+    auto made = std::make_unique<CallersGraph>();
+    made->device = call.handle.device;
     made->work = call.device->end_capture(call.stream);
-    Registry<ocblas_graph>::instance().add(made.get(), made);
-    result = made.get();
+    result = Graphs::add(std::move(made));
   });
 }
 
 ocblas_status_t ocblas_graph_launch(ocblas_handle_t handle, ocblas_graph_t graph) {
   return guarded(__func__, [&] {
     const Call call(handle);
-    if (graph == nullptr) refuse_null("graph");
-    const std::shared_ptr<ocblas_graph> live = Registry<ocblas_graph>::instance().find(graph);
+    const Graphs::Pin live = Graphs::find(graph);
     if (&live->device->kernels() != &call.device->kernels()) {
       throw Refusal(OCBLAS_STATUS_INVALID_VALUE, "graph was captured in another context");
     }
@@ -120,7 +162,7 @@ ocblas_status_t ocblas_graph_launch(ocblas_handle_t handle, ocblas_graph_t graph
 
 ocblas_status_t ocblas_graph_destroy(ocblas_handle_t handle, ocblas_graph_t graph) {
   return guarded(__func__, [&] {
-    required(handle, "handle");
-    if (graph != nullptr) Registry<ocblas_graph>::instance().remove(graph);
+    Handles::find(handle);
+    if (graph != nullptr) Graphs::remove(graph);
   });
 }

@@ -15,16 +15,16 @@ using namespace ocblas::blas;
 
 ocblas_status_t ocblas_set_workspace(ocblas_handle_t handle, void* workspace, size_t bytes) {
   return guarded(__func__, [&] {
-    if (bytes == 0) return required(handle, "handle").workspace.clear();
+    if (bytes == 0) return Handles::find(handle)->workspace.clear();
     const Call call(handle);
     check_workspace(call, workspace, bytes);
-    handle->workspace.set({.data = workspace, .bytes = bytes, .stream = call.stream});
+    call.handle.workspace.set({.data = workspace, .bytes = bytes, .stream = call.stream});
   });
 }
 
 ocblas_status_t ocblas_get_workspace(ocblas_handle_t handle, void** workspace, size_t* bytes) {
   return guarded(__func__, [&] {
-    const Workspace current = required(handle, "handle").workspace.get();
+    const Workspace current = Handles::find(handle)->workspace.get();
     size_t& size = required(bytes, "bytes");
     required(workspace, "workspace") = current.data;
     size = current.bytes;

@@ -24,7 +24,7 @@ c++ -std=c++17 -include "$1" -I"$work" "$here/describe_abi.cpp" -o "$work/descri
 {
   "$work/describe"
   readelf -d "$2" | sed -n 's/.*(SONAME).*\[\(.*\)\]/soname \1/p'
-} | sort >"$work/abi.txt"
+} | sort -u >"$work/abi.txt"
 
 lost=$(comm -23 <(sort "$here/abi.txt") "$work/abi.txt")
 new=$(comm -13 <(sort "$here/abi.txt") "$work/abi.txt")
