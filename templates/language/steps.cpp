@@ -101,8 +101,7 @@ class Steps::Operands {
     step.arrays.resize(count_);
     for (size_t i = 0; i < count_; ++i) {
       const size_t own = operand_of(i);
-      const uint64_t start = storages_[own].is_temporary ? 0 : views_[own]->address;
-      step.arrays[i] = {storages_[own], step.arguments.address(i) - start};
+      step.arrays[i] = {storages_[own], step.arguments.address(i) - views_[own]->address};
     }
   }
 
@@ -113,12 +112,18 @@ class Steps::Operands {
   std::array<View, Space::kMaxOperands> own_;
 };
 
-uint64_t Steps::reserve(int64_t bytes) {
-  constexpr size_t kAlignment = 256;
-  // Far more than any device has, and short of wrapping.
-  constexpr size_t kMostBytes = size_t{1} << 60;
-  const size_t padded = (static_cast<size_t>(bytes) + kAlignment - 1) / kAlignment * kAlignment;
-  return std::exchange(temporary_bytes_, std::min(temporary_bytes_ + padded, kMostBytes));
+void Steps::place_temporaries() {
+  for (size_t launch = 0; launch < count_; ++launch) {
+    for (const Step::Place& place : steps_[launch].arrays) {
+      if (place.storage.is_temporary) scratch_.use(place.storage.id, launch);
+    }
+  }
+  temporary_bytes_ = scratch_.arrange();
+  for (Step& step : all()) {
+    for (Step::Place& place : step.arrays) {
+      if (place.storage.is_temporary) place.offset += scratch_.offset_of(place.storage.id);
+    }
+  }
 }
 
 template <class Plan>
@@ -193,8 +198,8 @@ void Steps::plan_product(const Stage& stage, Operands& operands, const CallTenso
   for (size_t factor = 0; factor < factors; ++factor) {
     std::optional<View> copy = gemm::repacked(problem, factor, hardware);
     if (!copy) continue;
-    copy->address = reserve(reach_of(*copy) * bytes_of(copy->dtype));
-    const Storage scratch{.id = 0, .is_temporary = true};
+    const size_t buffer = scratch_.add(reach_of(*copy) * bytes_of(copy->dtype));
+    const Storage scratch{.id = static_cast<VariableId>(buffer), .is_temporary = true};
     Storage source = operands.storage(factor);
     source.inserted = 0;
     const Stage& copying = stage.gated_copy ? *stage.gated_copy : copying_stage(copy->dtype);
@@ -232,10 +237,12 @@ bool Steps::plan(const Stage& stage, const CallTensors& tensors, const Hardware&
 
 bool Steps::plan(const Course& course, const CallTensors& tensors, const Hardware& hardware) {
   temporaries_.clear();
+  scratch_.clear();
   temporary_bytes_ = record_bytes_ = count_ = 0;
   for (const Temporary& temporary : course.temporaries) {
-    View& view = temporaries_.emplace_back(tensors.sizes().dense(temporary.shape, temporary.dtype));
-    view.address = reserve(view.count() * bytes_of(view.dtype));
+    const View& view =
+        temporaries_.emplace_back(tensors.sizes().dense(temporary.shape, temporary.dtype));
+    scratch_.add(view.count() * bytes_of(view.dtype));
   }
   bool is_better_apart = false;
   for (const Stage& stage : course.stages) {
@@ -248,8 +255,12 @@ bool Steps::plan(const Course& course, const CallTensors& tensors, const Hardwar
 void Steps::plan(const Compiled& compiled, const CallTensors& tensors, const Hardware& hardware) {
   if (plan(compiled.course, tensors, hardware) && !compiled.apart.stages.empty())
     plan(compiled.apart, tensors, hardware);
-  // See launches_by_shape.
-  if (!compiled.is_in_order) std::ranges::sort(all(), std::greater(), &Step::count);
+  if (compiled.is_in_order) {
+    place_temporaries();
+  } else {
+    // See launches_by_shape.
+    std::ranges::sort(all(), std::greater(), &Step::count);
+  }
 }
 
 }  // namespace ocblas::templates::language

@@ -5,6 +5,7 @@
 #include "templates/elementwise/spec.hpp"
 #include "templates/gemm/plan.hpp"
 #include "templates/language/course.hpp"
+#include "templates/language/scratch_layout.hpp"
 #include "templates/reduce/plan.hpp"
 
 namespace ocblas::templates::language {
@@ -79,12 +80,13 @@ class Steps {
                     const Hardware& hardware);
   template <class Plan>
   Step& add_step(const Stage& stage, const Plan& plan, int64_t count);
-  /// Gives its address in scratch.
-  uint64_t reserve(int64_t bytes);
+  /// Steps are planned with every temporary at address 0. This moves each to its place in scratch.
+  void place_temporaries();
 
   std::vector<Step> steps_;  ///< it never shrinks, so that their memory is used again
   size_t count_ = 0;
   std::vector<View> temporaries_;
+  ScratchLayout scratch_;  ///< the temporaries by their numbers, and then the repacked factors
   size_t temporary_bytes_ = 0;
   size_t record_bytes_ = 0;
 };
