@@ -13,8 +13,19 @@ struct Group {
   std::vector<Task> tasks;
 };
 
-/// In an order that reads every old value before it is overwritten. Throws LanguageError.
-std::vector<Group> group_tasks(const TypedProgram& program, std::span<const Binding> bindings,
-                               Reuse reuse);
+enum class Strategy : uint8_t {
+  /// Each launch takes all that it can, and computes again whatever is not a task.
+  fewest_launches,
+  /// There are checkpoints, a launch takes no more arrays than it may, and work stays near the
+  /// order of the text so that few temporaries live at once.
+  bounded,
+};
+
+/// In an order that reads every old value before it is overwritten. `fewest_launches` gives nothing
+/// if there would be so many that the repeated code outgrows the text. Throws LanguageError.
+std::optional<std::vector<Group>> group_tasks(const TypedProgram& program,
+                                              std::span<const Binding> bindings,
+                                              std::span<const Source> sources, Reuse reuse,
+                                              Strategy strategy);
 
 }  // namespace ocblas::templates::language

@@ -51,14 +51,12 @@ void mark_rows(Launch& launch, std::span<const Binding> bindings,
   }
 }
 
-void check_array_count(const Launch& launch) {
-  const size_t count =
-      launch.graph.arrays().size() + launch.graph.outputs().size() + (launch.product ? 1 : 0);
-  if (count < Space::kMaxOperands) return;
-  throw LanguageError(LanguageError::Kind::too_large,
-                      format_text("one launch would read and write {} tensors and results of "
-                                  "reductions or products, and the limit is {}",
-                                  count, Space::kMaxOperands - 1));
+/// A reduction's layout takes one more of a space's operands, for positions.
+constexpr size_t kMaxArrays = Space::kMaxOperands - 1;
+
+bool fits(const Launch& launch) {
+  const Graph& graph = launch.graph;
+  return graph.arrays().size() + graph.outputs().size() + (launch.product ? 1 : 0) <= kMaxArrays;
 }
 
 /// The output of the group that holds just what the task leaves, so that it needs no temporary.
@@ -98,12 +96,10 @@ Launch launch_of(const Graph& graph, const Group& group, std::span<const Port> o
   return {extract(graph, outputs, sources, values), group.along, std::move(product)};
 }
 
-}  // namespace
-
-Launches launches_in_order(const TypedProgram& program, std::span<const Binding> bindings,
-                           std::vector<Source> sources, Reuse reuse) {
-  const Graph& graph = program.graph;
-  const std::vector<Group> groups = group_tasks(program, bindings, reuse);
+/// Returns nothing if some launch would take too many arrays.
+std::optional<Launches> launches_of(const Graph& graph, std::span<const Group> groups,
+                                    std::span<const Binding> bindings,
+                                    std::vector<Source> sources) {
   const std::vector<bool> is_handed_on = handed_on(groups, graph.nodes().size());
   const std::vector<Shape> shapes = shapes_of(graph, bindings);
   Launches result;
@@ -123,11 +119,27 @@ Launches launches_in_order(const TypedProgram& program, std::span<const Binding>
       }
     }
     Launch& launch = result.all.emplace_back(launch_of(graph, group, outputs, sources));
-    check_array_count(launch);
+    if (!fits(launch)) return std::nullopt;
     if (group.along.axes != 0) mark_rows(launch, bindings, result.temporaries);
     for (const Port& port : kept) sources[port.node] = {Source::Kind::array, port.tag};
   }
   return result;
+}
+
+}  // namespace
+
+Launches launches_in_order(const TypedProgram& program, std::span<const Binding> bindings,
+                           const std::vector<Source>& sources, Reuse reuse) {
+  for (const Strategy strategy : {Strategy::fewest_launches, Strategy::bounded}) {
+    const auto groups = group_tasks(program, bindings, sources, reuse, strategy);
+    if (!groups) continue;
+    if (std::optional<Launches> launches = launches_of(program.graph, *groups, bindings, sources))
+      return std::move(*launches);
+  }
+  throw LanguageError(
+      LanguageError::Kind::too_large,
+      format_text("a CUDA function takes more than {} different arrays, which is the limit",
+                  kMaxArrays - 1));
 }
 
 Launches launches_by_shape(const Graph& graph, std::span<const Binding> bindings,

@@ -37,7 +37,7 @@ struct Launches {
 /// Of a program with reductions or products, in their order. `sources` names the nodes that the
 /// host works out. Throws LanguageError.
 Launches launches_in_order(const TypedProgram& program, std::span<const Binding> bindings,
-                           std::vector<Source> sources, Reuse reuse);
+                           const std::vector<Source>& sources, Reuse reuse);
 
 /// Of an elementwise program. Each launch computes the outputs of one shape from the values that
 /// the call started with, and repeats what it needs of the others' work. It reads another's output

@@ -88,12 +88,8 @@ Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool 
     return result;
   }
   result.launches = launches_in_order(program, bindings, sources, Reuse::on_chip);
-  try {
-    Launches apart = launches_in_order(program, bindings, sources, Reuse::next_launch);
-    if (apart.all.size() > result.launches.all.size()) result.apart = std::move(apart);
-  } catch (const LanguageError&) {
-    return result;  // it has too many temporaries, and the first way is only slower
-  }
+  Launches apart = launches_in_order(program, bindings, sources, Reuse::next_launch);
+  if (apart.all.size() > result.launches.all.size()) result.apart = std::move(apart);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "templates/language/checkpoints.hpp"
 #include "templates/language/products.hpp"
 
 namespace ocblas::templates::language {
@@ -41,15 +42,49 @@ std::vector<bool> live_nodes(const Graph& graph, std::span<const Task> outputs) 
   return is_live;
 }
 
-/// By node: those that a product cannot read from a tensor.
-std::vector<bool> computed_factors(const Graph& graph, const std::vector<bool>& is_live) {
-  std::vector<bool> is_factor(is_live.size());
-  for (size_t id = 0; id < is_live.size(); ++id) {
-    if (!is_live[id] || graph.nodes()[id].primitive != Primitive::product) continue;
-    for (const NodeId operand : graph.nodes()[id].operands)
-      is_factor[operand] = graph.nodes()[operand].primitive != Primitive::array;
+using Kinds = std::vector<std::optional<Task::Kind>>;
+
+/// By node: the tasks that any schedule has.
+Kinds kinds_of(const Graph& graph, const std::vector<bool>& is_live,
+               std::span<const NodeId> saved) {
+  Kinds kinds(is_live.size());
+  for (NodeId id = 0; id < kinds.size(); ++id) {
+    const Node& node = graph.nodes()[id];
+    if (!is_live[id]) continue;
+    if (is_reduction(node.primitive)) {
+      kinds[id] = Task::Kind::reduction;
+    } else if (node.primitive == Primitive::product) {
+      kinds[id] = Task::Kind::product;
+      for (const NodeId factor : node.operands) {
+        if (!kinds[factor] && graph.nodes()[factor].primitive != Primitive::array)
+          kinds[factor] = Task::Kind::stored;
+      }
+    } else if (node.primitive == Primitive::call || std::ranges::find(saved, id) != saved.end()) {
+      kinds[id] = Task::Kind::value;
+    }
   }
-  return is_factor;
+  return kinds;
+}
+
+void add_checkpoints(Kinds& kinds, const Graph& graph, const std::vector<bool>& is_live,
+                     std::span<const Shape> shapes, std::span<const Source> sources) {
+  std::vector<Role> roles;
+  for (NodeId id = 0; id < kinds.size(); ++id) {
+    const Primitive primitive = graph.nodes()[id].primitive;
+    if (!is_live[id]) {
+      roles.push_back(Role::unused);
+    } else if (kinds[id] || primitive == Primitive::array) {
+      roles.push_back(Role::leaf);
+    } else if (primitive == Primitive::constant || sources[id].kind == Source::Kind::scalar) {
+      roles.push_back(Role::given);
+    } else {
+      roles.push_back(Role::computed);
+    }
+  }
+  const std::vector<bool> is_checkpoint = checkpoints_of(graph, shapes, roles);
+  for (NodeId id = 0; id < kinds.size(); ++id) {
+    if (is_checkpoint[id]) kinds[id] = Task::Kind::stored;
+  }
 }
 
 }  // namespace
@@ -73,7 +108,7 @@ std::vector<Shape> shapes_of(const Graph& graph, std::span<const Binding> bindin
 }
 
 std::vector<Task> tasks_of(const TypedProgram& program, std::span<const Binding> bindings,
-                           std::span<const NodeId> saved) {
+                           std::span<const Source> sources, const Keeping& keeping) {
   const Graph& graph = program.graph;
   std::vector<Task> outputs;
   for (const Port& port : graph.outputs()) {
@@ -86,25 +121,22 @@ std::vector<Task> tasks_of(const TypedProgram& program, std::span<const Binding>
   }
 
   const std::vector<Shape> shapes = shapes_of(graph, bindings);
-  const std::vector<bool> is_factor = computed_factors(graph, is_live);
+  Kinds kinds = kinds_of(graph, is_live, keeping.saved);
+  if (keeping.has_checkpoints) add_checkpoints(kinds, graph, is_live, shapes, sources);
   std::vector<Task> tasks;
   std::vector<std::optional<size_t>> task_at(shapes.size());
   for (NodeId id = 0; id < shapes.size(); ++id) {
     const Node& node = graph.nodes()[id];
-    if (!is_live[id]) continue;
-    if (is_reduction(node.primitive)) {
-      tasks.push_back({Task::Kind::reduction, id, Along::of(node)});
-    } else if (node.primitive == Primitive::product) {
-      tasks.push_back({Task::Kind::product, id, {shapes[id], 0}});
-      tasks.back().family = {node.operands[0], shapes[node.operands[1]].extents, node.position};
-    } else if (node.primitive == Primitive::call || std::ranges::find(saved, id) != saved.end()) {
-      tasks.push_back({Task::Kind::value, id, {shapes[id], 0}});
-    } else if (is_factor[id]) {
-      tasks.push_back({Task::Kind::factor, id, {shapes[id], 0}});
-    } else {
-      continue;
+    const std::optional<Task::Kind> kind = kinds[id];
+    if (!kind) continue;
+    Task& task = tasks.emplace_back(Task{*kind, id, {shapes[id], 0}});
+    if (kind == Task::Kind::reduction) {
+      task.along = Along::of(node);
+      task.family = {node.operands[0], task.along.shape.extents, task.along.axes};
+    } else if (kind == Task::Kind::product) {
+      task.family = {node.operands[0], shapes[node.operands[1]].extents, node.position};
     }
-    find_needs(tasks.back(), graph, bindings, task_at);
+    find_needs(task, graph, bindings, task_at);
     task_at[id] = tasks.size() - 1;
   }
   for (Task& output : outputs)

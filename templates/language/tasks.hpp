@@ -2,6 +2,7 @@
 
 #include "templates/language/reductions.hpp"
 #include "templates/language/typing.hpp"
+#include "templates/passes.hpp"
 
 namespace ocblas::templates::language {
 
@@ -11,7 +12,7 @@ struct Task {
     reduction,
     product,
     value,   ///< a user's function, which shares a launch with neither; or an old value to save
-    factor,  ///< of a product, which must find it in memory; it goes wherever an output could
+    stored,  ///< a product's factor or a checkpoint; it goes wherever an output could
     output,
   };
 
@@ -22,13 +23,14 @@ struct Task {
     NodeId node;
   };
 
-  /// Products may share a launch if they agree in this and in their shape.
+  /// Products may share a launch if they agree in this and in their shape. Reductions that agree in
+  /// it may share their running state, as the parts of a variance do.
   struct Family {
-    NodeId left;
-    Shape::Extents right;
-    uint32_t contraction;
+    NodeId operand;          ///< a product's left factor
+    Shape::Extents extents;  ///< of a product's right factor, or of what is reduced
+    uint32_t axes;           ///< or a product's contraction
 
-    bool operator==(const Family&) const = default;
+    auto operator<=>(const Family&) const = default;
   };
 
   Kind kind;
@@ -37,15 +39,21 @@ struct Task {
   uint32_t tag = 0;             ///< of an output
   std::vector<size_t> needs{};  ///< earlier tasks
   std::vector<Access> reads{};
-  Family family{};  ///< of a product
+  Family family{};
 };
 
 /// Each node's shape, as far as its value varies.
 std::vector<Shape> shapes_of(const Graph& graph, std::span<const Binding> bindings);
 
-/// What the outputs with elements need. The arrays in `saved` are copied before they are read.
-/// Throws LanguageError.
+/// What a schedule keeps in memory although it need not.
+struct Keeping {
+  bool has_checkpoints = false;
+  std::vector<NodeId> saved{};  ///< arrays that are copied before they are read
+};
+
+/// What the outputs with elements need. `sources` names the nodes that the host works out. Throws
+/// LanguageError.
 std::vector<Task> tasks_of(const TypedProgram& program, std::span<const Binding> bindings,
-                           std::span<const NodeId> saved);
+                           std::span<const Source> sources, const Keeping& keeping);
 
 }  // namespace ocblas::templates::language
