@@ -19,7 +19,10 @@ bool divides_by_sum(const Graph& graph, const Node& node) {
 /// log keeps its digits near 0.
 std::optional<NodeId> shifted_under_log(const Graph& graph, NodeId id) {
   uint32_t axes = 0;
-  for (const Primitive step : {Primitive::log, Primitive::sum, Primitive::exp}) {
+  const bool leaves_one_out = graph.nodes()[id].primitive == Primitive::log1p;
+  for (const Primitive step :
+       leaves_one_out ? std::array{Primitive::log1p, Primitive::sum_less_one, Primitive::exp}
+                      : std::array{Primitive::log, Primitive::sum, Primitive::exp}) {
     if (graph.nodes()[id].primitive != step) return std::nullopt;
     axes |= graph.nodes()[id].position;
     id = graph.nodes()[id].operands[0];
@@ -37,8 +40,11 @@ bool passes_error_on(const Graph& graph, NodeId id) {
   const Node& node = graph.nodes()[id];
   switch (node.primitive) {
     case Primitive::select: return true;
-    case Primitive::sum: return graph.nodes()[node.operands[0]].primitive == Primitive::exp;
-    case Primitive::log: return shifted_under_log(graph, id).has_value();
+    case Primitive::sum:
+    case Primitive::sum_less_one:
+      return graph.nodes()[node.operands[0]].primitive == Primitive::exp;
+    case Primitive::log:
+    case Primitive::log1p: return shifted_under_log(graph, id).has_value();
     case Primitive::sub: return shifted_under_log(graph, node.operands[1]) == node.operands[0];
     default: return divides_by_sum(graph, node);
   }

@@ -3,6 +3,7 @@
 #include "ptxgen/error.hpp"
 #include "ptxgen/math/cast.hpp"
 #include "ptxgen/math/math.hpp"
+#include "ptxgen/math/remainder.hpp"
 #include "templates/elements.hpp"
 
 namespace ocblas::templates {
@@ -31,13 +32,21 @@ Value divide(DType dtype, Value a, Value b, Accuracy accuracy) {
   return bytes_of(dtype) == 1 ? math::divide_bytes(a, b) : math::divide_integers(a, b);
 }
 
+/// As a u32. A negative count is then past every width too.
+Value shift_count(Value count) {
+  if (count.type() == Type::s32) return bitcast(Type::u32, count);
+  return convert(Type::u32, min(bitcast(Type::u64, count), 64));
+}
+
 Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
   const Accuracy accuracy = node.approximate ? Accuracy::half : Accuracy::full;
   switch (node.primitive) {
     case Primitive::cast: return cast(x[0], graph.operand_dtype(node), node.dtype);
     case Primitive::reinterpret: return reinterpret(graph.operand_dtype(node), node.dtype, x[0]);
-    case Primitive::logical_and: return x[0] & x[1];
-    case Primitive::logical_or: return x[0] | x[1];
+    case Primitive::logical_and:
+    case Primitive::bit_and: return x[0] & x[1];
+    case Primitive::logical_or:
+    case Primitive::bit_or: return x[0] | x[1];
     case Primitive::logical_not: return ~x[0];
     case Primitive::select: return select(x[2], x[0], x[1]);
     case Primitive::less: return x[0] < x[1];
@@ -49,6 +58,10 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
     case Primitive::mul: return x[0] * x[1];
     case Primitive::div: return divide(node.dtype, x[0], x[1], accuracy);
     case Primitive::fma: return fma(x[0], x[1], x[2]);
+    case Primitive::shift_left: return x[0] << shift_count(x[1]);
+    case Primitive::shift_right: return x[0] >> shift_count(x[1]);
+    case Primitive::bit_xor: return x[0] ^ x[1];
+    case Primitive::fmod: return math::fmod(x[0], x[1]);
     case Primitive::neg: return -x[0];
     case Primitive::abs: return abs(x[0]);
     case Primitive::min: return min_nan(x[0], x[1]);

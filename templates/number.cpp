@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace ocblas::templates {
 namespace {
@@ -47,6 +48,14 @@ uint64_t whole_result(Primitive primitive, Number a, Number b) {
     case P::add: return a.bits + b.bits;
     case P::sub: return a.bits - b.bits;
     case P::mul: return a.bits * b.bits;
+    case P::div:
+      if (b.whole() == 0 || b.whole() == -1) return a.bits * b.bits;
+      return static_cast<uint64_t>(a.whole() / b.whole());
+    case P::shift_left: return b.bits < 64 ? a.bits << b.bits : 0;
+    case P::shift_right: return static_cast<uint64_t>(a.whole() >> std::min<uint64_t>(b.bits, 63));
+    case P::bit_and: return a.bits & b.bits;
+    case P::bit_or: return a.bits | b.bits;
+    case P::bit_xor: return a.bits ^ b.bits;
     case P::neg: return 0 - a.bits;
     case P::abs: return a.whole() < 0 ? 0 - a.bits : a.bits;
     case P::min: return a.whole() < b.whole() ? a.bits : b.bits;
@@ -57,6 +66,39 @@ uint64_t whole_result(Primitive primitive, Number a, Number b) {
 /// A NaN loses, and -0 is below +0.
 double smaller(double a, double b) {
   return a == b && std::signbit(b) ? b : a <= b ? a : std::fmin(a, b);
+}
+
+Wide sigmoid(Wide z) { return 1 / (1 + std::exp(-z)); }
+
+Wide softplus(Wide x) { return std::max<Wide>(x, 0) + std::log1p(std::exp(-std::abs(x))); }
+
+Wide activation_result(Primitive primitive, Wide x) {
+  constexpr Wide kRootHalf = std::numbers::sqrt2_v<Wide> / 2;
+  constexpr Wide kDensity = std::numbers::inv_sqrtpi_v<Wide> * kRootHalf;
+  // Each function has reached its limit by here, and stopping avoids 0 times infinity.
+  constexpr Wide kFar = 2000;
+  const Wide factor = std::max(x, -kFar);
+  const Wide held = std::min(factor, kFar);
+  const Wide cube = 0.044715L * held * held * held;
+  const Wide gelu_argument = 4 * kDensity * (held + cube);
+  switch (primitive) {
+    case P::sigmoid: return sigmoid(x);
+    case P::silu: return factor * sigmoid(x);
+    case P::gelu: return factor * sigmoid(gelu_argument);
+    case P::gelu_erf: return factor * std::erfc(-x * kRootHalf) / 2;
+    case P::softplus: return softplus(x);
+    case P::mish: return factor * std::tanh(softplus(x));
+    case P::sigmoid_slope: return sigmoid(x) * sigmoid(-x);
+    case P::tanh_slope: return 4 * sigmoid(2 * x) * sigmoid(-2 * x);
+    case P::silu_slope: return sigmoid(held) * (1 + held * sigmoid(-held));
+    case P::gelu_slope:
+      return sigmoid(gelu_argument) *
+             (1 + 4 * kDensity * (held + 3 * cube) * sigmoid(-gelu_argument));
+    default: {
+      const Wide slope = std::erfc(-x * kRootHalf) / 2 + held * kDensity * std::exp(-x * x / 2);
+      return x < -1 ? -std::abs(slope) : slope;  // An underflow keeps its sign.
+    }
+  }
 }
 
 Wide function_result(Primitive primitive, Wide x) {
@@ -73,7 +115,8 @@ Wide function_result(Primitive primitive, Wide x) {
     case P::tan: return std::tan(x);
     case P::tanh: return std::tanh(x);
     case P::erf: return std::erf(x);
-    default: return std::erfc(x);
+    case P::erfc: return std::erfc(x);
+    default: return activation_result(primitive, x);
   }
 }
 
@@ -92,6 +135,7 @@ double real_result(Primitive primitive, std::span<const Number> x) {
     case P::max: return std::isunordered(a, b) ? a + b : -smaller(-a, -b);
     case P::fmin: return smaller(a, b);
     case P::fmax: return -smaller(-a, -b);
+    case P::fmod: return std::fmod(a, b);
     case P::floor: return std::floor(a);
     case P::ceil: return std::ceil(a);
     case P::round: return std::nearbyint(a);
@@ -125,8 +169,8 @@ uint64_t carried_bits(Number x, DType dtype) {
 
 bool can_evaluate(Primitive primitive, DType operand) {
   if (primitive == P::cast || (primitive >= P::select && primitive <= P::logical_not)) return true;
-  if (primitive < P::add || primitive > P::powi) return false;
-  return operand == DType::f64 || (operand == DType::i64 && primitive != P::div);
+  if (primitive < P::add || primitive >= P::product) return false;
+  return operand == DType::f64 || operand == DType::i64;
 }
 
 Number evaluate(Primitive primitive, DType result, DType operand, std::span<const Number> x) {

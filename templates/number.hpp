@@ -30,8 +30,7 @@ Number cast(Number x, DType from, DType to);
 /// The bits of a kernel parameter of the type that `dtype` is carried in.
 uint64_t carried_bits(Number x, DType dtype);
 
-/// `operand` is the first operand's type. The host leaves narrow arithmetic and the activations to
-/// the kernel, so that they have one definition.
+/// `operand` is the first operand's type. The host does arithmetic only in f64 and i64.
 bool can_evaluate(Primitive primitive, DType operand);
 
 Number evaluate(Primitive primitive, DType result, DType operand, std::span<const Number> x);

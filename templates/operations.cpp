@@ -47,9 +47,14 @@ Term hard_swish(X x) { return max(x[0], -3) * hard_sigmoid(x); }
 /// The slope of a rectifier, which is NaN at NaN.
 Term kink(Term x, TermOrNumber below) { return select(x > 0, 1, select(x <= 0, below, x)); }
 
-Term axpby(X x) { return apply(P::fma, {x[2], x[0], x[3] * x[1]}); }
+// Adding -0 changes nothing, not even a zero's sign.
+Term axpby(X x) {
+  const Term second = x[3] * x[1];
+  const Term sum = apply(P::fma, {x[2], x[0], select(x[3] == 0, -0.0, second)});
+  return select(x[2] == 0, select(x[3] == 0, 0, second), sum);
+}
 
-Term close(X x) { return apply(P::abs, {x[0] - x[1]}) <= x[2]; }
+Term close(X x) { return either(x[0] == x[1], apply(P::abs, {x[0] - x[1]}) <= x[2]); }
 
 Term safe_div(X x) { return select(apply(P::abs, {x[1]}) > x[2], x[0] / x[1], 0); }
 
@@ -119,7 +124,7 @@ constexpr auto kOperations = std::to_array<Operation>({
     {"min", kTwo, {}, kAny, binary<P::min>, "the smaller; NaN wins"},
     {"fmax", kTwo, {}, kReal, binary<P::fmax>, "the larger; NaN loses"},
     {"fmin", kTwo, {}, kReal, binary<P::fmin>, "the smaller; NaN loses"},
-    {"axpby", kTwo, {"alpha", "beta"}, kReal, axpby, "fma(alpha, a, beta * b)"},
+    {"axpby", kTwo, {"alpha", "beta"}, kReal, axpby, "fma(alpha, a, beta * b); a coefficient of 0 leaves its array out"},
     {"swiglu", kTwo, {}, kReal, times_second<P::silu>, "silu(a) * b"},
     {"geglu", kTwo, {}, kReal, times_second<P::gelu>, "gelu(a) * b"},
 
@@ -129,7 +134,7 @@ constexpr auto kOperations = std::to_array<Operation>({
     {"less_equal", kTwo, {}, kAny, [](X x) { return x[0] <= x[1]; }, "a <= b, as 1 or 0"},
     {"equal", kTwo, {}, kAny, [](X x) { return x[0] == x[1]; }, "a == b, as 1 or 0"},
     {"not_equal", kTwo, {}, kAny, [](X x) { return x[0] != x[1]; }, "a != b, as 1 or 0"},
-    {"close", kTwo, {"tol"}, kReal, close, "abs(a - b) <= tol, as 1 or 0"},
+    {"close", kTwo, {"tol"}, kReal, close, "a == b or abs(a - b) <= tol, as 1 or 0"},
 
     {"fma", kThree, {}, kReal, [](X x) { return apply(P::fma, {x[0], x[1], x[2]}); }, "a * b + c, fused"},
     {"where", kThree, {}, kAny, [](X x) { return select(x[0] != 0, x[1], x[2]); }, "a != 0 ? b : c"},

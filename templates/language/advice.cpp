@@ -21,16 +21,14 @@ constexpr std::string_view kNoQuotes = "write the expression without quotes";
 
 // clang-format off
 constexpr auto kSymbols = std::to_array<Replacement>({
-    {"^", "write '**' for a power, as in x**2"}, {"\u00B2", "write '**2'"}, {"\u00B3", "write '**3'"},
+    {"\u00B2", "write '**2'"}, {"\u00B3", "write '**3'"},
     {"\u2212", kMinus}, {"\u2010", kMinus}, {"\u2011", kMinus}, {"\u2013", kMinus}, {"\u2014", kMinus},
     {"\u00D7", kTimes}, {"\u00B7", kTimes}, {"\u22C5", kTimes}, {"\u2217", kTimes}, {".*", kTimes},
     {"\u00F7", "write '/'"}, {"\u2264", "write '<='"}, {"\u2265", "write '>='"},
     {"\u2260", "write '!='"}, {"<>", "write '!='"}, {"=<", "write '<='"}, {"=>", "write '>='"},
     {"\u03C0", "write 'pi'"}, {"\u221E", "write 'inf'"}, {"\u221A", "write sqrt(x)"},
-    {"&&", "write 'and'"}, {"&", "write 'and'"}, {"||", "write 'or'"},
-    {"|", "write 'or', or abs(x) for a size"}, {"~", "write 'not'"},
-    {"//", "write '#' for a comment, or floor(a / b)"}, {"/*", "write '#' for a comment"},
-    {"%", "write a - b * floor(a / b)"}, {"**=", "write x = x**p"}, {":=", "write '='"},
+    {"&&", "write 'and'"}, {"||", "write 'or'"}, {"/*", "write '#' for a comment"},
+    {"**=", "write x = x**p"}, {":=", "write '='"},
     {"?", "write where(condition, a, b)"},
     {"[", kBrackets}, {"]", kBrackets}, {"{", kBrackets}, {"}", kBrackets},
     {"\"", kNoQuotes}, {"'", kNoQuotes}, {"`", kNoQuotes}, {"\u201C", kNoQuotes}, {"\u2018", kNoQuotes},
@@ -41,13 +39,25 @@ constexpr auto kFunctions = std::to_array<Replacement>({
     {"select", "where"}, {"if", "where"}, {"rint", "round"}, {"float", "f32"}, {"float32", "f32"},
     {"double", "f64"}, {"float64", "f64"}, {"half", "f16"}, {"float16", "f16"},
     {"bfloat16", "bf16"}, {"int", "i32"}, {"int32", "i32"}, {"long", "i64"}, {"int64", "i64"},
-    {"int8", "i8"}, {"uint8", "u8"}, {"cast", "f32"},
+    {"int8", "i8"}, {"uint8", "u8"}, {"cast", "f32"}, {"amax", "max"}, {"amin", "min"}, {"fabs", "abs"},
 });
 
 /// Functions that the language lacks, and that a near name would be the wrong advice for.
 constexpr auto kFormulas = std::to_array<Replacement>({
     {"log10", "log(x) / log(10)"}, {"sinh", "(expm1(x) - expm1(-x)) / 2"},
     {"cosh", "(exp(x) + exp(-x)) / 2"}, {"isnan", "x != x"}, {"relu6", "clamp(x, 0, 6)"},
+    {"mod", "a % b"}, {"remainder", "a % b"}, {"floor_divide", "a // b"}, {"divide", "a / b"},
+    {"fmod", "sign(a) * (abs(a) % abs(b))"}, {"std", "sqrt(var(x))"}, {"cbrt", "sign(x) * abs(x)**(1/3)"},
+    {"isinf", "abs(x) == inf"}, {"isfinite", "abs(x) < inf"}, {"any", "max(bool(x))"}, {"all", "min(bool(x))"},
+});
+
+/// Functions of NumPy and C that the language lacks. One of these is no slip for a near name.
+constexpr auto kAbsent = std::to_array<std::string_view>({
+    "sort", "argsort", "topk", "median", "cumsum", "cumprod", "prod", "diff", "roll", "flip", "tile",
+    "pad", "dot", "norm", "inv", "det", "diag", "tril", "triu", "rand", "sinc", "erfinv", "expit", "logit",
+    "asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh", "arcsin", "arccos", "arctan", "cot",
+    "exp10", "logb", "ldexp", "frexp", "selu", "celu", "prelu", "glu", "reglu", "softsign", "softmin",
+    "nanmax", "nanmin", "nansum", "nanmean", "u16", "u32", "u64", "i16", "f8",
 });
 // clang-format on
 
@@ -100,12 +110,10 @@ std::string advice_on_character(std::string_view text) {
 
 std::string advice_on_number(std::string_view text, std::string_view number,
                              std::string_view suffix) {
-  const bool is_hexadecimal = number == "0" && suffix.size() > 1 && lower_case(suffix[0]) == 'x';
-  const bool is_product =
-      !is_hexadecimal && name_length(suffix) == suffix.size() && lower_case(suffix) != "e";
+  const bool is_product = name_length(suffix) == suffix.size() && lower_case(suffix) != "e";
   return quoted(text) + " is not a number; write " +
          (is_product ? quoted(format_text("{}*{}", number, suffix)) + " for a product"
-                     : "it in decimal, as 12, 0.5 or 1e-5");
+                     : "it as 12, 0.5, 1e-5 or 0xFF");
 }
 
 std::string advice_on_word(std::string_view word) {
@@ -113,6 +121,13 @@ std::string advice_on_word(std::string_view word) {
   if (lower == "if") return "; write where(condition, a, b)";
   if (lower == "and" || lower == "or") return "; write " + quoted(lower);
   return "; write '*' for a product, or ';' between statements";
+}
+
+std::string advice_on_name(std::string_view name) {
+  for (const std::string_view constant : {"pi", "inf", "nan", "True", "False"}) {
+    if (lower_case(constant) == lower_case(name)) return "; the constant is " + quoted(constant);
+  }
+  return "";
 }
 
 std::optional<std::string> closest(std::string_view name, std::span<const std::string> known) {
@@ -133,7 +148,8 @@ std::string advice_on_function(std::string_view name, std::span<const std::strin
   for (const auto& [written, instead] : kFormulas) {
     if (written == lower_case(name)) return format_text("{}; write {}", start, instead);
   }
-  std::optional<std::string> meant = closest(name, known);
+  const bool is_absent = std::ranges::count(kAbsent, lower_case(name)) > 0;
+  std::optional<std::string> meant = is_absent ? std::nullopt : closest(name, known);
   for (const auto& [written, instead] : kFunctions) {
     if (written == lower_case(name)) meant = instead;
   }

@@ -21,6 +21,9 @@ std::string advice_on_number(std::string_view text, std::string_view number,
 /// On a word that stands where an operator should. It is empty or starts with "; ".
 std::string advice_on_word(std::string_view word);
 
+/// On a name that nothing is bound to. It is empty or starts with "; ".
+std::string advice_on_name(std::string_view name);
+
 /// On a call of a function that is not one of `known`.
 std::string advice_on_function(std::string_view name, std::span<const std::string> known);
 

@@ -54,11 +54,13 @@ Syntax call_of(std::string_view name, Place place, std::span<const std::string> 
 void complete(Syntax& call, std::string_view name) {
   const Reduction* namesake =
       call.operation == nullptr ? nullptr : find_reduction(call.operation->name);
-  if (namesake != nullptr && (call.operands.size() == 1 || call.axis)) {
+  if (namesake != nullptr && (call.operands.size() == 1 || call.axis || call.keepdims)) {
     call.kind = Syntax::Kind::reduction;
     call.reduction = namesake;
   }
-  const bool takes_axis = call.reduction != nullptr && !call.reduction->is_composite;
+  const bool takes_axis = call.reduction != nullptr && call.reduction->arity == 1;
+  if (call.keepdims && (call.reduction == nullptr || call.reduction->is_composite))
+    fail(call.place, quoted(name) + " keeps its operand's shape, and takes no keepdims");
   if (call.axis && !takes_axis) {
     fail(call.place,
          quoted(name) + (call.reduction == nullptr ? " is not a reduction, and takes no axis"

@@ -19,9 +19,10 @@ constexpr std::array kBlanks{" "sv,      "\t"sv,     "\f"sv,     "\v"sv,     "\u
                              "\u2009"sv, "\u200B"sv, "\u202F"sv, "\u3000"sv, kByteOrderMark};
 
 /// Longer ones first.
-constexpr std::array kSymbols{"**"sv, "<="sv, ">="sv, "=="sv, "!="sv, "+="sv, "-="sv,
-                              "*="sv, "/="sv, "+"sv,  "-"sv,  "*"sv,  "/"sv,  "@"sv,
-                              "<"sv,  ">"sv,  "="sv,  "("sv,  ")"sv,  ","sv,  ";"sv};
+constexpr auto kSymbols = std::to_array<std::string_view>(
+    {"//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+=",
+     "-=",  "*=",  "/=",  "%=", "&=", "|=", "^=", "+",  "-",  "*",  "/",  "%",
+     "@",   "&",   "|",   "^",  "~",  "<",  ">",  "=",  "(",  ")",  ",",  ";"});
 
 /// The bytes that were meant as one number, so that `2x` and `1.2.3` are refused whole.
 size_t number_length(std::string_view text) {
@@ -43,6 +44,14 @@ std::string bare_digits(std::string_view text) {
     if (!separates) digits.push_back(text[i]);
   }
   return digits;
+}
+
+/// The number modulo 2^64.
+int64_t low_bits(std::string_view digits, uint64_t base) {
+  uint64_t bits = 0;
+  for (const char c : digits)
+    bits = bits * base + static_cast<uint64_t>(is_digit(c) ? c - '0' : lower_case(c) - 'a' + 10);
+  return static_cast<int64_t>(bits);
 }
 
 }  // namespace
@@ -97,13 +106,25 @@ Token Lexer::number() {
   }
   if (error != std::errc()) fail(place, quoted(token.text) + " is outside the range of f64");
 
-  // 2^63 is let in for the sake of the lowest i64.
-  uint64_t size = 0;
-  const auto whole = std::from_chars(digits.data(), end, size);
-  if (whole.ptr == end && whole.ec == std::errc() && size <= uint64_t{1} << 63) {
+  if (std::ranges::all_of(digits, is_digit)) {
     token.kind = Token::Kind::integer;
-    token.whole = static_cast<int64_t>(size);
+    token.whole = low_bits(digits, 10);
   }
+  return token;
+}
+
+Token Lexer::hexadecimal() {
+  const Place place = place_;
+  Token token{Token::Kind::integer, take(name_length(rest_)), place};
+  std::string digits(token.text.substr(2));
+  std::erase(digits, '_');
+  if (digits.empty() || digits.find_first_not_of("0123456789abcdefABCDEF") != std::string::npos)
+    fail(place, quoted(token.text) + " is not a number; after 0x write 0 to 9 and A to F");
+  const char* end = digits.data() + digits.size();
+  if (std::from_chars(digits.data(), end, token.real, std::chars_format::hex).ec != std::errc())
+    fail(place, quoted(token.text) + " is outside the range of f64");
+  token.whole = low_bits(digits, 16);
+  token.is_hexadecimal = true;
   return token;
 }
 
@@ -123,6 +144,7 @@ Token Lexer::next() {
   const Place place = place_;
   if (rest_.empty()) return {Token::Kind::end, {}, place};
   if (take_line_end()) return {Token::Kind::line_end, {}, place};
+  if (rest_.starts_with("0x") || rest_.starts_with("0X")) return hexadecimal();
   if (is_digit(rest_[0]) || (rest_[0] == '.' && rest_.size() > 1 && is_digit(rest_[1]))) {
     return number();
   }

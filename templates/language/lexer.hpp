@@ -12,8 +12,9 @@ struct Token {
   Kind kind;
   std::string_view text;  ///< `and`, `or` and `not` are symbols
   Place place;
-  double real = 0;  ///< of an integer too
-  int64_t whole = 0;
+  double real = 0;    ///< of an integer too
+  int64_t whole = 0;  ///< modulo 2^64
+  bool is_hexadecimal = false;
 
   bool is(std::string_view symbol) const { return kind == Kind::symbol && text == symbol; }
 };
@@ -31,6 +32,7 @@ class Lexer {
   bool take_line_end();
   void skip_blanks();
   Token number();
+  Token hexadecimal();
   Token symbol();
 
   std::string_view rest_;

@@ -2,12 +2,14 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <set>
 #include <utility>
 
 #include "ptxgen/float_environment.hpp"
 #include "templates/language/advice.hpp"
 #include "templates/language/functions.hpp"
 #include "templates/language/lexer.hpp"
+#include "templates/language/operators.hpp"
 #include "templates/language/program.hpp"
 
 namespace ocblas::templates::language {
@@ -16,7 +18,20 @@ namespace {
 using Kind = Syntax::Kind;
 
 /// How tightly an operator binds, as in Python.
-enum Level : uint8_t { kOr, kAnd, kNot, kComparison, kSum, kProduct, kSign, kPower };
+enum Level : uint8_t {
+  kOr,
+  kAnd,
+  kNot,
+  kComparison,
+  kBitOr,
+  kBitXor,
+  kBitAnd,
+  kShift,
+  kSum,
+  kProduct,
+  kSign,
+  kPower
+};
 
 struct Operator {
   std::string_view symbol;
@@ -34,10 +49,17 @@ constexpr auto kOperators = std::to_array<Operator>({
     {">=", kComparison, Kind::comparison, "greater_equal"},
     {"==", kComparison, Kind::comparison, "equal"},
     {"!=", kComparison, Kind::comparison, "not_equal"},
+    {"|", kBitOr, Kind::operation, "|"},
+    {"^", kBitXor, Kind::operation, "^"},
+    {"&", kBitAnd, Kind::operation, "&"},
+    {"<<", kShift, Kind::operation, "<<"},
+    {">>", kShift, Kind::operation, ">>"},
     {"+", kSum, Kind::operation, "add"},
     {"-", kSum, Kind::operation, "sub"},
     {"*", kProduct, Kind::operation, "mul"},
-    {"/", kProduct, Kind::operation, "div"},
+    {"/", kProduct, Kind::operation, "/"},
+    {"//", kProduct, Kind::operation, "//"},
+    {"%", kProduct, Kind::operation, "%"},
     {"@", kProduct, Kind::product},
     {"**", kPower, Kind::power},
 });
@@ -47,11 +69,22 @@ const Operator* find_operator(std::string_view symbol) {
   return found == kOperators.end() ? nullptr : found;
 }
 
-std::optional<double> constant_named(std::string_view name) {
-  if (name == "pi") return std::numbers::pi;
-  if (name == "inf") return HUGE_VAL;
-  if (name == "nan") return std::nan("");
-  return std::nullopt;
+/// The operator of an assignment such as `+=`, or null.
+const Operator* update_operator(const Token& token) {
+  if (token.kind != Token::Kind::symbol || !token.text.ends_with('=')) return nullptr;
+  const Operator* op = find_operator(token.text.substr(0, token.text.size() - 1));
+  return op != nullptr && op->level > kComparison ? op : nullptr;
+}
+
+std::optional<Syntax> constant_named(const Token& name) {
+  const auto real = [&](double value) {
+    return Syntax{.kind = Kind::real, .place = name.place, .real = value};
+  };
+  if (name.text == "pi") return real(std::numbers::pi);
+  if (name.text == "inf") return real(HUGE_VAL);
+  if (name.text == "nan") return real(std::nan(""));
+  if (name.text != "True" && name.text != "False") return std::nullopt;
+  return Syntax{.kind = Kind::truth, .place = name.place, .whole = name.text == "True" ? 1 : 0};
 }
 
 std::string describe(const Token& token) {
@@ -94,7 +127,8 @@ class Parser {
     if (token_.is(",")) advice = "; write 0.5 for a fraction, or ';' between statements";
     if (token_.is("="))
       advice =
-          "; write '==' to compare, and give a function's arguments by position, except for axis=";
+          "; write '==' to compare, and give a function's arguments by position, except for axis= "
+          "and keepdims=";
     expected(format_text("an operator or {}", what), advice);
   }
 
@@ -112,10 +146,12 @@ class Parser {
   }
 
   SyntaxId add(const Operator& op, Place place, SyntaxId left, SyntaxId right) {
-    return add({.kind = op.kind,
-                .place = place,
-                .operands = {left, right},
-                .operation = find_operation(op.operation)});
+    const SyntaxId id = add({.kind = op.kind,
+                             .place = place,
+                             .operands = {left, right},
+                             .operation = operation_of_operator(op.operation)});
+    if (op.level >= kBitOr && op.level <= kBitAnd) unbracketed_.insert(id);
+    return id;
   }
 
   VariableId variable(const Token& name) {
@@ -139,20 +175,23 @@ class Parser {
   void statement() {
     if (token_.kind != Token::Kind::name) {
       const bool continues = !program_.statements.empty() && find_operator(token_.text) != nullptr;
+      if (token_.is("//")) expected("a name to assign to", "; write '#' for a comment");
       expected("a name to assign to", continues ? kHowToContinue : "; write 'y = ...'");
     }
     const Token name = advance();
-    const bool updates = token_.is("+=") || token_.is("-=") || token_.is("*=") || token_.is("/=");
-    if (!updates && !token_.is("=")) expected("'='", "; a statement has the form 'y = ...'");
-    if (constant_named(name.text))
+    const Operator* update = update_operator(token_);
+    if (update == nullptr && !token_.is("="))
+      expected("'='", "; a statement has the form 'y = ...'");
+    if (constant_named(name))
       fail(name.place, quoted(name.text) + " is a constant; assign to another name");
     const VariableId target = variable(name);
     const Token assignment = advance();
-    const SyntaxId old = updates ? read(name) : 0;
+    const SyntaxId old = update != nullptr ? read(name) : 0;
     const SyntaxId value = expression(kOr);
-    if (updates) add(*find_operator(assignment.text.substr(0, 1)), assignment.place, old, value);
+    if (update != nullptr) add(*update, assignment.place, old, value);
     if (!at_statement_end()) expected_operator_or("the end of the statement");
 
+    unbracketed_.clear();
     program_.variables[target].is_assigned = true;
     last_assignments_[target] = program_.statements.size();
     program_.statements.push_back({target, name.place, std::exchange(nodes_, {})});
@@ -170,24 +209,47 @@ class Parser {
     return inner;
   }
 
+  /// `x^2` is far more often meant as a power.
+  void check_after_caret(Place place) const {
+    const bool is_number = token_.kind == Token::Kind::real || token_.kind == Token::Kind::integer;
+    if (!is_number || token_.is_hexadecimal) return;
+    fail(place,
+         "'^' is exclusive or; write '**' for a power, as in x**2, or the mask in hexadecimal, as "
+         "in x ^ 0x2");
+  }
+
+  /// Python reads `a < b & c < d` as `a < (b & c) < d`, which is seldom what was meant.
+  void check_in_chain(SyntaxId comparison) const {
+    for (const SyntaxId side : nodes_[comparison].operands) {
+      if (!unbracketed_.contains(side)) continue;
+      fail(nodes_[side].place,
+           format_text("'{0}' binds more tightly than the comparisons that it stands among; write "
+                       "(a < b) {0} (c < d), or a < (b {0} c) < d",
+                       nodes_[side].operation->name));
+    }
+  }
+
   /// Takes the operators that bind at least as tightly as `level`.
   SyntaxId expression(Level level) {
     SyntaxId left = operand(level);
-    std::optional<SyntaxId> compared;  // the right side of the comparison just read
+    std::optional<SyntaxId> comparison;  // the one just read
     for (;;) {
       const Operator* op =
           token_.kind == Token::Kind::symbol ? find_operator(token_.text) : nullptr;
       if (op == nullptr || op->level < level) return left;
       const Place place = advance().place;
+      if (op->level == kBitXor) check_after_caret(place);
       const SyntaxId right = op->level == kPower ? nested(kSign, place)
                                                  : expression(static_cast<Level>(op->level + 1));
-      if (op->level == kComparison && compared) {
-        const SyntaxId link = add(*op, place, *compared, right);
-        left = add(*find_operator("and"), place, left, link);
+      if (op->level == kComparison && comparison) {
+        check_in_chain(*comparison);
+        comparison = add(*op, place, nodes_[*comparison].operands[1], right);
+        check_in_chain(*comparison);
+        left = add(*find_operator("and"), place, left, *comparison);
       } else {
         left = add(*op, place, left, right);
+        comparison = op->level == kComparison ? std::optional(left) : std::nullopt;
       }
-      compared = op->level == kComparison ? std::optional(right) : std::nullopt;
     }
   }
 
@@ -197,19 +259,20 @@ class Parser {
       advance();
       return add({Kind::logical_not, place, {nested(kNot, place)}});
     }
-    if (token_.is("+") || token_.is("-")) {
-      const bool negates = advance().is("-");
+    if (token_.is("+") || token_.is("-") || token_.is("~")) {
+      const Token sign = advance();
       const SyntaxId inner = nested(kSign, place);
-      return negates ? add({.kind = Kind::operation,
-                            .place = place,
-                            .operands = {inner},
-                            .operation = find_operation("neg")})
-                     : inner;
+      if (sign.is("+")) return inner;
+      return add({.kind = Kind::operation,
+                  .place = place,
+                  .operands = {inner},
+                  .operation = operation_of_operator(sign.is("-") ? "neg" : "~")});
     }
     if (token_.is("(")) {
       advance();
       const SyntaxId inner = nested(kOr, place);
       close(place);
+      unbracketed_.erase(inner);
       return inner;
     }
     return token_.kind == Token::Kind::name ? named(advance()) : number();
@@ -225,8 +288,10 @@ class Parser {
 
   SyntaxId number() {
     if (token_.kind != Token::Kind::real && token_.kind != Token::Kind::integer) {
-      expected("a number, a name or '('",
-               token_.kind == Token::Kind::line_end ? kHowToContinue : "");
+      expected("a number, a name or '('", token_.kind == Token::Kind::line_end ? kHowToContinue
+                                          : token_.is("|")  ? "; write abs(x) for a size"
+                                          : token_.is("//") ? "; write '#' for a comment"
+                                                            : "");
     }
     const Token token = advance();
     const Kind kind = token.kind == Token::Kind::real ? Kind::real : Kind::integer;
@@ -235,18 +300,20 @@ class Parser {
 
   SyntaxId named(const Token& name) {
     if (token_.is("(")) return call(name);
-    const std::optional<double> constant = constant_named(name.text);
-    return constant ? add({.kind = Kind::real, .place = name.place, .real = *constant})
-                    : read(name);
+    std::optional<Syntax> constant = constant_named(name);
+    return constant ? add(std::move(*constant)) : read(name);
   }
 
   SyntaxId call(const Token& name) {
     Syntax node = call_of(name.text, name.place, user_functions_);
     const Place opening = advance().place;
     while (!token_.is(")")) {
-      if (node.axis) expected("')' after the axis");
-      if (token_.text == "axis" && Lexer(lexer_).next().is("=")) {
+      if (!node.axis && take_keyword("axis")) {
         node.axis = axis();
+      } else if (!node.keepdims && take_keyword("keepdims")) {
+        node.keepdims = keepdims();
+      } else if (node.axis || node.keepdims) {
+        expected(node.axis ? "')' after the axis" : "')' after keepdims");
       } else {
         node.operands.push_back(nested(kOr, opening));
       }
@@ -258,11 +325,23 @@ class Parser {
     return add(std::move(node));
   }
 
+  bool take_keyword(std::string_view name) {
+    if (token_.text != name || !Lexer(lexer_).next().is("=")) return false;
+    advance();
+    advance();
+    return true;
+  }
+
+  bool keepdims() {
+    if (token_.text != "True" && token_.text != "False") expected("True or False for keepdims");
+    const bool keeps = advance().text == "True";
+    if (!token_.is(",") && !token_.is(")")) expected("')' after keepdims");
+    return keeps;
+  }
+
   int64_t axis() {
-    advance();
-    advance();
     const bool is_negative = (token_.is("-") || token_.is("+")) && advance().is("-");
-    if (token_.kind != Token::Kind::integer)
+    if (token_.kind != Token::Kind::integer || token_.real >= 0x1p63)
       expected("one whole number for the axis, as in axis=-1");
     const int64_t number = advance().whole;
     if (!token_.is(",") && !token_.is(")")) expected("')' after the axis");
@@ -276,7 +355,8 @@ class Parser {
   Token token_;
   std::span<const std::string> user_functions_;
   Program program_;
-  std::vector<Syntax> nodes_;  ///< of the statement being read
+  std::vector<Syntax> nodes_;       ///< of the statement being read
+  std::set<SyntaxId> unbracketed_;  ///< its `&`, `|` and `^` that stand in no brackets of their own
   std::map<std::string_view, VariableId> ids_;
   std::vector<size_t> last_assignments_;  ///< each assigned variable's latest statement
   size_t node_count_ = 0;

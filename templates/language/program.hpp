@@ -25,6 +25,7 @@ struct Syntax {
   enum class Kind : uint8_t {
     real,
     integer,
+    truth,  ///< `True` or `False`
     variable,
     operation,
     comparison,  ///< an operation too, but its result stays a bool
@@ -42,11 +43,12 @@ struct Syntax {
   Place place;
   std::vector<SyntaxId> operands{};  ///< earlier nodes of its statement
   double real = 0;                   ///< of an integer too
-  int64_t whole = 0;
+  int64_t whole = 0;                 ///< modulo 2^64
   VariableId variable = 0;
   const Operation* operation = nullptr;
   const Reduction* reduction = nullptr;
   std::optional<int64_t> axis{};
+  std::optional<bool> keepdims{};
   DType dtype = DType::f32;  ///< what a cast gives
   std::string function{};    ///< what a user_call calls
 };

@@ -1,136 +1,63 @@
 #include "templates/language/promotion.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
+
+#include "templates/language/comparisons.hpp"
+#include "templates/language/pixel_arithmetic.hpp"
+#include "templates/language/scalar_terms.hpp"
 
 namespace ocblas::templates::language {
 namespace {
 
-using Values = std::span<const Typed>;
+using Values = Promotion::Values;
 
-bool is_untyped(const Typed& x) { return !x.dtype; }
-bool is_untyped_integer(const Typed& x) { return x.whole.has_value(); }
-bool is_float(const Typed& x) { return x.dtype && kFloatTypes.has(*x.dtype); }
+bool has_float(Values x) { return std::ranges::any_of(x, &Typed::is_float); }
+bool are_integers(Values x) { return std::ranges::all_of(x, &Typed::is_integer); }
+bool are_bools(Values x) { return std::ranges::all_of(x, &Typed::is_bool); }
 
-Term constant(Term beside, int64_t value) {
-  return beside.graph->constant(Number::from_whole(value), DType::i64);
+/// The type of a result. It is nothing for an untyped real.
+std::optional<DType> result_type(Values x, bool takes_integers = true) {
+  if (has_float(x) || (takes_integers && are_integers(x))) return common_type(x);
+  return std::nullopt;
 }
 
-/// Whether an untyped integer is in a type's range. Its i64 form may have wrapped on the way,
-/// which its f64 form then shows.
-Term fits(const Typed& x, DType integer) {
-  const Term whole = *x.whole;
-  const auto [lowest, highest] = range_of(integer);
-  const Term drift = apply(Primitive::abs, {cast(whole, DType::f64) - x.term});
-  return both(both(whole >= constant(whole, lowest), whole <= constant(whole, highest)),
-              drift < 0x1p62);
+Typed as_result(Term term, std::optional<DType> dtype) {
+  return {cast(term, computed_dtype(dtype.value_or(DType::f64))), dtype};
 }
 
-bool is_known_to_fit(const Typed& x, DType integer) {
-  return fits(x, integer).constant().value_or(Number{0}).bits != 0;
+/// A comparison that is called by its name gives 1 or 0 in its operands' type.
+Typed compare_as_number(const Operation& operation, Values x) {
+  const Typed truth = compare(operation, x);
+  return truth.is_scalar ? truth : as_result(truth.term, result_type(x));
 }
 
-/// Whether an untyped integer is an i64 as it was given, and so cannot have wrapped.
-bool is_plain(const Typed& x) { return x.term.node == cast(*x.whole, DType::f64).node; }
-
-/// An untyped integer's f64 form may have been rounded already, so it serves only past i64.
-Term as_float(const Typed& x, DType dtype) {
-  if (x.unrounded && dtype == DType::f64) return *x.unrounded;
-  if (!x.whole) return cast(x.term, dtype);
-  const Term exact = cast(*x.whole, dtype);
-  return is_plain(x) ? exact : select(fits(x, DType::i64), exact, cast(x.term, dtype));
+/// As an i32 or an i64. Past i64 every power has reached its limit, so only the parity matters.
+Term integer_exponent(const Typed& k) {
+  if (k.dtype) return cast(k.term, k.dtype == DType::i64 ? DType::i64 : DType::i32);
+  if (is_known_to_fit(k, DType::i32)) return cast(*k.whole, DType::i32);
+  if (is_plain(k)) return *k.whole;
+  const Term parity = apply(Primitive::bit_and, {*k.whole, integer_constant(k.term, 1)});
+  const Term even = clamped(k, {INT64_MIN, INT64_MAX - 1});
+  return select(fits(k, DType::i64), *k.whole, even + parity);
 }
 
-DType promoted(DType a, DType b) {
-  if (a == b || b == DType::boolean) return a;
-  if (a == DType::boolean) return b;
-  if (kFloatTypes.has(a) != kFloatTypes.has(b)) return kFloatTypes.has(a) ? a : b;
-  if (bytes_of(a) == bytes_of(b)) return kFloatTypes.has(a) ? DType::f32 : DType::i32;
-  return bytes_of(a) > bytes_of(b) ? a : b;
-}
-
-Term truth_of(const Typed& x) { return rounded(x, DType::boolean); }
-
-Typed from_truth(Term truth, Values operands) {
-  if (!std::ranges::all_of(operands, is_untyped)) return with_type(truth);
-  return untyped_integer(cast(truth, DType::i64));
-}
-
-/// Whether operands that have wrapped still give the right low bits.
-bool survives_wrapping(const Operation& operation) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"add", "sub", "mul", "neg", "square", "scale", "add_scalar", "fill"});
-  return std::ranges::find(kNames, operation.name) != kNames.end();
-}
-
-/// In f64, and for integers exactly in i64 as well. `7 / 2` is 3.5.
-Typed of_scalars(const Operation& operation, Values x) {
-  std::vector<Term> reals;
-  std::vector<Term> wholes;
-  for (const Typed& value : x) {
-    reals.push_back(as_float(value, DType::f64));
-    if (value.whole) wholes.push_back(*value.whole);
+/// Nothing if a side is computed in floating point, where there would be nothing to gain.
+std::shared_ptr<const Choice> choice_between(Term condition, Values sides) {
+  int count = 0;
+  for (const Typed& side : sides) {
+    if (!side.is_untyped_scalar() && !side.is_integer() && !side.choice) return nullptr;
+    count += side.choice ? side.choice->sides : 1;
   }
-  const Term real = operation.define(reals);
-  const bool is_truth = real.dtype() == DType::boolean;
-  const bool stays_whole =
-      wholes.size() == x.size() && operation.dtypes.has(DType::i64) && operation.name != "div";
-  if (!stays_whole) return is_truth ? from_truth(real, x) : Typed{real};
-
-  Term whole = cast(operation.define(wholes), DType::i64);
-  for (const Typed& value : x) {
-    if (survives_wrapping(operation) || is_plain(value)) continue;
-    whole = select(fits(value, DType::i64), whole, cast(real, DType::i64));
-  }
-  // An integer has no -0, and adding 0 takes that away.
-  return is_truth ? untyped_integer(whole) : Typed{real + 0, std::nullopt, whole};
+  if (count > Choice::kMostSides) return nullptr;
+  return std::make_shared<const Choice>(Choice{condition, sides[0], sides[1], count});
 }
 
-/// Of two integer literals, if that is an i64.
-std::optional<int64_t> exact_power(const Typed& base, const Typed& exponent) {
-  if (!base.whole || !exponent.whole) return std::nullopt;
-  if (!is_known_to_fit(base, DType::i64) || !is_known_to_fit(exponent, DType::u8))
-    return std::nullopt;
-  int64_t result = 1;
-  for (int64_t i = exponent.whole->constant()->whole(); i > 0; --i) {
-    if (__builtin_mul_overflow(result, base.whole->constant()->whole(), &result))
-      return std::nullopt;
-  }
-  return result;
+bool is_one_of(const Operation& operation, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, operation.name) != names.end();
 }
 
 }  // namespace
-
-DType common_type(Values values) {
-  DType common = DType::boolean;
-  for (const Typed& x : values) {
-    if (x.dtype) common = promoted(common, *x.dtype);
-  }
-  if (kFloatTypes.has(common)) return common;
-  if (std::ranges::any_of(values, [](const Typed& x) { return !x.dtype && !x.whole; }))
-    return DType::f32;
-  if (common != DType::boolean) return common;
-  const bool are_small = std::ranges::all_of(
-      values, [](const Typed& x) { return x.dtype || is_known_to_fit(x, DType::i32); });
-  return are_small ? DType::i32 : DType::i64;
-}
-
-Typed with_type(Term term) { return {cast(term, computed_dtype(term.dtype())), term.dtype()}; }
-
-Typed untyped_integer(Term whole) { return {cast(whole, DType::f64), std::nullopt, whole}; }
-
-Term rounded(const Typed& x, DType dtype) {
-  if (kFloatTypes.has(dtype)) return as_float(x, dtype);
-  if (!x.whole) return cast(x.term, dtype);
-  return cast(select(fits(x, DType::i64), *x.whole, cast(x.term, DType::i64)), dtype);
-}
-
-Typed logical(Primitive primitive, Values x) {
-  const Term first = truth_of(x[0]);
-  return from_truth(
-      x.size() == 1 ? apply(primitive, {first}) : apply(primitive, {first, truth_of(x[1])}), x);
-}
 
 void Promotion::require(Term holds, Term shown, const std::string& before,
                         const std::string& after) {
@@ -141,17 +68,23 @@ void Promotion::require(Term holds, Term shown, const std::string& before,
     throw LanguageError(LanguageError::Kind::invalid,
                         requirement.message(shown.constant().value().real()));
   }
-  requirements_.push_back(std::move(requirement));
+  conditions_.requirements.push_back(std::move(requirement));
+}
+
+void Promotion::require_fit(const Typed& x, DType dtype, std::string_view advice) {
+  const auto [lowest, highest] = range_of(dtype);
+  require(fits(x, dtype), x.term, "the scalar ",
+          format_text(" is used as {0}, which holds {1} to {2}; {3}, or write {0}(...) to wrap it",
+                      name_of(dtype), lowest, highest, advice));
 }
 
 Term Promotion::as(const Typed& x, DType dtype) {
-  if (kFloatTypes.has(dtype)) return as_float(x, computed_dtype(dtype));
-  if (!x.whole) return cast(x.term, computed_dtype(dtype));
-  const auto [lowest, highest] = range_of(dtype);
-  require(fits(x, dtype), x.term, "the scalar ",
-          format_text(" is used as {}, which holds {} to {}; cast the other operand, as in {}(x)",
-                      name_of(dtype), lowest, highest, dtype == DType::i64 ? "f64" : "i64"));
-  return cast(*x.whole, dtype);
+  if (x.whole && kIntegerTypes.has(dtype)) {
+    require_fit(x, dtype,
+                dtype == DType::i64 ? "cast the other operand, as in f64(x)"
+                                    : "cast the other operand, as in i64(x)");
+  }
+  return rounded(x, computed_dtype(dtype));
 }
 
 std::vector<Term> Promotion::all_as(Values x, DType dtype) {
@@ -160,77 +93,147 @@ std::vector<Term> Promotion::all_as(Values x, DType dtype) {
   return terms;
 }
 
-// The condition's type counts only where neither choice has one.
-Typed Promotion::choose(Values x) {
-  const Values choices = x.subspan(1);
-  const bool takes_condition = std::ranges::all_of(choices, is_untyped) && is_float(x[0]);
-  const DType dtype = common_type(takes_condition ? x : choices);
-  const std::vector<Term> terms = all_as(choices, dtype);
-  Typed result{select(truth_of(x[0]), terms[0], terms[1]), dtype};
-  // The choices' real partner may come later, as in `where(x > 0, 0.1, 0.2) * x`.
-  const auto is_scalar = [](const Typed& choice) { return is_untyped(choice) || choice.unrounded; };
-  if (result.term.dtype() == DType::f32 && std::ranges::all_of(choices, is_scalar)) {
-    result.unrounded = select(truth_of(x[0]), as(x[1], DType::f64), as(x[2], DType::f64));
-  }
+void Promotion::check_integers(const Operation& operation, Values x) const {
+  const auto other = std::ranges::find_if_not(x, &Typed::is_integer);
+  if (other == x.end()) return;
+  const std::string_view advice = operation.name == "^" ? "write '**' for a power"
+                                  : is_one_of(operation, {"<<", ">>"})
+                                      ? "cast it, as in i32(x)"
+                                      : "bracket each comparison, as in (a < b) & (c < d)";
+  fail(place_,
+       format_text("'{}' takes integers and bools, and an operand is {}; {}", operation.name,
+                   other->dtype ? name_of(*other->dtype) : "a real", advice),
+       LanguageError::Kind::not_supported);
+}
+
+Typed Promotion::arithmetic(const Operation& operation, Values x) {
+  if (are_untyped_scalars(x)) return of_scalars(operation, x);
+  const std::optional<DType> dtype = result_type(x, operation.dtypes.has(DType::i64));
+  Typed result = as_result(operation.define(all_as(x, dtype.value_or(DType::f64))), dtype);
+  result.in_f32 = pixel_arithmetic(operation, x, result, conditions_);
   return result;
 }
 
-Typed Promotion::whole_power(const Operation& powi, Values x) {
-  const std::optional<DType> given = x[1].dtype;
-  if (!x[1].whole && (!given || kFloatTypes.has(*given) || given == DType::i64)) {
-    fail(place_, "powi takes an exponent that fits i32; write powi(x, i32(k)) or pow(x, p)");
+// An f64 could not tell what these give for a scalar past i64, so such a one is refused.
+Typed Promotion::integer_division(const Operation& operation, Values x) {
+  if (!are_untyped_scalars(x) || !are_integers(x)) return arithmetic(operation, x);
+  const std::vector<Term> wholes = all_as(x, DType::i64);
+  Typed result = integer_scalar(operation.define(wholes));
+  // The lowest i64 over -1 wraps, which the f64 form must show.
+  if (operation.name != "%") result.term = select(wholes[1] == -1, 0 - x[0].term, result.term);
+  return result;
+}
+
+Typed Promotion::bitwise(const Operation& operation, Values x) {
+  check_integers(operation, x);
+  if (are_bools(x)) {
+    if (operation.name == "^") return compare(*find_operation("not_equal"), x);
+    if (operation.name == "~") return logical(Primitive::logical_not, x);
+    return logical(operation.name == "&" ? Primitive::logical_and : Primitive::logical_or, x);
   }
-  const Term exponent = as(x[1], DType::i32);
-  if (is_float(x[0])) return {powi.define(std::array{x[0].term, exponent}), x[0].dtype};
-  const Term result = powi.define(std::array{as_float(x[0], DType::f64), exponent});
-  return std::ranges::all_of(x, is_untyped) ? Typed{result} : with_type(cast(result, DType::f32));
+  if (!are_untyped_scalars(x)) return arithmetic(operation, x);
+  return integer_scalar(operation.define(all_as(x, DType::i64)));
+}
+
+Typed Promotion::shift(const Operation& operation, Values x) {
+  check_integers(operation, x);
+  if (!x[1].whole) return arithmetic(operation, x);
+  // Every type holds 64, which shifts all its bits out.
+  const Term nearest = clamped(x[1], {-1, 64});
+  const Term count = select(nearest < 0, 64, nearest);
+  const DType dtype = x[0].whole ? DType::i64 : common_type(x.first(1));
+  const Term result = operation.define(std::array{as(x[0], dtype), cast(count, dtype)});
+  return x[0].whole ? integer_scalar(result) : with_type(result);
+}
+
+Typed Promotion::clamp(const Operation& operation, Values x) {
+  if (are_untyped_scalars(x.subspan(1))) {
+    const Typed is_above = compare(*find_operation("greater"), x.subspan(1));
+    require(is_above.whole.value() == 0, x[1].term, "lo is ", ", which is above hi");
+  }
+  if (are_untyped_scalars(x) || !are_integers(x)) return arithmetic(operation, x);
+  // A bound beyond its own end of the type holds nothing back.
+  const DType dtype = common_type(x);
+  const auto [lowest, highest] = range_of(dtype);
+  std::array<Typed, 3> held{x[0], x[1], x[2]};
+  for (const size_t i : {size_t{1}, size_t{2}}) {
+    if (!x[i].whole) continue;
+    const Term is_slack = i == 1 ? x[i].term < 0 : x[i].term > 0;
+    const Term end = integer_constant(x[i].term, i == 1 ? lowest : highest);
+    const Term is_dropped =
+        both(is_slack, templates::apply(Primitive::logical_not, {fits(x[i], dtype)}));
+    held[i].whole = select(is_dropped, end, *x[i].whole);
+    held[i].term = select(is_dropped, cast(end, DType::f64), x[i].term);
+  }
+  return with_type(operation.define(all_as(held, dtype)));
+}
+
+Typed Promotion::choose(const Operation& operation, Values x) {
+  const Term condition = rounded(x[0], DType::boolean);
+  const Values sides = x.subspan(1);
+  if (are_untyped_scalars(x))
+    return of_scalars(operation, std::array{truth_scalar(condition), x[1], x[2]});
+  const std::optional<DType> dtype = result_type(sides);
+  const std::vector<Term> terms = all_as(sides, dtype.value_or(DType::f64));
+  Typed result{select(condition, terms[0], terms[1]), dtype};
+  if (!result.is_float()) result.choice = choice_between(condition, sides);
+  return result;
+}
+
+Typed Promotion::exponentiate(const Operation& operation, Values x) {
+  if (!x[1].is_integer()) {
+    if (operation.name != "powi") return arithmetic(operation, x);
+    fail(place_, "powi takes an integer exponent; write powi(x, i32(k)) or pow(x, p)");
+  }
+  const std::optional<DType> dtype = result_type(x.first(1), false);
+  const Term base = as(x[0], dtype.value_or(DType::f64));
+  const Term result = templates::apply(Primitive::powi, {base, integer_exponent(x[1])});
+  return are_untyped_scalars(x) ? real_scalar(result) : Typed{result, dtype};
 }
 
 Typed Promotion::apply(const Operation& operation, Values x) {
-  if (operation.scalar_rule == ScalarRule::i32) return whole_power(operation, x);
-  if (operation.scalar_rule == ScalarRule::ordered && is_untyped(x[1]) && is_untyped(x[2])) {
-    require(templates::apply(Primitive::logical_not, {x[1].term > x[2].term}), x[1].term,
-            format_text("{} is ", operation.scalars[0]),
-            format_text(", which is above {}", operation.scalars[1]));
-  }
-  if (std::ranges::all_of(x, is_untyped)) return of_scalars(operation, x);
-  if (operation.name == "where") return choose(x);
+  if (is_one_of(operation, {"div", "//", "%"})) return integer_division(operation, x);
+  if (is_one_of(operation, {"&", "|", "^", "~"})) return bitwise(operation, x);
+  if (is_one_of(operation, {"<<", ">>"})) return shift(operation, x);
+  if (is_one_of(operation, {"pow", "pow_scalar", "powi"})) return exponentiate(operation, x);
+  if (is_one_of(operation, {"floor", "ceil", "round", "trunc"}) && x[0].is_integer()) return x[0];
+  if (is_one_of(operation,
+                {"less", "less_equal", "greater", "greater_equal", "equal", "not_equal"}))
+    return compare_as_number(operation, x);
+  if (operation.name == "clamp") return clamp(operation, x);
 
-  DType dtype = common_type(x);
-  if (!operation.dtypes.has(dtype)) dtype = DType::f32;
-  // f32's pow is not exact, and 3**3 must not be stored to an integer as 26.
-  const bool is_integer_power =
-      operation.name.starts_with("pow") && std::ranges::none_of(x, is_float);
-  const Term result = operation.define(all_as(x, is_integer_power ? DType::f64 : dtype));
-  return {cast(result, computed_dtype(dtype)), dtype};
-}
-
-Typed Promotion::compare(const Operation& operation, Values x) {
-  if (std::ranges::all_of(x, is_untyped)) return of_scalars(operation, x);
-  DType dtype = common_type(x);
-  // Any integer can be compared with any other, so `u8 < 300` is true.
-  const auto may_not_fit = [&](const Typed& value) {
-    return is_untyped_integer(value) && !is_known_to_fit(value, dtype);
-  };
-  if (kIntegerTypes.has(dtype) && std::ranges::any_of(x, may_not_fit)) dtype = DType::i64;
-  return with_type(operation.define(all_as(x, dtype)));
+  Typed result = operation.name == "where" ? choose(operation, x) : arithmetic(operation, x);
+  if (is_one_of(operation, {"where", "min", "max"})) result.is_truth = are_bools(x.last(2));
+  return result;
 }
 
 Typed Promotion::power(const Typed& base, const Typed& exponent) {
-  if (const std::optional<int64_t> exact = exact_power(base, exponent)) {
-    return untyped_integer(constant(base.term, *exact));
-  }
+  if (const std::optional<Typed> exact = literal_power(base, exponent)) return *exact;
   const std::optional<Number> known =
-      is_untyped(exponent) ? exponent.term.constant() : std::nullopt;
-  // An integer to the real power 2.0 is a float, like any integer beside a real.
-  if (known && known->real() == 2 && (exponent.whole || is_float(base))) {
-    return apply(*find_operation("square"), {&base, 1});
+      exponent.is_untyped_scalar() ? rounded(exponent, DType::f64).constant() : std::nullopt;
+  if (!known || known->real() != 2)
+    return apply(*find_operation("pow"), std::array{base, exponent});
+  Typed factor = base;
+  if (base.is_integer() && !exponent.whole) {
+    factor = {.term = rounded(base, DType::f64), .is_scalar = base.is_untyped_scalar()};
+  } else if (base.is_integer() && base.dtype) {
+    factor = with_type(rounded(base, DType::i64));
   }
-  return apply(*find_operation("pow"), std::array{base, exponent});
+  return apply(*find_operation("square"), {&factor, 1});
+}
+
+Term Promotion::stored(const Typed& x, DType dtype) {
+  if (!kIntegerTypes.has(dtype)) return rounded(x, dtype);
+  if (x.whole) require_fit(x, dtype, "bind a wider output");
+  if (x.choice && x.is_integer()) {
+    stored(x.choice->if_true, dtype);
+    stored(x.choice->if_false, dtype);
+  }
+  return rounded(x, dtype);
 }
 
 std::vector<Term> Promotion::carried(Values x) {
-  const bool has_partner = !std::ranges::all_of(x, is_untyped);
+  const bool has_partner = !are_untyped_scalars(x);
   std::vector<Term> terms;
   for (const Typed& value : x) {
     DType dtype = value.dtype.value_or(has_partner   ? common_type(x)

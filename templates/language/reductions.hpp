@@ -28,6 +28,12 @@ struct Reduction {
   bool is_composite = false;  ///< it works along the last axis, and gives its operand's shape
 };
 
+/// In the type of `x`. Rows of one element need no kernel, nor do sums of nothing.
+Term reduce(Primitive primitive, Term x, const Along& along);
+
+/// An integer becomes an untyped real.
+Typed as_real(const Typed& x);
+
 std::span<const Reduction> all_reductions();
 
 /// Null if there is none of that name.

@@ -41,7 +41,7 @@ HostTerms::HostTerms(const TypedProgram& program, const std::vector<bool>& is_on
     places_[id] = static_cast<uint32_t>(steps_.size());
     steps_.push_back({std::move(node), operand_dtype});
   }
-  for (Requirement requirement : program.requirements) {
+  for (Requirement requirement : program.conditions.requirements) {
     if (!is_on_host[requirement.holds]) continue;
     requirement.holds = places_[requirement.holds];
     requirement.shown = places_[requirement.shown];

@@ -5,7 +5,8 @@
 
 #include "ptxgen/float_environment.hpp"
 #include "templates/approximations.hpp"
-#include "templates/language/characters.hpp"
+#include "templates/language/advice.hpp"
+#include "templates/language/comparisons.hpp"
 #include "templates/language/products.hpp"
 #include "templates/language/reductions.hpp"
 #include "templates/language/shaping.hpp"
@@ -20,11 +21,8 @@ void check_names(const Program& program, Bindings bindings) {
     const Variable& variable = program.variables[id];
     const bool is_bound = bindings[id].kind != Binding::Kind::none;
     if (variable.first_read && !is_bound) {
-      const std::string lower = lower_case(variable.name);
-      const bool is_constant = lower == "pi" || lower == "inf" || lower == "nan";
-      fail(*variable.first_read,
-           format_text("{} is missing from the arguments{}", quoted(variable.name),
-                       is_constant ? "; the constant is " + quoted(lower) : ""));
+      fail(*variable.first_read, format_text("{} is missing from the arguments{}",
+                                             quoted(variable.name), advice_on_name(variable.name)));
     }
     if (!variable.first_read && is_bound && !bindings[id].is_tensor()) {
       throw LanguageError(LanguageError::Kind::invalid,
@@ -86,8 +84,9 @@ class Interpreter {
     result_.value_dtypes[statement.target] = values.back().dtype;
     const Binding& target = bindings_[statement.target];
     if (target.is_tensor()) {
+      Promotion promotion(statement.place, result_.conditions);
       stores_[target.view] = {{statement.target, shapes.inserted},
-                              rounded(values.back(), target.dtype)};
+                              promotion.stored(values.back(), target.dtype)};
     } else {
       values_[statement.target] = values.back();
     }
@@ -110,10 +109,12 @@ class Interpreter {
     const Binding& binding = bindings_[id];
     switch (binding.kind) {
       case Binding::Kind::tensor: return with_type(graph.array("", binding.dtype, id));
-      case Binding::Kind::real: return Typed{graph.scalar("", DType::f64, id)};
-      case Binding::Kind::integer: return untyped_integer(graph.scalar("", DType::i64, id));
+      case Binding::Kind::real: return real_scalar(graph.scalar("", DType::f64, id));
+      case Binding::Kind::integer: return integer_scalar(graph.scalar("", DType::i64, id));
       case Binding::Kind::typed_scalar:
-        return Typed{graph.scalar("", computed_dtype(binding.dtype), id), binding.dtype};
+        return Typed{.term = graph.scalar("", computed_dtype(binding.dtype), id),
+                     .dtype = binding.dtype,
+                     .is_scalar = true};
       case Binding::Kind::none: break;
     }
     return std::nullopt;
@@ -190,15 +191,18 @@ class Interpreter {
   Typed value_of(const Syntax& node, std::span<const Typed> x, const StatementShapes& shapes,
                  size_t id) {
     Graph& graph = result_.graph;
-    Promotion promotion(node.place, result_.requirements);
+    Promotion promotion(node.place, result_.conditions);
     switch (node.kind) {
-      case Syntax::Kind::real: return {graph.constant(Number::from_real(node.real), DType::f64)};
+      case Syntax::Kind::real:
+        return real_scalar(graph.constant(Number::from_real(node.real), DType::f64));
       case Syntax::Kind::integer:
         return {graph.constant(Number::from_real(node.real), DType::f64), std::nullopt,
-                graph.constant(Number::from_whole(node.whole), DType::i64)};
+                graph.constant(Number::from_whole(node.whole), DType::i64), true};
+      case Syntax::Kind::truth:
+        return truth_scalar(graph.constant(Number::from_whole(node.whole), DType::boolean));
       case Syntax::Kind::variable: return read(node.variable, shapes.axes[id]);
       case Syntax::Kind::operation: return promotion.apply(*node.operation, x);
-      case Syntax::Kind::comparison: return promotion.compare(*node.operation, x);
+      case Syntax::Kind::comparison: return compare(*node.operation, x);
       case Syntax::Kind::power: return promotion.power(x[0], x[1]);
       case Syntax::Kind::product: return multiplied(node, x, shapes.nodes, id);
       case Syntax::Kind::logical_and: return logical(Primitive::logical_and, x);
@@ -229,11 +233,12 @@ void check_tensor_count(size_t count) {
 }
 
 TypedProgram type_program(const Program& program, Bindings bindings, const Sizes& sizes,
-                          const ResultOf& result_of) {
+                          const ResultOf& result_of, ScalarRange range) {
   check_tensor_count(static_cast<size_t>(std::ranges::count_if(bindings, &Binding::is_tensor)));
   check_names(program, bindings);
   const ptxgen::DefaultFloatEnvironment environment;
   TypedProgram result;
+  result.conditions.range = range;
   result.value_dtypes.resize(bindings.size());
   if (program.is_elementwise) result.shape_rules = shape_rules(program, bindings);
   Shaping shaping(program, bindings, sizes);

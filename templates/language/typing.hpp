@@ -18,7 +18,7 @@ struct TypedProgram {
   /// Gives every output's last value from the values that the call starts with. Ports are nameless,
   /// and tagged with their Storage; `extract` makes a kernel's graph of it.
   Graph graph;
-  std::vector<Requirement> requirements;
+  Conditions conditions;
   /// Of an elementwise program, which is typed once for all shapes.
   std::vector<ShapeRule> shape_rules;
   /// Such as the largest of no elements, each with the refusal for a call that needs it.
@@ -36,6 +36,7 @@ void check_tensor_count(size_t count);
 /// `bindings` has one entry for each variable, and `sizes` serves only messages. Throws
 /// LanguageError.
 TypedProgram type_program(const Program& program, std::span<const Binding> bindings,
-                          const Sizes& sizes = {}, const ResultOf& result_of = {});
+                          const Sizes& sizes = {}, const ResultOf& result_of = {},
+                          ScalarRange range = ScalarRange::any);
 
 }  // namespace ocblas::templates::language

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ptxgen/math/math.hpp"
+#include "templates/reduce/scaling.hpp"
 
 namespace ocblas::templates::reduce {
 namespace {
@@ -16,6 +17,9 @@ Kind kind_of(Primitive primitive) {
   switch (primitive) {
     case Primitive::sum:
     case Primitive::mean: return Kind::sum;
+    case Primitive::sum_less_one: return Kind::sum_less_one;
+    case Primitive::mean_square:
+    case Primitive::square_scale: return Kind::squares;
     case Primitive::largest: return Kind::largest;
     case Primitive::smallest: return Kind::smallest;
     case Primitive::argmax: return Kind::first_largest;
@@ -38,6 +42,11 @@ Value fold(std::span<const Piece> pieces, Value neutral, const Term& term, const
 
 Value add(Value a, Value b) { return a + b; }
 
+Values add_each(Values a, const Values& b) {
+  std::ranges::transform(a, b, a.begin(), add);
+  return a;
+}
+
 Value no_position(ptxgen::Builder& builder, Type index) {
   return builder.from_bits(index, ~uint64_t{0});
 }
@@ -58,20 +67,64 @@ Value inverse_of_count(Value count) {
   return inverse;
 }
 
+/// Over the pieces that are there. `term(x, rest)` adds an element's share to the rest, so that
+/// each takes one fma.
+template <class Term>
+Value fused_sum(std::span<const Piece> pieces, Value zero, const Term& term) {
+  Values parts;
+  for (const Piece& piece : pieces) {
+    Values pairs;
+    for (size_t i = 0; i < piece.values.size(); i += 2) {
+      const Value first = term(piece.values[i], zero);
+      pairs.push_back(i + 1 < piece.values.size() ? term(piece.values[i + 1], first) : first);
+    }
+    parts.push_back(select(piece.is_there, pairwise(pairs, add), zero));
+  }
+  return pairwise(parts, add);
+}
+
+Values sum_and_ones_of(std::span<const Piece> pieces, Value zero) {
+  const auto other = [](const Piece& piece, size_t i) {
+    return select(piece.values[i] == 1, 0, piece.values[i]);
+  };
+  const auto one = [&](const Piece& piece, size_t i) {
+    return select(piece.values[i] == 1, 1, zero);
+  };
+  return {fold(pieces, zero, other, add), fold(pieces, zero, one, add)};
+}
+
+Values squares_of(std::span<const Piece> pieces, Value zero) {
+  const Value exponent = exponent_of(pieces);
+  const Value scale = scale_of(exponent, zero.type());
+  const auto square = [&](Value x, Value rest) {
+    const Value scaled = x * scale;
+    return fma(scaled, scaled, rest);
+  };
+  return {fused_sum(pieces, zero, square), exponent};
+}
+
 /// A first estimate of the mean is taken away, exactly where the mean is large, and then corrected.
-Values moments_of(std::span<const Piece> pieces, Value total, Value zero) {
+Values moments_of(std::span<const Piece> pieces, Value zero) {
   Value count = zero;
   for (const Piece& piece : pieces)
     count = select(piece.is_there, count + piece.values.size(), count);
   const Value inverse = inverse_of_count(count);
-  const Value high = total * inverse;
+  const Value exponent = exponent_of(pieces);
+  const Value scale = scale_of(exponent, zero.type());
+  const Value estimate =
+      fused_sum(pieces, zero, [&](Value x, Value rest) { return fma(x, scale, rest); }) * inverse;
+  // The variance of equal elements must be exactly 0, however large they are.
+  const Value first = pieces[0].values[0] * scale;
+  const double closeness = zero.type() == Type::f32 ? 0x1p-20 : 0x1p-49;
+  const Value is_close = abs(estimate - first) <= abs(first) * closeness;
+  const Value high = select(is_close | (count == 0), first, estimate);
   Values rests;
   Values squares;
   for (const Piece& piece : pieces) {
-    Value rest = piece.values[0] - high;
+    Value rest = fma(piece.values[0], scale, -high);
     Value square = rest * rest;
     for (const Value value : std::span(piece.values).subspan(1)) {
-      const Value distance = value - high;
+      const Value distance = fma(value, scale, -high);
       rest = rest + distance;
       square = fma(distance, distance, square);
     }
@@ -80,16 +133,16 @@ Values moments_of(std::span<const Piece> pieces, Value total, Value zero) {
   }
   const Value rest = pairwise(rests, add);
   const Value low = rest * inverse;
-  return {count, high, low, max_nan(fma(-rest, low, pairwise(squares, add)), 0)};
+  return {count, high, low, max_nan(fma(-rest, low, pairwise(squares, add)), 0), exponent};
 }
 
-/// Chan's formula. The last value is what joins `a`'s sum of squares.
+/// Chan's formula, for states of one scale. The fourth value is what joins `a`'s sum of squares.
 Values merge_moments(const Values& a, const Values& b) {
   const Value count = a[0] + b[0];
   const Value share = b[0] * inverse_of_count(count);
   const Value high = select(a[0] == 0, b[1], a[1]);
   const Value step = (b[1] - high) + (b[2] - a[2]);
-  return {count, high, fma(step, share, a[2]), fma(step * (a[0] * share), step, b[3])};
+  return {count, high, fma(step, share, a[2]), fma(step * (a[0] * share), step, b[3]), a[4]};
 }
 
 /// Kahan's method. An infinite total has no error to carry.
@@ -109,20 +162,20 @@ Reducer::Reducer(const Graph& graph, const Node& node)
       operand_(node.operands[0]) {}
 
 int Reducer::state_bytes() const {
-  return bytes_of(dtype_) * (kind_ == Kind::moments ? 4 : 1) +
+  return bytes_of(dtype_) * static_cast<int>(width()) + (is_scaled() ? bytes_of(DType::i32) : 0) +
          (needs_positions() ? bytes_of(DType::i64) : 0);
 }
 
 Value Reducer::neutral(ptxgen::Builder& builder) const {
   const Type type = carried_type(dtype_);
-  if (kind_ == Kind::sum || kind_ == Kind::moments) return builder.integer(type, 0);
+  if (kind_ <= Kind::sum_less_one || is_scaled()) return builder.integer(type, 0);
   if (kFloatTypes.has(dtype_)) return builder.real(type, seeks_largest() ? -HUGE_VAL : HUGE_VAL);
   return builder.integer(type,
                          seeks_largest() ? range_of(dtype_).lowest : range_of(dtype_).highest);
 }
 
 Value Reducer::combine(Value a, Value b) const {
-  if (kind_ == Kind::sum || kind_ == Kind::moments) return a + b;
+  if (kind_ == Kind::sum) return a + b;
   return seeks_largest() ? max_nan(a, b) : min_nan(a, b);
 }
 
@@ -134,14 +187,18 @@ Value Reducer::combine_all(std::span<const Piece> pieces) const {
 }
 
 Values Reducer::of_nothing(ptxgen::Builder& builder, Type index) const {
-  Values state(kind_ == Kind::moments ? 4 : 1, neutral(builder));
+  Values state(width(), neutral(builder));
+  if (is_scaled()) state.push_back(least_exponent(builder, carried_type(dtype_)));
   if (needs_positions()) state.push_back(no_position(builder, index));
   return state;
 }
 
 Values Reducer::of(std::span<const Piece> pieces) const {
+  const Value nothing = neutral(pieces[0].is_there.builder());
+  if (kind_ == Kind::sum_less_one) return sum_and_ones_of(pieces, nothing);
+  if (kind_ == Kind::squares) return squares_of(pieces, nothing);
+  if (kind_ == Kind::moments) return moments_of(pieces, nothing);
   const Value all = combine_all(pieces);
-  if (kind_ == Kind::moments) return moments_of(pieces, all, neutral(all.builder()));
   if (!needs_positions()) return {all};
   const auto candidate = [&](const Piece& piece, size_t i) {
     return position_if_best(piece.values[i], piece.positions[i], all);
@@ -150,43 +207,64 @@ Values Reducer::of(std::span<const Piece> pieces) const {
                     [](Value a, Value b) { return min(a, b); })};
 }
 
+Values Reducer::rescaled(Values state, Value exponent) const {
+  const Value factor = scale_between(state.back(), exponent, carried_type(dtype_));
+  for (size_t i = 1; i + 1 < width(); ++i) state[i] = state[i] * factor;
+  state[width() - 1] = state[width() - 1] * factor * factor;
+  state.back() = exponent;
+  return state;
+}
+
 Values Reducer::merge(const Values& a, const Values& b) const {
-  if (kind_ == Kind::moments) {
-    Values merged = merge_moments(a, b);
-    merged[3] = a[3] + merged[3];
+  if (is_scaled()) {
+    const Value exponent = max(a.back(), b.back());
+    const Values first = rescaled(a, exponent);
+    const Values second = rescaled(b, exponent);
+    Values merged = kind_ == Kind::moments ? merge_moments(first, second) : second;
+    merged[width() - 1] = first[width() - 1] + merged[width() - 1];
     return merged;
   }
+  if (kind_ == Kind::sum_less_one) return add_each(a, b);
   const Value both = combine(a[0], b[0]);
   if (!needs_positions()) return {both};
   return {both, min(position_if_best(a[0], a[1], both), position_if_best(b[0], b[1], both))};
 }
 
-// Chan's formula at each level would take three times as long as these two rounds of sums.
+// Chan's formula at each level would take three times as long as these rounds of sums.
 Values Reducer::merge(const Values& state, const Lanes& lanes) const {
   if (lanes.count == 1) return state;
-  if (kind_ != Kind::moments)
+  if (!is_scaled())
     return lanes.all(state, [&](const Values& a, const Values& b) { return merge(a, b); });
-  const auto add_each = [](Values a, const Values& b) {
-    std::ranges::transform(a, b, a.begin(), add);
-    return a;
-  };
-  const Value high = lanes.first(state[1]);
-  const Value own_low = (state[1] - high) + state[2];
-  const Values sums = lanes.all({state[0], state[0] * own_low}, add_each);
+  const Value exponent = lanes.all(
+      {state.back()}, [](const Values& a, const Values& b) { return Values{max(a[0], b[0])}; })[0];
+  const Values own = rescaled(state, exponent);
+  if (kind_ == Kind::squares) return {lanes.all({own[0]}, add_each)[0], exponent};
+  const Value high = lanes.first(own[1]);
+  const Value own_low = (own[1] - high) + own[2];
+  const Values sums = lanes.all({own[0], own[0] * own_low}, add_each);
   const Value low = sums[1] * inverse_of_count(sums[0]);
   const Value step = own_low - low;
-  return {sums[0], high, low, lanes.all({fma(step * state[0], step, state[3])}, add_each)[0]};
+  const Value squares = lanes.all({fma(step * own[0], step, own[3])}, add_each)[0];
+  return {sums[0], high, low, squares, exponent};
 }
 
 Values Reducer::accumulate(const Values& total, const Values& more, Value& carry) const {
   if (kind_ == Kind::sum && kFloatTypes.has(dtype_))
     return {add_with_carry(total[0], more[0], carry)};
-  if (kind_ != Kind::moments) return merge(total, more);
-  const Values merged = merge_moments(total, more);
+  if (kind_ == Kind::sum_less_one)
+    return {add_with_carry(total[0], more[0], carry), total[1] + more[1]};
+  if (!is_scaled()) return merge(total, more);
+  const Value exponent = max(total.back(), more.back());
+  const Value factor = scale_between(total.back(), exponent, carry.type());
+  carry = carry * factor * factor;
+  const Values first = rescaled(total, exponent);
+  const Values second = rescaled(more, exponent);
+  if (kind_ == Kind::squares) return {add_with_carry(first[0], second[0], carry), exponent};
+  const Values merged = merge_moments(first, second);
   // The low part stays small, so that adding to it loses next to nothing.
   const Value high = merged[1] + merged[2];
   return {merged[0], high, merged[2] - (high - merged[1]),
-          add_with_carry(total[3], merged[3], carry)};
+          add_with_carry(first[3], merged[3], carry), exponent};
 }
 
 Value Reducer::result(const Node& node, const Values& state, Value count) {
@@ -196,7 +274,11 @@ Value Reducer::result(const Node& node, const Values& state, Value count) {
                                 ptxgen::math::Accuracy::full);
   };
   switch (node.primitive) {
-    case Primitive::mean: return over_count(state[0]);
+    case Primitive::mean:
+    case Primitive::mean_square: return over_count(state[0]);
+    case Primitive::sum_less_one: return state[0] + (state[1] - 1);
+    case Primitive::square_scale:
+    case Primitive::moment_scale: return scale_of(state.back(), type);
     case Primitive::var: return over_count(state[3]);
     case Primitive::mean_high: return state[1] + state[2];
     case Primitive::mean_low: return state[2] - ((state[1] + state[2]) - state[1]);

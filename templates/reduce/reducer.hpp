@@ -54,10 +54,13 @@ class Reducer {
  public:
   enum class Kind : uint8_t {
     sum,
+    sum_less_one,  ///< the sum of the terms that are not 1, and the count of those that are
     largest,
     smallest,
     first_largest,  ///< the value and its position
     first_smallest,
+    // These two are of the row times a scale, and end in its exponent; see scaling.hpp.
+    squares,  ///< their sum
     moments,  ///< the count, the mean in two parts, and the sum of squares about it
   };
 
@@ -85,6 +88,11 @@ class Reducer {
 
  private:
   bool seeks_largest() const { return kind_ == Kind::largest || kind_ == Kind::first_largest; }
+  bool is_scaled() const { return kind_ >= Kind::squares; }
+  /// The values of the operand's type that a state starts with.
+  size_t width() const { return kind_ == Kind::moments ? 4 : kind_ == Kind::sum_less_one ? 2 : 1; }
+  /// The same state for an exponent that is no smaller.
+  Values rescaled(Values state, ptxgen::Value exponent) const;
   ptxgen::Value neutral(ptxgen::Builder& builder) const;
   ptxgen::Value combine(ptxgen::Value a, ptxgen::Value b) const;
   ptxgen::Value combine_all(std::span<const Piece> pieces) const;

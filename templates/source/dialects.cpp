@@ -122,6 +122,9 @@ constexpr auto kWgslSpellings = std::to_array<Spelling>({
     {P::abs, f32, f32, "abs({})"},
     {P::round, f32, f32, "round({})"},
     {P::rsqrt, f32, f32, "inverseSqrt({})"},
+    {P::fmod, f32, f32, "exact_fmod({}, {})"},
+    {P::shift_left, i32, i32, "{} << u32({})"},
+    {P::shift_right, i32, i32, "{} >> u32({})"},
     // Some compilers make `!=` false for NaN.
     {P::not_equal, f32, boolean, "!({} == {})"},
     // A call is no constant expression, so it may give an infinity or NaN.
@@ -134,6 +137,21 @@ constexpr std::array kWgslLacks{P::expm1, P::log1p, P::erf, P::erfc, P::tanh, P:
 constexpr auto kWgslPreludes = std::to_array<Prelude>({
     {"f16", "enable f16;\n", "shader-f16"},
     {"from_bits", "fn from_bits(bits: i32) -> f32 { return bitcast<f32>(bits); }\n"},
+    // Its own % rounds the quotient. This is long division of the significands, a bit at a time.
+    {"exact_fmod", R"(fn exact_fmod(a: f32, b: f32) -> f32 {
+  let x = bitcast<u32>(a) & 0x7fffffffu;
+  let y = bitcast<u32>(b) & 0x7fffffffu;
+  if (y == 0u || y > 0x7f800000u || x >= 0x7f800000u) { return bitcast<f32>(x | 0x7fc00000u); }
+  if (x < y) { return a; }
+  let high = max(x >> 23u, 1u) - 1u;
+  var low = max(y >> 23u, 1u) - 1u;
+  let divisor = y - (low << 23u);
+  var rest = (x - (high << 23u)) % divisor;
+  for (var bit = low; bit < high; bit++) { rest = (rest << 1u) % divisor; }
+  for (; low > 0u && rest < 0x800000u; low--) { rest <<= 1u; }
+  return bitcast<f32>((bitcast<u32>(a) ^ x) | (rest + (low << 23u)));
+}
+)"},
 });
 
 std::string open_wgsl(std::string_view entry, Parameters parameters) {

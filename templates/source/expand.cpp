@@ -63,6 +63,14 @@ Term divide_integers(Term a, Term b) {
   return select(b == 0, 0, select(is_minus_one, 0 - a, quotient));
 }
 
+Term shift(Primitive direction, Term x, Term count) {
+  const int width = 8 * bytes_of(x.dtype());
+  const Term is_inside = both(count >= 0, count < width);
+  const Term shifted = apply(direction, {x, select(is_inside, count, 0)});
+  if (direction == P::shift_left) return select(is_inside, shifted, 0);
+  return select(is_inside, shifted, select(x < 0, -1, constant(x, 0, x.dtype())));
+}
+
 Term saturate(Term x, DType integer) {
   const auto lowest = static_cast<double>(range_of(integer).lowest);
   const auto highest = static_cast<double>(range_of(integer).highest);
@@ -109,6 +117,8 @@ std::optional<Term> with_edges_spelled_out(const Node& node, Terms x) {
     case P::neg: return 0 - x[0];
     case P::abs: return select(x[0] < 0, 0 - x[0], x[0]);
     case P::div: return divide_integers(x[0], x[1]);
+    case P::shift_left:
+    case P::shift_right: return shift(node.primitive, x[0], x[1]);
     default: return std::nullopt;
   }
 }

@@ -8,7 +8,8 @@ namespace ocblas::templates::source {
 
 /// The same computation, in what all the languages define alike. Afterwards:
 /// - there is no activation, `powi`, minimum, maximum or `lacking` function;
-/// - integers have no `neg` or `abs`, and are never divided by 0 or -1;
+/// - integers have no `neg` or `abs`, and are never divided by 0 or -1 or shifted by a count
+///   outside their width;
 /// - a cast is from a float in the integer's range, goes to and from f16 and bf16 by way of f32,
 ///   and involves no bool.
 Graph expand(const Graph& graph, std::span<const Primitive> lacking);

@@ -26,10 +26,12 @@ constexpr auto kOperators = std::to_array<Word>({
     {P::less, "{} < {}"}, {P::less_equal, "{} <= {}"}, {P::equal, "{} == {}"}, {P::not_equal, "{} != {}"},
     {P::logical_and, "{} && {}"}, {P::logical_or, "{} || {}"}, {P::logical_not, "!{}"},
     {P::add, "{} + {}"}, {P::sub, "{} - {}"}, {P::mul, "{} * {}"}, {P::div, "{} / {}"}, {P::neg, "-{}"},
+    {P::shift_left, "{} << {}"}, {P::shift_right, "{} >> {}"},
+    {P::bit_and, "{} & {}"}, {P::bit_or, "{} | {}"}, {P::bit_xor, "{} ^ {}"},
 });
 
 constexpr auto kFunctions = std::to_array<Word>({
-    {P::fma, "fma"}, {P::abs, "fabs"}, {P::floor, "floor"}, {P::ceil, "ceil"}, {P::round, "rint"},
+    {P::fma, "fma"}, {P::fmod, "fmod"}, {P::abs, "fabs"}, {P::floor, "floor"}, {P::ceil, "ceil"}, {P::round, "rint"},
     {P::trunc, "trunc"}, {P::sqrt, "sqrt"}, {P::rsqrt, "rsqrt"}, {P::exp, "exp"}, {P::exp2, "exp2"},
     {P::expm1, "expm1"}, {P::log, "log"}, {P::log2, "log2"}, {P::log1p, "log1p"}, {P::sin, "sin"},
     {P::cos, "cos"}, {P::tan, "tan"}, {P::tanh, "tanh"}, {P::erf, "erf"}, {P::erfc, "erfc"}, {P::pow, "pow"},
@@ -144,7 +146,8 @@ class BodyPrinter {
   std::string integer_arithmetic(const Node& node, std::string_view pattern, Operands x) const {
     const std::string_view wrapping = node.dtype == DType::i64 ? dialect_.u64 : dialect_.u32;
     if (wrapping.empty()) return filled(pattern, x[0], x[1]);
-    if (bytes_of(node.dtype) > 1 && node.primitive != P::div) {
+    const bool needs_sign = node.primitive == P::div || node.primitive == P::shift_right;
+    if (node.primitive == P::shift_left || (bytes_of(node.dtype) > 1 && !needs_sign)) {
       x = {converted(wrapping, x[0]), converted(wrapping, x[1])};
     }
     return converted(dialect_.type_of(node.dtype),

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ptxgen/value.hpp"
+
+namespace ocblas::ptxgen::math {
+
+/// C's fmod, of f32 or f64 values. It is exact.
+Value fmod(Value a, Value b);
+
+}  // namespace ocblas::ptxgen::math

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ptxgen/text.hpp"
+#include "templates/graph.hpp"
+
+/// What a typed program asks of its by-value scalars. The host checks it on each call.
+namespace ocblas::templates::language {
+
+/// A call that fails one is refused.
+struct Requirement {
+  NodeId holds;
+  NodeId shown;  ///< an f64 to put between the two parts of the message
+  std::string before;
+  std::string after;
+
+  std::string message(double value) const { return format_text("{}{}{}", before, value, after); }
+};
+
+/// What a program may assume of the sizes of by-value scalars.
+enum class ScalarRange : uint8_t { moderate, any };
+
+struct Conditions {
+  ScalarRange range = ScalarRange::any;
+  std::vector<Requirement> requirements{};
+  /// A call that fails one needs the program that was typed for ScalarRange::any.
+  std::vector<NodeId> assumptions{};
+};
+
+}  // namespace ocblas::templates::language

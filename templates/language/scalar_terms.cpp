@@ -1,0 +1,51 @@
+#include "templates/language/scalar_terms.hpp"
+
+#include <algorithm>
+
+namespace ocblas::templates::language {
+namespace {
+
+/// Whether operands that have wrapped still give the right low bits.
+bool survives_wrapping(const Operation& operation) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"add", "sub", "mul", "neg", "square", "scale", "add_scalar", "fill"});
+  return std::ranges::find(kNames, operation.name) != kNames.end();
+}
+
+}  // namespace
+
+Typed of_scalars(const Operation& operation, std::span<const Typed> x) {
+  std::vector<Term> reals;
+  std::vector<Term> wholes;
+  for (const Typed& value : x) {
+    reals.push_back(rounded(value, DType::f64));
+    if (value.whole) wholes.push_back(*value.whole);
+  }
+  const Term real = operation.define(reals);
+  const bool is_truth = real.dtype() == DType::boolean;
+  if (wholes.size() < x.size() || !operation.dtypes.has(DType::i64))
+    return is_truth ? truth_scalar(real) : real_scalar(real);
+
+  Term whole = cast(operation.define(wholes), DType::i64);
+  for (const Typed& value : x) {
+    if (survives_wrapping(operation) || is_plain(value)) continue;
+    whole = select(fits(value, DType::i64), whole, cast(real, DType::i64));
+  }
+  if (is_truth) return truth_scalar(whole);
+  // An integer has no -0, and adding 0 takes that away.
+  return {.term = real + 0, .whole = whole, .is_scalar = true};
+}
+
+std::optional<Typed> literal_power(const Typed& base, const Typed& exponent) {
+  if (!base.whole || !exponent.whole) return std::nullopt;
+  if (!is_known_to_fit(base, DType::i64) || !is_known_to_fit(exponent, DType::u8))
+    return std::nullopt;
+  int64_t result = 1;
+  for (int64_t i = exponent.whole->constant()->whole(); i > 0; --i) {
+    if (__builtin_mul_overflow(result, base.whole->constant()->whole(), &result))
+      return std::nullopt;
+  }
+  return integer_scalar(integer_constant(base.term, result));
+}
+
+}  // namespace ocblas::templates::language

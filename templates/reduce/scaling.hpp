@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "templates/reduce/reducer.hpp"
+
+/// Keeps squares in range. Each thread scales its elements by a power of two that brings the
+/// largest near 2^20, and states are brought to one scale before they are merged. An exponent is an
+/// s32: the exponent field of the largest element, in its place in the float's top word.
+namespace ocblas::templates::reduce {
+
+/// That of no elements, and of all that are so small that their scale would overflow.
+ptxgen::Value least_exponent(ptxgen::Builder& builder, ptxgen::Type real);
+
+ptxgen::Value exponent_of(std::span<const Piece> pieces);
+
+ptxgen::Value scale_of(ptxgen::Value exponent, ptxgen::Type real);
+
+/// What takes a value from the scale of one exponent to that of a larger one. It is 0 where that is
+/// below the normal range.
+ptxgen::Value scale_between(ptxgen::Value from, ptxgen::Value to, ptxgen::Type real);
+
+}  // namespace ocblas::templates::reduce
