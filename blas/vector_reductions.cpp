@@ -53,8 +53,13 @@ void dot(const Call& call, const Pair<Real>& pair, Real* result) {
   reduce(call, expression, pair.n, result, pair.x(call), pair.y(call));
 }
 
-/// No square of an f32 leaves the range of f64.
-constexpr const char* kNormOfFloats = "result = sqrt(sum(f64(x)**2))";
+/// The squares are summed at three scales, and the plain sum tells which one stayed in range. No
+/// f64 is used, since most cards are slow at it.
+constexpr const char* kNormOfFloats =
+    "middle = sum(x**2); large = sum((x * 2.0**-80)**2); small = sum((x * 2.0**86)**2)\n"
+    "is_large = middle > 2.0**126; is_small = middle < 2.0**-60\n"
+    "root = sqrt(where(is_large, large, where(is_small, small, middle)))\n"
+    "result = where(is_large, root * 2.0**80, where(is_small, root * 2.0**-86, root))";
 
 /// Blue's method: large and small elements are scaled before they are squared, and summed apart.
 /// A NaN is neither, and reaches the result from the middle sum.

@@ -5,6 +5,7 @@
 
 #include "ptxgen/builder.hpp"
 #include "ptxgen/math/math.hpp"
+#include "ptxgen/math/toolkit.hpp"
 
 namespace ocblas::ptxgen::math {
 namespace {
@@ -15,25 +16,49 @@ Value corrected_quotient(Value a, Value b, Value inverse) {
   return fma(fma(-b, estimate, a), inverse, estimate);
 }
 
-/// Every f32 is far from the ends of f64's range, and no quotient is within 2^-49 of a tie that it
-/// does not hit.
-Value divide_through_f64(Value narrow_a, Value narrow_b) {
-  const Value a = convert(Type::f64, narrow_a);
-  const Value b = convert(Type::f64, narrow_b);
-  const Value rough = rcp_approx(b);
-  const Value error = fma(-b, rough, 1);
-  const Value quotient = corrected_quotient(a, b, fma(rough, error, rough));
-  return convert(Type::f32, select(abs(quotient) > 0, quotient, a * rough));
+/// The usual path of ptxas itself, on every target. It is correctly rounded unless a step leaves
+/// the normal range, and then gives NaN or a tiny number. `rough` is the hardware's 1 / b.
+Value usual_quotient(Value a, Value b, Value rough) {
+  return corrected_quotient(a, b, fma(rough, fma(-b, rough, 1), rough));
 }
 
-/// The usual path is the one that ptxas itself takes on every target. It gives NaN or a tiny number
-/// wherever a step has left the normal range.
+constexpr int32_t kOctave = 1 << 23;
+
+/// Half of the exponent's field, in that field's place.
+Value half_exponent(Value x) { return (top_word(x) & 0x7F000000) >> 1; }
+
+/// For any operands. With their exponents halved, their quotient leaves the normal range only where
+/// the result is 0 or infinity.
+Value scaled_quotient(Value a, Value b) {
+  const Value a_half = half_exponent(a);
+  const Value b_half = half_exponent(b);
+  const Value n = a * bitcast(Type::f32, 190 * kOctave - a_half);
+  const Value d = b * bitcast(Type::f32, 190 * kOctave - b_half);
+  const Value rough = rcp_approx(d);
+  const Value quotient = usual_quotient(n, d, rough);
+
+  const Value octaves = a_half - b_half;
+  const Value scale = bitcast(Type::f32, 127 * kOctave + octaves);
+  const Value unscale = bitcast(Type::f32, 127 * kOctave - octaves);
+  // A subnormal result is rounded twice. If the first time made a tie, the remainder breaks it.
+  const Value half_step = bitcast(Type::f32, (127 - 150) * kOctave - octaves);
+  const Value lost = abs(fma(-(quotient * scale), unscale, quotient));
+  const Value remainder = fma(-d, quotient, n);
+  const Value untied = select((lost == half_step) & (remainder != 0),
+                              quotient + copysign(lost, remainder * rough), quotient);
+  // For zeros and infinities the estimate is right, and the correction is not.
+  const Value estimate = n * rough;
+  return copysign(select(quotient == quotient, untied, estimate) * scale, estimate);
+}
+
 Value divide_f32(Value a, Value b) {
   const Value rough = rcp_approx(b);
-  const Value quotient = corrected_quotient(a, b, fma(rough, fma(-b, rough, 1), rough));
-  const Value is_usual = (abs(a) > 0x1p-100) & (abs(quotient) > 0x1p-100);
+  // Zeros are common in real data. The correction would lose their sign.
+  const Value is_zero = (a == 0) & (abs(b) > 0x1p-100);
+  const Value quotient = select(is_zero, a * rough, usual_quotient(a, b, rough));
+  const Value is_usual = is_zero | ((abs(a) > 0x1p-100) & (abs(quotient) > 0x1p-100));
   return a.builder().replace_if(~is_usual, {&quotient, 1},
-                                [&] { return std::vector{divide_through_f64(a, b)}; })[0];
+                                [&] { return std::vector{scaled_quotient(a, b)}; })[0];
 }
 
 }  // namespace

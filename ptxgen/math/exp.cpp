@@ -75,19 +75,6 @@ ExpParts exp_parts(Value x) { return reduce(x, std::nullopt); }
 
 ExpParts exp_parts(Pair x) { return reduce(x.high, x.low); }
 
-Value exp2_of_pair(Pair x) {
-  const Value held = in_binary_range(x.high);
-  const Value low = select(held == x.high, x.low, 0);
-  if (held.type() == Type::f64) {
-    const NearestInteger n = nearest_integer(held, 1);
-    return assemble(from_reduced(n.integer, times_ln2((held - n.real) + low)));
-  }
-  // The hardware's ex2 is good enough here, and a polynomial would hold pow below memory speed.
-  const NearestInteger half = nearest_integer(held, 0.5);
-  const Value scale = power_of_two(Type::f32, half.integer);
-  return ex2_approx(fma(half.real, -2, held) + low) * scale * scale;
-}
-
 // Squaring reaches the subnormals, which ex2 would flush.
 Value exp4_for_half(Value x) {
   const Value root = ex2_approx(x);

@@ -26,8 +26,6 @@ struct ExpParts {
 ExpParts exp_parts(Value x);
 ExpParts exp_parts(Pair x);
 
-/// 2^x within 3 ULP, for any x.high. Where that is out of range, x.low may be anything.
-Value exp2_of_pair(Pair x);
 /// 2^(2 x), for a 16-bit result.
 Value exp4_for_half(Value x);
 /// e^x - 1, for x from -40 to 0.

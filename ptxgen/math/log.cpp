@@ -1,5 +1,5 @@
 // x = 2^k m, with m within sqrt(2) of 1. Then log m = s + s^3 P(s^2) for s = 2 (m - 1) / (m + 1).
-// The reciprocal costs less than the terms it saves, and s is found in two parts, which pow needs.
+// The reciprocal costs less than the terms it saves, and s is found in two parts.
 // The hardware's lg2 has no relative bound near 1. The constants come from log.sollya.
 
 #include "ptxgen/math/log.hpp"
@@ -18,13 +18,6 @@ constexpr Coefficients kLogF32{0x1.55557ap-4, 0x1.995ed6p-7, 0x1.31e096p-9};
 constexpr Coefficients kLogF64{0x1.5555555555592p-4,  0x1.999999997ff2bp-7, 0x1.24924941e082ap-9,
                                0x1.c71c52148103dp-12, 0x1.74663d045e55p-14, 0x1.39a1e2da1a237p-16,
                                0x1.2f041b9804a66p-18};
-// (P - 1/12) / s^2, for errors of 2^-36.7 and 2^-66.2.
-constexpr Coefficients kPreciseLogF32{0x1.999ap-7, 0x1.24528p-9, 0x1.dfa11ep-12};
-constexpr Coefficients kPreciseLogF64{
-    0x1.9999999999b3p-7,   0x1.2492492457d62p-9,  0x1.c71c722d673p-12,  0x1.745ce9e27fce5p-14,
-    0x1.3b1eec5023503p-16, 0x1.0f7fe089117f1p-18, 0x1.0e431a3cd36bcp-20};
-constexpr TwoParts kTwelfthF32{0x1.555556p-4, -0x1.555556p-29};
-constexpr TwoParts kTwelfthF64{0x1.5555555555555p-4, 0x1.5555555555555p-58};
 // The high parts are short enough for k times them to be exact.
 constexpr TwoParts kLn2F32{0x1.62e4p-1, 0x1.7f7d1cp-20};
 constexpr TwoParts kLn2F64{0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45};
@@ -86,25 +79,6 @@ Value log1p_parts(Value x, Value u) {
 }
 
 }  // namespace
-
-Pair precise_log2(Value x) {
-  const auto [k, s] = reduce(x, true);
-  const TwoParts twelfth = by_type(x, kTwelfthF32, kTwelfthF64);
-  const Pair square = exact_product(s.high, s.high);
-  const Pair cube = square * s.high;
-  const Value high = fma(cube.high, twelfth.high, s.high);
-  const Value curve = polynomial(square.high, by_type(x, kPreciseLogF32, kPreciseLogF64));
-
-  Value low = fma(cube.high, twelfth.high, s.high - high);
-  low = fma(cube.low, twelfth.high, low);
-  low = fma(s.low, fma(square.high, 0.25, 1), low);  // times the slope of log m
-  low = fma(cube.high, fma(square.high, curve, twelfth.low), low);
-  const Pair sum = add_ordered(k, Pair{high, low} * pair_like(x, by_type(x, kLog2EF32, kLog2EF64)));
-  // In f64 the exponent could make the low part too large for exp's polynomial.
-  const Pair tidy = x.type() == Type::f32 ? sum : exact_sum_ordered(sum.high, sum.low);
-  const Value is_positive_and_finite = x * kSubnormalLift > x;
-  return {select(is_positive_and_finite, tidy.high, (x - 1) * HUGE_VAL), tidy.low};
-}
 
 Value log1p_of_fraction(Value x) { return log1p_parts(x, x + 1); }
 

@@ -4,10 +4,6 @@
 
 namespace ocblas::ptxgen::math {
 
-/// log2 x to 10 bits beyond the type, for x >= 0 or NaN. In f32 the low part is up to 2^-12 of the
-/// high one. Where that is not finite, the low part may be anything.
-Pair precise_log2(Value x);
-
 /// log(1 + x), for x from 0 to 1.
 Value log1p_of_fraction(Value x);
 

@@ -23,6 +23,10 @@ Value divide_integers(Value a, Value b);
 /// The same, for s32 values that fit in a byte.
 Value divide_bytes(Value a, Value b);
 
+// Under 1, so that a power which the type can hold is exact.
+Value pow(Value x, Value y, Accuracy accuracy);
+Value powi(Value x, Value k, Accuracy accuracy);  ///< k is an s32 or an s64
+
 // Within 1.
 Value exp(Value x, Accuracy accuracy);
 Value exp2(Value x, Accuracy accuracy);
@@ -41,8 +45,6 @@ Value erf(Value x, Accuracy accuracy);
 // Within 4.
 Value tan(Value x, Accuracy accuracy);
 Value erfc(Value x, Accuracy accuracy);
-Value pow(Value x, Value y, Accuracy accuracy);
-Value powi(Value x, Value k, Accuracy accuracy);  ///< k is an s32
 Value sigmoid(Value x, Accuracy accuracy);
 Value silu(Value x, Accuracy accuracy);
 Value gelu(Value x, Accuracy accuracy);  ///< the tanh form

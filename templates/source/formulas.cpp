@@ -67,14 +67,44 @@ Term mish(Term x) {
   return select(x > kGateIsOne, x, held * (half * (e + 2) / (e * (e + 2) + 2)) * half);
 }
 
-// An f32 cannot hold every i32, but it holds a multiple of 256 and what is left over.
-Term powi(Term x, Term k) {
-  const std::optional<Number> known = k.constant();
-  if (x.dtype() == DType::f64 || (known && std::abs(known->whole()) <= 1 << 24)) {
-    return pow(x, cast(k, x.dtype()));
+/// No target promises an exact power, so products take its place where none of them rounds. Past
+/// these exponents, only a power of two has a power that the type can hold.
+Term exact_pow(Term x, Term y) {
+  const int highest_bit = x.dtype() == DType::f64 ? 32 : 8;
+  if (const std::optional<Number> known = y.constant()) {
+    const double k = known->real();
+    if (k < 1 || k >= 2 * highest_bit || k != std::trunc(k)) return pow(x, y);
   }
-  const Term most = k / 256 * 256;
-  return pow(x, cast(most, x.dtype())) * pow(x, cast(k - most, x.dtype()));
+  Term left = y;
+  const auto factor_for = [&](int bit) {
+    const Term is_set = left >= bit;
+    left = select(is_set, left - bit, left);
+    return select(is_set, x, 1);
+  };
+  Term product = factor_for(highest_bit);
+  Term is_exact = y > 0;
+  const auto multiply_by = [&](Term factor) {
+    const Term rounded = product * factor;
+    is_exact = both(is_exact, apply(P::fma, {product, factor, -rounded}) == 0);
+    product = rounded;
+  };
+  for (int bit = highest_bit / 2; bit > 0; bit /= 2) {
+    multiply_by(product);
+    multiply_by(factor_for(bit));
+  }
+  return select(both(is_exact, left == 0), product, pow(x, y));
+}
+
+// A float cannot hold every k. It holds a multiple of `step` wherever that power is neither 0 nor
+// infinity, and what is left over gives the sign.
+Term powi(Term x, Term k) {
+  const bool is_f64 = x.dtype() == DType::f64;
+  const std::optional<Number> known = k.constant();
+  const bool is_short = known && known->whole() >= -(1 << 24) && known->whole() <= 1 << 24;
+  if (is_short || (is_f64 && k.dtype() == DType::i32)) return exact_pow(x, cast(k, x.dtype()));
+  const int step = is_f64 ? 2048 : 256;
+  const Term most = k / step * step;
+  return pow(x, cast(most, x.dtype())) * exact_pow(x, cast(k - most, x.dtype()));
 }
 
 /// The constant term comes first.
@@ -162,6 +192,7 @@ Term has_sign_bit(Term x) {
 std::optional<Term> over_c_functions(Primitive primitive, std::span<const Term> x) {
   const Term a = x[0];
   switch (primitive) {
+    case P::pow: return exact_pow(a, x[1]);
     case P::powi: return powi(a, x[1]);
     case P::sigmoid: return sigmoid(a);
     case P::silu: return times_sigmoid(not_far_below(a), a);

@@ -8,7 +8,7 @@
 /// Math functions written over simpler ones, for the languages that lack them.
 namespace ocblas::templates::source {
 
-/// An activation, its slope or `powi`, over C's math functions. Nothing for other primitives.
+/// An activation, its slope or a power, over C's math functions. Nothing for other primitives.
 std::optional<Term> over_c_functions(Primitive primitive, std::span<const Term> x);
 
 /// `expm1`, `log1p`, `erf`, `erfc`, `tanh` or `pow` to f32's precision, over `exp`, `log` and the

@@ -9,6 +9,11 @@ namespace {
 constexpr int64_t kSlice = int64_t{1} << 27;
 constexpr size_t kSamples = 1'000'000;
 
+/// Each f32 is divided by these: common ones, those whose reciprocals are hardest to round, large
+/// ones that give every subnormal quotient and its ties, and subnormal ones.
+constexpr std::array kDivisors{3.0,     -255.0,         0x1.fffffep0,   0x1.000002p0,    0x1.8p40,
+                               0x1p100, -0x1.6a09e6p70, 0x1.fffffep127, 0x1.fffffcp-127, 0x7p-149};
+
 }  // namespace
 
 Prover::Prover(Peer peer) : peer_(peer), ours_(handle_, 8 * kSlice), theirs_(handle_, 8 * kSlice) {
@@ -24,6 +29,9 @@ Verdict Prover::prove(const OperationCase& operation, const Problem& problem) {
   }
   // A composite's error is that of its first step, which has one input.
   if (is_composite(problem.op) && problem.from.bytes == 4) sweep(verdict, 1);
+  if (problem.op == Op::div && problem.from.dtype == OCBLAS_F32) {
+    for (const double divisor : kDivisors) sweep(verdict, 1, divisor);
+  }
   sample(verdict);
   return verdict;
 }
@@ -38,13 +46,14 @@ bool Prover::run(const Verdict& verdict, int64_t n) {
          run_peer(peer_, *verdict.operation, arguments);
 }
 
-void Prover::sweep(Verdict& verdict, int swept_arrays) {
+void Prover::sweep(Verdict& verdict, int swept_arrays, double others) {
   const Format& format = verdict.problem.from;
   const auto arrays = static_cast<int>(verdict.operation->inputs);
   const uint64_t total = uint64_t{1} << (8 * format.bytes * swept_arrays);
   const auto count = static_cast<uint32_t>(std::min<uint64_t>(total, kSlice));
-  for (; verdict.swept < total; verdict.swept += count) {
-    const Slice slice{verdict.problem, swept_arrays, format.encode(1), verdict.swept, count};
+  verdict.swept += total;
+  for (uint64_t first = 0; first < total; first += count) {
+    const Slice slice{verdict.problem, swept_arrays, format.encode(others), first, count};
     for (int k = 0; k < arrays; ++k) write_inputs(slice, k, inputs_[static_cast<size_t>(k)].data());
     const bool with_peer = run(verdict, count);
     const auto [ours, theirs] =

@@ -25,7 +25,8 @@ class Prover {
   Verdict prove(const OperationCase& operation, const Problem& problem);
 
  private:
-  void sweep(Verdict& verdict, int swept_arrays);
+  /// The arrays after the swept ones are filled with `others`.
+  void sweep(Verdict& verdict, int swept_arrays, double others = 1);
   void sample(Verdict& verdict);
   /// Runs ocblas and the peer on the first n inputs, and says whether the peer took part.
   bool run(const Verdict& verdict, int64_t n);

@@ -21,9 +21,10 @@ std::string ulps(double error) {
 std::string title(const Verdict& verdict) {
   std::ostringstream text;
   text << verdict.operation->name;
-  if (verdict.operation->scalars.size() > 1)
-    text << " (" << std::setprecision(verdict.problem.op == Op::powi ? 10 : 6) << verdict.problem.s
-         << ")";
+  if (verdict.operation->scalars.size() == 1) return text.str();
+  text << " (" << std::setprecision(verdict.problem.op == Op::powi ? 10 : 6) << verdict.problem.s;
+  if (verdict.problem.op == Op::axpby) text << ", " << verdict.problem.t;
+  text << ")";
   return text.str();
 }
 

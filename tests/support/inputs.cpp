@@ -78,6 +78,44 @@ void add_powers(const Problem& problem, size_t count, std::vector<Bits>& inputs)
   }
 }
 
+/// Whole powers, most of which the type can hold, and those at the ends of its range from bases
+/// near sqrt(2), where the logarithm's error counts most.
+void add_hard_powers(const Problem& problem, size_t count, std::vector<Bits>& inputs) {
+  const Format& format = problem.from;
+  const auto add = [&](Wide base, Wide exponent) {
+    inputs[0].push_back(format.encode(base));
+    if (problem.op == Op::pow) inputs[1].push_back(format.encode(exponent));
+  };
+  std::mt19937_64 engine(17);
+  const auto up_to = [&](int last) { return std::uniform_int_distribution(0, last)(engine); };
+  std::uniform_real_distribution<double> near_one(0.98, 1.02);
+  const int digits = format.fraction_bits + 1;
+  for (size_t i = 0; i < count; ++i) {
+    const int k = 1 + up_to(up_to(digits * 2 / 3));
+    const auto whole = static_cast<Wide>(1 + engine() % (uint64_t{2} << (digits / k)));
+    add(ldexp(i % 2 == 0 ? whole : -whole, -up_to(8)), k);
+    add(2, format.bias() + 1 - up_to(2 * format.bias() + digits));
+    const Wide base = sqrt(Wide{i % 2 == 0 ? 2 : 0.5}) * near_one(engine);
+    add(base, (i % 4 < 2 ? 1 : -1) * format.bias() * near_one(engine) / log2(base));
+  }
+}
+
+/// Quotients at and beside the ties between subnormals, and the threshold of overflow.
+void add_quotients(const Format& format, size_t count, std::vector<Bits>& inputs) {
+  std::mt19937_64 engine(19);
+  const auto fraction_bits = static_cast<uint64_t>(format.fraction_bits);
+  for (size_t i = 0; i < count; ++i) {
+    // A divisor with few digits makes exact ties.
+    const uint64_t bits = engine() & format.mask();
+    const uint64_t divisor = i % 2 == 0 ? bits : bits & ~uint64_t{0} << engine() % fraction_bits;
+    const uint64_t shift = 64 - fraction_bits + engine() % fraction_bits;
+    const Wide tie = (static_cast<Wide>(engine() >> shift) + 0.5) * format.decode(1);
+    const Wide quotient = i % 7 == 0 ? ldexp(Wide{1}, format.bias() + 1) : tie;
+    add_neighbourhood(format, quotient * format.decode(divisor), inputs[0]);
+    inputs[1].resize(inputs[0].size(), divisor);
+  }
+}
+
 /// Making them takes longer than most of the tests that use them.
 std::vector<Bits> common_inputs(const Format& format, size_t arrays, size_t count) {
   static std::map<std::tuple<int, size_t, size_t>, std::vector<Bits>> made;
@@ -144,7 +182,10 @@ std::vector<Bits> sample_inputs(const Problem& problem, size_t arrays, size_t co
   std::vector<Bits> inputs = common_inputs(problem.from, std::max<size_t>(arrays, 1), count);
   if (problem.op == Op::pow || problem.op == Op::pow_scalar || problem.op == Op::powi) {
     add_powers(problem, count / 2, inputs);
+    add_hard_powers(problem, count / 8, inputs);
   }
+  if (problem.op == Op::div && problem.from.is_float())
+    add_quotients(problem.from, count / 8, inputs);
   if (is_composite(problem.op)) {
     // Again with b = 1, which shows the first step's error undiluted.
     const Bits first = inputs[0];

@@ -63,17 +63,29 @@ class Expected {
     const Real ulps = distance(to, value, real_, zeros_have_signs) / to.ulp(real_);
     if (ulps > 0 && must_be_exact()) return kInfinity;
     const bool misrounded = problem_.bound == 0.5 && (ulps > 0.5 || (ulps == 0.5 && bits % 2 == 1));
+    if (ulps > 0.25 && is_representable_power())
+      return static_cast<double>(ulps < 1 ? 1 : ulps) + 1e-6;
     return static_cast<double>(ulps) + (misrounded ? 1e-6 : 0);
   }
 
  private:
+  OCBLAS_ANYWHERE bool is_power() const {
+    return problem_.op == Op::pow || problem_.op == Op::pow_scalar || problem_.op == Op::powi;
+  }
+
+  /// To miss one counts as over 1 ULP, also in the closer steps below a power of two. The margin
+  /// is for the reference's own error.
+  OCBLAS_ANYWHERE bool is_representable_power() const {
+    if (!is_power()) return false;
+    const Real steps = real_ / problem_.to.ulp(real_);
+    return fabs(steps - rint(steps)) < 0x1p-20;
+  }
+
   /// C99's special values and the limits, such as cos(0) and tanh(inf), where the type holds them.
   OCBLAS_ANYWHERE bool must_be_exact() const {
-    const Op op = problem_.op;
-    const bool is_power = op == Op::pow || op == Op::pow_scalar || op == Op::powi;
-    const Real exponent = op == Op::pow ? operands_.b : operands_.s;
+    const Real exponent = problem_.op == Op::pow ? operands_.b : operands_.s;
     const bool special = operands_.a == 0 || is_infinite(operands_.a) ||
-                         (is_power && (fabs(operands_.a) == 1 || exponent == 0));
+                         (is_power() && (fabs(operands_.a) == 1 || exponent == 0));
     const Real steps = special ? real_ / problem_.to.ulp(real_) : 0.5;
     return steps == rint(steps);
   }

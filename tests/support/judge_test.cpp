@@ -53,7 +53,9 @@ TEST(Judge, WantsTiesToEvenAndExactIntegers) {
 TEST(Judge, AllowsNoErrorInSpecialValues) {
   EXPECT_EQ(error_of("tanh", kF32, kInfinity, 0, 1 + 0x1p-23), kInfinity);
   EXPECT_EQ(error_of("pow", kF32, 1, 7, 1 + 0x1p-23), kInfinity);
-  EXPECT_EQ(error_of("pow", kF32, 2, 3, 8 + 0x1p-20), 1);
+  EXPECT_EQ(error_of("pow", kF32, 2, 3, 8), 0);
+  EXPECT_GT(error_of("pow", kF32, 2, 3, 8 + 0x1p-20), 1);
+  EXPECT_GT(error_of("pow", kF32, 2, 3, 8 - 0x1p-21), 1);
   EXPECT_EQ(error_of("swiglu", kF32, 0, kInfinity, kInfinity), kInfinity);
 }
 

@@ -178,14 +178,16 @@ OCBLAS_ANYWHERE Real real_result(Op op, Operands<Real> operands, bool in_f64) {
     case Op::min: return smaller(a, b);
     case Op::fmax: return a != a ? b : b != b ? a : larger(a, b);
     case Op::fmin: return a != a ? b : b != b ? a : smaller(a, b);
-    case Op::axpby: return sticky_sum(s * a, step(t * b));
+    case Op::axpby:
+      if (s == 0) return t == 0 ? 0 : t * b;
+      return t == 0 ? s * a : sticky_sum(s * a, step(t * b));
     case Op::greater: return a > b ? 1 : 0;
     case Op::less: return a < b ? 1 : 0;
     case Op::greater_equal: return a >= b ? 1 : 0;
     case Op::less_equal: return a <= b ? 1 : 0;
     case Op::equal: return a == b ? 1 : 0;
     case Op::not_equal: return a != b ? 1 : 0;
-    case Op::close: return fabs(step(a - b)) <= s ? 1 : 0;
+    case Op::close: return a == b || fabs(step(a - b)) <= s ? 1 : 0;
     case Op::fma: return sticky_sum(a * b, c);
     case Op::where: return a != 0 ? b : c;
     case Op::safe_div: return fabs(b) > s ? a / b : 0;
