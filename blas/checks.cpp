@@ -1,6 +1,7 @@
 #include "blas/checks.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "driver/host_memory.hpp"
@@ -35,6 +36,11 @@ using Kind = driver::Extent::Kind;
                                       "allocation, or another device's without peer access",
                                       call.device->facts().ordinal));
   }
+  if (extent.kind == Kind::aliased) {
+    refuse_pointer(array,
+                   "is registered host memory, which this GPU has at another address; pass the one "
+                   "from cudaHostGetDevicePointer");
+  }
   const uint64_t held = extent.bytes / array.element_bytes();
   const uint64_t needed = std::min<uint64_t>(array.count, std::numeric_limits<int64_t>::max());
   throw Refusal(OCBLAS_STATUS_BUFFER_TOO_SMALL,
@@ -56,15 +62,34 @@ using Kind = driver::Extent::Kind;
                   output.name, output.data, input.name, input.data, shared_bytes));
 }
 
+std::string_view adjective_of(driver::Access access) {
+  return access == driver::Access::write ? "writable" : "readable";
+}
+
 /// Makes every check that the device can, and says whether the memory is unknown to it.
-inline bool check_extent(const Call& call, const Array& array) {
+inline bool check_extent(const Call& call, const Array& array, bool is_for_copy) {
   if (call.pointer_checks) {
-    const driver::Extent extent = call.device->extent(array.data, array.bytes, array.access);
+    driver::Extent extent = call.device->extent(array.data, array.bytes, array.access);
+    if (is_for_copy && extent.kind == Kind::aliased) extent.kind = Kind::usable;
     if (extent.kind == Kind::usable && extent.bytes >= array.bytes) return false;
     if (extent.kind != Kind::unknown) refuse_extent(call, array, extent);
   }
   if (array.bytes > ~array.address()) refuse_wrapping(array);
   return call.pointer_checks;
+}
+
+/// Only its ends are tried, since trying a page brings it back from the device.
+void check_pageable(const Array& array) {
+  for (const uint64_t offset : {uint64_t{0}, array.bytes - 1}) {
+    if (driver::is_inaccessible_on_host(std::bit_cast<const void*>(array.address() + offset), 1,
+                                        array.access)) {
+      refuse_pointer(
+          array,
+          format_text(
+              "is not {} bytes of {} memory on the device or the host: it may have been freed",
+              array.bytes, adjective_of(array.access)));
+    }
+  }
 }
 
 }  // namespace
@@ -108,19 +133,19 @@ void check_device_arrays(const Call& call, std::span<const Array> arrays) {
         call.device->confirms_readable(array.data, array.bytes)) {
       continue;
     }
-    if (check_extent(call, array) && must_be_known) {
+    if (!check_extent(call, array, false)) continue;
+    if (must_be_known)
       refuse_pointer(array, "is not device memory: it is plain host memory, or has been freed");
-    }
+    if (!call.is_capturing()) check_pageable(array);
   }
 }
 
 void check_copy_array(const Call& call, const Array& array) {
   check_address(array);
-  if (check_extent(call, array) && !call.is_capturing() &&
+  if (check_extent(call, array, true) && !call.is_capturing() &&
       driver::is_inaccessible_on_host(array.data, array.bytes, array.access)) {
-    refuse_pointer(
-        array, format_text("is not {} bytes of {} memory on the device or the host", array.bytes,
-                           array.access == driver::Access::write ? "writable" : "readable"));
+    refuse_pointer(array, format_text("is not {} bytes of {} memory on the device or the host",
+                                      array.bytes, adjective_of(array.access)));
   }
 }
 

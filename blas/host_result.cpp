@@ -46,6 +46,8 @@ HostResult::~HostResult() {
 }
 
 void HostResult::watch() {
+  // The caller may touch managed memory next, which faults on some machines until the driver waits.
+  if (!call_.device->facts().shares_managed_memory) return;
   using Clock = std::chrono::steady_clock;
   const Clock::time_point end = Clock::now() + kLongestWatch;
   do {

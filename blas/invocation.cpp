@@ -22,9 +22,9 @@ struct KernelKey {
   const Formula* formula;
 };
 
-/// Calls `use` with the kernel.
+/// Calls `use` with the kernel, and says whether that can be launched.
 template <class Spec, class Use>
-void with_kernel(const Call& call, const std::shared_ptr<const Formula>& formula, const Spec& spec,
+bool with_kernel(const Call& call, const std::shared_ptr<const Formula>& formula, const Spec& spec,
                  Goal goal, const Use& use) {
   const KernelKey<Spec> key{spec, formula.get()};
   const auto make = [&] {
@@ -37,13 +37,15 @@ void with_kernel(const Call& call, const std::shared_ptr<const Formula>& formula
     return loaded;
   };
   driver::KernelCache& kernels = call.device->kernels();
-  if (goal == Goal::prepare) {
-    kernels.borrow(key, make);
-  } else if (call.is_capturing()) {
-    use(kernels.get(key, make));
-  } else {
-    use(*kernels.borrow(key, make));
-  }
+  const auto give = [&](std::shared_ptr<void> token) {
+    call.device->give_to_graph(call.stream, std::move(token));
+  };
+  const std::shared_ptr<const driver::LoadedKernel> kernel =
+      goal == Goal::prepare ? kernels.borrow(key, make)
+      : call.is_capturing() ? kernels.capture(key, make, call.device->capture_id(call.stream), give)
+                            : kernels.borrow(key, make, call.stream);
+  if (goal == Goal::run && kernel->can_launch) use(*kernel);
+  return kernel->can_launch;
 }
 
 void encode_maps(const Call& call, Step& step) {
@@ -81,8 +83,9 @@ void log_plan(const Step& step) {
 
 /// What a call holds from its first launch to its last.
 struct Invocation::Claim {
-  Claim(const Call& call, size_t scratch_bytes) {
+  Claim(const Call& call, size_t scratch_bytes, std::span<const Tensor> tensors) {
     if (scratch_bytes > 0) scratch.emplace(call, scratch_bytes);
+    if (scratch && scratch->workspace().bytes != 0) check_apart_from(scratch->workspace(), tensors);
     turn = call.take_turn();
   }
 
@@ -105,11 +108,11 @@ void Invocation::check_shapes() const {
 }
 
 // The claim is made only once the kernel is there, so that a compile holds up no other call.
-void Invocation::perform(const Call& call, Step& step, Goal goal,
+bool Invocation::perform(const Call& call, Step& step, Goal goal,
                          std::optional<Claim>& claim) const {
   const Stage& stage = *step.stage;
   const auto fill_and_launch = [&](const driver::LoadedKernel& kernel) {
-    if (!claim) claim.emplace(call, steps_.scratch_bytes());
+    if (!claim) claim.emplace(call, steps_.scratch_bytes(), arguments_.tensors());
     const std::optional<Scratch>& scratch = claim->scratch;
     const uint64_t scratch_data = scratch ? scratch->data() : 0;
     for (size_t i = 0; i < stage.scalars.size(); ++i)
@@ -128,14 +131,39 @@ void Invocation::perform(const Call& call, Step& step, Goal goal,
     }
     launch_in_turn(call, kernel, static_cast<uint32_t>(step.blocks), step.arguments.all);
   };
-  std::visit(
-      [&](const auto& spec) { with_kernel(call, stage.formula, spec, goal, fill_and_launch); },
+  return std::visit(
+      [&](const auto& spec) {
+        return with_kernel(call, stage.formula, spec, goal, fill_and_launch);
+      },
       step.spec);
+}
+
+bool Invocation::perform_all(const Call& call, Goal goal) {
+  std::optional<Claim> claim;
+  const auto perform_each = [&](Goal its_goal) {
+    for (Step& step : steps_.all()) {  // NOLINT(readability-use-anyofallof): the order matters
+      if (!perform(call, step, its_goal, claim)) return false;
+    }
+    return true;
+  };
+  // A kernel that cannot be made must be found out before anything is written.
+  if (goal == Goal::run && steps_.all().size() > 1 && !perform_each(Goal::prepare)) return false;
+  return perform_each(goal);
+}
+
+void Invocation::plan(const Hardware& hardware) {
+  max_cluster_blocks_ = hardware.max_cluster_blocks;
+  steps_.plan(*compiled_, arguments_, hardware);
+  for (const Step& step : steps_.all()) {
+    checked_blocks(step.blocks, step.count);
+    log_plan(step);
+  }
 }
 
 void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal) {
   const driver::DeviceFacts& facts = call.device->facts();
-  const Hardware hardware{facts.target, facts.multiprocessors, call.allows_tf32};
+  const Hardware hardware{facts.target, facts.multiprocessors, call.allows_tf32,
+                          facts.launches_clusters ? ptxgen::kMaxClusterBlocks : 1};
   if (planned_for_ != hardware || !arguments_.refresh(args)) {
     planned_for_.reset();
     arguments_.bind(args);
@@ -149,20 +177,17 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   check_memory(call, arguments_.tensors());
   if (!planned_for_) {
     check_outputs_alone(arguments_.tensors());
-    steps_.plan(*compiled_, arguments_, hardware);
-    for (const Step& step : steps_.all()) {
-      checked_blocks(step.blocks, step.count);
-      log_plan(step);
-    }
+    plan(hardware);
     planned_for_ = hardware;
   }
-
-  // A kernel that cannot be made must be found out before anything is written.
-  std::optional<Claim> claim;
-  if (goal == Goal::run && steps_.all().size() > 1) {
-    for (Step& step : steps_.all()) perform(call, step, Goal::prepare, claim);
+  // Only a loaded kernel tells whether its clusters fit a small GPU, or a part of one.
+  while (!perform_all(call, goal)) {
+    Hardware smaller = hardware;
+    smaller.max_cluster_blocks = max_cluster_blocks_ / 2;
+    planned_for_.reset();
+    plan(smaller);
+    planned_for_ = hardware;
   }
-  for (Step& step : steps_.all()) perform(call, step, goal, claim);
 }
 
 }  // namespace ocblas::blas

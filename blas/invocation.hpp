@@ -27,13 +27,17 @@ class Invocation {
   struct Claim;
 
   void check_shapes() const;
-  void perform(const Call& call, Step& step, Goal goal, std::optional<Claim>& claim) const;
+  void plan(const Hardware& hardware);
+  /// These give false, and have launched nothing, if a kernel's clusters are too large to run.
+  bool perform(const Call& call, Step& step, Goal goal, std::optional<Claim>& claim) const;
+  bool perform_all(const Call& call, Goal goal);
 
   Expression& expression_;
   Arguments arguments_;
   const Compiled* compiled_ = nullptr;
   std::vector<uint64_t> terms_;
   std::optional<Hardware> planned_for_;  ///< nothing while there is no plan for these arguments
+  int max_cluster_blocks_ = 1;           ///< of the plan
   language::Steps steps_;
 };
 

@@ -31,6 +31,10 @@ std::unique_ptr<driver::LoadedKernel> load_new_kernel(
     const Call& call, const std::function<ptxgen::Kernel()>& generate) {
   using Clock = std::chrono::steady_clock;
   const ptxgen::DefaultFloatEnvironment environment;
+  // Here, so that warm calls pay nothing for it.
+  call.device->kernels().unload_evicted(
+      call.is_capturing() ? std::nullopt : std::optional(call.stream),
+      [&] { call.device->synchronize(call.stream); });
   const Clock::time_point start = Clock::now();
   ptxgen::Kernel kernel = generate();
   check_parameters(kernel);

@@ -11,26 +11,25 @@ using driver::ScratchPool;
 
 static_assert(templates::kMaxTickets * sizeof(uint32_t) == ScratchPool::kTicketBytes);
 
-/// 0 if the call cannot use the caller's workspace.
-uint64_t place_in_workspace(const Call& call, size_t bytes) {
+/// Empty if the call cannot use the caller's workspace.
+Workspace usable_workspace(const Call& call, size_t bytes) {
   const Workspace workspace = call.handle.workspace.get();
-  const auto address = std::bit_cast<uint64_t>(workspace.data);
-  const size_t padding = -address % ScratchPool::kAlignment;
-  if (bytes == 0 || workspace.bytes < padding || workspace.bytes - padding < bytes) return 0;
+  const size_t padding = start_of(workspace) - std::bit_cast<uint64_t>(workspace.data);
+  if (bytes == 0 || workspace.bytes < padding || workspace.bytes - padding < bytes) return {};
   // Graphs, and the per-thread streams of several threads, run beside each other.
   if (workspace.stream != call.stream || driver::is_per_thread(call.stream) ||
       call.is_capturing()) {
-    return 0;
+    return {};
   }
   check_workspace(call, workspace.data, padding + bytes);
-  return address + padding;
+  return workspace;
 }
 
 }  // namespace
 
 Scratch::Scratch(const Call& call, size_t bytes)
-    : in_workspace_(place_in_workspace(call, bytes)),
+    : workspace_(usable_workspace(call, bytes)),
       lease_(call.device->scratch().lease(*call.handle.device, call.stream, call.is_capturing(),
-                                          in_workspace_ != 0 ? 0 : bytes)) {}
+                                          workspace_.bytes != 0 ? 0 : bytes)) {}
 
 }  // namespace ocblas::blas

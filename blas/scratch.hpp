@@ -8,6 +8,12 @@
 
 namespace ocblas::blas {
 
+/// Its first address that is aligned for scratch.
+inline uint64_t start_of(const Workspace& workspace) {
+  const auto address = reinterpret_cast<uintptr_t>(workspace.data);
+  return address + -address % driver::ScratchPool::kAlignment;
+}
+
 /// Held while one call launches. Other calls that need scratch on the same stream wait for it. A
 /// call holds one at most.
 class Scratch {
@@ -18,10 +24,12 @@ class Scratch {
   /// library's own memory.
   uint64_t tickets() const { return lease_.tickets(); }
   /// The address of `bytes` with any contents, aligned to 256.
-  uint64_t data() const { return in_workspace_ != 0 ? in_workspace_ : lease_.data(); }
+  uint64_t data() const { return workspace_.bytes != 0 ? start_of(workspace_) : lease_.data(); }
+  /// The caller's memory that holds `data`, or else no bytes.
+  const Workspace& workspace() const { return workspace_; }
 
  private:
-  uint64_t in_workspace_;
+  Workspace workspace_;
   driver::ScratchPool::Lease lease_;
 };
 

@@ -53,6 +53,11 @@ class OwnStreams {
 void retire(const OwnStreams::Owner& owner, driver::Stream stream) {
   const driver::ActiveDevice device(*owner.device);
   const bool is_capturing = device->is_capturing(stream);
+  // Afterwards nobody can ask whether it has done with its scratch and kernels.
+  if (!is_capturing) {
+    device->synchronize(stream);
+    device->kernels().forget(stream);
+  }
   device->scratch().forget(stream, is_capturing);
   // Keeping such a stream would keep its capture open.
   is_capturing ? device->destroy_stream(stream) : owner.retired->add(owner.device, stream);

@@ -157,4 +157,27 @@ void check_outputs_alone(std::span<const Tensor> tensors) {
   }
 }
 
+void check_apart_from(const Workspace& workspace, std::span<const Tensor> tensors) {
+  // With the pointer checks off, nothing has held its size to what `overlap` takes.
+  const auto bytes = static_cast<int64_t>(std::min(workspace.bytes, size_t{1} << 60));
+  const View whole{std::bit_cast<uint64_t>(workspace.data),
+                   templates::DType::u8,
+                   1,
+                   {bytes, 1, 1, 1, 1, 1, 1, 1},
+                   {1}};
+  for (const Tensor& tensor : tensors) {
+    if (tensor.is_empty) continue;
+    const Range range = range_of(tensor);
+    const bool is_outside =
+        range.end <= whole.address ||
+        (range.begin > whole.address && range.begin - whole.address >= workspace.bytes);
+    if (is_outside || overlap(whole, tensor.view) == Overlap::no) continue;
+    throw Refusal(
+        OCBLAS_STATUS_OVERLAP,
+        format_text(
+            "the workspace ({}, {} bytes) overlaps {} ({}); it must lie apart from the operands",
+            workspace.data, workspace.bytes, tensor.name(), tensor.given->data));
+  }
+}
+
 }  // namespace ocblas::blas

@@ -12,4 +12,7 @@ void check_memory(const Call& call, std::span<const Tensor> tensors);
 /// That no output has an element twice, which holds at any address. check_memory comes first.
 void check_outputs_alone(std::span<const Tensor> tensors);
 
+/// That none has a byte in the workspace. check_memory comes first.
+void check_apart_from(const Workspace& workspace, std::span<const Tensor> tensors);
+
 }  // namespace ocblas::blas

@@ -8,26 +8,14 @@
 #include <string>
 
 #include "driver/kernel_cache.hpp"
+#include "driver/stream.hpp"
 #include "ptxgen/kernel.hpp"
 #include "ptxgen/tensor_map.hpp"
 
-struct CUstream_st;
-
 namespace ocblas::driver {
 
-using Stream = CUstream_st*;
-
-/// Null and CU_STREAM_LEGACY name the one stream that cannot be captured.
-inline bool is_legacy(Stream stream) { return reinterpret_cast<uintptr_t>(stream) <= 1; }
-
-/// CU_STREAM_PER_THREAD names another stream on each thread.
-inline constexpr uintptr_t kPerThreadStream = 2;
-inline bool is_per_thread(Stream stream) {
-  return reinterpret_cast<uintptr_t>(stream) == kPerThreadStream;
-}
-
-/// Memory that the library keeps for itself. Dropping it waits for the work in flight, needs no
-/// current context, and is harmless once that has gone.
+/// Memory that the library keeps for itself. Dropping it needs no current context, and is harmless
+/// once that has gone. It need not wait for the work in flight.
 using OwnedMemory = std::shared_ptr<void>;
 
 class HostSlots;
@@ -39,6 +27,8 @@ struct DeviceFacts {
   ptxgen::Target target;
   int multiprocessors;
   bool reads_pageable_memory;
+  bool launches_clusters = true;
+  bool shares_managed_memory = true;  ///< the host may touch it while a kernel runs
 };
 
 enum class Access : uint8_t { read, write };
@@ -50,6 +40,7 @@ struct Extent {
     unknown,      ///< plain host memory, freed memory, or an allocation still inside a capture
     unreachable,  ///< this context may not touch it
     read_only,    ///< and a write was asked about
+    aliased,      ///< registered host memory, which kernels reach at another address
   };
   Kind kind;
   size_t bytes = 0;  ///< usable from the address on; exact if fewer than were asked about

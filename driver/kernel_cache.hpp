@@ -4,21 +4,28 @@
 #include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <type_traits>
 #include <unordered_map>
+#include <vector>
+
+#include "driver/stream.hpp"
 
 namespace ocblas::driver {
 
-/// A kernel that is ready to launch on the kind of device that loaded it. Destroying it is safe
-/// while launches are in flight.
+/// A kernel that is ready to launch on the kind of device that loaded it. Destroying it need not
+/// wait for launches in flight.
 class LoadedKernel {
  public:
   virtual ~LoadedKernel() = default;
 
   /// What its spec points at, so that the address stands for nothing else while the kernel lives.
   std::shared_ptr<const void> subject;
+  /// False if the context has no room for one of its clusters.
+  bool can_launch = true;
 };
 
 /// A context's kernels, by spec. Safe under threads: each kernel is made once, and making one
@@ -26,11 +33,10 @@ class LoadedKernel {
 /// call tries again.
 class KernelCache {
  public:
-  /// Of the kernels that were only ever borrowed.
+  /// Of the borrowed kernels that no graph holds.
   static constexpr size_t kCapacity = 1024;
 
-  /// The kernel then stays until the cache goes. This is for the fixed set of named kernels, and
-  /// for those that are captured in a graph.
+  /// The kernel then stays until the cache goes. This is for the fixed set of named kernels.
   template <class Spec, class Make>
   const LoadedKernel& get(const Spec& spec, const Make& make) {
     const Key key = key_of(spec);
@@ -38,18 +44,37 @@ class KernelCache {
     const Entry* recent = slot.load(std::memory_order_acquire);
     if (recent != nullptr && are_equal(recent->key, key)) return *recent->kernel;
 
-    const std::shared_ptr<Entry> entry = made(entry_for(key, true), make);
+    const std::shared_ptr<Entry> entry = made(kept_entry(key), make);
     slot.store(entry.get(), std::memory_order_release);
     return *entry->kernel;
   }
 
-  /// The kernel may be dropped once the pointer has been, and newer ones need its place.
+  /// For launches on `stream`, or for none. The kernel may be evicted once the pointer has been
+  /// dropped, and newer ones need its place.
   template <class Spec, class Make>
-  std::shared_ptr<const LoadedKernel> borrow(const Spec& spec, const Make& make) {
-    std::shared_ptr<Entry> entry = made(entry_for(key_of(spec), false), make);
-    const LoadedKernel* kernel = entry->kernel.get();
-    return {std::move(entry), kernel};
+  std::shared_ptr<const LoadedKernel> borrow(const Spec& spec, const Make& make,
+                                             std::optional<Stream> stream = std::nullopt) {
+    return kernel_of(made(borrowed_entry(key_of(spec), stream), make));
   }
+
+  using GiveToGraph = std::function<void(std::shared_ptr<void> token)>;
+
+  /// For launches into a capture. The kernel stays for as long as the graph holds its token.
+  template <class Spec, class Make>
+  std::shared_ptr<const LoadedKernel> capture(const Spec& spec, const Make& make,
+                                              uint64_t capture_id, const GiveToGraph& give) {
+    std::shared_ptr<Entry> entry = made(borrowed_entry(key_of(spec), std::nullopt), make);
+    give_to_graph(*entry, capture_id, give);
+    return kernel_of(std::move(entry));
+  }
+
+  /// Unloads the evicted kernels that no stream is running. If some were launched on `stream`, it
+  /// first calls `wait` for that one. Other streams may be gone or in a capture, so their kernels
+  /// stay until their turn, or until kCapacity newer ones are waiting too.
+  void unload_evicted(std::optional<Stream> stream, const std::function<void()>& wait);
+
+  /// For a stream that has finished, and gets no more work.
+  void forget(Stream stream);
 
  private:
   using Key = std::array<uint64_t, 5>;
@@ -70,12 +95,20 @@ class KernelCache {
     std::mutex making;
     std::atomic<bool> is_made = false;
     std::unique_ptr<LoadedKernel> kernel;
-    // These two are under the cache's mutex.
+    // The rest is under the cache's mutex.
     bool is_kept = false;
     uint64_t last_use = 0;
+    /// The keys of the streams that may still be running it, or 0. With too many, the last is
+    /// kSeveral.
+    std::array<uintptr_t, 8> streams{};
+    uint64_t last_capture = 0;
+    std::vector<std::weak_ptr<void>> graphs;
   };
 
+  using Entries = std::vector<std::shared_ptr<Entry>>;
+
   static constexpr int kSlotBits = 10;
+  static constexpr uintptr_t kSeveral = ~uintptr_t{0};
 
   template <class Spec>
   static Key key_of(const Spec& spec) {
@@ -101,13 +134,26 @@ class KernelCache {
     return entry;
   }
 
-  std::shared_ptr<Entry> entry_for(const Key& key, bool keep);
+  static std::shared_ptr<const LoadedKernel> kernel_of(std::shared_ptr<Entry> entry) {
+    const LoadedKernel* kernel = entry->kernel.get();
+    return {std::move(entry), kernel};
+  }
+
+  std::shared_ptr<Entry> kept_entry(const Key& key);
+  std::shared_ptr<Entry> borrowed_entry(const Key& key, std::optional<Stream> stream);
+  void give_to_graph(Entry& entry, uint64_t capture, const GiveToGraph& give);
+
+  // These need the mutex.
+  const std::shared_ptr<Entry>& entry_for(const Key& key);
+  void evict();
 
   /// Kept entries by hash, so that a warm `get` takes no lock.
   std::array<std::atomic<const Entry*>, size_t{1} << kSlotBits> kept_{};
   std::mutex mutex_;
   std::unordered_map<Key, std::shared_ptr<Entry>, Hash> entries_;
+  Entries evicted_;  ///< and still loaded, the oldest first
   size_t kept_count_ = 0;
+  size_t evict_at_ = kCapacity;
   uint64_t uses_ = 0;
 };
 

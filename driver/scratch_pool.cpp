@@ -1,4 +1,5 @@
-// Freeing memory waits for the whole device, so it is done rarely and never under the pool's mutex.
+// Freeing memory may wait for the whole device, so it is done rarely and never under the pool's
+// mutex.
 
 #include "driver/scratch_pool.hpp"
 
@@ -62,7 +63,10 @@ ScratchPool::Lease ScratchPool::lease(Device& device, Stream stream, bool is_cap
   Arena& arena = *lease.arena_;
   if (!arena.tickets.memory) arena.tickets = new_tickets(device, stream, is_capturing);
   if (arena.data.empty() || arena.data.back().bytes < bytes) {
-    if (!is_capturing && bytes > kLargestSmallBlock) arena.data.clear();
+    if (!is_capturing && bytes > kLargestSmallBlock && !arena.data.empty()) {
+      device.synchronize(stream);
+      arena.data.clear();
+    }
     const size_t size = block_size(bytes);
     Block spare = take_spare(size);
     arena.data.push_back(spare.memory ? std::move(spare) : allocate(device, size));

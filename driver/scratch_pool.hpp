@@ -44,7 +44,8 @@ class ScratchPool {
   /// Waits for the stream's other lease, if there is one.
   Lease lease(Device& device, Stream stream, bool is_capturing, size_t bytes);
 
-  /// For a stream that is about to be destroyed.
+  /// For a stream that is about to be destroyed. Unless it is being captured, it must have
+  /// finished.
   void forget(Stream stream, bool is_capturing);
 
   /// Frees what dead graphs have left, but for kSpareBytes. Not for use during a capture.

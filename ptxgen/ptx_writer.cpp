@@ -122,7 +122,6 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::send_to_peer:
       return {"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes",
               kVector[operands.size() - 2], "b32"};
-    case Opcode::to_tf32: return {"cvt.rna.tf32.f32"};
     case Opcode::tensor_map: return {"cvta.param.u64"};
     case Opcode::load_matrices: return {"ldmatrix.sync.aligned.m8n8.x4.shared.b16"};
     case Opcode::load_turned_matrices: return {"ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16"};
@@ -227,12 +226,6 @@ void PtxWriter::source(const Instruction& instruction) {
       return operand(instruction.operands[1]);
     case Opcode::shuffle: list(instruction.operands); return put(", 31, 0xFFFFFFFF");
     case Opcode::elect: return put("0xFFFFFFFF");
-    case Opcode::to_tf32: {
-      // A constant must be spelled as the float that its bits stand for.
-      Operand real = instruction.operands[0];
-      real.type = Type::f32;
-      return operand(real);
-    }
     case Opcode::join: return vector(instruction.operands);
     default: return list(instruction.operands);
   }
@@ -276,6 +269,16 @@ void PtxWriter::product(const Instruction& instruction) {
   put(";\n");
 }
 
+// cvt.rna.tf32 turns a NaN with only low bits, and the largest numbers, into infinities. This adds
+// half of TF32's last place instead, and tensor cores then ignore the low 13 bits.
+void PtxWriter::to_tf32(const Instruction& instruction) {
+  put("{ .reg .b32 bits, scale; mov.b32 bits, ");
+  operand(instruction.operands[0]);
+  put("; and.b32 scale, bits, 0xFF800000; fma.rz.f32 ");
+  operand(instruction.results[0]);
+  put(", scale, 0f3A000000, bits; }\n");
+}
+
 void PtxWriter::branch(const Instruction& instruction) {
   if (instruction.opcode == Opcode::else_) {
     put("  bra $skip", labels_, ";\n$skip", open_labels_.back(), ":\n");
@@ -301,6 +304,7 @@ void PtxWriter::statement(const Instruction& instruction) {
   if (info_of(instruction.opcode).signature == Signature::fixed) return fixed(instruction);
   if (instruction.opcode == Opcode::warp_product || instruction.opcode == Opcode::warpgroup_product)
     return product(instruction);
+  if (instruction.opcode == Opcode::to_tf32) return to_tf32(instruction);
   std::string_view dot;
   for (const std::string_view part : mnemonic(instruction)) {
     if (!part.empty()) put(dot, part);

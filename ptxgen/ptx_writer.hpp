@@ -31,6 +31,7 @@ class PtxWriter {
   void address(const Instruction& instruction);
   void fixed(const Instruction& instruction);
   void product(const Instruction& instruction);
+  void to_tf32(const Instruction& instruction);
   void branch(const Instruction& instruction);
   void source(const Instruction& instruction);
 

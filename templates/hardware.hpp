@@ -12,6 +12,8 @@ struct Hardware {
   ptxgen::Target target;  ///< less what the device or its driver lacks
   int multiprocessors;
   bool allows_tf32 = false;
+  int max_cluster_blocks =
+      ptxgen::kMaxClusterBlocks;  ///< a power of two, if the target has clusters
 
   bool operator==(const Hardware&) const = default;
 };

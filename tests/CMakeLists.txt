@@ -69,6 +69,7 @@ ocblas_add_tests(api_tests
     blas/gemm_large_test.cpp
     blas/gemm_refusals_test.cpp
     blas/gemm_test.cpp
+    blas/gemm_tf32_test.cpp
     blas/gemv_test.cpp
     blas/givens_test.cpp
     blas/handle_test.cpp
@@ -102,6 +103,8 @@ ocblas_add_tests(fake_driver_tests
   SOURCES
     driver/fake_driver_test.cpp
     driver/faults_test.cpp
+    driver/lifetimes_test.cpp
+    driver/machines_test.cpp
     driver/scratch_pool_test.cpp
     support/heap_counter.cpp
   USES ocblas_blas fake_driver test_support GTest::gtest_main)

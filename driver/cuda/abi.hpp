@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -39,24 +40,31 @@ enum : Result {
   kContextIsDestroyed = 709,
   kFirstCaptureError = 900,
   kLastCaptureError = 908,
+  kInvalidClusterSize = 912,
 };
 
 enum : int {
   kAttributeMultiprocessors = 16,
+  kAttributeIntegrated = 18,
   kAttributeComputeMajor = 75,
   kAttributeComputeMinor = 76,
   kAttributePageableAccess = 88,
+  kAttributeConcurrentManagedAccess = 89,
+  kAttributeRegisteredAtHostAddress = 91,
+  kAttributeClusterLaunch = 120,
 };
 
 enum : int {
   kPointerContext = 1,
   kPointerMemoryType = 2,
+  kPointerDeviceAddress = 3,
   kPointerRangeStart = 11,
   kPointerRangeSize = 12,
   kPointerAccessFlags = 16,
   kPointerPool = 17,
 };
 
+inline constexpr unsigned kMemoryHost = 1;
 inline constexpr unsigned kAccessRead = 1;
 inline constexpr unsigned kAccessReadWrite = 3;
 inline constexpr int kJitErrorLog = 5;
@@ -67,6 +75,7 @@ inline constexpr int kCaptureRelaxed = 2;
 inline constexpr int kCaptureActive = 1;
 inline constexpr unsigned kUserObjectNoSync = 1;
 inline constexpr unsigned kUserObjectMove = 1;
+inline constexpr int kLaunchClusterSizes = 4;
 inline constexpr int kLaunchDependent = 6;
 inline constexpr int kFunctionDynamicShared = 8;
 
@@ -77,8 +86,7 @@ inline constexpr int kMapPromote256 = 3;
 
 struct LaunchAttribute {
   int id;
-  alignas(8) int value;
-  char rest_of_union[60];  // NOLINT(modernize-avoid-c-arrays): mirrors a C struct
+  alignas(8) std::array<int, 16> value;  ///< a union
 };
 
 struct LaunchConfig {
@@ -136,6 +144,7 @@ struct LaunchConfig {
   X(unload_module, cuModuleUnload, CUmod_st*) \
   X(get_function, cuModuleGetFunction, CUfunc_st**, CUmod_st*, const char*) \
   X(set_function_attribute, cuFuncSetAttribute, CUfunc_st*, int, int) \
+  X(active_clusters, cuOccupancyMaxActiveClusters, int*, CUfunc_st*, const LaunchConfig*) \
   X(encode_tensor_map, cuTensorMapEncodeTiled, CUtensorMap_st*, int, uint32_t, void*, const uint64_t*, const uint64_t*, const uint32_t*, const uint32_t*, int, int, int, int) \
   X(launch_kernel, cuLaunchKernelEx, const LaunchConfig*, CUfunc_st*, void**, void**)
 // clang-format on

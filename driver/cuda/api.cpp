@@ -81,6 +81,19 @@ const Api& Api::start() {
   return api;
 }
 
+int Api::attribute(int which) const {
+  int device = 0;
+  call(current_device, &device);
+  int value = 0;
+  call(device_attribute, &value, which, device);
+  return value;
+}
+
+int Api::sm() const {
+  const int major = attribute(kAttributeComputeMajor);
+  return 10 * major + attribute(kAttributeComputeMinor);
+}
+
 std::string Api::describe(Result result) const {
   const char* name = nullptr;
   const char* meaning = nullptr;

@@ -41,6 +41,10 @@ struct Api {
   }
 
   [[noreturn]] void fail(const char* symbol, Result result) const;
+  /// Of the current context's device.
+  int attribute(int which) const;
+  /// The GPU's own, as 10 major + minor.
+  int sm() const;
   /// "CUDA_ERROR_OUT_OF_MEMORY (out of memory)"
   std::string describe(Result result) const;
 };

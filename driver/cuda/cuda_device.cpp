@@ -37,17 +37,12 @@ int max_sm() {
 DeviceFacts read_facts(const Api& api) {
   int device = 0;
   api.call(api.current_device, &device);
-  const auto attribute = [&](int which) {
-    int value = 0;
-    api.call(api.device_attribute, &value, which, device);
-    return value;
-  };
   std::array<char, 256> name{};
   api.call(api.device_name, name.data(), int{name.size() - 1}, device);
   int driver_version = 0;
   api.call(api.driver_version, &driver_version);
 
-  const int sm = 10 * attribute(kAttributeComputeMajor) + attribute(kAttributeComputeMinor);
+  const int sm = api.sm();
   const std::optional<ptxgen::Target> target = ptxgen::best_target(sm, driver_version, max_sm());
   if (!target) {
     throw DeviceError(Failure::not_supported,
@@ -57,8 +52,10 @@ DeviceFacts read_facts(const Api& api) {
   return {.ordinal = device,
           .name = name.data(),
           .target = *target,
-          .multiprocessors = attribute(kAttributeMultiprocessors),
-          .reads_pageable_memory = attribute(kAttributePageableAccess) != 0};
+          .multiprocessors = api.attribute(kAttributeMultiprocessors),
+          .reads_pageable_memory = api.attribute(kAttributePageableAccess) != 0,
+          .launches_clusters = api.attribute(kAttributeClusterLaunch) != 0,
+          .shares_managed_memory = api.attribute(kAttributeConcurrentManagedAccess) != 0};
 }
 
 struct Capture {
@@ -79,6 +76,28 @@ Capture capture_of(const Api& api, Stream stream) {
 
 /// What the devices of one context have in common.
 struct ContextState {
+  explicit ContextState(const Context& its_context) : context(its_context) {}
+  ContextState(const ContextState&) = delete;
+  ContextState& operator=(const ContextState&) = delete;
+
+  // Our own streams were waited for as they went. The caller's may be gone, and cannot be
+  // asked; and waiting for the whole context would ruin any capture in it.
+  ~ContextState() {
+    if (!has_used_legacy_stream) return;
+    context.clean_up([&api = context.api()] {
+      // This fails while a blocking stream is being captured, which the wait would ruin.
+      int status = 0;
+      if (api.is_capturing(nullptr, &status) == kSuccess) api.synchronize(nullptr);
+    });
+  }
+
+  void note_launch(Stream stream) {
+    if (is_legacy(stream) && !has_used_legacy_stream.load(std::memory_order_relaxed))
+      has_used_legacy_stream = true;
+  }
+
+  Context context;
+  std::atomic<bool> has_used_legacy_stream = false;
   KernelCache kernels;
   ScratchPool scratch;
   HostSlots host_slots;
@@ -86,8 +105,8 @@ struct ContextState {
 
 class CudaGraph final : public Graph {
  public:
-  CudaGraph(const Context& context, Stream capturing) : context_(context) {
-    const Api& api = context.api();
+  CudaGraph(ContextState& state, Stream capturing) : state_(state), context_(state.context) {
+    const Api& api = context_.api();
     CUgraph_st* graph = nullptr;
     api.call(api.end_capture, capturing, &graph);
     const Result result = api.instantiate_graph(&executable_, graph, 0);
@@ -101,12 +120,14 @@ class CudaGraph final : public Graph {
   }
 
   void launch(Stream stream) const override {
+    state_.note_launch(stream);
     // The driver's graph objects are not thread-safe.
     const std::lock_guard lock(mutex_);
     context_.api().call(context_.api().launch_graph, executable_, stream);
   }
 
  private:
+  ContextState& state_;
   Context context_;
   CUgraphExec_st* executable_ = nullptr;
   mutable std::mutex mutex_;
@@ -120,8 +141,9 @@ class CudaDevice final : public Device {
     const ActiveDevice active(*this);
     facts_ = read_facts(api_);
     api_.call(api_.device_count, &visible_devices_);
+    has_aliases_ = api_.attribute(kAttributeRegisteredAtHostAddress) == 0;
     static auto& states = *new SharedInstances<ContextId, ContextState>;
-    shared_ = states.get(context.id());
+    shared_ = states.get(context.id(), context);
   }
 
   const DeviceFacts& facts() const override { return facts_; }
@@ -170,11 +192,15 @@ class CudaDevice final : public Device {
   }
 
   Extent extent(const void* pointer, size_t wanted_bytes, Access access) override {
-    return find_extent(api_, address_of(pointer), wanted_bytes, access);
+    Extent found = find_extent(api_, address_of(pointer), wanted_bytes, access);
+    if (has_aliases_ && found.kind == Extent::Kind::usable && is_aliased(api_, address_of(pointer)))
+      found.kind = Extent::Kind::aliased;
+    return found;
   }
 
   bool confirms_readable(const void* pointer, size_t bytes) override {
-    return visible_devices_ == 1 && is_in_one_allocation(api_, address_of(pointer), bytes);
+    return visible_devices_ == 1 && !has_aliases_ &&
+           is_in_one_allocation(api_, address_of(pointer), bytes);
   }
 
   void copy(void* to, const void* from, size_t bytes, Stream stream) override {
@@ -217,7 +243,7 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<Graph> end_capture(Stream stream) override {
-    return std::make_unique<CudaGraph>(context_, stream);
+    return std::make_unique<CudaGraph>(*shared_, stream);
   }
 
   uint64_t capture_id(Stream stream) override { return capture_of(api_, stream).id; }
@@ -259,6 +285,7 @@ class CudaDevice final : public Device {
   }
 
   void launch(const LoadedKernel& kernel, const Launch& launch) override {
+    shared_->note_launch(launch.stream);
     static_cast<const Module&>(kernel).launch(launch);
   }
 
@@ -268,6 +295,7 @@ class CudaDevice final : public Device {
   const Api& api_;
   DeviceFacts facts_{};
   int visible_devices_ = 0;
+  bool has_aliases_ = false;
   std::shared_ptr<ContextState> shared_;
 };
 

@@ -64,4 +64,13 @@ Extent find_extent(const Api& api, Address address, size_t wanted_bytes, Access 
   return {Extent::Kind::usable, end - address};
 }
 
+bool is_aliased(const Api& api, Address address) {
+  unsigned memory_type = 0;
+  Address on_device = 0;
+  std::array<int, 2> names{kPointerMemoryType, kPointerDeviceAddress};
+  std::array<void*, 2> values{&memory_type, &on_device};
+  api.call(api.pointer_attributes, unsigned{names.size()}, names.data(), values.data(), address);
+  return memory_type == kMemoryHost && on_device != address;
+}
+
 }  // namespace ocblas::driver::cuda

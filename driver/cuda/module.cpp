@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "driver/cuda/nvrtc.hpp"
+#include "driver/cuda/nvrtc_build.hpp"
 #include "driver/error.hpp"
 #include "driver/log.hpp"
 #include "ptxgen/cuda_printer.hpp"
@@ -20,13 +20,11 @@ std::string image_of(const Api& api, const ptxgen::Kernel& kernel) {
   std::string text = is_cuda ? ptxgen::print_cuda(kernel) : ptxgen::print_ptx(kernel);
   log(LogLevel::trace, text);
   if (!is_cuda) return text;
-  // A driver refuses the PTX of a later NVRTC, and takes its machine code within a major version.
-  int driver_version = 0;
-  api.call(api.driver_version, &driver_version);
+  Loader loader{.sm = api.sm(), .is_integrated = api.attribute(kAttributeIntegrated) != 0};
+  api.call(api.driver_version, &loader.version);
   const Nvrtc& nvrtc = Nvrtc::open();
-  return nvrtc.compile(
-      text, kernel.target.sm,
-      nvrtc.version() <= driver_version ? Nvrtc::Output::ptx : Nvrtc::Output::cubin);
+  const Build build = choose_build(nvrtc.version(), nvrtc.architectures(), loader, kernel.target);
+  return nvrtc.compile(text, build.sm, build.output);
 }
 
 CUmod_st* compile(const Api& api, const ptxgen::Kernel& kernel) {
@@ -66,6 +64,7 @@ Module::Module(const Context& context, const ptxgen::Kernel& kernel)
     if (shared_bytes_ > 0)
       api.call(api.set_function_attribute, function_, kFunctionDynamicShared,
                static_cast<int>(shared_bytes_));
+    can_launch = kernel.cluster_blocks == 1 || has_room_for_cluster(kernel.cluster_blocks);
   } catch (const DeviceError&) {
     api.unload_module(module_);
     throw;
@@ -74,6 +73,35 @@ Module::Module(const Context& context, const ptxgen::Kernel& kernel)
 
 Module::~Module() {
   context_.clean_up([this] { context_.api().unload_module(module_); });
+}
+
+LaunchConfig Module::config_for(unsigned blocks, Stream stream) const {
+  return {.grid_x = blocks,
+          .grid_y = 1,
+          .grid_z = 1,
+          .block_x = block_threads_,
+          .block_y = 1,
+          .block_z = 1,
+          .shared_bytes = shared_bytes_,
+          .stream = stream,
+          .attributes = nullptr,
+          .attribute_count = 0};
+}
+
+// No attribute tells, since it depends on the kernel and on the context's share of the GPU.
+bool Module::has_room_for_cluster(int blocks) const {
+  LaunchAttribute sizes{.id = kLaunchClusterSizes, .value = {blocks, 1, 1}};
+  LaunchConfig config = config_for(static_cast<unsigned>(blocks), nullptr);
+  config.attributes = &sizes;
+  config.attribute_count = 1;
+  const Api& api = context_.api();
+  int clusters = 0;
+  const Result result = api.active_clusters(&clusters, function_, &config);
+  if (result != kSuccess && result != kInvalidClusterSize)
+    api.fail(api.active_clusters.symbol, result);
+  if (result == kSuccess && clusters > 0) return true;
+  log(LogLevel::info, format_text("the context has no room for a cluster of {} blocks", blocks));
+  return false;
 }
 
 void Module::launch(const Launch& launch) const {
@@ -85,17 +113,10 @@ void Module::launch(const Launch& launch) const {
     arguments[i] = place_of(launch.arguments[i * ptxgen::kTensorMapWords]);
   std::ranges::transform(launch.arguments.subspan(tensor_maps_ * ptxgen::kTensorMapWords),
                          &arguments[tensor_maps_], place_of);
-  LaunchAttribute dependent{.id = kLaunchDependent, .value = 1, .rest_of_union = {}};
-  const LaunchConfig config{.grid_x = launch.blocks,
-                            .grid_y = 1,
-                            .grid_z = 1,
-                            .block_x = block_threads_,
-                            .block_y = 1,
-                            .block_z = 1,
-                            .shared_bytes = shared_bytes_,
-                            .stream = launch.stream,
-                            .attributes = &dependent,
-                            .attribute_count = launch.dependent && may_launch_early_ ? 1U : 0U};
+  LaunchAttribute dependent{.id = kLaunchDependent, .value = {1}};
+  LaunchConfig config = config_for(launch.blocks, launch.stream);
+  config.attributes = &dependent;
+  config.attribute_count = launch.dependent && may_launch_early_ ? 1U : 0U;
   const Api& api = context_.api();
   api.call(api.launch_kernel, &config, function_, arguments.data(), nullptr);
 }

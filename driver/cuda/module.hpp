@@ -12,12 +12,14 @@ class Module final : public LoadedKernel {
   Module(const Context& context, const ptxgen::Kernel& kernel);
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
-  /// The driver waits for launches that are still in flight.
   ~Module() override;
 
   void launch(const Launch& launch) const;
 
  private:
+  LaunchConfig config_for(unsigned blocks, Stream stream) const;
+  bool has_room_for_cluster(int blocks) const;
+
   Context context_;
   CUmod_st* module_ = nullptr;
   CUfunc_st* function_ = nullptr;

@@ -13,15 +13,6 @@
 namespace ocblas::driver::cuda {
 namespace {
 
-[[noreturn]] void no_nvrtc(std::string_view cause) {
-  throw DeviceError(
-      Failure::not_supported,
-      format_text("CUDA functions need NVRTC, and {}. Install the CUDA toolkit or its package "
-                  "cuda-nvrtc (from PyPI: nvidia-cuda-nvrtc), and put libnvrtc.so on the "
-                  "library path or name the file in OCBLAS_NVRTC",
-                  cause));
-}
-
 /// 0 without a driver. Asking does not start it.
 int driver_major_version() {
   try {
@@ -31,6 +22,15 @@ int driver_major_version() {
   } catch (const DeviceError&) {
     return 0;
   }
+}
+
+[[noreturn]] void no_nvrtc(std::string_view cause) {
+  throw DeviceError(
+      Failure::not_supported,
+      format_text("CUDA functions need NVRTC, and {}. Install the CUDA toolkit or its package "
+                  "cuda-nvrtc (from PyPI: {}), and put libnvrtc.so on the "
+                  "library path or name the file in OCBLAS_NVRTC",
+                  cause, nvrtc_package(driver_major_version())));
 }
 
 /// The driver's own major version first: it takes nothing from a later one.
@@ -85,10 +85,15 @@ Nvrtc::Nvrtc() {
   int minor = 0;
   call(get_version_, &major, &minor);
   version_ = 1000 * major + 10 * minor;
+  int count = 0;
+  call(architecture_count_, &count);
+  architectures_.resize(static_cast<size_t>(count));
+  call(get_architectures_, architectures_.data());
 }
 
 const Nvrtc& Nvrtc::open() {
-  static const Nvrtc nvrtc;
+  // Never destroyed, so that it works in a user's static destructors.
+  static const Nvrtc& nvrtc = *new Nvrtc;
   return nvrtc;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "driver/cuda/api.hpp"
 
@@ -11,6 +13,8 @@ struct _nvrtcProgram;
 // clang-format off
 #define OCBLAS_NVRTC_FUNCTIONS(X) \
   X(get_version, nvrtcVersion, int*, int*) \
+  X(architecture_count, nvrtcGetNumSupportedArchs, int*) \
+  X(get_architectures, nvrtcGetSupportedArchs, int*) \
   X(create, nvrtcCreateProgram, _nvrtcProgram**, const char*, const char*, int, const char* const*, const char* const*) \
   X(destroy, nvrtcDestroyProgram, _nvrtcProgram**) \
   X(build, nvrtcCompileProgram, _nvrtcProgram*, int, const char* const*) \
@@ -35,6 +39,8 @@ class Nvrtc {
 
   /// 1000 major + 10 minor
   int version() const { return version_; }
+  /// Those that it compiles for, as 10 major + minor, in rising order.
+  std::span<const int> architectures() const { return architectures_; }
   std::string compile(const std::string& source, int sm, Output output) const;
 
  private:
@@ -44,6 +50,12 @@ class Nvrtc {
   OCBLAS_NVRTC_FUNCTIONS(OCBLAS_DECLARE)
 #undef OCBLAS_DECLARE
   int version_ = 0;
+  std::vector<int> architectures_;
 };
+
+/// The name on PyPI of the NVRTC for a driver.
+constexpr std::string_view nvrtc_package(int driver_major) {
+  return driver_major == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc";
+}
 
 }  // namespace ocblas::driver::cuda

@@ -185,6 +185,16 @@ void evaluate_by_type(Opcode opcode, Type type, const Sources& in, Lanes& out) {
   }
 }
 
+/// The sum is rounded toward zero, so it never overflows.
+uint64_t with_half_tf32_place(uint64_t a) {
+  const uint64_t size = a & 0x7FFFFFFF;
+  if (size > 0x7F800000) return 0x7FFFFFFF;
+  if (size == 0x7F800000 || size < 0x800000) return a;
+  const uint64_t sum = size + 0x1000;
+  const uint64_t carried = (sum & 0x7F800000) | (sum & 0x7FFFFF) >> 1;
+  return (a ^ size) | std::min<uint64_t>(sum >> 23 == size >> 23 ? sum : carried, 0x7F7FFFFF);
+}
+
 }  // namespace
 
 void evaluate(const Instruction& instruction, const Sources& sources, Lanes& result) {
@@ -205,9 +215,7 @@ void evaluate(const Instruction& instruction, const Sources& sources, Lanes& res
       each([&](Bits a) { return converted_toward_zero(a, from, to); });
       break;
     case Opcode::permute: each(permuted); break;
-    case Opcode::to_tf32:
-      each([](Bits a) { return (a + ((a & 0x7F800000) == 0x7F800000 ? 0 : 0x1000)) & 0xFFFFE000; });
-      break;
+    case Opcode::to_tf32: each(with_half_tf32_place); break;
     case Opcode::pair_to_f16: pair(Type::f16); break;
     case Opcode::pair_to_bf16: pair(Type::bf16); break;
     case Opcode::join:

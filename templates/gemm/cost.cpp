@@ -50,11 +50,13 @@ double fetching(const Spec& spec, const Sizes& sizes, double busy) {
 
 }  // namespace
 
-double cycles_of(const Tiling& tiling, const Sizes& sizes, int multiprocessors) {
+double cycles_of(const Tiling& tiling, const Sizes& sizes, int multiprocessors,
+                 int resident_blocks) {
   const Spec& spec = tiling.spec;
   const int64_t blocks = tiling.items() * spec.cluster_blocks;
   const double waves = real(divide_up(blocks, multiprocessors));
   const double busy = real(blocks) / waves;
+  const double together = std::min(waves, real(resident_blocks));
   const double steps = real(tiling.part_steps);
 
   const double bytes =
@@ -65,9 +67,9 @@ double cycles_of(const Tiling& tiling, const Sizes& sizes, int multiprocessors) 
     reading *= 1 + busy * spec.tile_n * 2e-6;
   // Without TMA's long ring, a step may wait for its own loads, unless other blocks fill the time.
   if (spec.core != Core::warpgroup)
-    reading = std::max(reading, 1500.0 / (spec.stages - 1) / std::min(waves, 4.0));
+    reading = std::max(reading, 1500.0 / (spec.stages - 1) / together);
   // One warp alone on each scheduler leaves gaps.
-  const double gaps = spec.core == Core::fma && spec.warps() * waves < 8 ? 1.15 : 1;
+  const double gaps = spec.core == Core::fma && spec.warps() * together < 8 ? 1.15 : 1;
   const double step = slowest_of(multiplying(spec) * gaps, fetching(spec, sizes, busy), reading);
 
   const double area =

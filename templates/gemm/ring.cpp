@@ -73,6 +73,13 @@ void Ring::fill(const Item& item, Value step, Turn turn) const {
   for (size_t factor = 0; factor <= spec_.products; ++factor) load(factor, item, step, turn.stage);
 }
 
+void Ring::drain(Turn next) const {
+  for (int stage = 0; stage < spec_.stages; ++stage) {
+    builder_.wait_for_mbarrier(emptied(builder_.integer(Type::u32, stage)),
+                               select(next.stage > stage, next.parity, next.parity ^ 1));
+  }
+}
+
 Value Ring::take(Turn turn) const {
   builder_.wait_for_mbarrier(filled(turn.stage), turn.parity);
   return stages_ + turn.stage * stage_bytes(spec_);

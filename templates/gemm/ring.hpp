@@ -29,6 +29,8 @@ class Ring {
 
   /// For the one thread that fills.
   void fill(const Item& item, ptxgen::Value step, Turn turn) const;
+  /// For that thread too: waits until every warp of the cluster has released every stage.
+  void drain(Turn next) const;
 
   /// The stage's address, once it is full.
   ptxgen::Value take(Turn turn) const;

@@ -104,28 +104,39 @@ int64_t Tiling::record_bytes() const {
                        : 0;
 }
 
+int resident_blocks(const Spec& spec, const ptxgen::Target& target) {
+  constexpr int kFitted = 4;
+  if (spec.core == Core::warpgroup) return 1;
+  // With ample shared memory, the model's other figures were fitted to this one for every tile.
+  if (target.shared_kib >= 128) return kFitted;
+  // From sm_80 on, the driver keeps 1 KiB for each block, which the block's limit leaves out.
+  const int kept = target.has(ptxgen::kAsyncCopies) ? 1024 : 0;
+  const int each = spec.stages * bytes_in_stage(spec) + kept;
+  return std::clamp((target.shared_kib * 1024 + kept) / each, 1, kFitted);
+}
+
 Tiling best_tiling(const Spec& spec, const Sizes& sizes, const Hardware& hardware) {
-  const bool is_warpgroup = spec.core == Core::warpgroup;
+  const bool has_pairs = spec.core == Core::warpgroup &&
+                         std::min(hardware.max_cluster_blocks, hardware.multiprocessors) >= 2;
   std::optional<Tiling> best;
   const auto consider = [&](const Shape& shape, int cluster_blocks) {
     const Spec own = shaped(spec, shape, cluster_blocks, hardware.target);
     const int64_t tiles = Tiling(own, sizes, 1).items() * cluster_blocks;
-    // Several blocks of the other cores share a multiprocessor.
-    const int64_t most_parts =
-        std::max<int64_t>(hardware.multiprocessors * (is_warpgroup ? 1 : 4) / tiles, 1);
+    const int resident = resident_blocks(own, hardware.target);
+    const int64_t most_parts = std::max<int64_t>(hardware.multiprocessors * resident / tiles, 1);
     for (int64_t parts = 1; parts <= most_parts; parts += 1 + parts / 8) {
       Tiling tiling(own, sizes, parts);
       if (tiling.record_bytes() > kMaxRecordBytes ||
           (parts > 1 && tiles * own.finishing_warps() > kMaxTickets))
         break;
-      tiling.cycles = cycles_of(tiling, sizes, hardware.multiprocessors);
+      tiling.cycles = cycles_of(tiling, sizes, hardware.multiprocessors, resident);
       if (!best || tiling.cycles < best->cycles) best = tiling;
     }
   };
   for (const Shape& shape : shapes_for(spec)) {
     if (!suits(shape, spec, sizes)) continue;
     consider(shape, 1);
-    if (is_warpgroup && sizes.m > shape.m && shape.n >= 128) consider(shape, 2);
+    if (has_pairs && sizes.m > shape.m && shape.n >= 128) consider(shape, 2);
   }
   return best.value();
 }

@@ -34,6 +34,9 @@ struct Tiling {
   double cycles = 0;  ///< by the model
 };
 
+/// How many blocks of a kernel the model counts on a multiprocessor at once.
+int resident_blocks(const Spec& spec, const ptxgen::Target& target);
+
 /// Fills in the tile, the warps, the stages and the cluster that a model of the time finds best for
 /// the spec's core. It is a pure function: nothing is timed.
 Tiling best_tiling(const Spec& spec, const Sizes& sizes, const Hardware& hardware);

@@ -72,8 +72,6 @@ class WarpgroupWalk {
           });
           wait_for_tiles(builder_, 0);
         });
-    // A block's mbarriers must outlast what its peer sends to them.
-    if (spec_.cluster_blocks > 1) meet();
   }
 
  private:
@@ -98,14 +96,16 @@ class WarpgroupWalk {
     builder_.cluster_wait();
   }
 
-  /// `body` also takes the parity of the items done so far.
-  void for_each_item(const std::function<Turn(const Item&, Turn, Value)>& body) const {
+  /// `body` also takes the parity of the items done so far. Gives the turn after the last.
+  Turn for_each_item(const std::function<Turn(const Item&, Turn, Value)>& body) const {
     const Value zero = builder_.integer(Type::u32, 0);
-    builder_.loop(std::array{first_item(), zero, zero, zero}, [&](const Values& state) {
-      const Turn turn = body(work_.item(state[0]), {state[1], state[2]}, state[3]);
-      return Pass{{state[0] + clusters_, turn.stage, turn.parity, state[3] ^ 1},
-                  state[0] + clusters_ < items_};
-    });
+    const Values last =
+        builder_.loop(std::array{first_item(), zero, zero, zero}, [&](const Values& state) {
+          const Turn turn = body(work_.item(state[0]), {state[1], state[2]}, state[3]);
+          return Pass{{state[0] + clusters_, turn.stage, turn.parity, state[3] ^ 1},
+                      state[0] + clusters_ < items_};
+        });
+    return {last[1], last[2]};
   }
 
   /// One step over no lines, if the factors' gate is shut.
@@ -119,11 +119,14 @@ class WarpgroupWalk {
   }
 
   void produce() const {
-    for_each_item([&](const Item& whole, Turn first, Value /*parity*/) {
+    const Turn next = for_each_item([&](const Item& whole, Turn first, Value /*parity*/) {
       const Item item = to_multiply(whole);
       return ring_.for_each_step(item, first,
                                  [&](Value step, Turn turn) { ring_.fill(item, step, turn); });
     });
+    // A block's mbarriers must outlast what its peer sends to them. A relaxed cluster barrier would
+    // not see to that, and one that releases would wait for all the stores too.
+    if (spec_.cluster_blocks > 1) ring_.drain(next);
   }
 
   /// Of each quarter of a step, swizzled by 128 bytes. Eight rows are 1,024 bytes on, and a turned

@@ -114,7 +114,7 @@ bool Plan::try_held_along() {
   const int64_t block =
       std::clamp<int64_t>(members, spec_.run_length <= 2 ? kBlockThreads : 128, kWideBlockThreads);
   const bool has_cluster = hardware_.target.has(ptxgen::kClusters) && (is_reused || slots_ < 8);
-  const int64_t most_members = block * (has_cluster ? ptxgen::kMaxClusterBlocks : 1);
+  const int64_t most_members = block * (has_cluster ? hardware_.max_cluster_blocks : 1);
   if (!is_reused && members > most_members) return false;
   set_team(std::min(members, most_members), block);
   const int64_t needed = divide_up(runs_, spec_.whole_team());
@@ -145,7 +145,7 @@ void Plan::loop_along() {
   spec_.runs_per_thread =
       static_cast<uint8_t>(std::min(spec_.run_length == 1 ? 8 : 4, most_runs()));
   const bool has_cluster = hardware_.target.has(ptxgen::kClusters) && profile_.sweeps > 1;
-  set_team(int64_t{kWideBlockThreads} * (has_cluster ? ptxgen::kMaxClusterBlocks : 1),
+  set_team(int64_t{kWideBlockThreads} * (has_cluster ? hardware_.max_cluster_blocks : 1),
            kWideBlockThreads);
   if (profile_.sweeps == 1) split(int64_t{hardware_.multiprocessors} * 16);
 }

@@ -158,6 +158,41 @@ TEST_F(Interop, TheRuntimesOwnCaptureTakesAColdCallOnGraphMemory) {
   });
 }
 
+TEST_F(Interop, AGraphKeepsItsKernelWhileTheCacheTurnsOver) {
+  Handle handle;
+  const Stream stream(handle);
+  handle.set_stream(stream);
+  Buffer<float> x(handle, std::vector<float>(kN, 1));
+  Buffer<float> y(handle, kN);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  Expr("x = 3 * x").run(handle, {{"x", x}});
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  ASSERT_EQ(cudaGraphInstantiateWithFlags(&executable, graph, 0), cudaSuccess);
+  ASSERT_EQ(cudaGraphDestroy(graph), cudaSuccess);
+  for (int i = 0; i < 1100; ++i) Expr("y = " + std::to_string(i)).run(handle, {{"y", y}});
+  ASSERT_EQ(cudaGraphLaunch(executable, stream), cudaSuccess);
+  EXPECT_THAT(x.to_host(), Each(3));
+  EXPECT_THAT(y.to_host(), Each(1099));
+  cudaGraphExecDestroy(executable);
+}
+
+TEST_F(Interop, AWholeHopperTakesTheFirstClustersThatAPlanTries) {
+  cudaDeviceProp gpu{};
+  ASSERT_EQ(cudaGetDeviceProperties(&gpu, 0), cudaSuccess);
+  if (gpu.major != 9 || gpu.multiProcessorCount < 100) GTEST_SKIP() << "needs a whole sm_90";
+  constexpr int64_t kRows = 256;
+  constexpr int64_t kWidth = 1 << 17;
+  expect_in_new_process([] {
+    const Handle handle;
+    Buffer<float> x(handle, kRows * kWidth);
+    EXPECT_OK(ocblas_softmax(handle.get(), OCBLAS_F32, kRows, kWidth, x.data(), kWidth, x.data(),
+                             kWidth));
+    EXPECT_EQ(handle.counter(OCBLAS_COUNTER_KERNELS_GENERATED), 1);
+  });
+}
+
 TEST_F(Interop, DestroyingTheLastHandleSparesItsWorkAndOthersCaptures) {
   constexpr int64_t kLong = 1 << 26;
   CUcontext context = create_context();

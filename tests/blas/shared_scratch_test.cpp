@@ -41,7 +41,7 @@ TEST_F(SharedScratch, TheBitsDoNotDriftFromRunToRun) {
   const Buffer<float> x(handle_, values);
   std::ranges::reverse(values);
   const Buffer<float> y(handle_, values);
-  const Buffer<float> results(handle_, 2 + repeats());
+  Buffer<float> results(handle_, 2 + repeats());
   const Expr dot("s = sum(x * y)");
   for (int64_t i = 0; i < results.size(); ++i) {
     handle_.set_stream(streams_.at(static_cast<size_t>(i % 2)));
@@ -150,6 +150,43 @@ TEST_F(Workspaces, SettingTheStreamForgetsIt) {
   set_workspace(4 << 20);
   handle_.set_stream(streams_[0]);
   EXPECT_FALSE(run_changes_workspace());
+}
+
+TEST_F(Workspaces, OneThatOverlapsAnOperandIsRefusedIfTheCallWouldUseIt) {
+  constexpr int64_t kN = 1 << 17;
+  constexpr int64_t kRoom = 1 << 19;
+  const std::vector<float> ones(kN + kRoom + 1, 1);
+  Buffer<float> all(handle_, ones);
+  float* const result = all.data() + kN + kRoom;
+  handle_.set_pointer_mode(OCBLAS_POINTER_MODE_DEVICE);
+  const auto sum_with_workspace_at = [&](int64_t first, int64_t n) {
+    check(ocblas_set_workspace(handle_.get(), all.data() + first, 4 * kRoom));
+    return ocblas_sasum(handle_.get(), n, all.data(), 1, result);
+  };
+  for (const int64_t first : {int64_t{0}, kN - 1, kN + 1})
+    EXPECT_REFUSED(sum_with_workspace_at(first, kN), OVERLAP, "workspace", "overlaps");
+  EXPECT_EQ(all.to_host(), ones);
+
+  EXPECT_OK(sum_with_workspace_at(0, 8));
+  EXPECT_EQ(all.to_host().back(), 8);
+  EXPECT_OK(sum_with_workspace_at(kN, kN));
+  EXPECT_EQ(all.to_host().back(), kN);
+}
+
+TEST_F(Workspaces, OneMayLieBetweenAnOperandsRows) {
+  constexpr int64_t kN = 1 << 16;
+  constexpr int64_t kRoom = 1 << 19;
+  Buffer<float> all(handle_, std::vector<float>(2 * kN + kRoom, 1));
+  Buffer<float> s(handle_, 1);
+  const ocblas_tensor_t x{all.data(), nullptr, 0, OCBLAS_F32, 2, {2, kN}, {kN + kRoom, 1}};
+  const ocblas_tensor_t sum{s.data(), nullptr, 0, OCBLAS_F32, 0, {}, {}};
+  const std::array args{OCBLAS_TENSOR("x", &x), OCBLAS_TENSOR("s", &sum)};
+  const Expr expr("s = sum(x)");
+  ASSERT_OK(ocblas_set_workspace(handle_.get(), all.data() + kN, 4 * kRoom + 1));
+  EXPECT_REFUSED(ocblas_expr_run(handle_.get(), expr.get(), 2, args.data()), OVERLAP, "overlaps x");
+  ASSERT_OK(ocblas_set_workspace(handle_.get(), all.data() + kN, 4 * kRoom));
+  EXPECT_OK(ocblas_expr_run(handle_.get(), expr.get(), 2, args.data()));
+  EXPECT_EQ(s.to_host()[0], 2 * kN);
 }
 
 TEST_F(Workspaces, AFreedOneIsRefusedBeforeAnyLaunch) {

@@ -56,6 +56,15 @@ TEST(Abi, ConstantsMatchTheHeader) {
       {kAttributeComputeMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
       {kAttributeComputeMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
       {kAttributePageableAccess, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS},
+      {kInvalidClusterSize, CUDA_ERROR_INVALID_CLUSTER_SIZE},
+      {kAttributeIntegrated, CU_DEVICE_ATTRIBUTE_INTEGRATED},
+      {kAttributeConcurrentManagedAccess, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS},
+      {kAttributeRegisteredAtHostAddress,
+       CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM},
+      {kAttributeClusterLaunch, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH},
+      {kMemoryHost, CU_MEMORYTYPE_HOST},
+      {kLaunchClusterSizes, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION},
+      {kPointerDeviceAddress, CU_POINTER_ATTRIBUTE_DEVICE_POINTER},
       {kPointerContext, CU_POINTER_ATTRIBUTE_CONTEXT},
       {kPointerMemoryType, CU_POINTER_ATTRIBUTE_MEMORY_TYPE},
       {kPointerRangeStart, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR},
@@ -88,6 +97,8 @@ TEST(Abi, ConstantsMatchTheHeader) {
 TEST(Abi, StructsMatchTheHeader) {
   EXPECT_EQ(sizeof(LaunchAttribute), sizeof(CUlaunchAttribute));
   EXPECT_EQ(offsetof(LaunchAttribute, value), offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(offsetof(LaunchAttribute, value) + 2 * sizeof(int),
+            offsetof(CUlaunchAttribute, value.clusterDim.z));
   EXPECT_EQ(sizeof(LaunchConfig), sizeof(CUlaunchConfig));
   EXPECT_EQ(offsetof(LaunchConfig, block_x), offsetof(CUlaunchConfig, blockDimX));
   EXPECT_EQ(offsetof(LaunchConfig, shared_bytes), offsetof(CUlaunchConfig, sharedMemBytes));

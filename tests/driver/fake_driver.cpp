@@ -57,8 +57,16 @@ ocblas::test::FakeStream& state_of(CUstream_st* stream) {
       .first->second;
 }
 
+bool is_barred_by_capture(CUstream_st* stream) {
+  const auto bars = [](const auto& entry) {
+    return entry.second.is_blocking && entry.second.capture != 0;
+  };
+  return stream == nullptr && std::ranges::any_of(fake_driver().streams, bars);
+}
+
 void forbid_in_capture(CUstream_st* stream) {
-  if (state_of(stream).capture != 0) ++fake_driver().capture_violations;
+  if (state_of(stream).capture != 0 || is_barred_by_capture(stream))
+    ++fake_driver().capture_violations;
 }
 
 void require_relaxed_mode() {
@@ -85,17 +93,21 @@ Result release(Address address) {
   ocblas::test::FakeDriver& driver = fake_driver();
   const auto allocation = driver.allocated.extract(address);
   if (!allocation) return kInvalidValue;
+  if (!driver.running.empty()) ++driver.early_releases;
   driver.free_bytes += allocation.mapped();
   driver.zeroed_on.erase(address);
   std::erase_if(driver.memory, [&](const auto& memory) { return memory.start == address; });
   return count(driver.releases, 1);
 }
 
-void describe(const ocblas::test::FakeMemory& memory, int attribute, void* value) {
+void describe(const ocblas::test::FakeMemory& memory, uint64_t offset, int attribute, void* value) {
   auto* word = static_cast<unsigned*>(value);
   auto* wide = static_cast<uint64_t*>(value);
   switch (attribute) {
-    case kPointerMemoryType: *word = 2; break;
+    case kPointerMemoryType: *word = memory.alias != 0 ? kMemoryHost : 2; break;
+    case kPointerDeviceAddress:
+      *wide = (memory.alias != 0 ? memory.alias : memory.start) + offset;
+      break;
     case kPointerAccessFlags: *word = memory.access; break;
     case kPointerContext: *wide = memory.is_mapped ? 0 : 1; break;
     case kPointerRangeStart: *wide = memory.is_mapped ? 0 : memory.start; break;
@@ -108,6 +120,7 @@ Result drop_graph(uint64_t id) {
   if (--fake_driver().graph_references[id] > 0) return kSuccess;
   fake_driver().graph_references.erase(id);
   fake_driver().graphs.erase(id);
+  std::erase_if(fake_driver().captured, [&](const auto& use) { return use.first == id; });
   return kSuccess;
 }
 
@@ -128,10 +141,18 @@ Result cuDeviceGetName(char* name, int size, int) {
   return kSuccess;
 }
 Result cuDeviceGetAttribute(int* value, int which, int) {
-  if (which == kAttributeMultiprocessors) return give(value, 132);
-  if (which == kAttributePageableAccess) return give(value, fake_driver().pageable_access);
-  return give(value,
-              which == kAttributeComputeMajor ? fake_driver().sm / 10 : fake_driver().sm % 10);
+  const ocblas::test::FakeMachine& machine = fake_driver().machine;
+  switch (which) {
+    case kAttributeComputeMajor: return give(value, machine.sm / 10);
+    case kAttributeComputeMinor: return give(value, machine.sm % 10);
+    case kAttributeMultiprocessors: return give(value, machine.multiprocessors);
+    case kAttributeClusterLaunch: return give(value, machine.max_cluster_blocks > 0);
+    case kAttributeIntegrated: return give(value, machine.is_integrated);
+    case kAttributePageableAccess: return give(value, machine.pageable_access);
+    case kAttributeConcurrentManagedAccess: return give(value, machine.concurrent_managed_access);
+    case kAttributeRegisteredAtHostAddress: return give(value, machine.registers_at_host_address);
+    default: return kInvalidValue;
+  }
 }
 
 Result cuDevicePrimaryCtxRetain(CUctx_st** context, int device) {
@@ -178,7 +199,8 @@ Result cuMemsetD8Async(Address address, unsigned char, size_t, CUstream_st* stre
 Result cuPointerGetAttributes(unsigned attributes, int* which, void** values, Address address) {
   for (const ocblas::test::FakeMemory& memory : fake_driver().memory) {
     if (address - memory.start >= memory.size) continue;
-    for (unsigned i = 0; i < attributes; ++i) describe(memory, which[i], values[i]);
+    for (unsigned i = 0; i < attributes; ++i)
+      describe(memory, address - memory.start, which[i], values[i]);
   }
   return kSuccess;
 }
@@ -190,21 +212,61 @@ Result cuMemGetAddressRange_v2(Address* start, size_t* size, Address address) {
   return kInvalidValue;
 }
 
-Result cuModuleLoadDataEx(CUmod_st**, const void* ptx, unsigned, int* options, void** values) {
+Result cuModuleLoadDataEx(CUmod_st** module, const void* ptx, unsigned, int* options,
+                          void** values) {
   ocblas::test::FakeDriver& driver = fake_driver();
   driver.last_ptx = static_cast<const char*>(ptx);
   if (options[0] == kJitErrorLog) {
     std::snprintf(static_cast<char*>(values[0]), reinterpret_cast<size_t>(values[1]), "%s",
                   driver.jit_log.c_str());
   }
-  return driver.load_result != 0 ? driver.load_result : count(driver.live_modules, 1);
+  if (driver.load_result != 0) return driver.load_result;
+  constexpr std::string_view kDirective = ".reqnctapercluster ";
+  const size_t at = driver.last_ptx.find(kDirective);
+  driver.cluster_blocks[++driver.last_module] =
+      at == std::string::npos ? 1 : driver.last_ptx[at + kDirective.size()] - '0';
+  *module = std::bit_cast<CUmod_st*>(driver.last_module);
+  return count(driver.live_modules, 1);
 }
-Result cuModuleUnload(CUmod_st*) { return count(fake_driver().live_modules, -1); }
-Result cuLaunchKernelEx(const LaunchConfig* config, CUfunc_st*, void**, void**) {
+Result cuModuleUnload(CUmod_st* module) {
+  require_relaxed_mode();
+  ocblas::test::FakeDriver& driver = fake_driver();
+  const auto address = std::bit_cast<uint64_t>(module);
+  const auto is_its = [&](const auto& use) { return use.second == address; };
+  if (std::ranges::any_of(driver.running, is_its) || std::ranges::any_of(driver.captured, is_its))
+    ++driver.early_releases;
+  driver.cluster_blocks.erase(address);
+  return count(driver.live_modules, -1);
+}
+// A function's address is its module's.
+Result cuModuleGetFunction(CUfunc_st** function, CUmod_st* module, const char*) {
+  return give(function, reinterpret_cast<CUfunc_st*>(module));
+}
+Result cuOccupancyMaxActiveClusters(int* clusters, CUfunc_st* function,
+                                    const LaunchConfig* config) {
+  const ocblas::test::FakeMachine& machine = fake_driver().machine;
+  const int blocks = fake_driver().cluster_blocks.at(std::bit_cast<uint64_t>(function));
+  if (config->attribute_count == 1 && config->attributes->value[0] != blocks) return kInvalidValue;
+  if (blocks > machine.multiprocessors) return kInvalidClusterSize;
+  return give(clusters, blocks > machine.max_cluster_blocks ? 0 : machine.multiprocessors / blocks);
+}
+Result cuLaunchKernelEx(const LaunchConfig* config, CUfunc_st* function, void**, void**) {
+  ocblas::test::FakeDriver& driver = fake_driver();
+  const auto module = std::bit_cast<uint64_t>(function);
+  if (!driver.cluster_blocks.contains(module)) return kInvalidHandle;
+  const int blocks = driver.cluster_blocks[module];
+  if (blocks > std::max(driver.machine.max_cluster_blocks, 1)) return kInvalidClusterSize;
+  if (config->grid_x == 0) return kInvalidValue;
+  driver.widest_cluster = std::max(driver.widest_cluster, blocks);
   if (config->attribute_count == 1 && config->attributes->id == kLaunchDependent) {
-    fake_driver().dependent_launches += config->attributes->value;
+    driver.dependent_launches += config->attributes->value[0];
   }
-  return fake_driver().launch_result;
+  if (driver.is_slow) {
+    const ocblas::test::FakeStream& stream = state_of(config->stream);
+    if (stream.capture == 0) driver.running.emplace(stream.id, module);
+    if (stream.capture != 0) driver.captured.emplace(stream.capture, module);
+  }
+  return driver.launch_result;
 }
 
 Result cuStreamCreate(CUstream_st** stream, unsigned) {
@@ -221,6 +283,8 @@ Result cuStreamDestroy_v2(CUstream_st* stream) {
 Result cuStreamSynchronize(CUstream_st* stream) {
   forbid_in_capture(stream);
   require_relaxed_mode();
+  std::erase_if(fake_driver().running,
+                [&](const auto& use) { return use.first == state_of(stream).id; });
   return count(fake_driver().synchronizations, 1);
 }
 Result cuStreamGetId(CUstream_st* stream, StreamId* id) {
@@ -233,6 +297,8 @@ Result cuThreadExchangeStreamCaptureMode(int* mode) {
   return kSuccess;
 }
 Result cuStreamIsCapturing(CUstream_st* stream, int* status) {
+  constexpr Result kCaptureImplicit = 906;
+  if (is_barred_by_capture(stream)) return kCaptureImplicit;
   return give(status, state_of(stream).is_invalidated ? 2 : int{state_of(stream).capture != 0});
 }
 // A graph's address, and that of its executable, is its capture's id.
@@ -280,7 +346,6 @@ Result cuTensorMapEncodeTiled(CUtensorMap_st*, int, uint32_t, void*, const uint6
                               int) {
   return kSuccess;
 }
-Result cuModuleGetFunction(CUfunc_st**, CUmod_st*, const char*) { return kSuccess; }
 Result cuMemcpyAsync(Address, Address, size_t, CUstream_st*) { return kSuccess; }
 Result cuGraphDestroy(CUgraph_st* graph) { return drop_graph(std::bit_cast<uint64_t>(graph)); }
 Result cuGraphLaunch(CUgraphExec_st*, CUstream_st*) { return kSuccess; }

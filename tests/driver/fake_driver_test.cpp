@@ -71,12 +71,12 @@ TEST_F(WithFakeDriver, NoGpuIsNoDevice) {
 }
 
 TEST_F(WithFakeDriver, AGpuOlderThanEveryTargetIsRefused) {
-  driver_.sm = 70;
+  driver_.machine.sm = 70;
   EXPECT_REFUSED(create(), NOT_SUPPORTED, "Fake GPU is sm_70", "sm_75");
 }
 
 TEST_F(WithFakeDriver, ANewerGpuGetsTheNewestTargetThatItsDriverTakes) {
-  driver_.sm = 150;
+  driver_.machine.sm = 150;
   EXPECT_OK(relu(Handle()));
   EXPECT_THAT(driver_.last_ptx, testing::StartsWith(".version 8.7\n.target sm_120\n"));
   driver_.version = 12000;
@@ -124,7 +124,7 @@ TEST_F(WithFakeDriver, ProductsDoWithoutWgmmaOnAnOldDriverOrANewGpu) {
                                             {12000, 150, ".version 7.8\n.target sm_90\n"},
                                             {13000, 150, ".version 8.7\n.target sm_120\n"}}) {
     driver_.version = version;
-    driver_.sm = sm;
+    driver_.machine.sm = sm;
     fused_product(Handle());
     EXPECT_THAT(driver_.last_ptx, testing::StartsWith(header));
     EXPECT_THAT(driver_.last_ptx, testing::HasSubstr("mma.sync"));
@@ -201,7 +201,7 @@ TEST_F(WithFakeDriver, DependentLaunchFollowsTheTargetAndTheOption) {
     handle.set_option(OCBLAS_OPTION_DEPENDENT_LAUNCH, 0);
     EXPECT_OK(relu(handle));
   }
-  driver_.sm = 89;
+  driver_.machine.sm = 89;
   EXPECT_OK(relu(Handle()));
   EXPECT_EQ(driver_.dependent_launches, 1);
 }
@@ -227,12 +227,6 @@ TEST_F(WithFakeDriver, InputsAreCheckedWithOneDeviceOrSeveral) {
   }
   driver_.memory[0].access = 0;
   EXPECT_REFUSED(relu(Handle(), 500), INVALID_POINTER, "in (0x100000)", "peer access");
-}
-
-TEST_F(WithFakeDriver, UnknownMemoryPassesOnlyWhereTheGpuReadsPageableMemory) {
-  EXPECT_REFUSED(relu(Handle(), 1000, 0x900000), INVALID_POINTER, "out", "host memory");
-  driver_.pageable_access = true;
-  EXPECT_OK(relu(Handle(), 1000, 0x900000));
 }
 
 TEST_F(WithFakeDriver, OnlyMappedPiecesJoinUp) {

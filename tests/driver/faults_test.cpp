@@ -209,6 +209,18 @@ TEST(DriverFaults, InASplitSumWithAResultOnTheHost) {
       {"cuMemHostAlloc", "cuMemAlloc_v2", "cuMemsetD8Async", "cuStreamSynchronize"});
 }
 
+TEST(DriverFaults, InARowThatAClusterShares) {
+  fail_each_call(
+      [](Pass& pass) {
+        constexpr int64_t kWidth = 1 << 16;
+        pass.step([&] {
+          return ocblas_softmax(pass.handle, OCBLAS_F32, 1024, kWidth, array(0), kWidth, array(1),
+                                kWidth);
+        });
+      },
+      {"cuOccupancyMaxActiveClusters"});
+}
+
 TEST(DriverFaults, InACapture) {
   fail_each_call(
       [](Pass& pass) {

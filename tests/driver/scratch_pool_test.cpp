@@ -83,7 +83,7 @@ TEST_F(ScratchOnFakeDriver, AWarmCallAllocatesNothing) {
 
 TEST_F(ScratchOnFakeDriver, AWarmReductionAllocatesNothing) {
   const Buffer<float> x(*handle_, 1 << 20);
-  const Buffer<float> y(*handle_, 1 << 20);
+  Buffer<float> y(*handle_, 1 << 20);
   const Tensor in(x, {1024, 1024});
   for (const auto& [source, out] :
        {std::pair("y = sum(x)", Tensor(y, {})),

@@ -77,8 +77,8 @@ class Sums {
   int64_t rows_;
   std::vector<float> values_;
   Buffer<float> x_;
-  Buffer<float> y_;
-  Buffer<float> s_;
+  mutable Buffer<float> y_;
+  mutable Buffer<float> s_;
 };
 
 }  // namespace ocblas::test

@@ -67,6 +67,28 @@ TEST(GemmPlan, DependsOnNothingButTheProblemAndTheDevice) {
   for (const auto& [own, words] : planned) ASSERT_EQ(all_of(own.plan()), words) << own.text();
 }
 
+TEST(GemmPlan, CountsOnlyTheResidentBlocksThatSmallSharedMemoryHolds) {
+  std::mt19937 random(7);
+  std::set<int> counts;
+  for (int i = 0; i < 300; ++i) {
+    GemmCase own = random_case(random);
+    // Each multiprocessor's shared memory in KiB, and what the driver keeps of it for a block.
+    const auto [sm, whole, kept] = i % 2 == 0 ? std::tuple(75, 64, 0) : std::tuple(89, 100, 1);
+    own.hardware.target = ptxgen::find_target(sm).value();
+    const gemm::Plan plan = own.plan();
+    const gemm::Spec& spec = plan.spec();
+    const int resident = resident_blocks(spec, own.hardware.target);
+    const int factors =
+        spec.stages * (spec.tile_m + spec.tile_n) * spec.tile_k * bytes_of(spec.dtype);
+    ASSERT_LE(resident * (factors + 1024 * kept), 1024 * whole) << own.text();
+    if (spec.is_split) {
+      ASSERT_LE(plan.blocks(), resident * own.hardware.multiprocessors) << own.text();
+    }
+    counts.insert(resident);
+  }
+  EXPECT_THAT(counts, testing::ElementsAre(1, 2, 3, 4));
+}
+
 int64_t pieces(int64_t whole, int64_t piece) { return (whole + piece - 1) / piece; }
 
 TEST(GemmPlan, CoversTheProductWithinTheLimitsOfScratch) {

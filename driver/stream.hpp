@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+struct CUstream_st;
+
+namespace ocblas::driver {
+
+using Stream = CUstream_st*;
+
+/// Null and CU_STREAM_LEGACY name the one stream that cannot be captured.
+inline bool is_legacy(Stream stream) { return reinterpret_cast<uintptr_t>(stream) <= 1; }
+
+/// CU_STREAM_PER_THREAD names another stream on each thread.
+inline constexpr uintptr_t kPerThreadStream = 2;
+inline bool is_per_thread(Stream stream) {
+  return reinterpret_cast<uintptr_t>(stream) == kPerThreadStream;
+}
+
+/// The same for all names of one live stream, and for no other. It asks the driver nothing.
+inline uintptr_t key_of_stream(Stream stream) {
+  static constinit thread_local char this_thread = 0;
+  if (is_per_thread(stream)) return reinterpret_cast<uintptr_t>(&this_thread);
+  return is_legacy(stream) ? 1 : reinterpret_cast<uintptr_t>(stream);
+}
+
+}  // namespace ocblas::driver
