@@ -93,6 +93,3 @@ struct Call {
 };
 
 }  // namespace ocblas::blas
-
-/// Only the fuzzer's dry run still names this.
-struct ocblas_handle : ocblas::blas::HandleState {};

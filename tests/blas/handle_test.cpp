@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <thread>
 
 #include "ocblas/ocblas.hpp"
@@ -38,6 +39,79 @@ TEST(Handle, RefusesAnUnknownDeviceAndASecondDestroy) {
   EXPECT_REFUSED(ocblas_destroy(handle), INVALID_VALUE, "has been destroyed");
   const ScopedVariable misspelt("OCBLAS_DEVICE", "simulator");
   EXPECT_REFUSED(ocblas_create(&handle), INVALID_VALUE, "'simulator'", "cuda, sim");
+}
+
+TEST(StaleObjects, AHandleIsRefusedEverywhereAfterAnotherIsMade) {
+  ocblas_handle_t stale = nullptr;
+  ASSERT_OK(ocblas_create(&stale));
+  ASSERT_OK(ocblas_destroy(stale));
+  const Handle next;
+  Buffer<float> x(next, {-1});
+  const Expr expr("x += 1");
+  void* memory = nullptr;
+  size_t bytes = 0;
+  int64_t value = 0;
+  ocblas_stream_t stream = nullptr;
+  for (const std::function<ocblas_status_t()>& use : std::vector<std::function<ocblas_status_t()>>{
+           [&] { return ocblas_relu(stale, 1, x.data(), x.data()); },
+           [&] { return ocblas_scopy(stale, 0, nullptr, 1, nullptr, 1); },
+           [&] { return ocblas_expr_run(stale, expr.get(), 0, nullptr); },
+           [&] { return ocblas_set_option(stale, OCBLAS_OPTION_POINTER_CHECKS, 0); },
+           [&] { return ocblas_get_counter(stale, OCBLAS_COUNTER_LAUNCHES, &value); },
+           [&] { return ocblas_set_math_mode(stale, OCBLAS_MATH_TF32); },
+           [&] { return ocblas_set_workspace(stale, nullptr, 0); },
+           [&] { return ocblas_get_workspace(stale, &memory, &bytes); },
+           [&] { return ocblas_malloc(stale, 4, &memory); },
+           [&] { return ocblas_free(stale, x.data()); },
+           [&] { return ocblas_set_stream(stale, nullptr); },
+           [&] { return ocblas_stream_create(stale, &stream); },
+           [&] { return ocblas_stream_destroy(stale, nullptr); },
+           [&] { return ocblas_graph_destroy(stale, nullptr); },
+           [&] { return ocblas_synchronize(stale); }, [&] { return ocblas_destroy(stale); }}) {
+    EXPECT_REFUSED(use(), INVALID_VALUE, "handle", "has been destroyed");
+  }
+  EXPECT_THAT(x.to_host(), ElementsAre(-1));
+}
+
+TEST(StaleObjects, AnExpressionNeverRunsALaterOne) {
+  const Handle handle;
+  Buffer<float> x(handle, {1});
+  const Tensor view = x;
+  const ocblas_arg_t arg = OCBLAS_TENSOR("x", &view.get());
+  ocblas_expr_t stale = Expr("x += 1").get();
+  // They are more than the table's first piece holds.
+  std::vector<Expr> later;
+  while (later.size() < 1100) later.emplace_back("x *= 3");
+  EXPECT_REFUSED(ocblas_expr_run(handle.get(), stale, 1, &arg), INVALID_VALUE,
+                 "has been destroyed");
+  EXPECT_REFUSED(ocblas_expr_prepare(handle.get(), stale, 1, &arg), INVALID_VALUE,
+                 "has been destroyed");
+  EXPECT_REFUSED(ocblas_expr_destroy(stale), INVALID_VALUE, "has been destroyed");
+  EXPECT_REFUSED(ocblas_expr_destroy(reinterpret_cast<ocblas_expr_t>(handle.get())), INVALID_VALUE,
+                 "did not make it");
+  later.front().run(handle, {{"x", x}});
+  later.back().run(handle, {{"x", x}});
+  EXPECT_THAT(x.to_host(), ElementsAre(9));
+}
+
+TEST(StaleObjects, ACallThatRacesWithADestroyRunsOrIsRefused) {
+  const Handle owner;
+  Buffer<float> x(owner, {0});
+  ocblas_handle_t handle = nullptr;
+  ASSERT_OK(ocblas_create(&handle));
+  std::atomic<int> calls = 0;
+  std::atomic<bool> has_ended = false;
+  std::thread caller([&] {
+    ocblas_status_t status{};
+    while ((status = ocblas_add_scalar(handle, 1, 1, x.data(), x.data())) == OCBLAS_STATUS_SUCCESS)
+      ++calls;
+    EXPECT_REFUSED(status, INVALID_VALUE, "has been destroyed");
+    has_ended = true;
+  });
+  while (calls < 10 && !has_ended) std::this_thread::yield();
+  EXPECT_OK(ocblas_destroy(handle));
+  caller.join();
+  EXPECT_THAT(x.to_host(), ElementsAre(calls.load()));
 }
 
 TEST(Handle, NewSizesScalarsAndHandlesNeedNoNewKernel) {

@@ -120,6 +120,43 @@ TEST_F(Streams, DestroyingTheHandlesStreamRestoresTheDefault) {
   EXPECT_REFUSED(ocblas_stream_destroy(h_, stream), INVALID_VALUE, "has been destroyed");
 }
 
+TEST_F(Streams, ADestroyedGraphNeverLaunchesALaterOne) {
+  const auto capture = [&] { return handle_.capture([&] { handle_.add(x_, x_, x_); }); };
+  ocblas_graph_t stale = capture().get();
+  const Graph later = capture();
+  EXPECT_REFUSED(ocblas_graph_launch(h_, stale), INVALID_VALUE, "has been destroyed");
+  EXPECT_REFUSED(ocblas_graph_destroy(h_, stale), INVALID_VALUE, "has been destroyed");
+  handle_.launch(later);
+  EXPECT_THAT(x_.to_host(), Each(2));
+}
+
+TEST_F(Streams, ADestroyedStreamIsRefusedAfterOthersAreMade) {
+  Handle other;
+  ocblas_stream_t stale = nullptr;
+  ASSERT_OK(ocblas_stream_create(h_, &stale));
+  other.set_stream(stale);
+  ASSERT_OK(ocblas_stream_destroy(h_, stale));
+  for (int i = 0; i < 60; ++i) {
+    const Stream later(handle_);
+    EXPECT_REFUSED(ocblas_set_stream(h_, stale), INVALID_VALUE, "has been destroyed");
+    EXPECT_REFUSED(ocblas_stream_destroy(h_, stale), INVALID_VALUE, "has been destroyed");
+  }
+  for (int i = 0; i < 100; ++i) handle_.set_stream(Stream(handle_));
+
+  // A handle that still has it can free its memory, and can be given a new stream.
+  EXPECT_REFUSED(ocblas_add(other.get(), 1, x_.data(), x_.data(), x_.data()), INVALID_VALUE,
+                 "has been destroyed");
+  EXPECT_REFUSED(ocblas_synchronize(other.get()), INVALID_VALUE, "has been destroyed");
+  void* memory = nullptr;
+  EXPECT_OK(ocblas_malloc(other.get(), 4, &memory));
+  EXPECT_OK(ocblas_free(other.get(), memory));
+  const Stream fresh(other);
+  other.set_stream(fresh);
+  other.add(x_, x_, x_);
+  other.synchronize();
+  EXPECT_THAT(x_.to_host(), Each(2));
+}
+
 TEST(Eviction, AGraphOutlastsTheKernelsThatAreDroppedAroundIt) {
   Handle handle;
   const Stream stream(handle);

@@ -20,6 +20,14 @@ class Updates : public WithPointerModes<Real> {
   using Vector = std::vector<Real>;
   using Step = std::function<void(Real& x, Real& y)>;
 
+  /// Each is n, incx and incy.
+  using Cases = std::vector<std::array<int64_t, 3>>;
+
+  static Cases usual_cases() {
+    return {{1, 1, 1}, {1001, 1, 1}, {64, -1, 1}, {77, 3, -2}, {300, -4, -1}, {3, 1, 0},
+            {3, 0, 1}, {2, -2, 0},   {4, 0, -3},  {3, 0, 0},   {4, 0, 0}};
+  }
+
   static size_t place(int64_t i, int64_t n, int64_t increment) {
     return static_cast<size_t>((increment < 0 ? n - 1 - i : i) * std::abs(increment));
   }
@@ -33,9 +41,8 @@ class Updates : public WithPointerModes<Real> {
 
   /// `call` takes n, x, incx, y and incy.
   template <class Call>
-  void expect_pairs(const Call& call, const Step& step) {
-    for (const auto& [n, incx, incy] : std::vector<std::array<int64_t, 3>>{
-             {1, 1, 1}, {1001, 1, 1}, {64, -1, 1}, {77, 3, -2}, {300, -4, -1}}) {
+  void expect_pairs(const Call& call, const Step& step, const Cases& cases = usual_cases()) {
+    for (const auto& [n, incx, incy] : cases) {
       Vector x = counting(n, incx, -50);
       Vector y = counting(n, incy, 7);
       Buffer<Real> device_x(this->h_, x);
@@ -84,6 +91,42 @@ TYPED_TEST(Updates, RotmUsesOnlyWhatItsFlagDoesNotImply) {
             std::tie(x, y) = std::pair(m[0] * x + m[1] * y, m[2] * x + m[3] * y);
           });
     }
+  });
+}
+
+TYPED_TEST(Updates, WithAnIncrementOfZeroRunInSequenceAtAnyLength) {
+  using Real = TypeParam;
+  using R = Routines<Real>;
+  ocblas_handle_t h = this->h_.get();
+  const std::vector<std::array<int64_t, 3>> cases{{15, 1, 0},    {16, 0, 1},   {17, -3, 0},
+                                                  {1001, 0, -2}, {1000, 2, 0}, {1001, 0, 0}};
+  this->in_both_modes([&] {
+    // These sums are not exact, so they show the order of the steps too.
+    const Real tenth = Real{1} / 10;
+    const Real* s = this->scalars({tenth, 0, 1});
+    this->expect_pairs([&](int64_t n, auto... rest) { return R::axpy(h, n, s, rest...); },
+                       [&](Real& x, Real& y) { y = std::fma(tenth, x, y); }, cases);
+    this->expect_pairs([&](auto... all) { return R::copy(h, all...); },
+                       [](Real& x, Real& y) { y = x; }, cases);
+    this->expect_pairs([&](auto... all) { return R::swap(h, all...); },
+                       [](Real& x, Real& y) { std::swap(x, y); }, cases);
+    this->expect_pairs([&](auto... all) { return R::rot(h, all..., s + 1, s + 2); },
+                       [](Real& x, Real& y) { std::tie(x, y) = std::pair(y, -x); }, cases);
+  });
+}
+
+TYPED_TEST(Updates, WithAnIncrementOfZeroMayInterleaveOrBeOneElement) {
+  using Real = TypeParam;
+  using R = Routines<Real>;
+  ocblas_handle_t h = this->h_.get();
+  this->in_both_modes([&] {
+    Buffer<Real> x(this->h_, {1, 10, 2, NAN, 3});
+    const Real* s = this->scalars({2, 0});
+    EXPECT_OK(R::axpy(h, 3, s, x.data(), 2, x.data() + 1, 0));
+    EXPECT_OK(R::axpy(h, 4, s, x.data(), 0, x.data(), 0));
+    EXPECT_OK(R::swap(h, 3, x.data(), 0, x.data(), 0));
+    EXPECT_OK(R::axpy(h, 2, s + 1, x.data() + 2, 1, x.data(), 0));
+    EXPECT_THAT(x.to_host(), ElementsAre(81, 22, 2, testing::IsNan(), 3));
   });
 }
 
@@ -153,7 +196,13 @@ TEST(UpdateRefusals, NameTheCauseAndWriteNothing) {
                  "x holds 9");
   EXPECT_REFUSED(ocblas_scopy(h, 3, x.data(), INT64_MAX, y.data(), 1), INVALID_VALUE,
                  "address space");
-  EXPECT_REFUSED(ocblas_scopy(h, 2, x.data(), 1, y.data(), 0), OVERLAP, "y", "twice");
+  EXPECT_REFUSED(ocblas_scopy(h, 10, x.data(), -1, y.data(), 0), BUFFER_TOO_SMALL, "x holds 9");
+  EXPECT_REFUSED(ocblas_sswap(h, 4, x.data(), 0, y.data(), 3), BUFFER_TOO_SMALL, "y holds 9");
+  EXPECT_REFUSED(ocblas_sswap(h, 3, x.data(), INT64_MIN, y.data(), 0), BUFFER_TOO_SMALL,
+                 "x holds 9");
+  EXPECT_REFUSED(ocblas_saxpy(h, 2, &one, x.data(), 1, nullptr, 0), INVALID_POINTER, "y is null");
+  EXPECT_REFUSED(ocblas_scopy(h, 3, y.data(), 2, y.data() + 2, 0), OVERLAP, "share elements");
+  EXPECT_REFUSED(ocblas_sswap(h, 3, y.data() + 4, 0, y.data(), -2), OVERLAP, "share elements");
   EXPECT_REFUSED(ocblas_sswap(h, 4, y.data(), 1, y.data() + 1, 1), OVERLAP, "share elements");
   EXPECT_REFUSED(ocblas_sscal(h, 2, nullptr, y.data(), 1), INVALID_POINTER, "alpha is null");
 
@@ -179,6 +228,8 @@ TEST(UpdateRefusals, NameTheCauseAndWriteNothing) {
   EXPECT_REFUSED(ocblas_sscal(h, 2, &one, y.data(), 1), INVALID_POINTER, "alpha", "host memory");
   EXPECT_REFUSED(ocblas_srotm(h, 2, x.data(), 1, y.data(), 1, x.data() + 5), BUFFER_TOO_SMALL,
                  "param holds 4");
+  EXPECT_REFUSED(ocblas_saxpy(h, 2, y.data(), x.data(), 1, y.data(), 0), OVERLAP, "alpha");
+  EXPECT_REFUSED(ocblas_srotm(h, 2, x.data(), 1, y.data() + 4, 0, y.data()), OVERLAP, "h22");
   EXPECT_THAT(y.to_host(), testing::Each(2));
 }
 

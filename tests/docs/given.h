@@ -15,3 +15,4 @@ extern float alpha, beta, eps;
 extern float *in, *out, *a, *b, *w, *x, *y, *A, *B, *C;
 extern void *x_data, *y_data, *bias_data;
 extern DLManagedTensor* managed;
+extern struct DLManagedTensorVersioned* versioned;

@@ -12,6 +12,9 @@
 #include "ocblas/dlpack.h"
 
 extern "C" ocblas_status_t run_from_c(ocblas_handle_t, ocblas_expr_t, const DLTensor*);
+extern "C" ocblas_status_t run_versioned_from_c(ocblas_handle_t, ocblas_expr_t,
+                                                const DLManagedTensorVersioned*,
+                                                const ocblas_tensor_t* y);
 #endif
 
 namespace ocblas::test {
@@ -175,9 +178,22 @@ TEST_F(CppExpr, TakesTensorsBuffersSpansAndNumbers) {
   EXPECT_THAT(y_.to_host(), ElementsAre(1, 3, 2, 4));
 }
 
-TEST_F(CppExpr, TheTextAloneSaysWhatIsWritten) {
-  Expr("x += 1").run(h_, {{"x", x_}});
-  EXPECT_THAT(x_.to_host(), ElementsAre(2, 3, 4, 5));
+TEST_F(CppExpr, WhatIsConstIsRefusedAsAnOutput) {
+  const Expr expr("x += 1");
+  // It is warm, so that the refusal cannot rest on a first call's checks.
+  expr.run(h_, {{"x", y_}});
+  for (const Tensor& view :
+       {Tensor(x_), Tensor(x_.span()), Tensor(x_, {4}), Tensor(x_, {2}, {2}),
+        Tensor(Span<const float>(y_)), Tensor(y_).read_only(),
+        Tensor(x_).reshape({2, 2}).transpose().permute({1, 0}).slice(0, 0, 1)}) {
+    EXPECT_TRUE(view.is_read_only());
+    EXPECT_INVALID(expr.run(h_, {{"x", view}}), "('x') is read-only");
+    EXPECT_INVALID(expr.prepare(h_, {{"x", view}}), "('x') is read-only");
+  }
+  EXPECT_INVALID(Expr("y = 7; s = sum(y)").run(h_, {{"y", y_}, {"s", x_.subspan(0, 1)}}),
+                 "('s') is read-only");
+  EXPECT_THAT(x_.to_host(), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(y_.to_host(), testing::Each(1));
 }
 
 TEST_F(CppExpr, AViewIsHeldToItsSpan) {
@@ -252,6 +268,60 @@ TEST_F(DLPack, GivesTheSameViewInCAndCpp) {
   given_.shape = given_.strides = nullptr;
   EXPECT_OK(run_from_c(h_.get(), expr.get(), &given_));
   EXPECT_THAT(y_.to_host(), ElementsAre(1, 4, 3, 5.5));
+}
+
+/// The words of a DLManagedTensorVersioned, which the installed header may lack.
+struct Versioned {
+  const DLManagedTensorVersioned* get() const {
+    return reinterpret_cast<const DLManagedTensorVersioned*>(this);
+  }
+
+  std::array<uint32_t, 2> version;
+  std::array<void*, 2> context_and_deleter;
+  uint64_t flags;
+  DLTensor tensor;
+};
+
+TEST_F(DLPack, AReadOnlyTensorIsAnInputAndNoOutput) {
+  constexpr uint64_t kReadOnly = 1;
+  constexpr uint64_t kIsCopied = 2;
+  Buffer<float> memory(h_, {5, 6, 7, 8});
+  const Tensor y(memory, {2, 2});
+  const Expr write("x += y");
+  const Expr read("y += x");
+  Versioned managed{{1, 99}, {}, kIsCopied, given_};
+  write.run(h_, {{"x", from_dlpack(*managed.get())}, {"y", y}});
+  EXPECT_OK(run_versioned_from_c(h_.get(), write.get(), managed.get(), &y.get()));
+
+  managed.flags |= kReadOnly;
+  EXPECT_INVALID(write.run(h_, {{"x", from_dlpack(*managed.get())}, {"y", y}}), "read-only");
+  EXPECT_REFUSED(run_versioned_from_c(h_.get(), write.get(), managed.get(), &y.get()),
+                 INVALID_VALUE, "('x') is read-only");
+  read.run(h_, {{"x", from_dlpack(*managed.get())}, {"y", y}});
+  EXPECT_OK(run_versioned_from_c(h_.get(), read.get(), managed.get(), &y.get()));
+  EXPECT_THAT(y_.to_host(), ElementsAre(10, 12, 14, 16));
+  EXPECT_THAT(memory.to_host(), ElementsAre(25, 30, 35, 40));
+}
+
+TEST_F(DLPack, AVersionedTensorNeedsMajorVersionOne) {
+  ocblas_tensor_t tensor{};
+  ocblas_arg_t arg{};
+  Versioned managed{{}, {}, 0, given_};
+  for (const uint32_t major : {0U, 2U}) {
+    managed.version[0] = major;
+    EXPECT_EQ(ocblas_arg_from_dlpack("x", managed.get(), &tensor, &arg),
+              OCBLAS_STATUS_NOT_SUPPORTED);
+    EXPECT_EQ(status_of([&] { from_dlpack(*managed.get()); }), OCBLAS_STATUS_NOT_SUPPORTED);
+  }
+  managed.version[0] = 1;
+  EXPECT_EQ(ocblas_arg_from_dlpack("x", nullptr, &tensor, &arg), OCBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(ocblas_arg_from_dlpack("x", managed.get(), nullptr, &arg), OCBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(ocblas_arg_from_dlpack("x", managed.get(), &tensor, nullptr),
+            OCBLAS_STATUS_INVALID_VALUE);
+  managed.tensor.device.device_type = kDLCPU;
+  EXPECT_EQ(ocblas_arg_from_dlpack("x", managed.get(), &tensor, &arg), OCBLAS_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(tensor.data, nullptr);
+  EXPECT_EQ(arg.name, nullptr);
 }
 
 TEST_F(DLPack, KnowsEveryTypeAndAllOfCudasMemory) {

@@ -79,8 +79,10 @@ DryRun::DryRun(uint8_t hardware, std::string_view input) {
   device_ = std::make_shared<Device>(DeviceFacts{0, "", *ptxgen::find_target(kSms[hardware % 8]),
                                                  kMultiprocessors[hardware / 8 % 4], false},
                                      std::hash<std::string_view>()(input) % 128 == 0);
-  handle_.device = device_;
-  if (hardware / 32 % 2 == 1) handle_.math_mode = OCBLAS_MATH_TF32;
+  auto state = std::make_unique<blas::HandleState>();
+  state->device = device_;
+  if (hardware / 32 % 2 == 1) state->math_mode = OCBLAS_MATH_TF32;
+  handle_.reset(blas::Handles::add(std::move(state)));
 }
 
 bool DryRun::was_planned(ocblas_status_t status) {

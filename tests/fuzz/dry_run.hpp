@@ -24,7 +24,7 @@ class DryRun {
   /// `hardware` picks the target, the multiprocessors and the math mode.
   DryRun(uint8_t hardware, std::string_view input);
 
-  ocblas_handle_t handle() { return &handle_; }
+  ocblas_handle_t handle() { return handle_.get(); }
   /// Of the call that has just given `status`. Throws if no call may give that.
   bool was_planned(ocblas_status_t status);
 
@@ -32,7 +32,7 @@ class DryRun {
   class Device;
 
   std::shared_ptr<Device> device_;
-  ocblas_handle handle_;
+  std::unique_ptr<ocblas_handle, decltype(&ocblas_destroy)> handle_{nullptr, ocblas_destroy};
 };
 
 using Expression = std::unique_ptr<ocblas_expr, decltype(&ocblas_expr_destroy)>;

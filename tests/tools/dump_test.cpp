@@ -76,8 +76,8 @@ TEST(Dump, WritesAFileForEveryKernel) {
   EXPECT_EQ(read_file(out / "elementwise_div_f32_shifted_sm_75.ptx"), dump("--op div --sm 75").out);
 }
 
-std::vector<std::string> file_names(const std::string& arguments) {
-  const TemporaryFolder folder;
+std::vector<std::string> file_names(const std::string& arguments,
+                                    const TemporaryFolder& folder = {}) {
   EXPECT_EQ(dump(arguments + " --out " + folder.path.string()).status, 0);
   std::vector<std::string> names;
   for (const auto& file : std::filesystem::directory_iterator(folder.path))
@@ -275,8 +275,28 @@ TEST(Dump, WritesNothingWhenItRefuses) {
     EXPECT_EQ(dump(arguments + out).status, 2);
     EXPECT_TRUE(is_empty(folder.path));
   }
-  EXPECT_EQ(dump("--expr 'y = x' --lang opencl" + out).status, 0);
-  EXPECT_TRUE(exists(folder.path / "new" / "expression.cl"));
+  EXPECT_THAT(file_names("--expr 'y = x' --lang opencl"),
+              ElementsAre(MatchesRegex("expression_[0-9a-f]{16}\\.cl")));
+}
+
+TEST(Dump, KeepsDifferentExpressionsInOneFolder) {
+  for (const auto& [first, second] : std::vector<std::pair<std::string, std::string>>{
+           {"'y = x + 1'", "'y = x + 2'"},
+           {"'y = x + 1' --lang cuda", "'y = x + 2' --lang cuda"},
+           {"'y = x + 1' --json", "'b = a + 1' --json"},
+           {"'y = x + 1'", "'y = x + 1' --dtype f64"},
+           {"'y = sum(x, axis=1)'", "'y = max(x, axis=1)'"},
+           {"'y = x @ x'", "'y = relu(x @ x)'"}}) {
+    const TemporaryFolder folder;
+    file_names("--expr " + first, folder);
+    file_names("--expr " + second, folder);
+    std::vector<std::string> texts;
+    for (const std::string& name : file_names("--expr " + first, folder))
+      texts.push_back(read_file(folder.path / name));
+    EXPECT_TRUE(testing::Matches(testing::UnorderedElementsAre(
+        dump("--expr " + first).out, dump("--expr " + second).out))(texts))
+        << second;
+  }
 }
 
 TEST(Dump, HasHelpAndAVersion) {
