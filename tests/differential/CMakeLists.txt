@@ -10,4 +10,5 @@ if(NOT OCBLAS_SANITIZE)
   endfunction()
 
   ocblas_add_numpy_test(Differential.CompareFindsFaults compare_test.py)
+  ocblas_add_numpy_test(Differential.AgreesWithNumPy numpy_test.py)
 endif()
