@@ -56,6 +56,33 @@ class Failing(Device):
         raise CallError(self.status, "it failed")
 
 
+def is_i32(node: ast.AST) -> bool:
+    return set(re.findall("|".join(DTYPES), ast.unparse(node))) == {"i32"}
+
+
+def form_of_sign(node: ast.expr) -> str | None:
+    match node:
+        case ast.UnaryOp(ast.USub()):
+            return "-x"
+        case ast.BinOp(ast.Constant(0), ast.Sub()):
+            return "0 - x"
+        case ast.BinOp(_, ast.Mult(), factor) if ast.unparse(factor) == "i32(-1)":
+            return "x * -1"
+        case ast.BinOp(ast.UnaryOp(ast.Invert()), ast.Add(), ast.Constant(1)):
+            return "~x + 1"
+        case ast.Call(ast.Name("abs")):
+            return "abs(x)"
+    return None
+
+
+def signed_uses(node: ast.AST) -> list[tuple[str, int, str]]:
+    """Returns a call's function and its count of arguments, with each form of i32 sign in them."""
+    if not isinstance(node, ast.Call):
+        return []
+    forms = [form for each in node.args if (form := form_of_sign(each)) and is_i32(each)]
+    return [(ast.unparse(node.func), len(node.args), form) for form in forms]
+
+
 def lose_negations(text: str) -> str:
     """Drops the sign in max(max(-a, b), c) and its like for i32, as ptxas 13.0 does."""
 
@@ -63,9 +90,6 @@ def lose_negations(text: str) -> str:
         if isinstance(node, ast.Call) and ast.unparse(node.func) == function:
             return node.args if len(node.args) == 2 else []
         return []
-
-    def is_i32(node: ast.AST) -> bool:
-        return set(re.findall("|".join(DTYPES), ast.unparse(node))) == {"i32"}
 
     tree = ast.parse(text)
     for outer, function in product(ast.walk(tree), ("max", "min")):
@@ -94,6 +118,14 @@ class Compare(unittest.TestCase):
             with self.subTest(seed=seed):
                 self.assertEqual(self.verdict(random_kernel(seed), self.simulator), Verdict(AGREE))
                 self.assertEqual(str(random_kernel(seed)), str(random_kernel(seed)))
+
+    def test_each_form_of_i32_negation_meets_each_bound_within_1000_kernels(self) -> None:
+        trees = (ast.parse(random_kernel(seed).text) for seed in range(1000))
+        found = {use for tree in trees for node in ast.walk(tree) for use in signed_uses(node)}
+        # With one argument, max and min are reductions.
+        for call in (("max", 1), ("min", 1), ("max", 2), ("min", 2), ("clamp", 3)):
+            for form in ("-x", "0 - x", "x * -1", "~x + 1", "abs(x)"):
+                self.assertTrue((*call, form) in found, (*call, form))
 
     def test_a_lost_negation_shows_within_300_kernels(self) -> None:
         device = Miscompiling(lose_negations)

@@ -30,13 +30,14 @@ class Family(NamedTuple):
 FAMILIES = {
     "bounds": Family(
         4,
-        "max(V, A); min(V, A); max(A, V); min(A, V); max(V, K); min(V, K); relu(V); clamp(V, 1, 9)",
+        "max(V, A); min(V, A); max(A, V); min(A, V); max(V, K); min(V, K); relu(V);"
+        "clamp(V, 1, 9); clamp(V, A, B); clamp(A, V, K)",
         for_floats="fmax(V, A); fmin(A, V)",
     ),
     "signs": Family(
         4,
         "-V; -V; 0 - V; (1 - V) - 1; K - V; abs(V); -abs(V); sign(V); A - (V + A)",
-        "V * T(-1)",
+        "V * T(-1); V // T(-1); div(V, T(-1))",
         "V * -1",
     ),
     "complements": Family(1, for_integers="~V + 1; ~(V - 1); ~V; -(~V); A + ~V"),
@@ -44,14 +45,16 @@ FAMILIES = {
     "products": Family(
         2, "V * A; V * K; V * A + B; B - V * A; square(V)", for_floats="fma(V, A, B); fma(A, K, V)"
     ),
-    "quotients": Family(2, "V // A; V % A; A // V; A % V; V // K; V % K", "div(V, A); div(V, K)"),
+    "quotients": Family(
+        2, "V // A; V % A; A // V; A % V; V // K; V % K; K % V", "div(V, A); div(V, K)"
+    ),
     "bits": Family(
         2,
         "where((V > 0) ^ (A < B) | ~(A > K), A, V)",
         "V & A; V | A; V ^ A; V & K; V | K; K ^ V; ~V; V & ~A",
     ),
     "shifts": Family(
-        2, for_integers="V << N; V >> N; V << A; V >> A; A >> (V & 31); (V << N) | (A >> N)"
+        2, for_integers="V << N; V >> N; V << A; V >> A; A >> (V & 31); (V << N) | (A >> N); 1 << V"
     ),
     "selects": Family(
         3,
@@ -63,9 +66,18 @@ FAMILIES = {
     ),
     "rounding": Family(1, for_floats="floor(V); ceil(V); round(V); trunc(V); T(V)"),
     "division": Family(1, for_floats="V / A; A / V; V / K; sqrt(abs(V)); reciprocal(V)"),
+    "reals": Family(
+        1,
+        for_integers="T(V / A); T(V / K); T(V * 0.1 + A); T(f32(V / 255) * 9); T(sqrt(V));"
+        "T(V ** 2); where(V < f32(A), V, B); where(V * 0.5 == A, B, V); less(V, A) + V",
+    ),
 }
 # A division that goes to 16 bits takes a cheaper method, which is exact only for 16-bit operands.
 HALF_DIVISION = ["T(T(V) / T(A))", "T(sqrt(T(abs(V))))"]
+
+# A compiler turns each of these into a sign or an absolute value on another instruction's operand.
+SIGNS = ["-V", "-V", "abs(V)", "-abs(V)", "0 - V", "V * T(-1)"]
+INTEGER_SIGNS = [*SIGNS, "~V + 1", "~(V - 1)"]
 
 # R is the reduction's axis argument. Floats are summed only as small whole numbers, since the
 # order of addition differs between devices.
@@ -129,8 +141,13 @@ class Generator:
             return f"{dtype}({self.tensor('bool', 'a')})"
         others = [letter for letter in "abc" if f"{letter}_{dtype}" != earlier[-1]]
         name = self.tensor(dtype, self.random.choice(others))
-        # Many instructions can take a sign or an absolute value into their operands.
-        return self.random.choice([name] * 5 + [f"(-{name})", f"abs({name})"])
+        return self.perhaps_signed(name, dtype)
+
+    def perhaps_signed(self, value: str, dtype: str) -> str:
+        if self.chance(0.65):
+            return value
+        step = self.random.choice(SIGNS if dtype in FLOATS else INTEGER_SIGNS)
+        return self.fill(step, dtype, [value], 0)
 
     def steps(self, family: str, dtype: str) -> list[str]:
         if family == "division" and self.has_halves:
@@ -160,7 +177,7 @@ class Generator:
             earlier = [f"{dtype}({self.chain(source, head, depth, letters)})"]
             length -= head
         else:
-            earlier = [self.tensor(dtype, self.random.choice(letters))]
+            earlier = [self.perhaps_signed(self.tensor(dtype, self.random.choice(letters)), dtype)]
         choices = [steps for family in self.families if (steps := self.steps(family, dtype))]
         step = ""
         for _ in range(length):
@@ -176,7 +193,7 @@ class Generator:
 
     def statement(self, name: str, axis: int | None, reduces: bool) -> str:
         dtype = stored = self.random.choice(self.types)
-        value, shape = self.chain(dtype, self.random.randint(1, 8), 2), self.shape
+        value, shape = self.chain(dtype, self.random.randint(1 - reduces, 8), 2), self.shape
         if self.chance(0.15):
             stored = self.random.choice([t for t in DTYPES if self.has_halves or t not in HALVES])
         if reduces:
@@ -184,7 +201,7 @@ class Generator:
                 REDUCTIONS + (FLOAT_SUMS if dtype in FLOATS else INTEGER_SUMS)
             )
             step = step.replace(" R", "" if axis is None else f", axis={axis}")
-            value = self.fill(step, dtype, [value], 0)
+            value = self.fill(step, dtype, [self.perhaps_signed(value, dtype)], 0)
             if step.startswith(("arg", "sum", "mean")):
                 stored = "f64" if dtype in FLOATS or step.startswith("mean") else "i64"
             elif self.chance(0.3):
