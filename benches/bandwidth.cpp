@@ -22,8 +22,9 @@ Targets aligned_targets(const OperationCase& operation, const Problem& problem) 
   const bool f64 = problem.from.dtype == OCBLAS_F64;
   if (is_core(operation) && problem.from.is_float())
     return {f64 && problem.bound > 0.5 ? 0.9 : 0.97};
-  const bool is_f32 = problem.from.dtype == OCBLAS_F32;
-  if (is_f32 && (op == Op::pow || op == Op::pow_scalar || op == Op::powi)) return {0.9};
+  const bool is_power = op == Op::pow || op == Op::pow_scalar || op == Op::powi;
+  if (is_power && problem.from.dtype == OCBLAS_F32) return {0.9};
+  if (is_power && f64) return {{}, 1};
   if (!f64 && (op == Op::pow || op == Op::tan || op == Op::erfc || op == Op::div)) return {{}, 1};
   if (problem.from.dtype == OCBLAS_BF16 && (op == Op::softplus || op == Op::mish))
     return {0.95, 1.3};

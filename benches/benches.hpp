@@ -35,6 +35,7 @@ void mlp(Run& run);
 void poisson(Run& run);
 void adamw(Run& run);
 void fused(Run& run);
+void pixels(Run& run);
 void transposed(Run& run);
 void awkward(Run& run);
 void new_expressions(Run& run);

@@ -61,6 +61,8 @@ void measure(Run& run, const std::vector<Fusion>& cases, std::optional<double> t
 
 void fused(Run& run) { measure(run, fused_cases(), 0.95, true); }
 
+void pixels(Run& run) { measure(run, pixel_cases(), 0.97, false); }
+
 void transposed(Run& run) { measure(run, transposed_cases(), 0.85, false); }
 
 void awkward(Run& run) { measure(run, awkward_cases(), std::nullopt, false); }

@@ -105,6 +105,20 @@ std::vector<Fusion> fused_cases() {
           users_function()};
 }
 
+std::vector<Fusion> pixel_cases() {
+  std::vector<Fusion> cases;
+  for (const Format& format : {kF32, kF16}) {
+    const std::vector<Operand> tensors{{"x", 0, test::kU8, {elements(format)}},
+                                       {"y", 3, format, {elements(format)}}};
+    cases.push_back({format_text("u8 x / 255 into {}", format.name), "y = x / 255", tensors});
+    cases.push_back({format_text("u8 (x / 255 - m) / s into {}", format.name),
+                     "y = (x / 255 - m) / s",
+                     tensors,
+                     {OCBLAS_REAL("m", 0.485), OCBLAS_REAL("s", 0.229)}});
+  }
+  return cases;
+}
+
 std::vector<Fusion> transposed_cases() {
   std::vector<Fusion> cases;
   for (const Format& format : {kBf16, kF32, kF64}) {

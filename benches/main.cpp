@@ -19,6 +19,7 @@ const std::vector<std::pair<std::string, void (*)(Run&)>> kGroups{
     {"memory", memory},
     {"first-use", first_use},
     {"fused", fused},
+    {"pixels", pixels},
     {"transposed", transposed},
     {"awkward", awkward},
     {"new-expressions", new_expressions},

@@ -67,7 +67,7 @@ class CublasSolver {
 std::vector<double> measure(BesideCublas& space, int side) {
   Buffer<double> b(space.handle, int64_t{side} * side);
   space.handle.copy(Span(space.array<const double>(0), b.size()), b);
-  const PoissonSolver solver(space.handle, side, b);
+  PoissonSolver solver(space.handle, side, b);
   const auto timed = [&](const Graph& graph) {
     return
         [&] { return 1e6 * space.seconds_each(kIterations, [&] { space.handle.launch(graph); }); };

@@ -62,33 +62,34 @@ Expression::Expression(const char* source, const char* cuda_functions, Deciders 
 }
 
 Compiled Expression::compile(std::span<const language::Binding> bindings,
-                             const language::Sizes& sizes) const {
+                             const language::Sizes& sizes, language::ScalarRange range) const {
   const ptxgen::DefaultFloatEnvironment environment;
   language::Schedule planned =
-      schedule(type_program(program_, bindings, sizes, result_finder(cuda_source_)), bindings,
-               is_elementwise());
+      schedule(type_program(program_, bindings, sizes, result_finder(cuda_source_), range),
+               bindings, is_elementwise());
   return language::compile(
       std::move(planned), is_elementwise(),
       [&](Formula formula) { return intern(std::move(formula), cuda_source_); }, deciders_);
 }
 
 const Compiled& Expression::compiled(std::span<const language::Binding> bindings,
-                                     const language::Sizes& sizes) {
+                                     const language::Sizes& sizes, language::ScalarRange range) {
   static_assert(std::has_unique_object_representations_v<language::Binding>);
   const std::string_view key(reinterpret_cast<const char*>(bindings.data()), bindings.size_bytes());
-  const Cache::value_type* latest = latest_.load(std::memory_order_acquire);
+  Cache& cache = caches_[static_cast<size_t>(range)];
+  const auto* latest = cache.latest.load(std::memory_order_acquire);
   if (latest != nullptr && latest->first == key) return latest->second;
 
   std::unique_lock lock(mutex_);
-  auto found = compiled_.find(key);
-  if (found == compiled_.end()) {
+  auto found = cache.all.find(key);
+  if (found == cache.all.end()) {
     // NVRTC may be needed, and other threads' warm calls must not wait for it.
     lock.unlock();
-    Compiled fresh = compile(bindings, sizes);
+    Compiled fresh = compile(bindings, sizes, range);
     lock.lock();
-    found = compiled_.emplace(key, std::move(fresh)).first;
+    found = cache.all.emplace(key, std::move(fresh)).first;
   }
-  latest_.store(&*found, std::memory_order_release);
+  cache.latest.store(&*found, std::memory_order_release);
   return found->second;
 }
 

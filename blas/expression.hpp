@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <memory>
@@ -32,20 +33,23 @@ class Expression {
 
   /// The result lives as long as the expression.
   const Compiled& compiled(std::span<const language::Binding> bindings,
-                           const language::Sizes& sizes);
+                           const language::Sizes& sizes, language::ScalarRange range);
 
  private:
-  using Cache = std::map<std::string, Compiled, std::less<>>;
+  struct Cache {
+    std::map<std::string, Compiled, std::less<>> all;  ///< by the bindings' bytes
+    std::atomic<const decltype(all)::value_type*> latest = nullptr;
+  };
 
-  Compiled compile(std::span<const language::Binding> bindings, const language::Sizes& sizes) const;
+  Compiled compile(std::span<const language::Binding> bindings, const language::Sizes& sizes,
+                   language::ScalarRange range) const;
 
   std::string cuda_source_;
   language::Program program_;
   NameTable names_;
   std::vector<language::VariableId> deciders_;
   std::mutex mutex_;
-  Cache compiled_;  ///< by the bindings' bytes
-  std::atomic<const Cache::value_type*> latest_ = nullptr;
+  std::array<Cache, 2> caches_;  ///< by ScalarRange
 };
 
 }  // namespace ocblas::blas

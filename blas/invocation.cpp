@@ -164,14 +164,22 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   const driver::DeviceFacts& facts = call.device->facts();
   const Hardware hardware{facts.target, facts.multiprocessors, call.allows_tf32,
                           facts.launches_clusters ? ptxgen::kMaxClusterBlocks : 1};
-  if (planned_for_ != hardware || !arguments_.refresh(args)) {
+  const auto compile_for = [&](language::ScalarRange range) {
     planned_for_.reset();
-    arguments_.bind(args);
-    compiled_ = &expression_.compiled(arguments_.bindings(), arguments_.sizes());
+    range_ = range;
+    compiled_ = &expression_.compiled(arguments_.bindings(), arguments_.sizes(), range);
     check_shapes();
     terms_.resize(compiled_->host.size());
+  };
+  // Every call starts from moderate scalars, so that its bits do not depend on the call before.
+  if (planned_for_ != hardware || range_ != language::ScalarRange::moderate ||
+      !arguments_.refresh(args)) {
+    planned_for_.reset();
+    arguments_.bind(args);
+    compile_for(language::ScalarRange::moderate);
   }
-  compiled_->host.evaluate(arguments_.scalars(), terms_);
+  while (!compiled_->host.evaluate(arguments_.scalars(), terms_))
+    compile_for(language::ScalarRange::any);
   const auto has_work = [&](const Stage& stage) { return arguments_.has_work(stage); };
   if (!planned_for_ && std::ranges::none_of(compiled_->course.stages, has_work)) return;
   check_memory(call, arguments_.tensors());

@@ -35,6 +35,7 @@ class Invocation {
   Expression& expression_;
   Arguments arguments_;
   const Compiled* compiled_ = nullptr;
+  language::ScalarRange range_ = language::ScalarRange::moderate;  ///< of `compiled_`
   std::vector<uint64_t> terms_;
   std::optional<Hardware> planned_for_;  ///< nothing while there is no plan for these arguments
   int max_cluster_blocks_ = 1;           ///< of the plan

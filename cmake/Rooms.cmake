@@ -10,6 +10,7 @@ function(ocblas_add_room name)
   add_library(ocblas_${name} STATIC ${sources})
   target_include_directories(ocblas_${name} PUBLIC ${view})
   target_link_libraries(ocblas_${name} PUBLIC fmt::fmt-header-only ${ARGN})
+  ocblas_precompile(ocblas_${name} fmt/format.h)
   # The static archive hides symbols with objcopy, which needs machine code.
   target_compile_options(ocblas_${name} PRIVATE -fno-lto)
 endfunction()

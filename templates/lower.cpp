@@ -111,6 +111,26 @@ bool may_not_fit(const Node& node) {
          (node.primitive >= Primitive::add && node.primitive <= kLastThatGrows);
 }
 
+/// Whether the driver's compiler may find that an integer node is a negation. It does so for
+/// `(1 - x) - 1` and `y - (x + y)` too, so the form of the node alone does not tell.
+bool may_negate(const Graph& graph, const Node& node) {
+  switch (node.primitive) {
+    case Primitive::neg:
+    case Primitive::sub:
+    case Primitive::mul:
+    case Primitive::div:
+    case Primitive::fma:
+    case Primitive::bit_xor:
+    case Primitive::call: return true;
+    case Primitive::cast: return graph.operand_dtype(node) == DType::i64;
+    default: return false;
+  }
+}
+
+/// The same s32, by a byte permutation that ptxas does not see through. From 12.6 to 13.0, and in
+/// their drivers, it loses an operand's negation when it fuses two minima or maxima on sm_90.
+Value opaque(Value x) { return bitcast(Type::s32, permute(bitcast(Type::u32, x), 0, 0x3210)); }
+
 /// The nodes that another one reads. For the rest, rounding and wrapping are left to the store.
 std::vector<bool> read_nodes(const Graph& graph) {
   std::vector<bool> is_read(graph.nodes().size());
@@ -132,7 +152,7 @@ void Lowering::add(NodeId id, Known& known) const {
   std::vector<Value> operands;
   operands.reserve(node.operands.size());
   for (const NodeId operand : node.operands) operands.push_back(known[operand].value());
-  const Value value = [&] {
+  Value value = [&] {
     switch (node.primitive) {
       case Primitive::scalar: return scalars_[node.position];
       case Primitive::constant:
@@ -141,6 +161,7 @@ void Lowering::add(NodeId id, Known& known) const {
       default: return compute(graph_, node, operands);
     }
   }();
+  if (type == Type::s32 && is_read_[id] && may_negate(graph_, node)) value = opaque(value);
   const bool must_fit = is_read_[id] && may_not_fit(node);
   known[id] = must_fit ? reinterpret(node.dtype, node.dtype, value) : value;
 }

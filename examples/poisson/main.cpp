@@ -42,7 +42,7 @@ void solve(int64_t side) {
   ocblas::Handle handle;
   const ocblas::Stream stream(handle);
   handle.set_stream(stream);
-  const PoissonSolver solver(handle, side, ocblas::Buffer<double>(handle, times_a(answer, side)));
+  PoissonSolver solver(handle, side, ocblas::Buffer<double>(handle, times_a(answer, side)));
   const ocblas::Graph iteration = handle.capture([&] { solver.iterate(); });
 
   const double goal = 1e-26 * solver.squared_residual();

@@ -22,7 +22,7 @@ class PoissonSolver {
   }
 
   /// Three launches.
-  void iterate() const {
+  void iterate() {
     stencil_.run(handle_, {{"q", grid(q_)},
                            {"p", p()},
                            {"north", p(-1, 0)},
@@ -52,13 +52,11 @@ class PoissonSolver {
   /// One zero beside each row of p would do. More start the rows on whole sectors of the cache.
   static constexpr int64_t kMargin = 16;
 
-  ocblas::Tensor grid(const ocblas::Buffer<double>& values) const {
-    return {values, {side_, side_}};
-  }
-  ocblas::Tensor scalar(Scalar which) const { return {scalars_.subspan(which, 1), {}}; }
+  ocblas::Tensor grid(const ocblas::Tensor& values) const { return values.reshape({side_, side_}); }
+  ocblas::Tensor scalar(Scalar which) { return {scalars_.subspan(which, 1), {}}; }
 
   /// The search direction, shifted by so many rows and columns into its frame of zeros.
-  ocblas::Tensor p(int64_t down = 0, int64_t right = 0) const {
+  ocblas::Tensor p(int64_t down = 0, int64_t right = 0) {
     return ocblas::Tensor(framed_p_, {side_ + 2, side_ + 2 * kMargin})
         .slice(0, 1 + down, 1 + down + side_)
         .slice(1, kMargin + right, kMargin + right + side_);

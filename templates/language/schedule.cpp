@@ -29,7 +29,9 @@ std::vector<bool> nodes_on_host(const Graph& graph, std::span<const Binding> bin
 }  // namespace
 
 HostTerms::HostTerms(const TypedProgram& program, const std::vector<bool>& is_on_host)
-    : places_(is_on_host.size()) {
+    : places_(is_on_host.size()),
+      can_check_assumptions_(std::ranges::all_of(
+          program.conditions.assumptions, [&](NodeId id) -> bool { return is_on_host[id]; })) {
   const Graph& graph = program.graph;
   if (graph.scalars().empty()) return;
   for (size_t id = 0; id < is_on_host.size(); ++id) {
@@ -47,10 +49,12 @@ HostTerms::HostTerms(const TypedProgram& program, const std::vector<bool>& is_on
     requirement.shown = places_[requirement.shown];
     requirements_.push_back(std::move(requirement));
   }
+  for (const NodeId id : program.conditions.assumptions) assumptions_.push_back(places_[id]);
 }
 
-void HostTerms::evaluate(std::span<const Number> scalars, std::span<uint64_t> terms) const {
-  if (steps_.empty()) return;
+bool HostTerms::evaluate(std::span<const Number> scalars, std::span<uint64_t> terms) const {
+  if (!can_check_assumptions_) return false;
+  if (steps_.empty()) return true;
   const ptxgen::DefaultFloatEnvironment environment;
   const ShortArray<Number> values(steps_.size());
   for (size_t place = 0; place < steps_.size(); ++place) {
@@ -71,6 +75,7 @@ void HostTerms::evaluate(std::span<const Number> scalars, std::span<uint64_t> te
     throw LanguageError(LanguageError::Kind::invalid,
                         requirement.message(values[requirement.shown].real()));
   }
+  return std::ranges::all_of(assumptions_, [&](uint32_t place) { return values[place].bits != 0; });
 }
 
 Schedule schedule(TypedProgram program, std::span<const Binding> bindings, bool is_elementwise) {

@@ -20,8 +20,8 @@ class HostTerms {
   }
 
   /// `scalars` is by variable, and each term comes out as a kernel parameter's bits. Throws
-  /// LanguageError if the scalars fail a requirement.
-  void evaluate(std::span<const Number> scalars, std::span<uint64_t> terms) const;
+  /// LanguageError if the scalars fail a requirement, and returns false if they fail an assumption.
+  bool evaluate(std::span<const Number> scalars, std::span<uint64_t> terms) const;
 
  private:
   struct Step {
@@ -32,6 +32,8 @@ class HostTerms {
   std::vector<Step> steps_;
   std::vector<uint32_t> places_;
   std::vector<Requirement> requirements_;  ///< in places
+  std::vector<uint32_t> assumptions_;      ///< in places
+  bool can_check_assumptions_;
 };
 
 struct Schedule {

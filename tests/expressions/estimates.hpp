@@ -25,6 +25,7 @@ class Arithmetic {
  public:
   explicit Arithmetic(ocblas_dtype_t dtype);
 
+  Estimate rounded(const Estimate& x, double roundings = 1) const;
   Estimate add(const Estimate& a, const Estimate& b) const;
   Estimate multiply(const Estimate& a, const Estimate& b) const;
   Estimate divide(const Estimate& a, const Estimate& b) const;
@@ -50,7 +51,6 @@ class Arithmetic {
 
  private:
   double error_of_partial_means(const Estimates& row) const;
-  Estimate rounded(const Estimate& x, double roundings = 1) const;
   Estimates exponentials(const Estimates& row) const;
   Estimates less_largest(Estimates row) const;
   Estimates over_root(Estimates row, const Estimate& square, double eps) const;

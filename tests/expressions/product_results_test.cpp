@@ -142,7 +142,7 @@ TEST_F(Products, OfNegativeZerosArePositiveForAnyNumberOfColumns) {
   const Buffer<float> w(h_, std::vector<float>(32, -1));
   const Buffer<float> x(h_, std::vector<float>(8, 0));
   for (const int64_t n : {1, 2}) {
-    const Buffer<float> y(h_, 8 * n);
+    Buffer<float> y(h_, 8 * n);
     Expr("y = w @ x")
         .run(h_, {{"w", Tensor(w, {8, 4})}, {"x", Tensor(x, {4, n})}, {"y", Tensor(y, {8, n})}});
     for (const float value : y.to_host()) EXPECT_EQ(std::bit_cast<uint32_t>(value), 0U) << n;
@@ -198,7 +198,7 @@ TEST_F(Products, AReducedAxisThatSurvivesMayBeLeftOut) {
 }
 
 TEST_F(Products, AnInnerSizeOfZeroGivesZeroAndAnEmptyOutputNothing) {
-  const Buffer<float> none(h_, 0);
+  Buffer<float> none(h_, 0);
   const Array y(h_, kF32, {1, 2, 3, 4});
   Expr("y = x @ w - y")
       .run(h_, {{"x", Tensor(none, {2, 0})}, {"w", Tensor(none, {0, 2})}, {"y", y.as({2, 2})}});
@@ -224,8 +224,8 @@ TEST_F(Products, AnActivationGivesTheBitsThatItGivesAlone) {
   const Array bias = small(n);
   const Array fused = small(m * n);
   const Array apart = small(m * n);
-  const Buffer<float> a(h_, m * n);
-  const Buffer<float> b(h_, m * n);
+  Buffer<float> a(h_, m * n);
+  Buffer<float> b(h_, m * n);
   const Expr multiply("y = x @ w");
   multiply.run(h_, {{"x", x.as({m, 72})}, {"w", w1.as({72, n})}, {"y", Tensor(a, {m, n})}});
   multiply.run(h_, {{"x", x.as({m, 72})}, {"w", w3.as({72, n})}, {"y", Tensor(b, {m, n})}});

@@ -54,7 +54,7 @@ template <class Element, class Real>
 void expect_pairwise_error_for_tenths(const Format& format, const std::vector<Shape>& shapes) {
   const Handle handle;
   for (const Shape& shape : shapes) {
-    const Buffer<Element> memory(handle, count_of(shape));
+    Buffer<Element> memory(handle, count_of(shape));
     Expr("x = 0.1").run(handle, {{"x", memory}});
     handle.synchronize();
     for (const int axis : {0, 1}) {

@@ -37,7 +37,7 @@ class LargeReductions : public testing::TestWithParam<bool> {
   }
 
   template <class T>
-  Tensor square(const Buffer<T>& memory) const {
+  Tensor square(Buffer<T>& memory) const {
     return {memory, {side_, side_}};
   }
 
@@ -60,9 +60,9 @@ class LargeReductions : public testing::TestWithParam<bool> {
 
   /// Of `operand`, whose value is the square.
   void expect_every_reduction(const std::string& operand, std::vector<Argument> arguments) const {
-    const Buffer<int64_t> rows(h_, side_);
-    const Buffer<int64_t> columns(h_, side_);
-    const Buffer<int64_t> totals(h_, 3);
+    Buffer<int64_t> rows(h_, side_);
+    Buffer<int64_t> columns(h_, side_);
+    Buffer<int64_t> totals(h_, 3);
     const Tensor all = totals;
     arguments.insert(arguments.end(), {{"rows", rows},
                                        {"columns", columns},
@@ -91,7 +91,7 @@ class LargeReductions : public testing::TestWithParam<bool> {
 };
 
 TEST_P(LargeReductions, InMemory) {
-  const Buffer<int8_t> x = filled<int8_t>();
+  Buffer<int8_t> x = filled<int8_t>();
   expect_every_reduction("x", {{"x", square(x)}});
 }
 
@@ -100,7 +100,7 @@ TEST_P(LargeReductions, OfBroadcastOperands) {
 }
 
 TEST_P(LargeReductions, OfOneRowWhoseResultIsUsedAgain) {
-  const Buffer<int8_t> x = filled<int8_t>();
+  Buffer<int8_t> x = filled<int8_t>();
   Expr("x -= min(x)").run(h_, {{"x", x}});
   for (const int64_t row : telling_rows()) {
     std::vector<int8_t> expected(line_.size());
@@ -111,8 +111,8 @@ TEST_P(LargeReductions, OfOneRowWhoseResultIsUsedAgain) {
 }
 
 TEST_P(LargeReductions, OfBillionsOfShortRows) {
-  const Buffer<int8_t> x = filled<int8_t>();
-  const Buffer<int8_t> y(h_, count_);
+  Buffer<int8_t> x = filled<int8_t>();
+  Buffer<int8_t> y(h_, count_);
   // Each row is an element and its successor.
   Expr("y = 99").run(h_, {{"y", y}});
   Expr("y = max(x, axis=1)")
@@ -128,7 +128,7 @@ TEST_P(LargeReductions, OfBillionsOfShortRows) {
 }
 
 TEST_P(LargeReductions, ANormInPlace) {
-  const Buffer<f16> x = filled<f16>();
+  Buffer<f16> x = filled<f16>();
   Expr("x = rms_norm(x, 1, 0.5)").run(h_, {{"x", square(x)}});
   const Arithmetic in(OCBLAS_F16);
   for (const int64_t row : telling_rows()) {

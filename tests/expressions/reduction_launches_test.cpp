@@ -106,7 +106,7 @@ TEST_F(ReductionLaunches, PrepareLoadsEveryKernelAndLaunchesNone) {
 TEST_F(ReductionLaunches, AThousandShapesShareFewKernels) {
   constexpr int64_t kMostElements = 1 << 22;
   const Buffer<float> input(h_, kMostElements);
-  const Buffer<float> output(h_, kMostElements);
+  Buffer<float> output(h_, kMostElements);
   // The factors keep other tests' kernels from serving these.
   for (const auto& [text, axis] : {std::pair{"y = sum(x * 23, axis=0)", 0},
                                    {"y = sum(x * 29, axis=1)", 1},

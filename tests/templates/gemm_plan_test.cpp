@@ -250,7 +250,7 @@ std::string log_of_product(const char* level, Dimensions x, Dimensions w, Dimens
   testing::internal::CaptureStderr();
   const Handle handle;
   const Buffer<float> ones(handle, std::vector<float>(128, 1));
-  const Buffer<float> result(handle, std::vector<float>(15));
+  Buffer<float> result(handle, std::vector<float>(15));
   Expr("y = x @ w")
       .run(handle, {{"x", Tensor(ones, x)}, {"w", Tensor(ones, w)}, {"y", Tensor(result, y)}});
   return testing::internal::GetCapturedStderr();
