@@ -47,7 +47,7 @@ class BareLaunch {
   const cuda::Api& api_ = cuda::Api::start();
   CUmod_st* module_ = nullptr;
   CUfunc_st* function_ = nullptr;
-  cuda::LaunchAttribute dependent_{.id = cuda::kLaunchDependent, .value = 1, .rest_of_union = {}};
+  cuda::LaunchAttribute dependent_{.id = cuda::kLaunchDependent, .value = {1}};
   cuda::LaunchConfig config_{};
 };
 

@@ -2,7 +2,8 @@
 
 set(room_objects "")
 foreach(room ptxgen templates driver blas)
-  list(APPEND room_objects $<TARGET_OBJECTS:ocblas_${room}>)
+  # GCC's precompiled header counts as an object too.
+  list(APPEND room_objects "$<FILTER:$<TARGET_OBJECTS:ocblas_${room}>,INCLUDE,[.]o$>")
 endforeach()
 set(public_includes $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 

@@ -79,6 +79,8 @@ Graph extract(const Graph& graph, std::span<const Port> outputs, std::span<const
       copies[id] = given_port(part, node.dtype, sources[id]);
     } else if (node.primitive == Primitive::call) {
       copies[id] = part.call(graph.functions()[node.position], node.dtype, operands);
+    } else if (node.primitive == Primitive::drop_axes) {
+      copies[id] = operands[0];
     } else if (is_reduction(node.primitive)) {
       copies[id] = part.apply(node.primitive, node.dtype, {operands[0]});
     } else {

@@ -8,7 +8,7 @@ namespace ocblas::templates {
 /// `select` takes its condition last; `reinterpret` reads a value's stored bits as another type of
 /// the same size; `call` is a user's CUDA function. In `min` and `max` NaN wins. A shift by a count
 /// outside the type's width shifts every bit out, and `fmod` is C's. `product` is the language's
-/// `@`, and `reshape` moves axes of size 1. Neither is in any kernel's graph.
+/// `@`, and `drop_axes` takes away axes of size 1. Neither is in any kernel's graph.
 ///
 /// Reductions that square are of the row times a power of two, which keeps them in range:
 /// `mean_square` has `square_scale`, and `var`, `mean_high` and `mean_low` have `moment_scale`. The
@@ -24,7 +24,7 @@ enum class Primitive : uint8_t {
   sqrt, rsqrt, exp, exp2, expm1, log, log2, log1p, sin, cos, tan, tanh, erf, erfc, pow, powi,
   sigmoid, silu, gelu, gelu_erf, softplus, mish,
   sigmoid_slope, tanh_slope, silu_slope, gelu_slope, gelu_erf_slope,
-  product, reshape,
+  product, drop_axes,
   sum, mean, sum_less_one, mean_square, square_scale, var, mean_high, mean_low, moment_scale,
   largest, smallest, argmax, argmin,
 };

@@ -39,7 +39,7 @@ Candidate candidate_for(const Task& task) {
 }
 
 bool only_stores(const Task& task) {
-  return task.kind == Kind::output || task.kind == Kind::stored;
+  return task.kind == Kind::output || task.kind == Kind::stored || task.kind == Kind::dropped;
 }
 
 bool is_per_row(const Task& task, const Along& along) {
@@ -186,7 +186,8 @@ class Grouper {
     const bool may_reuse = reuse_ == Reuse::on_chip || along.axes == 0 || is_per_row(task, along);
     return std::ranges::all_of(task.needs, [&](size_t k) {
       const bool is_elementwise = tasks_[k].kind == Kind::stored && !is_per_row(tasks_[k], along);
-      return is_done_[k] || (chosen[k] && (may_reuse || is_elementwise));
+      const bool is_on_chip = chosen[k] && tasks_[k].kind != Kind::dropped;
+      return is_done_[k] || (is_on_chip && (may_reuse || is_elementwise));
     });
   }
 

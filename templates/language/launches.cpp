@@ -42,9 +42,9 @@ void mark_rows(Launch& launch, std::span<const Binding> bindings,
   for (const auto* ports : {&launch.graph.arrays(), &launch.graph.outputs()}) {
     for (const Port& port : *ports) {
       const Storage storage = Storage::from_tag(port.tag);
-      const Shape shape = storage.is_temporary
-                              ? temporaries[storage.id].shape
-                              : bindings[storage.id].shape.with_axes(storage.inserted).value();
+      const Shape own =
+          storage.is_temporary ? temporaries[storage.id].shape : bindings[storage.id].shape;
+      const Shape shape = own.with_axes(storage.inserted).value();
       if ((shape.long_axes() & launch.along.axes) == 0) launch.graph.set_per_row(array);
       ++array;
     }
@@ -112,9 +112,12 @@ std::optional<Launches> launches_of(const Graph& graph, std::span<const Group> g
       if (const Task* output = output_holding(task, shapes[task.node], group)) {
         kept.push_back({"", task.node, output->tag});
       } else {
-        const Storage storage{.id = static_cast<VariableId>(result.temporaries.size()),
-                              .is_temporary = true};
-        kept.push_back(outputs.emplace_back(Port{"", task.node, storage.tag()}));
+        Storage storage{.id = static_cast<VariableId>(result.temporaries.size()),
+                        .is_temporary = true};
+        kept.push_back({"", task.node, storage.tag()});
+        if (task.kind == Task::Kind::dropped)
+          storage.inserted = static_cast<AxisSet>(graph.nodes()[task.node].position);
+        outputs.push_back({"", task.node, storage.tag()});
         result.temporaries.push_back({shapes[task.node], graph.nodes()[task.node].dtype});
       }
     }

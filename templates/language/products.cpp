@@ -1,6 +1,5 @@
 #include "templates/language/products.hpp"
 
-#include <algorithm>
 #include <bit>
 
 namespace ocblas::templates::language {
@@ -14,15 +13,6 @@ constexpr uint32_t kHasColumns = 1 << 9;
 Shape with_one_at(Shape shape, size_t axis) {
   shape.extents[axis] = kOne;
   shape.reduced &= static_cast<AxisSet>(~(1U << axis));
-  return shape;
-}
-
-Shape without_axis(Shape shape, size_t axis) {
-  std::shift_left(shape.extents.begin() + axis, shape.extents.end(), 1);
-  shape.extents.back() = kOne;
-  const unsigned below = (1U << axis) - 1;
-  shape.reduced = static_cast<AxisSet>((shape.reduced & below) | (shape.reduced >> 1 & ~below));
-  --shape.rank;
   return shape;
 }
 
@@ -55,8 +45,8 @@ Extent inner_of_right(const Shape& right) { return right.extents[right.rank > 1 
 std::optional<Shape> product_shape(const Shape& left, const Shape& right) {
   const Shape columns = right.rank > 1 ? with_one_at(right, kRowAxis) : Shape{.rank = 2};
   std::optional<Shape> shape = broadcast(with_one_at(left, kColumnAxis), columns);
-  if (shape && left.rank == 1) shape = without_axis(*shape, kRowAxis);
-  if (shape && right.rank == 1) shape = without_axis(*shape, kColumnAxis);
+  if (shape && left.rank == 1) shape = shape->without_axes(1 << kRowAxis);
+  if (shape && right.rank == 1) shape = shape->without_axes(1 << kColumnAxis);
   return shape;
 }
 

@@ -25,7 +25,7 @@ struct Reduction {
   std::string_view parameters;
   size_t arity;
   Typed (*define)(Promotion& promotion, std::span<const Typed> x, const Along& along);
-  bool is_composite = false;  ///< it works along the last axis, and gives its operand's shape
+  bool is_composite = false;  ///< it gives its operand's shape, and its default axis is the last
 };
 
 /// In the type of `x`. Rows of one element need no kernel, nor do sums of nothing.

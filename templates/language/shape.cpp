@@ -30,6 +30,14 @@ size_t rank_of(const std::array<int64_t, kMaxRank>& sizes) {
 
 }  // namespace
 
+AxisSet without_axes(AxisSet axes, AxisSet dropped) {
+  unsigned result = 0;
+  for (size_t axis = kMaxRank; axis-- > 0;) {
+    if (!has(dropped, axis)) result = result << 1 | (has(axes, axis) ? 1U : 0U);
+  }
+  return static_cast<AxisSet>(result);
+}
+
 AxisSet Shape::long_axes() const {
   unsigned axes = 0;
   for (size_t axis = 0; axis < kMaxRank; ++axis) axes |= (extents[axis] == kOne ? 0U : 1U) << axis;
@@ -49,6 +57,14 @@ Shape Shape::reduced_along(AxisSet axes) const {
     if (has(axes, axis)) result.extents[axis] = kOne;
   }
   result.reduced |= axes;
+  return result;
+}
+
+Shape Shape::without_axes(AxisSet dropped) const {
+  Shape result{.reduced = language::without_axes(reduced, dropped)};
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if (!has(dropped, axis)) result.extents[result.rank++] = extents[axis];
+  }
   return result;
 }
 

@@ -18,6 +18,9 @@ inline constexpr Extent kEmpty = 1;
 /// A bit for each axis, counting from the last as a View does.
 using AxisSet = uint8_t;
 
+/// Where `axes` are once those in `dropped` are gone.
+AxisSet without_axes(AxisSet axes, AxisSet dropped);
+
 struct Shape {
   using Extents = std::array<Extent, kMaxRank>;
 
@@ -27,6 +30,7 @@ struct Shape {
   bool broadcasts_to(const Shape& other) const;
   /// With size 1 on these axes.
   Shape reduced_along(AxisSet axes) const;
+  Shape without_axes(AxisSet dropped) const;
   /// With new axes of size 1 at these places, unless that makes too many.
   std::optional<Shape> with_axes(AxisSet inserted) const;
 

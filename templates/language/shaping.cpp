@@ -10,19 +10,29 @@
 namespace ocblas::templates::language {
 namespace {
 
-AxisSet axes_of(const Syntax& node, const Shape& operand) {
-  const int rank = operand.rank;
+AxisSet axes_of(const Syntax& node, const Shaped& operand) {
+  const int rank = operand.shape.rank;
   const std::string_view name = node.reduction->name;
-  if (node.reduction->is_composite && rank == 0)
+  if (!node.axis && !node.reduction->is_composite) return static_cast<AxisSet>((1 << rank) - 1);
+  if (!node.axis && rank == 0)
     fail(node.place, format_text("{} works along the last axis, and its operand has none", name));
-  if (node.reduction->is_composite) return 1;
-  if (!node.axis) return static_cast<AxisSet>((1 << rank) - 1);
-  if (*node.axis < -rank || *node.axis >= rank) {
+  const int64_t axis = node.axis.value_or(-1);
+  if (axis < -rank || axis >= rank) {
     fail(node.place,
-         format_text("axis={} is out of range: the operand of {} has rank {}{}", *node.axis, name,
-                     rank, rank == 0 ? "" : format_text(", so axis is {} to {}", -rank, rank - 1)));
+         format_text("axis={} is out of range: the operand of {} has rank {}{}", axis, name, rank,
+                     rank == 0 ? "" : format_text(", so axis is {} to {}", -rank, rank - 1)));
   }
-  return static_cast<AxisSet>(1 << (*node.axis < 0 ? -1 - *node.axis : rank - 1 - *node.axis));
+  check_axis(node, operand, axis);
+  return static_cast<AxisSet>(1 << (axis < 0 ? -1 - axis : rank - 1 - axis));
+}
+
+Shaped reduced(const Syntax& node, const Shaped& operand, AxisSet axes) {
+  Shaped result{operand.shape, kept_by_reduction(node, operand, axes)};
+  if (node.reduction->is_composite) return result;
+  result.shape =
+      node.keepdims == false ? operand.shape.without_axes(axes) : operand.shape.reduced_along(axes);
+  result.kept.spanned = pairs_in(result.shape);
+  return result;
 }
 
 /// The axes that `target` leaves out, if the value can be stored to it.
@@ -40,12 +50,14 @@ std::optional<AxisSet> axes_left_out(const Shape& value, const Shape& target) {
 }
 
 /// What a tensor's name stands for once the value is stored to it.
-Shape as_stored(const Shape& value, const Shape& tensor, AxisSet inserted) {
+Shaped as_stored(const Shaped& value, const Shape& tensor, AxisSet inserted) {
   Shape shape = tensor.with_axes(inserted).value();
-  shape.reduced = static_cast<AxisSet>(value.reduced & ~shape.long_axes());
-  if (value.reduced != 0 && shape.extents == value.extents)
-    shape.rank = std::max(value.rank, tensor.rank);
-  return shape;
+  shape.reduced = static_cast<AxisSet>(value.shape.reduced & ~shape.long_axes());
+  if (value.shape.reduced != 0 && shape.extents == value.shape.extents)
+    shape.rank = std::max(value.shape.rank, tensor.rank);
+  const auto kept =
+      static_cast<AxisSet>(value.kept.axes & ~shape.long_axes() & ((1 << shape.rank) - 1));
+  return {shape, {.axes = kept, .keeper = value.kept.keeper, .spanned = pairs_in(shape)}};
 }
 
 }  // namespace
@@ -53,9 +65,9 @@ Shape as_stored(const Shape& value, const Shape& tensor, AxisSet inserted) {
 Shaping::Shaping(const Program& program, std::span<const Binding> bindings, const Sizes& sizes)
     : program_(program), bindings_(bindings), sizes_(sizes), assigned_(bindings.size()) {}
 
-const Shape& Shaping::shape_of(VariableId id) const {
-  const std::optional<Shape>& assigned = assigned_[id];
-  return assigned ? *assigned : bindings_[id].shape;
+Shaped Shaping::shape_of(VariableId id) const {
+  const Shape& bound = bindings_[id].shape;
+  return assigned_[id].value_or(Shaped{bound, {.spanned = pairs_in(bound)}});
 }
 
 std::string Shaping::describe(const Syntax& node, const Shape& shape) const {
@@ -65,57 +77,68 @@ std::string Shaping::describe(const Syntax& node, const Shape& shape) const {
                      sizes_.describe(shape));
 }
 
-Shape Shaping::broadcast_shape(const Statement& statement, const Syntax& node,
-                               std::span<const Shape> earlier) const {
-  Shape shape = node.kind == Syntax::Kind::variable ? shape_of(node.variable) : Shape{};
-  for (const SyntaxId id : node.operands) {
-    const std::optional<Shape> both = broadcast(shape, earlier[id]);
+Shaped Shaping::broadcast_shape(const Statement& statement, const Syntax& node,
+                                std::span<const Shaped> earlier) const {
+  if (node.kind == Syntax::Kind::variable) return shape_of(node.variable);
+  std::vector<Shaped> operands;
+  operands.reserve(node.operands.size());
+  for (const SyntaxId id : node.operands) operands.push_back(earlier[id]);
+  Shape shape;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const std::optional<Shape> both = broadcast(shape, operands[i].shape);
     if (!both) {
-      const bool is_second = id == node.operands[1];
       fail(node.place,
-           format_text("{} and {}, which do not broadcast",
-                       describe(is_second ? statement.nodes[node.operands[0]] : node, shape),
-                       describe(statement.nodes[id], earlier[id])));
+           format_text("{} and {}, which do not broadcast{}",
+                       describe(i == 1 ? statement.nodes[node.operands[0]] : node, shape),
+                       describe(statement.nodes[node.operands[i]], operands[i].shape),
+                       advice_on_kept(operands[operands[i].kept.axes != 0 ? i : 0].kept)));
     }
     shape = *both;
   }
-  return shape;
+  return {shape, kept_by_broadcast(operands)};
 }
 
-Shape Shaping::shape_of_product(const Statement& statement, const Syntax& node,
-                                std::span<const Shape> earlier) const {
-  const Shape& left = earlier[node.operands[0]];
-  const Shape& right = earlier[node.operands[1]];
-  std::string fault = "whose leading axes do not broadcast";
-  if (left.rank == 0 || right.rank == 0) {
-    fault = "and a factor of '@' needs an axis; write '*' to scale";
-  } else if (left.extents[0] != inner_of_right(right)) {
-    fault = format_text("whose inner sizes {} and {} differ", sizes_[left.extents[0]],
-                        sizes_[inner_of_right(right)]);
-  } else if (const std::optional<Shape> shape = product_shape(left, right)) {
-    return *shape;
+Shaped Shaping::shape_of_product(const Statement& statement, const Syntax& node,
+                                 std::span<const Shaped> earlier) const {
+  const Shape& left = earlier[node.operands[0]].shape;
+  const Shape& right = earlier[node.operands[1]].shape;
+  const auto refuse = [&](std::string_view fault) {
+    fail(node.place, format_text("{} and {}, {}", describe(statement.nodes[node.operands[0]], left),
+                                 describe(statement.nodes[node.operands[1]], right), fault));
+  };
+  if (left.rank == 0 || right.rank == 0)
+    refuse("and a factor of '@' needs an axis; write '*' to scale");
+  KeptAxes kept = kept_by_product(node, earlier[node.operands[0]], earlier[node.operands[1]]);
+  if (left.extents[0] != inner_of_right(right)) {
+    refuse(format_text("whose inner sizes {} and {} differ", sizes_[left.extents[0]],
+                       sizes_[inner_of_right(right)]));
   }
-  fail(node.place, format_text("{} and {}, {}", describe(statement.nodes[node.operands[0]], left),
-                               describe(statement.nodes[node.operands[1]], right), fault));
+  const std::optional<Shape> shape = product_shape(left, right);
+  if (!shape) refuse("whose leading axes do not broadcast");
+  for (const SyntaxId factor : node.operands) check_not_crossed(node, earlier[factor].kept, {});
+  kept.spanned = pairs_in(shape.value());
+  return {shape.value(), kept};
 }
 
 StatementShapes Shaping::shapes_of(const Statement& statement, const std::vector<bool>& is_replaced,
                                    const Shape& target) const {
   StatementShapes result;
   for (const Syntax& node : statement.nodes) {
-    Shape shape = node.kind == Syntax::Kind::product
-                      ? shape_of_product(statement, node, result.nodes)
-                      : broadcast_shape(statement, node, result.nodes);
+    Shaped value = node.kind == Syntax::Kind::product
+                       ? shape_of_product(statement, node, result.nodes)
+                       : broadcast_shape(statement, node, result.nodes);
     AxisSet axes = 0;
     if (is_replaced[result.nodes.size()]) {
-      shape = target;
+      value = {target, {}};
       axes = target.reduced;
     }
     if (node.kind == Syntax::Kind::reduction) {
-      axes = axes_of(node, result.nodes[node.operands[0]]);
-      if (!node.reduction->is_composite) shape = shape.reduced_along(axes);
+      const Shaped& operand = result.nodes[node.operands[0]];
+      check_not_crossed(node, operand.kept, bindings_[statement.target].shape);
+      axes = axes_of(node, operand);
+      value = reduced(node, value, axes);
     }
-    result.nodes.push_back(shape);
+    result.nodes.push_back(value);
     result.axes.push_back(axes);
   }
   return result;
@@ -124,12 +147,14 @@ StatementShapes Shaping::shapes_of(const Statement& statement, const std::vector
 void Shaping::fit_to_target(const Statement& statement, StatementShapes& shapes) const {
   const Binding& target = bindings_[statement.target];
   if (!target.is_tensor()) return;
-  const std::optional<AxisSet> inserted = axes_left_out(shapes.nodes.back(), target.shape);
+  const Shaped& value = shapes.nodes.back();
+  const std::optional<AxisSet> inserted = axes_left_out(value.shape, target.shape);
   if (!inserted) {
     fail(statement.place,
-         format_text("{}, which does not broadcast to the output: {} has shape {}",
-                     describe(statement.nodes.back(), shapes.nodes.back()),
-                     program_.variables[statement.target].name, sizes_.describe(target.shape)));
+         format_text("{}, which does not broadcast to the output: {} has shape {}{}",
+                     describe(statement.nodes.back(), value.shape),
+                     program_.variables[statement.target].name, sizes_.describe(target.shape),
+                     value.kept.crossed != 0 ? advice_on_kept(value.kept) : ""));
   }
   shapes.inserted = *inserted;
 }
@@ -155,6 +180,7 @@ std::optional<StatementShapes> Shaping::as_update(const Statement& statement) co
   StatementShapes shapes =
       shapes_of(statement, is_old, target.shape.with_axes(rest.inserted).value());
   shapes.inserted = rest.inserted;
+  shapes.nodes.back().kept = rest.nodes.back().kept;
   return shapes;
 }
 

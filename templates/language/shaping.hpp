@@ -1,12 +1,13 @@
 #pragma once
 
 #include "templates/language/binding.hpp"
+#include "templates/language/kept_axes.hpp"
 
 namespace ocblas::templates::language {
 
 /// The shapes of one statement.
 struct StatementShapes {
-  std::vector<Shape> nodes;
+  std::vector<Shaped> nodes;
   /// By node: the axes that a reduction takes, or that a read of the target gains.
   std::vector<AxisSet> axes;
   AxisSet inserted = 0;  ///< that the target leaves out
@@ -24,19 +25,19 @@ class Shaping {
   /// `target` stands in for the target's shape wherever `is_replaced`.
   StatementShapes shapes_of(const Statement& statement, const std::vector<bool>& is_replaced,
                             const Shape& target) const;
-  Shape broadcast_shape(const Statement& statement, const Syntax& node,
-                        std::span<const Shape> earlier) const;
-  Shape shape_of_product(const Statement& statement, const Syntax& node,
-                         std::span<const Shape> earlier) const;
+  Shaped broadcast_shape(const Statement& statement, const Syntax& node,
+                         std::span<const Shaped> earlier) const;
+  Shaped shape_of_product(const Statement& statement, const Syntax& node,
+                          std::span<const Shaped> earlier) const;
   std::optional<StatementShapes> as_update(const Statement& statement) const;
   void fit_to_target(const Statement& statement, StatementShapes& shapes) const;
-  const Shape& shape_of(VariableId id) const;
+  Shaped shape_of(VariableId id) const;
   std::string describe(const Syntax& node, const Shape& shape) const;
 
   const Program& program_;
   std::span<const Binding> bindings_;
   const Sizes& sizes_;
-  std::vector<std::optional<Shape>> assigned_;  ///< by variable
+  std::vector<std::optional<Shaped>> assigned_;  ///< by variable
 };
 
 }  // namespace ocblas::templates::language

@@ -59,6 +59,8 @@ Kinds kinds_of(const Graph& graph, const std::vector<bool>& is_live,
         if (!kinds[factor] && graph.nodes()[factor].primitive != Primitive::array)
           kinds[factor] = Task::Kind::stored;
       }
+    } else if (node.primitive == Primitive::drop_axes) {
+      kinds[id] = Task::Kind::dropped;
     } else if (node.primitive == Primitive::call || std::ranges::find(saved, id) != saved.end()) {
       kinds[id] = Task::Kind::value;
     }
@@ -99,6 +101,8 @@ std::vector<Shape> shapes_of(const Graph& graph, std::span<const Binding> bindin
       shape = Along::of(node).shape.reduced_along(Along::of(node).axes);
     } else if (node.primitive == Primitive::product) {
       shape = Contraction::of(node).shape;
+    } else if (node.primitive == Primitive::drop_axes) {
+      shape = shapes[node.operands[0]].without_axes(static_cast<AxisSet>(node.position));
     } else {
       for (const NodeId operand : node.operands) shape = broadcast(shape, shapes[operand]).value();
     }
@@ -135,6 +139,8 @@ std::vector<Task> tasks_of(const TypedProgram& program, std::span<const Binding>
       task.family = {node.operands[0], task.along.shape.extents, task.along.axes};
     } else if (kind == Task::Kind::product) {
       task.family = {node.operands[0], shapes[node.operands[1]].extents, node.position};
+    } else if (kind == Task::Kind::dropped) {
+      task.along.shape = shapes[node.operands[0]];
     }
     find_needs(task, graph, bindings, task_at);
     task_at[id] = tasks.size() - 1;

@@ -11,8 +11,9 @@ struct Task {
   enum class Kind : uint8_t {
     reduction,
     product,
-    value,   ///< a user's function, which shares a launch with neither; or an old value to save
-    stored,  ///< a product's factor or a checkpoint; it goes wherever an output could
+    value,    ///< a user's function, which shares a launch with neither; or an old value to save
+    stored,   ///< a product's factor or a checkpoint; it goes wherever an output could
+    dropped,  ///< stored too, and later launches read it without some axes
     output,
   };
 

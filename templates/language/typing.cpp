@@ -7,6 +7,7 @@
 #include "templates/approximations.hpp"
 #include "templates/language/advice.hpp"
 #include "templates/language/comparisons.hpp"
+#include "templates/language/dropped_axes.hpp"
 #include "templates/language/products.hpp"
 #include "templates/language/reductions.hpp"
 #include "templates/language/shaping.hpp"
@@ -94,16 +95,13 @@ class Interpreter {
 
   void store_outputs() {
     for (const std::optional<Store>& store : stores_) {
-      if (store) result_.graph.store("", store->value, store->storage.tag());
+      if (!store) continue;
+      const Store fused = program_.is_elementwise ? *store : with_axes_restored(*store, bindings_);
+      result_.graph.store("", fused.value, fused.storage.tag());
     }
   }
 
  private:
-  struct Store {
-    Storage storage;
-    Term value;
-  };
-
   std::optional<Typed> first_value(VariableId id) {
     Graph& graph = result_.graph;
     const Binding& binding = bindings_[id];
@@ -120,16 +118,9 @@ class Interpreter {
     return std::nullopt;
   }
 
-  Term array_at(Storage storage) {
-    Graph& graph = result_.graph;
-    const auto known = std::ranges::find(graph.arrays(), storage.tag(), &Port::tag);
-    if (known != graph.arrays().end()) return {&graph, known->node};
-    return graph.array("", bindings_[storage.id].dtype, storage.tag());
-  }
-
   Typed read(VariableId id, AxisSet inserted) {
     const Binding& binding = bindings_[id];
-    if (inserted != 0) return with_type(array_at({id, inserted}));
+    if (inserted != 0) return with_type(array_at(result_.graph, {id, inserted}, bindings_));
     if (!binding.is_tensor() || !stores_[binding.view]) return values_[id].value();
     const Term stored = stores_[binding.view]->value;
     if (stored.dtype() == binding.dtype) return with_type(stored);
@@ -158,7 +149,7 @@ class Interpreter {
                                    "along what is reduced",
                                    node.reduction->name));
     }
-    return value;
+    return node.keepdims == false ? without_axes(value, along) : value;
   }
 
   void check_not_overwritten(const Typed& factor, Place place, NodeId product) {
@@ -176,12 +167,12 @@ class Interpreter {
                                  program_.variables[id].name, alias));
   }
 
-  Typed multiplied(const Syntax& node, std::span<const Typed> x, std::span<const Shape> shapes,
+  Typed multiplied(const Syntax& node, std::span<const Typed> x, std::span<const Shaped> shapes,
                    size_t id) {
-    const Shape& left = shapes[node.operands[0]];
-    const Shape& right = shapes[node.operands[1]];
+    const Shape& left = shapes[node.operands[0]].shape;
+    const Shape& right = shapes[node.operands[1]].shape;
     const Typed value =
-        product(node.place, x, {shapes[id], left.extents[0], left.rank > 1, right.rank > 1});
+        product(node.place, x, {shapes[id].shape, left.extents[0], left.rank > 1, right.rank > 1});
     if (value.term.constant()) return value;
     for (const Typed& factor : x) check_not_overwritten(factor, node.place, value.term.node);
     return value;
@@ -210,7 +201,8 @@ class Interpreter {
       case Syntax::Kind::logical_not: return logical(Primitive::logical_not, x);
       case Syntax::Kind::cast: return with_type(rounded(x[0], node.dtype));
       case Syntax::Kind::reduction:
-        return reduction(node, promotion, x, {shapes.nodes[node.operands[0]], shapes.axes[id]});
+        return reduction(node, promotion, x,
+                         {shapes.nodes[node.operands[0]].shape, shapes.axes[id]});
       case Syntax::Kind::user_call: break;
     }
     return user_call(node, promotion.carried(x));

@@ -32,6 +32,8 @@ constexpr auto kCudaSpellings = std::to_array<Spelling>({
     {P::mul, f64, f64, "__dmul_rn({}, {})"},
     {P::cast, f16, f32, "ocblas_from_f16({})"},
     {P::cast, f32, f16, "ocblas_to_f16({})"},
+    {P::less, i32, boolean, "ocblas_opaque({}) < ocblas_opaque({})"},
+    {P::less_equal, i32, boolean, "ocblas_opaque({}) <= ocblas_opaque({})"},
     {P::reinterpret, f32, i32, "__float_as_int({})"},
     {P::reinterpret, i32, f32, "__int_as_float({})"},
     {P::reinterpret, f64, i64, "__double_as_longlong({})"},
@@ -40,6 +42,15 @@ constexpr auto kCudaSpellings = std::to_array<Spelling>({
 
 // NVRTC has no cuda_fp16.h. The guards let several kernels share a file.
 constexpr auto kCudaPreludes = std::to_array<Prelude>({
+    {"ocblas_opaque", R"(#ifndef OCBLAS_OPAQUE
+#define OCBLAS_OPAQUE
+// This keeps ptxas 12.6 to 13.0 from fusing two maxima on sm_90, where it loses a negation.
+static __device__ int ocblas_opaque(int x) {
+  asm("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(x));
+  return x;
+}
+#endif
+)"},
     {"ocblas_from_f16", R"(#ifndef OCBLAS_FROM_F16
 #define OCBLAS_FROM_F16
 static __device__ float ocblas_from_f16(unsigned short bits) {

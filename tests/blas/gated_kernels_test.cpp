@@ -38,9 +38,9 @@ class GatedKernels : public WithPtxas {
     blas::Arguments arguments(expression);
     arguments.bind(args);
     templates::language::Steps steps;
-    steps.plan(
-        expression.compiled(arguments.bindings(), arguments.sizes(), language::ScalarRange::any),
-        arguments, {GetParam(), 132});
+    steps.plan(expression.compiled(arguments.bindings(), arguments.sizes(),
+                                   templates::language::ScalarRange::any),
+               arguments, {GetParam(), 132});
 
     ASSERT_FALSE(steps.all().empty());
     for (const templates::language::Step& step : steps.all()) {

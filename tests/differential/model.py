@@ -17,7 +17,7 @@ from cases import Case
 from elementwise import FUNCTIONS, RULES
 from formats import HALVES, Array
 from reductions import broadcast_axes, picked_axis, reduced, softmax, tensor_axes, with_axes
-from values import CARRIED_IN, WHOLE, RefusalError, Row, Value, padded, scalar
+from values import CARRIED_IN, WHOLE, Axes, RefusalError, Row, Value, padded, scalar
 
 SYMBOLS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
@@ -49,6 +49,7 @@ class Model:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.assigned: dict[str, Value] = {}
+        self.target = Axes(0)
         # These are the rows by which some step did give another answer than NumPy.
         self.departures: set[Row] = set()
 
@@ -66,6 +67,8 @@ class Model:
         return self.assigned
 
     def execute(self, statement: ast.stmt) -> None:
+        output = self.case.tensors.get(ast.unparse(statement).split()[0])
+        self.target = tensor_axes(len(output.shape), output.view()) if output else Axes(0)
         match statement:
             case ast.Assign([ast.Name(name)], right):
                 value = self.evaluate(right)
@@ -75,6 +78,7 @@ class Model:
                 raise NotImplementedError(ast.unparse(statement))
         if name in self.case.tensors:
             value = self.apply(self.case.tensors[name].dtype, [value])
+            value = replace(value, axes=tensor_axes(value.axes.rank, value.array, value.axes.kept))
         self.assigned[name] = value
 
     def read(self, name: str) -> Value:
@@ -108,7 +112,8 @@ class Model:
                 values = [self.evaluate(each) for each in arguments]
                 options = {each.arg: ast.literal_eval(each.value) for each in keywords}
                 if name == "softmax":
-                    return softmax(values[0], picked_axis(values[0], options.get("axis", -1)) or 0)
+                    axis = picked_axis(values[0], options.get("axis", -1), self.target)
+                    return softmax(values[0], axis or 0)
                 if name in plain.REDUCTIONS and len(values) == 1:
                     return self.reduce(
                         name, values[0], options.get("axis"), options.get("keepdims")
@@ -148,7 +153,7 @@ class Model:
         )
 
     def reduce(self, name: str, value: Value, given: int | None, keepdims: bool | None) -> Value:
-        axis = picked_axis(value, given)
+        axis = picked_axis(value, given, self.target)
         result = self.audited(
             name,
             partial(reduced, name, value, axis),

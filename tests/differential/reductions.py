@@ -14,9 +14,9 @@ def own_axes(value: Value) -> list[int]:
     return [axis for axis in range(-value.axes.rank, 0) if axis not in value.axes.kept]
 
 
-def tensor_axes(rank: int, array: Array) -> Axes:
+def tensor_axes(rank: int, array: Array, kept: frozenset[int] = frozenset()) -> Axes:
     long_axes = frozenset(axis for axis in range(-rank, 0) if array.shape[axis] > 1)
-    return Axes(rank, spans=frozenset([long_axes]))
+    return Axes(rank, kept, spans=frozenset([long_axes]))
 
 
 def broadcast_axes(values: list[Value]) -> Axes:
@@ -28,7 +28,7 @@ def broadcast_axes(values: list[Value]) -> Axes:
         frozenset((axis, max(left)))
         for value in values
         for axis in value.axes.kept
-        if (left := [each for each in own_axes(value) if each < axis])
+        if (left := [each for each in range(-RANK, axis) if value.array.shape[each] > 1])
         and any(v.axes.rank < value.axes.rank and v.array.shape[axis] > 1 for v in values)
     }
     kept = frozenset(axis for value in values for axis in value.axes.kept)
@@ -40,12 +40,13 @@ def broadcast_axes(values: list[Value]) -> Axes:
     )
 
 
-def picked_axis(value: Value, axis: int | None) -> int | None:
+def picked_axis(value: Value, axis: int | None, target: Axes) -> int | None:
     """Checks that a value may be reduced along an axis, and counts that axis from the end."""
     rank, own = value.axes.rank, own_axes(value)
     if axis is not None and not -rank <= axis < rank:
         raise RefusalError(f"there is no axis {axis}")
-    if any(not any(pair <= span for span in value.axes.spans) for pair in value.axes.crossed):
+    spans = value.axes.spans | target.spans
+    if any(not any(pair <= span for span in spans) for pair in value.axes.crossed):
         raise RefusalError("a kept axis meets an operand of lower rank", Row.UNCLEAR_AXES)
     if axis is None:
         return None
@@ -117,16 +118,17 @@ def with_axes(result: Value, source: Axes, axis: int | None, keepdims: bool | No
     """Gives a reduction's result the rank that `keepdims` asks for."""
     gone = frozenset(range(-source.rank, 0) if axis is None else [axis])
     if keepdims is None:
-        return replace(result, axes=Axes(source.rank, source.kept | gone))
+        return replace(result, axes=tensor_axes(source.rank, result.array, source.kept | gone))
     if keepdims:
-        return replace(result, axes=Axes(source.rank, source.kept))
+        return replace(result, axes=tensor_axes(source.rank, result.array, source.kept))
     left = [each for each in range(-RANK, 0) if each not in gone]
     kept = frozenset(left.index(each) - len(left) for each in source.kept - gone)
     array, slack = (
         padded(np.squeeze(np.broadcast_to(each, result.array.shape), tuple(gone)))
         for each in (result.array, result.slack)
     )
-    return replace(result, array=array, slack=slack, axes=Axes(source.rank - len(gone), kept))
+    axes = tensor_axes(source.rank - len(gone), array, kept)
+    return replace(result, array=array, slack=slack, axes=axes)
 
 
 def softmax(value: Value, axis: int) -> Value:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 #include <numbers>
 #include <span>
 #include <stdexcept>
@@ -14,7 +13,6 @@
 namespace ocblas::test {
 namespace {
 
-using namespace std::string_view_literals;
 using Operands = std::span<const Value>;
 
 struct Refusal {};
@@ -41,23 +39,29 @@ ocblas_dtype_t joined(ocblas_dtype_t a, ocblas_dtype_t b) {
   return OCBLAS_BOOL;
 }
 
-ocblas_dtype_t type_of_result(Operands operands) {
+bool is_typed_float(const Value& x) { return x.is_real && x.dtype && !x.is_untyped; }
+
+/// An untyped real is worked in f64.
+ocblas_dtype_t type_of_result(Operands operands, bool must_be_real = false) {
   ocblas_dtype_t type = OCBLAS_BOOL;
-  bool has_real = false;
   bool needs_i64 = false;
   for (const Value& x : operands) {
-    if (x.dtype) type = joined(type, *x.dtype);
-    has_real |= x.is_real;
-    needs_i64 |= !x.dtype && (!x.is_literal || wrapped(x.whole, OCBLAS_I32) != x.whole);
+    if (x.dtype && !x.is_untyped) type = joined(type, *x.dtype);
+    must_be_real |= x.is_real;
+    needs_i64 |=
+        !x.dtype && !x.is_truth && (!x.is_literal || wrapped(x.whole, OCBLAS_I32) != x.whole);
   }
-  if (has_real) return is_float(type) ? type : OCBLAS_F32;
+  if (must_be_real) return is_float(type) ? type : OCBLAS_F64;
   if (type != OCBLAS_BOOL) return type;
   return needs_i64 ? OCBLAS_I64 : OCBLAS_I32;
 }
 
+void check_fit(int64_t scalar, ocblas_dtype_t type) {
+  if (wrapped(scalar, type) != scalar) throw Refusal();
+}
+
 template <class Real>
 Real as_real(const Value& x) {
-  if (x.unrounded && sizeof(Real) == 8) return static_cast<Real>(*x.unrounded);
   return x.is_real ? static_cast<Real>(x.real) : static_cast<Real>(x.whole);
 }
 
@@ -67,7 +71,6 @@ Value loaded(const Format& format, uint64_t bits) {
 }
 
 uint64_t stored(const Format& format, const Value& x) {
-  if (x.unrounded && format.dtype == OCBLAS_F64) return format.encode(*x.unrounded);
   if (format.dtype == OCBLAS_BOOL) return is_true(x) ? 1 : 0;
   if (format.dtype == OCBLAS_F32) return std::bit_cast<uint32_t>(as_real<float>(x));
   if (format.is_float()) return format.encode(as_real<Wide>(x));
@@ -109,7 +112,6 @@ T chosen(std::string_view op, T a, T b, T c) {
   if (op == "clamp") return smaller(larger(a, b), c);
   if (op == "sign") return a > 0 ? 1 : a < 0 ? -1 : a;
   if (op == "where") return a != 0 ? b : c;
-  if (const std::optional<bool> holds = compared(op, a, b)) return *holds ? 1 : 0;
   throw std::invalid_argument("the evaluator lacks " + std::string(op));
 }
 
@@ -139,17 +141,18 @@ int64_t whole_result(std::string_view op, int64_t a, int64_t b, int64_t c) {
   if (op == "+") return static_cast<int64_t>(wide + b);
   if (op == "-") return static_cast<int64_t>(wide - b);
   if (op == "*") return static_cast<int64_t>(wide * b);
-  if (op == "/") return b == 0 ? 0 : static_cast<int64_t>(wide / b);
   if (op == "neg") return static_cast<int64_t>(-wide);
   if (op == "abs") return static_cast<int64_t>(a < 0 ? -wide : wide);
   if (op == "square") return static_cast<int64_t>(wide * a);
   return chosen(op, a, b, c);
 }
 
+bool is_among(std::string_view op, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, op) != names.end();
+}
+
 bool takes_only_floats(std::string_view op) {
-  constexpr std::array kNames{"fma"sv,   "sqrt"sv,  "reciprocal"sv, "floor"sv, "ceil"sv,
-                              "round"sv, "trunc"sv, "fmax"sv,       "fmin"sv};
-  return std::ranges::find(kNames, op) != kNames.end();
+  return is_among(op, {"/", "fma", "sqrt", "reciprocal", "fmax", "fmin"});
 }
 
 Value computed_in(ocblas_dtype_t type, std::string_view op, Operands x) {
@@ -164,49 +167,80 @@ Value computed_in(ocblas_dtype_t type, std::string_view op, Operands x) {
     return {type, true, real_result(op, as_real<float>(a), as_real<float>(b), as_real<float>(c))};
   }
   for (const Value& operand : x) {
-    if (is_scalar(operand) && wrapped(operand.whole, type) != operand.whole) throw Refusal();
+    if (is_scalar(operand)) check_fit(operand.whole, type);
   }
   return {type, false, 0, wrapped(whole_result(op, a.whole, b.whole, c.whole), type)};
 }
 
-/// Of an operator that gives a bool.
+/// What a comparison sees of one of its operands.
+Wide as_compared(const Value& x, Operands both) {
+  const auto is_integer_tensor = [](const Value& v) { return v.dtype && !v.is_real; };
+  if (std::ranges::none_of(both, is_typed_float) || std::ranges::any_of(both, is_integer_tensor))
+    return as_real<Wide>(x);
+  const Format& format = format_of(type_of_result(both));
+  if (format.dtype == OCBLAS_F64) return as_real<double>(x);
+  if (format.bytes == 2 && std::ranges::any_of(both, is_scalar)) {
+    const double narrow = format.decode(stored(format, x));
+    if (std::isfinite(narrow)) return narrow;
+  }
+  return as_real<float>(x);
+}
+
+/// Of a comparison or a logical operator.
 std::optional<bool> truth_of(std::string_view op, Operands x) {
   if (op == "not") return !is_true(x[0]);
   if (op == "and") return is_true(x[0]) && is_true(x[1]);
   if (op == "or") return is_true(x[0]) || is_true(x[1]);
-  if (std::isalpha(op[0]) != 0 || !compared(op, 0, 0)) return std::nullopt;
-  const ocblas_dtype_t type = std::ranges::all_of(x, is_scalar) ? OCBLAS_F64 : type_of_result(x);
-  return is_true(computed_in(is_float(type) ? type : OCBLAS_I64, op, x));
+  if (!compared(op, 0, 0)) return std::nullopt;
+  return compared(op, as_compared(x[0], x), as_compared(x[1], x));
 }
 
-Value of_scalars(std::string_view op, Operands x) {
-  const bool is_real =
-      op == "/" || takes_only_floats(op) || std::ranges::any_of(x, &Value::is_real);
-  Value result = computed_in(is_real ? OCBLAS_F64 : OCBLAS_I64, op, x);
-  if (compared(op, 0, 0)) result = {{}, false, 0, is_true(result) ? 1 : 0};
+/// Where the rules let f32 serve for f64, the result is unknown if the two would round apart.
+void allow_f32(std::string_view op, Operands x, Value& result) {
+  const auto may_enter = [](const Value& v) {
+    return v.in_f32 || is_scalar(v) || format_of(*v.dtype).bytes == 1;
+  };
+  if (!is_among(op, {"+", "-", "*", "/", "neg"}) || !std::ranges::all_of(x, may_enter)) return;
+  const auto narrow = [](const Value& v) { return v.in_f32.value_or(as_real<float>(v)); };
+  result.in_f32 = result.is_real ? real_result(op, narrow(x.front()), narrow(x.back()), 0.F)
+                                 : as_real<float>(result);
+  if (!result.is_real) return;
+  for (const Format& format : {kF32, kF16, kBf16}) {
+    if (!is_same_number(format, format.encode(*result.in_f32), stored(format, result)))
+      result.error = kInfinity;
+  }
+}
+
+Value arithmetic(std::string_view op, Operands x, bool are_scalars) {
+  const Operands partners = op == "where" ? x.subspan(1) : x;
+  ocblas_dtype_t type = type_of_result(partners, takes_only_floats(op));
+  if (are_scalars && !is_float(type)) type = OCBLAS_I64;
+  std::vector<Value> operands(x.begin(), x.end());
+  if (op == "where") operands[0] = {OCBLAS_BOOL, false, 0, is_true(x[0]) ? 1 : 0};
+  if (op == "clamp" && !is_float(type) && type != OCBLAS_I64) {
+    const int64_t highest = type == OCBLAS_I32 ? INT32_MAX : type == OCBLAS_I8 ? 127 : 255;
+    operands[1].whole = std::max(x[1].whole, type == OCBLAS_U8 ? 0 : -highest - 1);
+    operands[2].whole = std::min(x[2].whole, highest);
+  }
+  Value result = computed_in(type, op, operands);
+  if (are_scalars) return result;
+  result.is_untyped = result.is_real && std::ranges::none_of(partners, is_typed_float);
+  allow_f32(op, x, result);
+  if (op != "where" || result.is_real) return result;
+  for (const Value& side : partners) {
+    const auto [low, high] = is_scalar(side) ? std::pair(side.whole, side.whole) : side.choices;
+    result.choices = {std::min(result.choices.first, low), std::max(result.choices.second, high)};
+  }
   return result;
 }
 
-Value of_tensors(std::string_view op, Operands x) {
-  if (op == "where") {
-    const Operands choices = x.subspan(1);
-    const bool is_partner = std::ranges::all_of(choices, is_scalar) && x[0].is_real;
-    const Value condition{OCBLAS_BOOL, false, 0, is_true(x[0]) ? 1 : 0};
-    Value result = computed_in(type_of_result(is_partner ? x : choices), op,
-                               std::array{condition, x[1], x[2]});
-    if (result.is_real &&
-        std::ranges::all_of(choices, [](const Value& v) { return is_scalar(v) || v.unrounded; })) {
-      result.unrounded = as_real<double>(is_true(x[0]) ? x[1] : x[2]);
-    }
-    return result;
-  }
-  const ocblas_dtype_t type = type_of_result(x);
-  return computed_in(takes_only_floats(op) && !is_float(type) ? OCBLAS_F32 : type, op, x);
-}
-
 Value applied(std::string_view op, Operands x) {
-  if (op == "**") return applied("square", x.first(1));  // the only power that is exact
+  if (op == "**") {  // the only power that is exact
+    const bool widens = x[0].dtype && !x[0].is_real;
+    return applied("square", std::array{widens ? Value{OCBLAS_I64, false, 0, x[0].whole} : x[0]});
+  }
   if (op == "-" && x.size() == 1) return applied("neg", x);
+  if (is_among(op, {"floor", "ceil", "round", "trunc"}) && !x[0].is_real) return x[0];
   for (const Format& format : kAllFormats) {
     if (op == format.name) return loaded(format, stored(format, x[0]));
   }
@@ -216,11 +250,16 @@ Value applied(std::string_view op, Operands x) {
   }
   const bool are_scalars = std::ranges::all_of(x, is_scalar);
   const std::optional<bool> truth = truth_of(op, x);
-  Value result = truth         ? Value{OCBLAS_BOOL, false, 0, *truth ? 1 : 0}
-                 : are_scalars ? of_scalars(op, x)
-                               : of_tensors(op, x);
+  Value result =
+      truth ? Value{OCBLAS_BOOL, false, 0, *truth ? 1 : 0} : arithmetic(op, x, are_scalars);
+  if (truth && !are_scalars && is_among(op, {"less", "greater_equal", "not_equal"})) {
+    result = loaded(format_of(type_of_result(x)), stored(format_of(type_of_result(x)), result));
+    result.is_untyped = result.is_real && std::ranges::none_of(x, is_typed_float);
+  }
   if (are_scalars) result.dtype.reset();
   result.is_literal = std::ranges::all_of(x, &Value::is_literal);
+  result.is_truth = truth.has_value() || (is_among(op, {"where", "min", "max"}) &&
+                                          std::ranges::all_of(x.last(2), &Value::is_truth));
   return result;
 }
 
@@ -234,12 +273,17 @@ Value estimated(std::string_view op, Operands x) {
   const Arithmetic in(type);
   const Estimate a = estimate_of(x.front(), type);
   const Estimate b = estimate_of(x.back(), type);
-  if (op == "+") return value_from(in.add(a, b), type);
-  if (op == "-") return value_from(x.size() == 1 ? -a : in.add(a, -b), type);
-  if (op == "*") return value_from(in.multiply(a, b), type);
-  if (op == "/") return value_from(in.divide(a, b), type);
-  if (op == "abs") return value_from({std::abs(a.value), a.error}, type);
-  if (op == "max") return value_from({larger(a.value, b.value), std::max(a.error, b.error)}, type);
+  const auto within = [&](const Estimate& estimate) {
+    Value value = value_from(estimate, type, result.is_untyped);
+    value.in_f32 = result.in_f32;
+    return value;
+  };
+  if (op == "+") return within(in.add(a, b));
+  if (op == "-") return within(x.size() == 1 ? -a : in.add(a, -b));
+  if (op == "*") return within(in.multiply(a, b));
+  if (op == "/") return within(in.divide(a, b));
+  if (op == "abs") return within({std::abs(a.value), a.error});
+  if (op == "max") return within({larger(a.value, b.value), std::max(a.error, b.error)});
   return result;
 }
 
@@ -332,7 +376,7 @@ Array composite(std::string_view op, std::vector<Array> operands) {
 Estimates as_factor(const Array& array, const Shape& shape, ocblas_dtype_t type) {
   Estimates all;
   for (const Value& x : broadcast(array, shape)) {
-    const ocblas_dtype_t own = is_float(*x.dtype) ? *x.dtype : type;
+    const ocblas_dtype_t own = is_typed_float(x) ? *x.dtype : type;
     const Estimate carried = estimate_of(x, own);
     all.push_back(x.error == 0
                       ? Estimate{format_of(own).decode(format_of(own).encode(carried.value))}
@@ -343,7 +387,9 @@ Estimates as_factor(const Array& array, const Shape& shape, ocblas_dtype_t type)
 
 /// As NumPy's matmul.
 Array product(Array left, Array right) {
-  const ocblas_dtype_t type = joined(*left.values[0].dtype, *right.values[0].dtype);
+  const std::array firsts{left.values[0], right.values[0]};
+  const ocblas_dtype_t type =
+      std::ranges::any_of(firsts, is_typed_float) ? type_of_result(firsts) : OCBLAS_F32;
   const bool has_rows = left.shape.size() > 1;
   const bool has_columns = right.shape.size() > 1;
   if (!has_rows) left.shape.insert(left.shape.begin(), 1);
@@ -388,6 +434,12 @@ class Evaluator {
       return;
     }
     const HostTensor& output = tensors_.at(statement.target);
+    const Value& any = value.values.at(0);
+    if (!any.is_real && !output.format.is_float() && output.format.dtype != OCBLAS_BOOL) {
+      for (const int64_t scalar :
+           {is_scalar(any) ? any.whole : 0, any.choices.first, any.choices.second})
+        check_fit(scalar, output.format.dtype);
+    }
     const bool leaves_out_axes = value.shape.size() > output.shape.size();
     if (leaves_out_axes) kept_shapes_[statement.target] = value.shape;
     if (!leaves_out_axes) value.values = broadcast(value, output.shape);
@@ -435,6 +487,8 @@ class Evaluator {
   Array value_of(const Tree& tree) {
     if (tree.operands.empty()) return read(tree.word);
     constexpr std::string_view kAxis = "axis=";
+    if (tree.operands.back().word == "keepdims=True")
+      return value_of({tree.word, {tree.operands.begin(), tree.operands.end() - 1}});
     if (const std::string& last = tree.operands.back().word; last.starts_with(kAxis)) {
       return reduced_array(tree.word, value_of(tree.operands[0]),
                            std::stoi(last.substr(kAxis.size())));

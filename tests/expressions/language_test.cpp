@@ -131,8 +131,8 @@ TEST_F(Language, FloatsMeetInTheWiderAndHalvesAreCarriedInF32) {
       {"bf16(brains + 1)", {256, 2, 4, 0}},
       {"ints + x * 0", {-7, 7, INT32_MIN, 16777216}},
       {"longs + halves * 0", {0x1p53, -1, 0x1p63, 0}},
-      {"sqrt(divisors)", {std::numbers::sqrt2_v<float>, 0, kNan, 1}},
-      {"floor(ints)", {-7, 7, INT32_MIN, 16777216}},
+      {"sqrt(divisors)", {std::numbers::sqrt2, 0, kNan, 1}},
+      {"floor(ints)", {-7, 7, INT32_MIN, 16777217}},
       // (1 + 2^-12)^2 is 1 + 2^-11 + 2^-24, whose last bit f32 does not hold.
       {"(x + 1/4096) * (x + 1/4096) - x * (x + 1/2048)", {0, 0, 0, 0x1p-24}},
       {"fma(x + 1/4096, x + 1/4096, -x * (x + 1/2048))", {0x1p-24}},
@@ -141,19 +141,19 @@ TEST_F(Language, FloatsMeetInTheWiderAndHalvesAreCarriedInF32) {
 
 TEST_F(Language, IntegersWrapAtEveryStepInTheNarrowestTypeThatHoldsBoth) {
   expect_values({
-      {"ints / divisors", {-3, 0, INT32_MIN, 16777217}},
+      {"div(ints, divisors)", {-3, 0, INT32_MIN, 16777217}},
       {"(chars + chars) / 2", {-28, 0, -1, 5}},
       {"-chars", {-100, -128, 1, -5}},
       {"bytes + 100", {44, 99, 100, 105}},
       {"chars * bytes", {20000, -32640, 0, 25}},
       {"chars < bytes", {1, 1, 1, 0}},
       {"ints - 1 + longs", {0x1p53L - 7, 5, INT64_MIN + INT32_MAX - 1, 16777216}, kI64},
-      {"chars**2", {16, 0, 1, 25}},
+      {"chars**2", {10000, 16384, 1, 25}},
       {"chars**3", {1e6, -2097152, -1, 125}, kI32},
       {"divisors**-1", {0.5, kInf, -1, 1}},
       {"flags + flags", {2, 0, 2, 0}},
       {"flags + bytes + 55", {0, 54, 56, 60}},
-      {"(x > 0) * 0.1", {0.1F, 0, 0.1F, 0}},
+      {"(x > 0) * 0.1", {0.1, 0, 0.1, 0}},
       {"flags + 2147483647", {INT32_MIN, INT32_MAX, INT32_MIN, INT32_MAX}},
       {"flags * three * 2147483647", {3.0 * INT32_MAX, 0, 3.0 * INT32_MAX, 0}},
       {"where(x, chars, 1) + chars", {-56, 0, -2, 6}},
@@ -182,12 +182,12 @@ TEST_F(Language, ScalarsTakeTheirPartnersTypeAndAloneAreWorkedInF64) {
   expect_values({
       {"brains * b2", {256 * 0.999F, 0.999F, 3 * 0.999F, -0.999F}},
       {"doubles * 0.1", {0.1 * 0.1, 0.1, 0.2, 3 * 0.1}},
-      {"divisors * 0.1", {0.2F, 0, -0.1F, 0.1F}},
+      {"divisors * 0.1", {0.2, 0, -0.1, 0.1}},
       {"divisors * f64(0.1)", {0.2, 0, -0.1, 0.1}},
       {"(1 - b2) + x * 0", {static_cast<float>(1 - 0.999)}},
       {"1 - b2**2", {1 - 0.999 * 0.999}},
       {"7/2 + three/2", {5}},
-      {"ints / three", {-2, 2, -715827882, 5592405}},
+      {"ints / three", {-7 / 3.0, 7 / 3.0, INT32_MIN / 3.0, 16777217 / 3.0}},
       {"bytes < 300", {1}},
       {"bytes > -three", {1}},
       {"longs + large + 1", {0x1p60L + 0x1p53L + 2, 0x1p60L, 0x1p60L - 0x1p63L, 0x1p60L + 1}, kI64},
@@ -204,7 +204,6 @@ TEST_F(Language, IntegerScalarsAreExactWithinI64AndGoOnInF64PastIt) {
       {"x * 0 + (large + 2**36 + 1)", {0x1p60 + 0x1p37}},
       {"(large + 1 - large) * large * 16", {0x1p64}},
       {"large * large", {0x1p120}},
-      {"large * large", {INT64_MAX}, kI64},
       {"large * large > 1", {1}},
       {"9223372036854775808 > 0", {1}},
       {"min(large * large, 5)", {5}, kI32},
@@ -222,7 +221,88 @@ TEST_F(Language, AScalarThatItsUseCannotHoldIsRefused) {
   EXPECT_REFUSED(status("y = longs + large * 8"), INVALID_VALUE, "i64");
   EXPECT_REFUSED(status("y = clamp(x, three, 2)"), INVALID_VALUE, "lo is 3", "hi");
   EXPECT_REFUSED(status("y = powi(x, 0.5)"), INVALID_VALUE, "powi", "pow(x, p)");
+  Buffer<uint8_t> small(h_, 4);
+  Buffer<int64_t> wide(h_, 4);
+  for (const char* text : {"y = 300", "y = -three", "y = where(x > 0, 300, 0)"})
+    EXPECT_REFUSED(run(text, {{"y", small}}), INVALID_VALUE, "u8", "wider output") << text;
+  for (const char* text : {"y = large * large", "y = longs * 11400714819323198485"})
+    EXPECT_REFUSED(run(text, {{"y", wide}}), INVALID_VALUE, "i64") << text;
   EXPECT_EQ(launches(), 0);
+}
+
+TEST_F(Language, DivisionIsPythons) {
+  expect_values({
+      {"ints / divisors", {-3.5, kInf, 0x1p31, 16777217}},
+      {"bytes / 255", {200 / 255.F, 1, 0, 5 / 255.F}, kF32},
+      {"bytes / 256", {200 / 256.0, 255 / 256.0, 0, 5 / 256.0}},
+      {"flags / 4", {0.25, 0, 0.25, 0}},
+      {"ints // 3", {-3, 2, -715827883, 5592405}},
+      {"ints % 3", {2, 1, 1, 2}},
+      {"ints // divisors", {-4, 0, INT32_MIN, 16777217}},
+      {"ints % -divisors", {-1, 0, 0, 0}},
+      {"-7 // three * 10 + -7 % three", {-28}},
+      {"x // -2", {-1, 1, -2, -0.0}},
+      {"x % -2", {-1, -0.0, -1, -0.0}},
+      {"one // 0.1", {9}},
+  });
+}
+
+TEST_F(Language, IntegersAndConstantsDoNotPassThroughF32) {
+  expect_values({
+      {"(divisors + 299)**3", {27270901, 26730899, 26463592, 27000000}, kI32},
+      {"round(longs)", {0x1p53L + 1, -1, INT64_MAX, 0}, kI64},
+      {"divisors + 999999999 < 1e9", {0, 1, 1, 0}},
+      {"longs > 2.0**53", {1, 0, 1, 0}},
+      {"ints == f32(ints)", {1, 1, 1, 0}},
+      {"bytes**2", {40000, 65025, 0, 25}},
+      {"0.1 * (doubles > 0.5) * doubles", {0, 0.1, 0.2, 3 * 0.1}},
+      {"(x > 0) * 1e300", {1e300, 0, 1e300, 0}},
+      {"(x * 0 - 1)**(divisors + 33554433)", {-1, -1, 1, 1}},
+      {"(x + 7)**3", {512, 125, 1000, 343}},
+      {"clamp(bytes, -5, 1000)", {200, 255, 0, 5}},
+  });
+}
+
+TEST_F(Language, ALiteralEqualsThe16BitValueThatItWouldBeStoredAs) {
+  expect_values({
+      {"bf16(doubles) == 0.1", {1, 0, 0, 0}},
+      {"f16(doubles) >= 0.1", {1}},
+      {"brains == 257", {1, 0, 0, 0}},
+      {"f16(x * inf) == 1e9", {0}},
+  });
+}
+
+TEST_F(Language, BitOperatorsArePythons) {
+  expect_values({
+      {"ints >> 1", {-4, 3, INT32_MIN / 2, 8388608}},
+      {"bytes << 1 | 1", {145, 255, 1, 11}},
+      {"ints << divisors", {-28, 7, 0, 33554434}},
+      {"ints >> 300", {-1, 0, -1, 0}},
+      {"bytes & 0xF0 ^ 0x1", {193, 241, 1, 1}},
+      {"~chars", {-101, 127, 0, -6}},
+      {"~flags | (x > 2) & True", {0, 1, 1, 1}},
+  });
+  const auto status = [&](const char* text) { return run(text, {{"y", y_}}); };
+  EXPECT_REFUSED(status("y = ints ^ 2"), INVALID_VALUE, "'**'", "hexadecimal");
+  EXPECT_REFUSED(status("y = 0 < ints & ints < 5"), INVALID_VALUE, "(a < b) & (c < d)");
+  EXPECT_REFUSED(status("y = x >> 1"), NOT_SUPPORTED, "integers", "f32");
+}
+
+// The driver's compiler has lost such negations.
+TEST_F(Language, ANegationSurvivesTwoMaxima) {
+  expect_values({
+      {"max(max(ints, -ints), divisors)", {7, 7, -1, 16777217}},
+      {"min(min(ints, (1 - ints) - 1), divisors)", {-7, -7, INT32_MIN, -16777217}},
+  });
+}
+
+TEST_F(Language, PixelsAreScaledInF64WhereAScalarIsFarFromOne) {
+  const Buffer<uint8_t> k(h_, {0, 1, 51, 255});
+  const Expr expr("y = k / s * t");
+  for (const double scale : {2.0, 0x1p200, 0x1p-200, 4.0}) {
+    expr.run(h_, {{"k", k}, {"s", scale}, {"t", scale}, {"y", y_}});
+    EXPECT_THAT(y_.to_host(), ElementsAre(0, 1, 51, 255)) << scale;
+  }
 }
 
 TEST_F(Language, AnyArgumentOfAFunctionMayBeATensorOrAScalar) {

@@ -117,12 +117,14 @@ class ReductionGenerator : TrialMaker {
     size_t back = usual_axis_ > rank || one_in(4) ? below(rank + 1) : usual_axis_;
     while (back > 0 && made.shape[rank - back] == 1 && !one_in(4)) back = below(rank + 1);
     if (back == 0) {
+      made.tree.operands.push_back({"keepdims=True"});
       made.shape.assign(rank, 1);
       made.reduced_axes = (1U << rank) - 1;
       return made;
     }
     const int axis = static_cast<int>(one_in(2) ? rank : 0) - static_cast<int>(back);
     made.tree.operands.push_back({"axis=" + std::to_string(axis)});
+    made.tree.operands.push_back({"keepdims=True"});
     made.shape[rank - back] = 1;
     made.reduced_axes |= 1U << (back - 1);
     return made;

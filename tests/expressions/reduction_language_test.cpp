@@ -71,9 +71,74 @@ TEST_F(ReductionRules, TheAxisStaysUnlessTheOutputLeavesItOut) {
                                   {"sum(x, axis=1)", {2}, {3, 70}},
                                   {"x + out4", {2, 2}, {4, 5, 100, 110}},
                                   {"out4 * 2", {2}, {6, 140}},
-                                  {"sum(out4, axis=1)", {2}, {3, 70}},
+                                  {"sum(out4, axis=0)", {}, {73}},
                                   {"sum(x)", {1, 1}, {73}},
                                   {"sum(x)", {3}, {73, 73, 73}}});
+}
+
+TEST_F(ReductionRules, KeepdimsSaysWhetherTheAxisStays) {
+  expect_values(
+      {{"x", tensor(kF32, {2, 2}, {1, 2, 30, 40})},
+       {"b", tensor(kF32, {2}, {3, 70})},
+       {"c", tensor(kI32, {2, 2, 2}, {1, 2, 3, 4, 5, 6, 7, 8})}},
+      {{"sum((b - sum(x, axis=1, keepdims=False))**2)", {}, {0}},
+       {"sum((b - sum(x, axis=1, keepdims=True))**2)", {}, {8978}},
+       {"x - max(x, axis=1, keepdims=False)", {2, 2}, {-1, -38, 28, 0}},
+       {"sum(x, axis=0, keepdims=False) + sum(x, axis=1, keepdims=False)", {2}, {34, 112}},
+       {"x @ sum(x, axis=1, keepdims=False)", {2}, {143, 2890}},
+       {"sum(x, axis=1, keepdims=False) + b @ x", {2}, {2106, 2876}},
+       {"sum(sum(c, axis=0, keepdims=False), axis=1)", {2}, {14, 22}},
+       {"sum(sum(c, axis=1, keepdims=False), axis=1, keepdims=False)", {2}, {10, 26}},
+       {"sum(c, axis=1, keepdims=False) - sum(c, axis=2, keepdims=False)", {2, 2}, {1, -1, 1, -1}},
+       {"~max(x > 5, axis=1, keepdims=False)", {2}, {1, 0}}});
+}
+
+TEST_F(ReductionRules, ADroppedAxisCostsNoLaunchOnItsWayToAnOutput) {
+  const Array s(h_, kF32, {100, 200});
+  const Array y(h_, kF32, Numbers(8, 0));
+  Expr("y = 2 * x; s += b * sum(y, axis=1, keepdims=False)")
+      .run(h_, {{"x", x_}, {"b", tensor(kF32, {2}, {1, -1})}, {"s", s}, {"y", y.as({2, 4})}});
+  EXPECT_TRUE(s.holds({132, 176}));
+  EXPECT_EQ(h_.counter(OCBLAS_COUNTER_LAUNCHES), 1);
+}
+
+TEST_F(ReductionRules, AKeptAxisIsRefusedWhereNumPyWouldReadItDifferently) {
+  const Array y(h_, kF32, {77});
+  const Tensor square = tensor(kF32, {2, 2}, {1, 2, 30, 40});
+  for (const char* value : {"sum((b - sum(x, axis=1))**2)", "sum(softmax(sum(x, axis=1))) + sum(b)",
+                            "sum(rms_norm(sum(x, axis=1), b, 0))",
+                            "sum(sum(sum(x, axis=0), axis=0) + b)", "sum(sum(x, axis=1) @ x + b)",
+                            "sum(x @ sum(x, axis=0) + b)", "sum((b * sum(x, axis=1)) @ b)"}) {
+    const Expr expr(std::string("y = ") + value);
+    EXPECT_REFUSED(
+        status_of([&] {
+          expr.run(h_,
+                   {{"x", square}, {"b", x_.slice(0, 0, 1).slice(1, 0, 2).reshape({2})}, {"y", y}});
+        }),
+        INVALID_VALUE, "NumPy", "keepdims=True", "keepdims=False")
+        << value;
+  }
+  EXPECT_TRUE(y.holds({77}));
+}
+
+TEST_F(ReductionRules, AKeptAxisPassesWhereItsMeaningIsPlain) {
+  expect_values({{"x", tensor(kF32, {2, 2}, {1, 2, 30, 40})},
+                 {"b", tensor(kF32, {2}, {3, 70})},
+                 {"c", tensor(kF32, {2, 2, 2}, {1, 2, 3, 4, 5, 6, 7, 8})}},
+                {{"max(sum(x, axis=0))", {}, {42}},
+                 {"sum(sum(x, axis=1), axis=0)", {}, {73}},
+                 {"b - sum(x, axis=1)", {2, 2}, {0, 67, -67, 0}},
+                 {"sum((b - sum(x, axis=1)) * x)", {}, {-1876}},
+                 {"sum(b / sum(x > 0))", {}, {18.25}},
+                 {"x @ sum(x, axis=1)", {2}, {143, 2890}},
+                 {"mean(c, axis=1) @ x", {2, 2}, {92, 124, 216, 292}}});
+}
+
+TEST_F(ReductionRules, TheSoftmaxesTakeAnAxis) {
+  expect_values({{"x", tensor(kF32, {2, 2}, {0, -kInf, 0, 5})}},
+                {{"softmax(x, axis=0)", {2, 2}, {0.5, 0, 0.5, 1}},
+                 {"softmax(x, axis=-1) > 0.5", {2, 2}, {1, 0, 0, 1}},
+                 {"log_softmax(x, axis=-2) < 0", {2, 2}, {1, 1, 1, 0}}});
 }
 
 TEST_F(ReductionRules, AnOutputWithoutTheAxisCanBeAddedTo) {
@@ -127,14 +192,14 @@ TEST_F(ReductionRules, IntegersAndBoolsAddUpInI64) {
                 {{"sum(i)", {}, {253}},
                  {"sum(u)", {}, {768}},
                  {"sum(b)", {}, {3}},
-                 {"sum(i > 0) / 2", {}, {1}},
+                 {"sum(i > 0) / 4", {}, {0.75}},
                  {"sum(i + i)", {}, {-6}},
                  {"sum(n)", {}, {3 * kI32Max + 1}},
                  {"sum(l)", {}, {-kI64Max + 1}, kI64},
                  {"mean(i)", {}, {63.25}},
                  {"mean(b)", {}, {0.75}},
                  {"var(u)", {}, {11907}},
-                 {"mean(u) / 7", {}, {192.F / 7}},
+                 {"mean(u) / 7", {}, {192.0 / 7}},
                  {"max(i) + 1", {}, {-128}},
                  {"min(u) - 4", {}, {255}},
                  {"max(l)", {}, {kI64Max}, kI64},

@@ -7,7 +7,8 @@ namespace {
 
 using Row = std::span<const Value>;
 
-ocblas_dtype_t float_type_of(Row row) { return row[0].is_real ? *row[0].dtype : OCBLAS_F32; }
+ocblas_dtype_t float_type_of(Row row) { return row[0].is_real ? *row[0].dtype : OCBLAS_F64; }
+bool gives_untyped(Row row) { return !row[0].is_real || row[0].is_untyped; }
 
 double largest_error(Row row) { return std::ranges::max(row, {}, &Value::error).error; }
 
@@ -41,6 +42,8 @@ Value extreme(std::string_view op, Row row) {
                                : std::ranges::min_element(row, is_below);
   }
   Value result = gives_place ? Value{OCBLAS_I64, false, 0, best - row.begin()} : *best;
+  result.in_f32.reset();
+  result.choices = {};
   result.error = largest_error(row);
   if (gives_place && result.error > 0) result.error = kInfinity;
   return result;
@@ -58,13 +61,15 @@ bool is_composite_of_rows(std::string_view word) {
 
 Estimate estimate_of(const Value& x, ocblas_dtype_t dtype) {
   const long double value = x.is_real ? x.real : static_cast<long double>(x.whole);
+  if (x.error > 0 && x.is_untyped) return Arithmetic(dtype).rounded({value, x.error});
   if (x.error > 0) return {value, x.error};
   return {dtype == OCBLAS_F64 ? static_cast<double>(value) : static_cast<float>(value)};
 }
 
-Value value_from(const Estimate& estimate, ocblas_dtype_t dtype) {
+Value value_from(const Estimate& estimate, ocblas_dtype_t dtype, bool is_untyped) {
   Value x{dtype, kAllFormats[static_cast<size_t>(dtype)].is_float(),
           static_cast<double>(estimate.value)};
+  x.is_untyped = is_untyped;
   x.error = estimate.error;
   if (std::isfinite(x.real)) x.error += static_cast<double>(std::abs(estimate.value - x.real));
   return x;
@@ -78,18 +83,19 @@ Value reduced(std::string_view op, Row row) {
   return value_from(op == "sum"    ? in.sum(all)
                     : op == "mean" ? in.mean(all)
                                    : in.variance(all),
-                    float_type_of(row));
+                    float_type_of(row), gives_untyped(row));
 }
 
 void normalize(std::string_view op, std::span<Value> row, double eps) {
   const ocblas_dtype_t type = float_type_of(row);
+  const bool is_untyped = gives_untyped(row);
   const Arithmetic in(type);
   const Estimates all = estimates_of(row);
   const Estimates results = op == "softmax"       ? in.softmax(all)
                             : op == "log_softmax" ? in.log_softmax(all)
                             : op == "rms_norm"    ? in.rms_norm(all, eps)
                                                   : in.layer_norm(all, eps);
-  for (size_t i = 0; i < row.size(); ++i) row[i] = value_from(results[i], type);
+  for (size_t i = 0; i < row.size(); ++i) row[i] = value_from(results[i], type, is_untyped);
 }
 
 }  // namespace ocblas::test

@@ -16,7 +16,7 @@ bool is_composite_of_rows(std::string_view word);
 
 /// As an operand of arithmetic in a float type.
 Estimate estimate_of(const Value& x, ocblas_dtype_t dtype);
-Value value_from(const Estimate& estimate, ocblas_dtype_t dtype);
+Value value_from(const Estimate& estimate, ocblas_dtype_t dtype, bool is_untyped = false);
 
 Value reduced(std::string_view op, std::span<const Value> row);
 

@@ -52,8 +52,8 @@ struct Value {
   double real = 0;
   int64_t whole = 0;
   bool is_literal = false;
-  bool is_untyped = false;  ///< an untyped real that a tensor went into; its dtype is f64
-  bool is_truth = false;    ///< the bit operators take it for a bool, whatever its type
+  bool is_untyped = false;        ///< an untyped real that a tensor went into; its dtype is f64
+  bool is_truth = false;          ///< a scalar that a comparison gave
   std::optional<float> in_f32{};  ///< what f32 arithmetic gives, where the rules let that serve
   std::pair<int64_t, int64_t> choices{};  ///< the span of 0 and the integer scalars of a `where`
   double error = 0;  ///< how far the device's may lie from it; infinite if that is unknown

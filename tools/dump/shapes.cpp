@@ -84,7 +84,7 @@ Sizes give_shapes(const Program& program, std::span<const std::string> flags,
   }
   language::Shaping shaping(program, known, sizes);
   for (const language::Statement& statement : program.statements) {
-    const Shape value = shaping.next(statement).nodes.back();
+    const Shape value = shaping.next(statement).nodes.back().shape;
     if (bindings[statement.target].is_tensor() && !known[statement.target].is_tensor())
       bindings[statement.target].shape = {value.extents, value.rank};
   }
