@@ -59,6 +59,7 @@ ocblas_add_tests(room_tests
     templates/elementwise_test.cpp
     templates/gemm_plan_test.cpp
     templates/gemm_tiles_test.cpp
+    templates/long_programs_test.cpp
     templates/walks_test.cpp
     tools/dump_kernels_test.cpp
   USES ocblas_blas dump_parts test_main)

@@ -70,10 +70,10 @@ Item Work::item(Value number) const {
 }
 
 // Several parts are loaded at once, since each trip to the cache is a large part of a short call.
-Values Work::add_parts(Value first_record, size_t count, Type type) const {
+Values Work::add_parts(Value first_record, int record_bytes, size_t count, Type type) const {
   const int bytes = bytes_of(type);
-  const auto record_bytes = static_cast<int>(count) * bytes * ptxgen::kWarpSize;
-  const int at_once = std::clamp(512 / (static_cast<int>(count) * bytes), 1, 4);
+  const int at_once = std::clamp(512 * ptxgen::kWarpSize / record_bytes, 1, 4);
+  const auto taken_bytes = static_cast<int>(count) * bytes * ptxgen::kWarpSize;
   const Value parts = split_->parts.size(0);
   Values initial(count, builder_.integer(type, 0));
   initial.push_back(builder_.integer(Type::u32, 0));
@@ -82,7 +82,7 @@ Values Work::add_parts(Value first_record, size_t count, Type type) const {
     for (int i = 0; i < at_once; ++i) {
       const Value record =
           first_record + convert(Type::u64, min(state.back() + i, parts - 1) * record_bytes);
-      for (int offset = 0; offset < record_bytes; offset += kWarpBytes)
+      for (int offset = 0; offset < taken_bytes; offset += kWarpBytes)
         append(found[static_cast<size_t>(i)],
                builder_.load(type, kVectorBytes / bytes, record, offset));
     }
@@ -97,6 +97,16 @@ Values Work::add_parts(Value first_record, size_t count, Type type) const {
   });
   total.pop_back();
   return total;
+}
+
+// Totals that fill half a thread's registers leave too few for a whole record beside them.
+Values Work::add_records(Value first_record, size_t count, Type type) const {
+  const auto record_bytes = static_cast<int>(count) * bytes_of(type) * ptxgen::kWarpSize;
+  if (spec_.core == Core::warpgroup || record_bytes < 512 * ptxgen::kWarpSize)
+    return add_parts(first_record, record_bytes, count, type);
+  Values totals = add_parts(first_record, record_bytes, count / 2, type);
+  append(totals, add_parts(first_record + record_bytes / 2, record_bytes, count / 2, type));
+  return totals;
 }
 
 void Work::with_whole_sums(const Item& item, Value warp, const Values& sums,
@@ -121,7 +131,7 @@ void Work::with_whole_sums(const Item& item, Value warp, const Values& sums,
   builder_.warp_barrier();
   const Value last_ticket = parts - 1;
   builder_.if_(builder_.shuffle(ticket, builder_.integer(Type::u32, 0)) == last_ticket,
-               [&] { finish(add_parts(first_record, sums.size(), type)); });
+               [&] { finish(add_records(first_record, sums.size(), type)); });
 }
 
 }  // namespace ocblas::templates::gemm

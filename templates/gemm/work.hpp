@@ -48,7 +48,10 @@ class Work {
   };
 
   static std::optional<Split> declare_split(ptxgen::Builder& builder, const Spec& spec);
-  Values add_parts(ptxgen::Value first_record, size_t count, ptxgen::Type type) const;
+  Values add_records(ptxgen::Value first_record, size_t count, ptxgen::Type type) const;
+  /// The first `count` values of each part's record.
+  Values add_parts(ptxgen::Value first_record, int record_bytes, size_t count,
+                   ptxgen::Type type) const;
 
   // The parameters are declared in the order of these members.
   ptxgen::Builder& builder_;

@@ -141,7 +141,7 @@ Typed Promotion::shift(const Operation& operation, Values x) {
   // Every type holds 64, which shifts all its bits out.
   const Term nearest = clamped(x[1], {-1, 64});
   const Term count = select(nearest < 0, 64, nearest);
-  const DType dtype = x[0].whole ? DType::i64 : common_type(x.first(1));
+  const DType dtype = x[0].whole ? DType::i64 : common_type(x);
   const Term result = operation.define(std::array{as(x[0], dtype), cast(count, dtype)});
   return x[0].whole ? integer_scalar(result) : with_type(result);
 }

@@ -114,9 +114,9 @@ TEST_P(KnownFaults, Values) {
 TEST_P(KnownFaults, IntegerDivisionTruncatesAndNeverTraps) {
   for (const Format& format : {kI8, kI32, kI64}) {
     const double lowest = -static_cast<double>(format.sign_bit());
-    for (const Case& row : {Case{"div", "x / z", {-7, 2}, -3},
-                            {"div", "x / z", {7, 0}, 0},
-                            {"div", "x / z", {lowest, -1}, lowest}}) {
+    for (const Case& row : {Case{"div", "div(x, z)", {-7, 2}, -3},
+                            {"div", "div(x, z)", {7, 0}, 0},
+                            {"div", "div(x, z)", {lowest, -1}, lowest}}) {
       for (const auto& [way, bits] : results_of(row, format))
         EXPECT_EQ(bits, format.encode(row.result)) << format.name << ", " << way;
     }

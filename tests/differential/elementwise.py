@@ -9,7 +9,7 @@ from functools import reduce
 
 import numpy as np
 from formats import FLOATS, HALVES, Array, largest, limits, round_to, ulp
-from plain import CASTS, COMPARISONS, ELEMENTWISE, LOGIC, ROUNDINGS
+from plain import CASTS, COMPARISONS, ELEMENTWISE, LOGIC, ROUNDINGS, wide_power
 from values import (
     REAL,
     WHOLE,
@@ -88,7 +88,7 @@ def truncating_division(_: str, values: list[Value], rows: set[Row]) -> Value:
 
 
 def rounding(name: str, values: list[Value], rows: set[Row]) -> Value:
-    return worked_in(number_type(values, rows), name, values)
+    return worked_in(values[0].dtype, name, values)
 
 
 def sign(name: str, values: list[Value], rows: set[Row]) -> Value:
@@ -126,10 +126,10 @@ def clamp(_: str, values: list[Value], rows: set[Row]) -> Value:
             low = scalar(least, low.is_literal)
         if high.dtype == WHOLE and high.array.item() >= greatest:
             high = scalar(greatest, high.is_literal)
-    is_given = low.is_scalar and high.is_scalar
-    x, low, high = (carried(each, dtype) for each in (x, low, high))
-    if is_given and low.array > high.array:
+    bounds = values[1:]
+    if all(each.is_scalar for each in bounds) and bounds[0].array.item() > bounds[1].array.item():
         raise RefusalError("clamp's bounds are in the wrong order", Row.SLIPS)
+    x, low, high = (carried(each, dtype) for each in (x, low, high))
     return extremum("min", [extremum("max", [x, low], rows), high], rows)
 
 
@@ -139,7 +139,12 @@ def where(_: str, values: list[Value], rows: set[Row]) -> Value:
         dtype = default_integer(values[1:], rows)
     condition, a, b = values[0], carried(values[1], dtype), carried(values[2], dtype)
     slack = np.where(condition.slack > 0, np.inf, np.where(condition.array, a.slack, b.slack))
-    return Value(dtype, np.where(condition.array, a.array, b.array), slack)
+    choices = tuple(
+        choice
+        for side in values[1:]
+        for choice in ((side.array.item(),) if side.dtype == WHOLE else side.choices)
+    )
+    return Value(dtype, np.where(condition.array, a.array, b.array), slack, choices=choices)
 
 
 def bitwise(name: str, values: list[Value], rows: set[Row]) -> Value:
@@ -198,7 +203,7 @@ def power(_: str, values: list[Value], rows: set[Row]) -> Value:
     dtype = real_type(values, rows)
     operands = [carried(value, dtype) for value in values]
     a, b = (each.array.astype(np.longdouble) for each in operands)
-    reference = np.power(a, b)
+    reference = wide_power(a, b)
     if not exponent.is_real:
         is_odd = exponent.array.astype(object) % 2 == 1
         if np.any(is_odd & (b % 2 == 0)):

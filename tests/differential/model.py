@@ -13,11 +13,11 @@ from functools import partial, reduce
 
 import numpy as np
 import plain
-from cases import Case
+from cases import Buffer, Case
 from elementwise import FUNCTIONS, RULES
-from formats import HALVES, Array
+from formats import HALVES, INTEGERS, Array
 from reductions import broadcast_axes, picked_axis, reduced, softmax, tensor_axes, with_axes
-from values import CARRIED_IN, WHOLE, Axes, RefusalError, Row, Value, padded, scalar
+from values import CARRIED_IN, WHOLE, Axes, RefusalError, Row, Value, cast, padded, scalar
 
 SYMBOLS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%"},
@@ -43,6 +43,15 @@ def matches(value: Value, array: Array, leeway: float = 1) -> Array:
     return np.asarray(
         is_same | (np.isnan(wanted) & np.isnan(got)) | is_near | np.isinf(value.slack)
     )
+
+
+def check_store(value: Value, output: Buffer) -> None:
+    if output.dtype in INTEGERS and not value.is_real:
+        for choice in value.choices:
+            cast(scalar(choice, is_literal=True), output.dtype, set())
+    sizes = zip(value.shape[::-1], output.shape[::-1], strict=False)
+    if len(output.shape) >= value.axes.rank and any(own not in (1, its) for own, its in sizes):
+        raise RefusalError("the value does not broadcast to the output")
 
 
 class Model:
@@ -77,6 +86,7 @@ class Model:
             case _:
                 raise NotImplementedError(ast.unparse(statement))
         if name in self.case.tensors:
+            check_store(value, self.case.tensors[name])
             value = self.apply(self.case.tensors[name].dtype, [value])
             value = replace(value, axes=tensor_axes(value.axes.rank, value.array, value.axes.kept))
         self.assigned[name] = value

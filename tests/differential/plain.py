@@ -20,13 +20,19 @@ def keeping_integers(function: Function) -> Function:
     return lambda x: function(x) if x.dtype.kind == "f" else x
 
 
+def wide_power(a: Array, b: Array) -> Array:
+    # The x87 powl of glibc loses the sign of an exponent of -2^63.
+    b = b.astype(np.longdouble)
+    return np.asarray(np.power(a.astype(np.longdouble), np.where(b == -(2.0**63), 2 * b, b)))
+
+
 def power(a: Array, b: Array) -> Array:
     """Goes round NumPy's vector code for floats, which misses exact results on some processors."""
     dtype = np.result_type(a.dtype, b.dtype)
     if dtype.kind != "f":
         return np.asarray(np.power(a, b))
     a, b = a.astype(dtype), b.astype(dtype)
-    return np.where(b == 2, a * a, np.power(a.astype(np.longdouble), b).astype(dtype))
+    return np.where(b == 2, a * a, wide_power(a, b).astype(dtype))
 
 
 def as_type(dtype: str, x: Array) -> Array:

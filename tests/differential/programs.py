@@ -91,6 +91,8 @@ class Generator:
         names = [name for name in REDUCTIONS if not is_whole or name not in ("mean", "var")]
         name = self.random.choice(names + ["sum", "max"] + ["softmax"] * (not is_whole))
         arguments = [self.value(depth - 1, is_whole)]
+        if name in ("mean", "var") and self.chance(0.2):
+            arguments[0] = f"f32({arguments[0]} != 0) * {3e38 if name == 'mean' else 3e19}"
         if self.chance(0.8):
             arguments.append(f"axis={self.random.randrange(-len(self.shape), len(self.shape))}")
         if name != "softmax" and self.chance(0.5):

@@ -66,6 +66,8 @@ class Value:
     in_f32: Array | None = None
     # A function went into it, which may take a cheaper method on the way to 16 bits.
     has_function: bool = False
+    # These integer scalars are among the sides of a `where`, and an integer output must hold them.
+    choices: tuple[int, ...] = ()
 
     @property
     def shape(self) -> Shape:

@@ -23,6 +23,11 @@ struct CUctx_st {
 
 // ThreadSanitizer's, and null without it.
 extern "C" {
+// NVRTC 13 asks a loaded driver for its cache of compiled code, and does without if this fails.
+[[gnu::visibility("default")]] int cuGetExportTable(  // NOLINT(readability-identifier-naming)
+    const void** /*table*/, const void* /*id*/) {
+  return 1;
+}
 [[gnu::weak]] void AnnotateIgnoreSyncBegin(const char* file, int line);
 [[gnu::weak]] void AnnotateIgnoreSyncEnd(const char* file, int line);
 [[gnu::weak]] void AnnotateIgnoreWritesBegin(const char* file, int line);

@@ -58,6 +58,7 @@ TEST(KernelCache, DropsOnlyOldKernelsThatAreNeitherKeptNorHeld) {
   for (int spec = 0; spec < 20000; ++spec) {
     cache.borrow(spec, counted);
     cache.borrow(-3, counted);
+    cache.unload_evicted(std::nullopt, {});
     ASSERT_LE(alive.use_count(), KernelCache::kCapacity + 3);
   }
   EXPECT_EQ(cache.borrow(-1, counted).get(), kept);

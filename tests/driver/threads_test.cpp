@@ -91,7 +91,7 @@ class ThreadsOnFakeDriver : public testing::Test {
   void SetUp() override {
     setenv("OCBLAS_DEVICE", "cuda", 1);
     driver_ = {};
-    for (uint64_t i = 0; i < 3; ++i)
+    for (uint64_t i = 0; i < 4; ++i)
       driver_.memory.push_back({std::bit_cast<uint64_t>(array(i)), kArrayBytes});
   }
 
@@ -152,7 +152,7 @@ TEST_F(ThreadsOnFakeDriver, ShareKernelsScratchAndSettings) {
         sum_to_host(*handle);
       }
       shared.set_option(OCBLAS_OPTION_DEPENDENT_LAUNCH, round % 2);
-      EXPECT_OK(ocblas_set_workspace(shared.get(), array(2), round % 2 == 0 ? 0 : kArrayBytes));
+      EXPECT_OK(ocblas_set_workspace(shared.get(), array(3), round % 2 == 0 ? 0 : kArrayBytes));
 
       ocblas_graph_t graph = nullptr;
       EXPECT_OK(ocblas_capture_begin(own.handle.get()));

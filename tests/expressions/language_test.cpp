@@ -279,6 +279,7 @@ TEST_F(Language, BitOperatorsArePythons) {
       {"ints << divisors", {-28, 7, 0, 33554434}},
       {"ints >> 300", {-1, 0, -1, 0}},
       {"bytes & 0xF0 ^ 0x1", {193, 241, 1, 1}},
+      {"flags << three * 20", {0x1p60, 0, 0x1p60, 0}},
       {"~chars", {-101, 127, 0, -6}},
       {"~flags | (x > 2) & True", {0, 1, 1, 1}},
   });

@@ -17,13 +17,13 @@ class ProductRefusals : public testing::Test {
     EXPECT_EQ(h_.counter(OCBLAS_COUNTER_LAUNCHES), 0);
   }
 
-  ocblas_status_t run(const std::string& statement, std::vector<Argument> arguments) const {
+  ocblas_status_t run(const std::string& statement, std::vector<Argument> arguments) {
     arguments.emplace_back("earlier", earlier_);
     return status_of([&] { Expr("earlier = 0\n" + statement).run(h_, arguments); });
   }
 
   ocblas_status_t run(const std::string& statement, const Shape& a, const Shape& b,
-                      const Shape& y) const {
+                      const Shape& y) {
     return run(statement,
                {{"a", Tensor(input_, a)}, {"b", Tensor(input_, b)}, {"y", Tensor(output_, y)}});
   }
@@ -84,12 +84,6 @@ TEST_F(ProductRefusals, AnOutputThatMovesOntoAFactorAfterAGoodCall) {
                    expr.run(h_, {{"a", result_}, {"b", square_}, {"y", result_}});
                  }),
                  OVERLAP, "a is a factor");
-}
-
-TEST_F(ProductRefusals, TooManyProductsForOneLaunchToRead) {
-  std::string text = "y = 0";
-  for (int i = 0; i < 300; ++i) text += " + (a + " + std::to_string(i) + ") @ a";
-  EXPECT_REFUSED(run(text, {{"a", square_}, {"y", result_}}), LIMIT_EXCEEDED, "the limit is");
 }
 
 }  // namespace

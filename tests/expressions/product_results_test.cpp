@@ -193,7 +193,7 @@ TEST_F(Products, A16BitFactorIsRoundedAndTheResultIsNot) {
 
 TEST_F(Products, AReducedAxisThatSurvivesMayBeLeftOut) {
   expect_right("y = x @ sum(w, axis=1)", kF32, {5, 7}, {7, 3}, {5});
-  expect_right("s = sum(x, axis=1); y = s @ w",
+  expect_right("s = sum(x, axis=1, keepdims=True); y = s @ w",
                {{"x", kF32, {5, 7}}, {"s", kF32, {5}}, {"w", kF32, {1, 3}}, {"y", kF32, {5, 3}}});
 }
 

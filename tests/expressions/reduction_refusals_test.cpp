@@ -16,15 +16,16 @@ TEST(ReductionText, AMalformedAxisIsRefusedWithItsPlace) {
   for (const char* call :
        {"sum(x, axis)", "sum(x, 1)", "sum(x, axis=)", "sum(x, axis=k)", "sum(x, axis=1.0)",
         "sum(x, axis=1e0)", "sum(x, axis=-)", "sum(x, axis==1)", "sum(x, axis=(0, 1))",
-        "sum(x, dim=1)", "sum(x, Axis=1)", "max(x, x, axis=0)", "softmax(x, axis=-1)",
+        "sum(x, dim=1)", "sum(x, Axis=1)", "max(x, x, axis=0)", "softmax(x, axis=k)",
         "rms_norm(x, 1, 0, axis=1)", "exp(x, axis=0)"}) {
     EXPECT_REFUSED(create(std::string("y = x\nz = ") + call), INVALID_VALUE, "line 2, column ",
                    "axis")
         << call;
   }
-  for (const char* call : {"sum(axis=0)", "sum(axis=0, x)", "sum(x, axis=0, axis=1)",
-                           "sum(x, axis=0 + 1)", "sum(x, axis=1", "sum(x axis=1)",
-                           "sum(x, axis=0, keepdims=1)", "sum(x, axis=99999999999999999999)"}) {
+  for (const char* call :
+       {"sum(axis=0)", "sum(axis=0, x)", "sum(x, axis=0, axis=1)", "sum(x, axis=0 + 1)",
+        "sum(x, axis=1", "sum(x axis=1)", "sum(x, axis=0, keepdims=1)", "softmax(x, keepdims=True)",
+        "exp(x, keepdims=False)", "sum(x, axis=99999999999999999999)"}) {
     EXPECT_REFUSED(create(std::string("y = x\nz = ") + call), INVALID_VALUE, "line 2, column ")
         << call;
   }
@@ -62,7 +63,7 @@ class ReductionRefusals : public testing::Test {
   }
 
   /// Which `prepare` must refuse alike.
-  ocblas_status_t run(const std::string& statement, std::vector<Argument> arguments) const {
+  ocblas_status_t run(const std::string& statement, std::vector<Argument> arguments) {
     arguments.emplace_back("earlier", earlier_);
     const std::string text = "earlier = 0\n" + statement;
     const ocblas_status_t prepared = status_of([&] { Expr(text).prepare(h_, arguments); });
@@ -70,7 +71,7 @@ class ReductionRefusals : public testing::Test {
     return prepared;
   }
 
-  ocblas_status_t run(const std::string& statement, const Shape& x, const Shape& y) const {
+  ocblas_status_t run(const std::string& statement, const Shape& x, const Shape& y) {
     return run(statement, {{"x", Tensor(input_, x)}, {"y", Tensor(output_, y)}});
   }
 

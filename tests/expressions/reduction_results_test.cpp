@@ -318,9 +318,20 @@ TEST_F(ReductionPrograms, ALaterLaunchGetsTheOldValuesThatItNeeds) {
 TEST_F(ReductionPrograms, ChainsAlongDifferentAxes) {
   const NamedTensor x{"x", kI32, {6, 20, 35}};
   expect_right("y = argmin(max(sum(x, axis=1), axis=-1), axis=0)", {x, {"y", kI64, {}}});
-  expect_right("y = sum(sum(x, axis=0), axis=2)", {x, {"y", kI64, {20}}});
-  expect_right("y = sum(max(x, axis=1), axis=1)", {x, {"y", kI64, {6, 35}}});
+  expect_right("y = sum(sum(x, axis=0), axis=-1)", {x, {"y", kI64, {20}}});
+  expect_right("y = sum(max(x, axis=1, keepdims=True), axis=1)", {x, {"y", kI64, {6, 35}}});
   expect_right("y = softmax(sum(x - max(x, axis=2), axis=0))", {x, {"y", kF32, {20, 35}}});
+}
+
+TEST_F(ReductionPrograms, ChainsOfMoreResultsThanOneLaunchCouldRead) {
+  std::string rounds = "t = x";
+  std::string products = "y = x";
+  for (int i = 0; i < 40; ++i) {
+    rounds += "; t = t - max(t, axis=0) + x; t = t - min(t, axis=1)";
+    products += " + (x + " + std::to_string(i) + ") @ x - x @ (x - " + std::to_string(i) + ")";
+  }
+  expect_right((rounds + "; y = t").c_str(), {{"x", kI32, {12, 40}}, {"y", kI32, {12, 40}}});
+  expect_right(products.c_str(), {{"x", kF64, {4, 4}}, {"y", kF64, {4, 4}}});
 }
 
 TEST_F(ReductionPrograms, NamesThatShareAViewAreOneVariable) {

@@ -60,7 +60,8 @@ class Reader {
 
   std::string take() {
     while (rest_.starts_with(' ')) rest_.remove_prefix(1);
-    size_t size = rest_.starts_with("axis=") ? std::size("axis=") : 0;
+    size_t size =
+        rest_.starts_with("axis=") || rest_.starts_with("keepdims=") ? rest_.find('=') + 2 : 0;
     while (size < rest_.size() && is_in_word(rest_[size])) ++size;
     if (size == 0 && !rest_.empty()) {
       size = rest_.size() > 1 && precedence_of({std::string(rest_.substr(0, 2))}) != kAtom ? 2 : 1;

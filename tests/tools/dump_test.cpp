@@ -51,6 +51,19 @@ TEST(Dump, GivesEachParameterItsOwnType) {
   EXPECT_EQ(json::parse(dump("--op powi --dtype f64 --json").out)["params"][1]["type"], "s32");
 }
 
+// Most cards have two FP64 units in a multiprocessor.
+TEST(Dump, WorkInF32HasNoF64) {
+  const std::string pixels = "--expr 'y = (x / 255 - 0.485) / 0.229' --array x=u8 --array y=";
+  for (const std::string& kernel : std::vector<std::string>{
+           pixels + "f32", pixels + "f16", "--op div", "--op pow", "--op powi", "--op reciprocal",
+           "--expr 'y = x // z + x % z + 0.1 * (x > 0) + where(x > z, 0.1, 2)'",
+           "--expr 'y = layer_norm(x, 1, 0, 1e-5) + rms_norm(x, 1, 0) + mean(x)' --shape 64x512"}) {
+    const CommandResult result = dump(kernel + " --sm 86");
+    EXPECT_EQ(result.status, 0) << result.err;
+    EXPECT_THAT(result.out, testing::Not(HasSubstr("f64"))) << kernel;
+  }
+}
+
 TEST(Dump, ListsOneOperationALine) {
   const std::string text = "\n" + dump("--list").out;
   for (const OperationCase& operation : catalogue()) {
