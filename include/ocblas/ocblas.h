@@ -424,7 +424,7 @@ OCBLAS_API ocblas_status_t ocblas_fmax_ex(ocblas_handle_t handle, ocblas_dtype_t
 /* the smaller; NaN loses */
 OCBLAS_API ocblas_status_t ocblas_fmin(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_fmin_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* fma(alpha, a, beta * b) */
+/* fma(alpha, a, beta * b); a coefficient of 0 leaves its array out */
 OCBLAS_API ocblas_status_t ocblas_axpby(ocblas_handle_t handle, int64_t n, float alpha, float beta, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_axpby_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double alpha, double beta, const void* a, const void* b, void* out);
 /* silu(a) * b */
@@ -451,7 +451,7 @@ OCBLAS_API ocblas_status_t ocblas_equal_ex(ocblas_handle_t handle, ocblas_dtype_
 /* a != b, as 1 or 0 (integers too) */
 OCBLAS_API ocblas_status_t ocblas_not_equal(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_not_equal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* abs(a - b) <= tol, as 1 or 0 */
+/* a == b or abs(a - b) <= tol, as 1 or 0 */
 OCBLAS_API ocblas_status_t ocblas_close(ocblas_handle_t handle, int64_t n, float tol, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_close_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double tol, const void* a, const void* b, void* out);
 /* a * b + c, fused */

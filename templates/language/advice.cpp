@@ -28,7 +28,7 @@ constexpr auto kSymbols = std::to_array<Replacement>({
     {"\u2260", "write '!='"}, {"<>", "write '!='"}, {"=<", "write '<='"}, {"=>", "write '>='"},
     {"\u03C0", "write 'pi'"}, {"\u221E", "write 'inf'"}, {"\u221A", "write sqrt(x)"},
     {"&&", "write 'and'"}, {"||", "write 'or'"}, {"/*", "write '#' for a comment"},
-    {"**=", "write x = x**p"}, {":=", "write '='"},
+    {":=", "write '='"},
     {"?", "write where(condition, a, b)"},
     {"[", kBrackets}, {"]", kBrackets}, {"{", kBrackets}, {"}", kBrackets},
     {"\"", kNoQuotes}, {"'", kNoQuotes}, {"`", kNoQuotes}, {"\u201C", kNoQuotes}, {"\u2018", kNoQuotes},
@@ -110,6 +110,8 @@ std::string advice_on_character(std::string_view text) {
 
 std::string advice_on_number(std::string_view text, std::string_view number,
                              std::string_view suffix) {
+  if (number == "0" && suffix.size() > 1 && is_digit(suffix[1]))
+    return quoted(text) + " is not a number; write it in decimal or hexadecimal";
   const bool is_product = name_length(suffix) == suffix.size() && lower_case(suffix) != "e";
   return quoted(text) + " is not a number; write " +
          (is_product ? quoted(format_text("{}*{}", number, suffix)) + " for a product"

@@ -308,6 +308,8 @@ class Parser {
     Syntax node = call_of(name.text, name.place, user_functions_);
     const Place opening = advance().place;
     while (!token_.is(")")) {
+      if (const Place place = token_.place; take_keyword("dim") || take_keyword("keepdim"))
+        fail(place, "write axis= for dim=, and keepdims= for keepdim=");
       if (!node.axis && take_keyword("axis")) {
         node.axis = axis();
       } else if (!node.keepdims && take_keyword("keepdims")) {

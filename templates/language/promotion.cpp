@@ -96,10 +96,12 @@ std::vector<Term> Promotion::all_as(Values x, DType dtype) {
 void Promotion::check_integers(const Operation& operation, Values x) const {
   const auto other = std::ranges::find_if_not(x, &Typed::is_integer);
   if (other == x.end()) return;
-  const std::string_view advice = operation.name == "^" ? "write '**' for a power"
-                                  : is_one_of(operation, {"<<", ">>"})
-                                      ? "cast it, as in i32(x)"
-                                      : "bracket each comparison, as in (a < b) & (c < d)";
+  const std::string_view advice =
+      operation.name == "^"                     ? "write '**' for a power"
+      : is_one_of(operation, {"<<", ">>", "~"}) ? "cast it, as in i32(x)"
+      : other->dtype                            ? "bracket each comparison, as in (a < b) & (c < d)"
+                     : "'/' and '**' give reals, so write '//' or 1 << n, or bracket a comparison, "
+                       "as in (a < 0.5) & b";
   fail(place_,
        format_text("'{}' takes integers and bools, and an operand is {}; {}", operation.name,
                    other->dtype ? name_of(*other->dtype) : "a real", advice),
@@ -138,10 +140,13 @@ Typed Promotion::bitwise(const Operation& operation, Values x) {
 Typed Promotion::shift(const Operation& operation, Values x) {
   check_integers(operation, x);
   if (!x[1].whole) return arithmetic(operation, x);
+  if (x[0].whole && operation.name == "<<") return shifted_left(x[0], x[1]);
   // Every type holds 64, which shifts all its bits out.
   const Term nearest = clamped(x[1], {-1, 64});
   const Term count = select(nearest < 0, 64, nearest);
-  const DType dtype = x[0].whole ? DType::i64 : common_type(x);
+  // A bool has no width of its own to shift out of.
+  const bool is_far = x[0].is_bool() && count.constant().value_or(Number{0}).whole() >= 31;
+  const DType dtype = x[0].whole || is_far ? DType::i64 : common_type(x);
   const Term result = operation.define(std::array{as(x[0], dtype), cast(count, dtype)});
   return x[0].whole ? integer_scalar(result) : with_type(result);
 }
@@ -203,7 +208,8 @@ Typed Promotion::apply(const Operation& operation, Values x) {
   if (operation.name == "clamp") return clamp(operation, x);
 
   Typed result = operation.name == "where" ? choose(operation, x) : arithmetic(operation, x);
-  if (is_one_of(operation, {"where", "min", "max"})) result.is_truth = are_bools(x.last(2));
+  if (is_one_of(operation, {"where", "min", "max", "mul", "abs"}))
+    result.is_truth = are_bools(operation.name == "where" ? x.last(2) : x);
   return result;
 }
 

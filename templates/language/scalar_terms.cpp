@@ -40,12 +40,27 @@ std::optional<Typed> literal_power(const Typed& base, const Typed& exponent) {
   if (!base.whole || !exponent.whole) return std::nullopt;
   if (!is_known_to_fit(base, DType::i64) || !is_known_to_fit(exponent, DType::u8))
     return std::nullopt;
-  int64_t result = 1;
+  // That far, so that 2**63 - 1 and 2**64 - 1 are integers too.
+  __extension__ using Wide = __int128;
+  constexpr Wide kLargest = Wide{1} << 64;
+  Wide result = 1;
   for (int64_t i = exponent.whole->constant()->whole(); i > 0; --i) {
-    if (__builtin_mul_overflow(result, base.whole->constant()->whole(), &result))
-      return std::nullopt;
+    const bool overflows = __builtin_mul_overflow(result, base.whole->constant()->whole(), &result);
+    if (overflows || result > kLargest || result < -kLargest) return std::nullopt;
   }
-  return integer_scalar(integer_constant(base.term, result));
+  const Term real =
+      base.term.graph->constant(Number::from_real(static_cast<double>(result)), DType::f64);
+  return Typed{.term = real,
+               .whole = integer_constant(real, static_cast<int64_t>(result)),
+               .is_scalar = true};
+}
+
+Typed shifted_left(const Typed& x, const Typed& count) {
+  const Term whole = apply(Primitive::shift_left, {x.whole.value(), clamped(count, {-1, 64})});
+  const Term real = x.term * apply(Primitive::exp2, {count.term});
+  return {.term = select(either(x.term == 0, count.term < 0), 0, real),
+          .whole = whole,
+          .is_scalar = true};
 }
 
 }  // namespace ocblas::templates::language

@@ -237,7 +237,9 @@ Kernel print_kernel(const Dialect& dialect, std::string_view entry, const Graph&
   Kernel kernel{{}, parameters_of(dialect, expanded), {}};
   for (const Node& node : expanded.nodes()) {
     if (node.dtype == DType::boolean || dialect.has(node.dtype)) continue;
-    refuse_type(dialect, node.dtype, ", which a step of this expression is worked in");
+    refuse_type(dialect, node.dtype,
+                ", which a step of this expression is worked in (for '/', '**' or a real beside an "
+                "integer k, write f32(k))");
   }
 
   const BodyPrinter body(dialect, expanded);

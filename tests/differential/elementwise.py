@@ -135,7 +135,7 @@ def clamp(_: str, values: list[Value], rows: set[Row]) -> Value:
 
 def where(_: str, values: list[Value], rows: set[Row]) -> Value:
     dtype = common_type(values[1:], rows)
-    if dtype == WHOLE:
+    if dtype in (WHOLE, "bool"):
         dtype = default_integer(values[1:], rows)
     condition, a, b = values[0], carried(values[1], dtype), carried(values[2], dtype)
     slack = np.where(condition.slack > 0, np.inf, np.where(condition.array, a.slack, b.slack))
@@ -151,11 +151,17 @@ def bitwise(name: str, values: list[Value], rows: set[Row]) -> Value:
     if any(value.is_real for value in values):
         raise RefusalError(f"'{name}' takes integers and bools")
     if name not in ("<<", ">>"):
+        if all(value.is_bool for value in values):
+            rows.add(Row.BOOLS)
+            return worked_in("bool", name, values)
         return worked_in(common_type(values, rows), name, values)
     x, count = values
     if count.dtype == WHOLE and not 0 <= count.array.item() < 64:
         count = scalar(64, count.is_literal)
-    return worked_in(number_type([x, count], rows), name, [x, count])
+    is_far = x.is_bool and count.is_literal and count.array.item() >= 31
+    if is_far:
+        rows.add(Row.BOOLS)
+    return worked_in("i64" if is_far else number_type([x, count], rows), name, [x, count])
 
 
 def logic(name: str, values: list[Value], _: set[Row]) -> Value:

@@ -26,6 +26,7 @@ SYMBOLS: dict[type, str] = {
     **{ast.Pow: "**", ast.USub: "neg", ast.Invert: "~", ast.Not: "not"},
     **{ast.And: "and", ast.Or: "or"},
 }
+KEEPING_TRUTH = ("where", "min", "max", "*", "abs", *plain.ROUNDINGS)
 CONSTANTS = {"pi": math.pi, "inf": math.inf, "nan": math.nan}
 
 
@@ -156,6 +157,8 @@ class Model:
         return replace(
             value,
             axes=axes,
+            is_truth=name in KEEPING_TRUTH
+            and all(each.is_bool for each in values[name == "where" :]),
             is_scalar=all(each.is_scalar for each in values),
             is_literal=all(each.is_literal for each in values),
             has_function=name in ("/", "div", "**", *FUNCTIONS)

@@ -109,7 +109,7 @@ def reduced(name: str, value: Value, axis: int | None, rows: set[Row]) -> Value:
             wins = np.any((x == 0) & (np.signbit(x) == (name == "min")), axis, keepdims=True)
             zero = np.where(wins == (name == "min"), -0.0, 0.0).astype(x.dtype)
             array = np.where(array == 0, zero, array)
-        result = Value(value.dtype, array)
+        result = Value(value.dtype, array, is_truth=value.is_truth)
     inexact = np.any(np.broadcast_to(value.slack > 0, x.shape), axis, keepdims=True)
     return replace(result, slack=np.where(inexact, np.inf, result.slack), has_function=True)
 

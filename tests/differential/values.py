@@ -66,12 +66,18 @@ class Value:
     in_f32: Array | None = None
     # A function went into it, which may take a cheaper method on the way to 16 bits.
     has_function: bool = False
+    # The bit operators take it for a bool, whatever its type.
+    is_truth: bool = False
     # These integer scalars are among the sides of a `where`, and an integer output must hold them.
     choices: tuple[int, ...] = ()
 
     @property
     def shape(self) -> Shape:
         return self.array.shape[RANK - self.axes.rank :]
+
+    @property
+    def is_bool(self) -> bool:
+        return self.is_truth or self.dtype == "bool"
 
     @property
     def is_real(self) -> bool:

@@ -258,8 +258,9 @@ Value applied(std::string_view op, Operands x) {
   }
   if (are_scalars) result.dtype.reset();
   result.is_literal = std::ranges::all_of(x, &Value::is_literal);
-  result.is_truth = truth.has_value() || (is_among(op, {"where", "min", "max"}) &&
-                                          std::ranges::all_of(x.last(2), &Value::is_truth));
+  result.is_truth = truth.has_value() ||
+                    (is_among(op, {"where", "min", "max", "*", "abs"}) &&
+                     std::ranges::all_of(x.subspan(op == "where" ? 1 : 0), &Value::is_truth));
   return result;
 }
 

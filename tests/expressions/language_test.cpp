@@ -206,6 +206,12 @@ TEST_F(Language, IntegerScalarsAreExactWithinI64AndGoOnInF64PastIt) {
       {"large * large", {0x1p120}},
       {"large * large > 1", {1}},
       {"9223372036854775808 > 0", {1}},
+      {"longs == 2**63 - 1", {0, 0, 1, 0}},
+      {"clamp(longs, 0, 2**64) & (1 << 63) - 1", {0x1p53L + 1, 0, INT64_MAX, 0}, kI64},
+      {"divisors + -2**63 + 1", {INT64_MIN + 3, INT64_MIN + 1, INT64_MIN, INT64_MIN + 2}, kI64},
+      {"i64(2**64 - 1)", {-1}},
+      {"longs < 1 << 63", {1}},
+      {"doubles / (1 << three * 30)", {0.1 * 0x1p-90, 0x1p-90, 0x2p-90, 0x3p-90}},
       {"min(large * large, 5)", {5}, kI32},
       {"sign(large * large) + divisors", {3, 1, 0, 2}},
       {"where(large * large, 1, 2)", {1}, kI32},
@@ -280,6 +286,8 @@ TEST_F(Language, BitOperatorsArePythons) {
       {"ints >> 300", {-1, 0, -1, 0}},
       {"bytes & 0xF0 ^ 0x1", {193, 241, 1, 1}},
       {"flags << three * 20", {0x1p60, 0, 0x1p60, 0}},
+      {"flags << 40", {0x1p40, 0, 0x1p40, 0}},
+      {"~(flags * (x > 2))", {1, 1, 0, 1}},
       {"~chars", {-101, 127, 0, -6}},
       {"~flags | (x > 2) & True", {0, 1, 1, 1}},
   });
@@ -326,8 +334,8 @@ TEST_F(Language, ANameIsItsOldValueUntilAssignedAndThenWhatWasStored) {
   EXPECT_THAT(rounded.to_host(), ElementsAre(50, -101, 127, 0));
   EXPECT_THAT(y_.to_host(), ElementsAre(50.5, -100, 128.5, 2));
 
-  EXPECT_OK(run("y = x; y += 1; y *= y - 1; y -= 1 + 1; y /= 2 * 2", {{"y", y_}}));
-  EXPECT_THAT(y_.to_host(), ElementsAre(0, 0, 2.5, -0.5));
+  EXPECT_OK(run("y = x; y += 1; y *= y - 1; y -= 1 + 1; y /= 2 * 2; y **= 2", {{"y", y_}}));
+  EXPECT_THAT(y_.to_host(), ElementsAre(0, 0, 6.25, 0.25));
 
   EXPECT_OK(run("t = halves + 1; s = s * 2; y = t * s", {{"s", 0.5}, {"y", y_}}));
   EXPECT_THAT(y_.to_host(), ElementsAre(2049, 2, 65505, 4));

@@ -62,6 +62,8 @@ TEST(ExpressionText, AFaultGetsItsPlaceAndWhatToWrite) {
       {"y = x * 0,5", "line 1, column 10:", "write 0.5"},
       {"y = 1.2.3", "line 1, column 5:", "not a number"},
       {"y = 0x1G", "line 1, column 5:", "A to F"},
+      {"y = x & 0b11", "line 1, column 9:", "hexadecimal"},
+      {"y = sum(x, dim=0)", "line 1, column 12:", "write axis="},
       {"y = sort(x)", "line 1, column 5:", "no function"},
       {"y = 1e999", "line 1, column 5:", "range of f64"},
       {"y = a && b", "line 1, column 7:", "write 'and'"},
