@@ -33,7 +33,7 @@ void copy(const Call& call, Pair<Real> pair) {
   static SharedExpression& expression = parsed("y = x");
   if (Sequence::is_needed(pair, false)) {
     // All of x must pass the checks, but only its last element stays in y.
-    const Sequence checked(call, pair, false);
+    [[maybe_unused]] const Sequence checked(call, pair, false);
     if (pair.incx > 0) pair.x_data += (pair.n - 1) * pair.incx;
     pair.n = 1;
   }

@@ -99,9 +99,10 @@ void KernelCache::unload_evicted(std::optional<Stream> stream, const std::functi
     std::ranges::replace(entry->streams, key, uintptr_t{0});
 
   size_t waiting = 0;
-  for (auto entry = evicted_.rbegin(); entry != evicted_.rend(); ++entry) {
-    const bool is_finished = std::ranges::max((*entry)->streams) == 0;
-    if (is_finished || ++waiting > kCapacity) unloaded.push_back(std::move(*entry));
+  for (size_t place = evicted_.size(); place-- > 0;) {
+    std::shared_ptr<Entry>& entry = evicted_[place];
+    const bool is_finished = std::ranges::max(entry->streams) == 0;
+    if (is_finished || ++waiting > kCapacity) unloaded.push_back(std::move(entry));
   }
   std::erase(evicted_, nullptr);
 }

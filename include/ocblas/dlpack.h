@@ -131,7 +131,7 @@ static inline Tensor from_dlpack(const DLTensor& from) {
 
 /// The view is read-only if the flag says so. Throws what ocblas_arg_from_dlpack refuses.
 static inline Tensor from_dlpack(const ::DLManagedTensorVersioned& from) {
-  ocblas_detail_dlpack_versioned managed{};
+  ocblas_detail_dlpack_versioned managed;
   const ocblas_status_t status = ocblas_detail_dlpack_read(&from, &managed);
   if (status != OCBLAS_STATUS_SUCCESS) {
     throw Error(status, "ocblas::from_dlpack: the tensor has DLPack's major version " +

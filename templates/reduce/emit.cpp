@@ -197,8 +197,13 @@ class Walk {
         static_cast<size_t>(std::ranges::count(graph_.outputs(), false, &Port::per_row));
     const bool is_tight = spec_.resident_blocks == 2 && spec_.run_length > 4;
     const size_t step = is_tight ? 1 : visits.size() * outputs <= 4 ? visits.size() : 2;
-    for (size_t i = 0; i < visits.size(); i += step)
-      visit(sweep, visits.subspan(i, std::min(step, visits.size() - i)));
+    // A ragged row is bound by instructions, and few warps have a part in its last runs or its
+    // edge.
+    const size_t sure = spec_.is_ragged ? spec_.sure_runs : visits.size();
+    for (size_t i = 0; i < sure; i += step)
+      visit(sweep, visits.subspan(i, std::min(step, sure - i)));
+    for (Visit& rest : visits.subspan(sure))
+      builder_.if_(rest.place.is_there, [&] { visit(sweep, {&rest, 1}); });
   }
 
   Shares loop(const Sweep& sweep) const {

@@ -93,38 +93,39 @@ Values sum_and_ones_of(std::span<const Piece> pieces, Value zero) {
   return {fold(pieces, zero, other, add), fold(pieces, zero, one, add)};
 }
 
-Values squares_of(std::span<const Piece> pieces, Value zero) {
-  const Value exponent = exponent_of(pieces);
-  const Value scale = scale_of(exponent, zero.type());
-  const auto square = [&](Value x, Value rest) {
-    const Value scaled = x * scale;
-    return fma(scaled, scaled, rest);
-  };
-  return {fused_sum(pieces, zero, square), exponent};
+/// Takes an element to its scale, and adds something to it if that is given.
+struct Scale {
+  Value of(Value x) const { return factor ? x * *factor : x; }
+  Value plus(Value x, Value rest) const { return factor ? fma(x, *factor, rest) : x + rest; }
+
+  std::optional<Value> factor;  ///< none for 1
+};
+
+Values squares_of(std::span<const Piece> pieces, Value zero, Scale scale) {
+  const auto square = [&](Value x, Value rest) { return fma(scale.of(x), scale.of(x), rest); };
+  return {fused_sum(pieces, zero, square)};
 }
 
 /// A first estimate of the mean is taken away, exactly where the mean is large, and then corrected.
-Values moments_of(std::span<const Piece> pieces, Value zero) {
+Values moments_of(std::span<const Piece> pieces, Value zero, Scale scale) {
   Value count = zero;
   for (const Piece& piece : pieces)
     count = select(piece.is_there, count + piece.values.size(), count);
   const Value inverse = inverse_of_count(count);
-  const Value exponent = exponent_of(pieces);
-  const Value scale = scale_of(exponent, zero.type());
-  const Value estimate =
-      fused_sum(pieces, zero, [&](Value x, Value rest) { return fma(x, scale, rest); }) * inverse;
+  const auto term = [&](const Piece& piece, size_t i) { return scale.of(piece.values[i]); };
+  const Value estimate = fold(pieces, zero, term, add) * inverse;
   // The variance of equal elements must be exactly 0, however large they are.
-  const Value first = pieces[0].values[0] * scale;
+  const Value first = scale.of(pieces[0].values[0]);
   const double closeness = zero.type() == Type::f32 ? 0x1p-20 : 0x1p-49;
   const Value is_close = abs(estimate - first) <= abs(first) * closeness;
   const Value high = select(is_close | (count == 0), first, estimate);
   Values rests;
   Values squares;
   for (const Piece& piece : pieces) {
-    Value rest = fma(piece.values[0], scale, -high);
+    Value rest = scale.plus(piece.values[0], -high);
     Value square = rest * rest;
     for (const Value value : std::span(piece.values).subspan(1)) {
-      const Value distance = fma(value, scale, -high);
+      const Value distance = scale.plus(value, -high);
       rest = rest + distance;
       square = fma(distance, distance, square);
     }
@@ -133,7 +134,28 @@ Values moments_of(std::span<const Piece> pieces, Value zero) {
   }
   const Value rest = pairwise(rests, add);
   const Value low = rest * inverse;
-  return {count, high, low, max_nan(fma(-rest, low, pairwise(squares, add)), 0), exponent};
+  return {count, high, low, max_nan(fma(-rest, low, pairwise(squares, add)), 0)};
+}
+
+/// Ordinary elements need no scale, so a thread looks for one only if its plain sums are far
+/// from 1.
+Values in_range(Kind kind, std::span<const Piece> pieces, Value zero) {
+  const auto state_of = [&](Scale scale, Value exponent) {
+    Values state = (kind == Kind::squares ? squares_of : moments_of)(pieces, zero, scale);
+    state.push_back(exponent);
+    return state;
+  };
+  const auto scaled = [&] {
+    const Value exponent = exponent_of(pieces);
+    return state_of({scale_of(exponent, zero.type())}, exponent);
+  };
+  const Values plain = state_of({}, unscaled_exponent(zero.builder(), zero.type()));
+  const Value size = kind == Kind::squares ? plain[0] : fma(plain[1], plain[1], plain[3]);
+  Value is_there = pieces[0].is_there;
+  for (const Piece& piece : pieces.subspan(1)) is_there = is_there | piece.is_there;
+  Values usual = plain;
+  usual.back() = select(is_there, plain.back(), least_exponent(zero.builder(), zero.type()));
+  return zero.builder().replace_if(is_there & ~((size > 0x1p-60) & (size < 0x1p80)), usual, scaled);
 }
 
 /// Chan's formula, for states of one scale. The fourth value is what joins `a`'s sum of squares.
@@ -196,8 +218,7 @@ Values Reducer::of_nothing(ptxgen::Builder& builder, Type index) const {
 Values Reducer::of(std::span<const Piece> pieces) const {
   const Value nothing = neutral(pieces[0].is_there.builder());
   if (kind_ == Kind::sum_less_one) return sum_and_ones_of(pieces, nothing);
-  if (kind_ == Kind::squares) return squares_of(pieces, nothing);
-  if (kind_ == Kind::moments) return moments_of(pieces, nothing);
+  if (is_scaled()) return in_range(kind_, pieces, nothing);
   const Value all = combine_all(pieces);
   if (!needs_positions()) return {all};
   const auto candidate = [&](const Piece& piece, size_t i) {

@@ -26,6 +26,10 @@ Value least_exponent(ptxgen::Builder& builder, Type real) {
   return builder.integer(Type::s32, (kScaledExponent + 1) * binade(real));
 }
 
+Value unscaled_exponent(ptxgen::Builder& builder, Type real) {
+  return builder.integer(Type::s32, exponent_of_one(real) + kScaledExponent * binade(real));
+}
+
 // A piece that is not there holds elements of the same row, so it may count too.
 Value exponent_of(std::span<const Piece> pieces) {
   const Type real = pieces[0].values[0].type();

@@ -4,13 +4,17 @@
 
 #include "templates/reduce/reducer.hpp"
 
-/// Keeps squares in range. Each thread scales its elements by a power of two that brings the
-/// largest near 2^20, and states are brought to one scale before they are merged. An exponent is an
-/// s32: the exponent field of the largest element, in its place in the float's top word.
+/// Keeps squares in range. A thread whose elements are far from 1 scales them by a power of two
+/// that brings the largest near 2^20, and states are brought to one scale before they are merged.
+/// An exponent is an s32: the exponent field of the largest element, in its place in the float's
+/// top word.
 namespace ocblas::templates::reduce {
 
 /// That of no elements, and of all that are so small that their scale would overflow.
 ptxgen::Value least_exponent(ptxgen::Builder& builder, ptxgen::Type real);
+
+/// The one whose scale is 1.
+ptxgen::Value unscaled_exponent(ptxgen::Builder& builder, ptxgen::Type real);
 
 ptxgen::Value exponent_of(std::span<const Piece> pieces);
 

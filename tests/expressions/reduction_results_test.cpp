@@ -330,8 +330,8 @@ TEST_F(ReductionPrograms, ChainsOfMoreResultsThanOneLaunchCouldRead) {
     rounds += "; t = t - max(t, axis=0) + x; t = t - min(t, axis=1)";
     products += " + (x + " + std::to_string(i) + ") @ x - x @ (x - " + std::to_string(i) + ")";
   }
-  expect_right((rounds + "; y = t").c_str(), {{"x", kI32, {12, 40}}, {"y", kI32, {12, 40}}});
-  expect_right(products.c_str(), {{"x", kF64, {4, 4}}, {"y", kF64, {4, 4}}});
+  expect_right(rounds + "; y = t", {{"x", kI32, {12, 40}}, {"y", kI32, {12, 40}}});
+  expect_right(products, {{"x", kF64, {4, 4}}, {"y", kF64, {4, 4}}});
 }
 
 TEST_F(ReductionPrograms, NamesThatShareAViewAreOneVariable) {
