@@ -209,6 +209,10 @@ def power(_: str, values: list[Value], rows: set[Row]) -> Value:
     dtype = real_type(values, rows)
     operands = [carried(value, dtype) for value in values]
     a, b = (each.array.astype(np.longdouble) for each in operands)
+    if exponent.dtype in ("i32", "i64"):
+        if np.any(b != exponent.array.astype(np.longdouble)):
+            rows.add(Row.POWERS)
+        b = exponent.array.astype(np.longdouble)
     reference = wide_power(a, b)
     if not exponent.is_real:
         is_odd = exponent.array.astype(object) % 2 == 1

@@ -116,4 +116,8 @@ def elementwise(name: str, values: list[Value]) -> Array:
         return promoted(name, [values[0], zero])[0]
     if name in LOGIC:
         return LOGIC[name](*(value.array != 0 for value in values))
-    return ELEMENTWISE[name](*promoted(name, values))
+    operands = promoted(name, values)
+    if name in ("fmax", "fmin"):
+        # On some processors NumPy lets a signalling NaN win, and a product makes it quiet.
+        operands = [x * x.dtype.type(1) for x in operands]
+    return ELEMENTWISE[name](*operands)
