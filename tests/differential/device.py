@@ -11,7 +11,8 @@ from formats import DTYPES
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
 from binding import CallError as CallError
-from binding import Ocblas, Tensor
+from binding import Ocblas as Ocblas
+from binding import Tensor as Tensor
 
 ARENA_BYTES = 32 << 20
 ALIGNMENT = 256

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdio>
+#include <cstring>
 #include <mutex>
 #include <utility>
 
@@ -346,9 +347,23 @@ Result cuGraphRetainUserObject(CUgraph_st* graph, CUuserObject_st* object, unsig
 }
 
 Result cuFuncSetAttribute(CUfunc_st*, int, int) { return kSuccess; }
-Result cuTensorMapEncodeTiled(CUtensorMap_st*, int, uint32_t, void*, const uint64_t*,
-                              const uint64_t*, const uint32_t*, const uint32_t*, int, int, int,
-                              int) {
+// The map holds its arguments, so that a log of the launch shows them.
+Result cuTensorMapEncodeTiled(CUtensorMap_st* map, int type, uint32_t, void* address,
+                              const uint64_t* sizes, const uint64_t* strides, const uint32_t* box,
+                              const uint32_t*, int, int swizzle, int promotion, int) {
+  const auto word = [](int number) { return static_cast<uint64_t>(number); };
+  const std::array<uint64_t, 16> words{std::bit_cast<uint64_t>(address),
+                                       sizes[0],
+                                       sizes[1],
+                                       sizes[2],
+                                       strides[0],
+                                       strides[1],
+                                       box[0],
+                                       box[1],
+                                       word(type),
+                                       word(swizzle),
+                                       word(promotion)};
+  std::memcpy(map, words.data(), sizeof(words));
   return kSuccess;
 }
 Result cuMemcpyAsync(Address, Address, size_t, CUstream_st*) { return kSuccess; }
