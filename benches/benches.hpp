@@ -2,8 +2,8 @@
 
 #include <regex>
 
+#include "peers/pytorch.hpp"
 #include "report.hpp"
-#include "support/pytorch.hpp"
 
 /// The groups of rows. Each holds its own targets, which are set for an H100.
 namespace ocblas::bench {

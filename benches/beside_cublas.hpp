@@ -2,8 +2,8 @@
 
 #include <cctype>
 
+#include "peers/cublas.hpp"
 #include "speeds.hpp"
-#include "support/cublas.hpp"
 
 namespace ocblas::bench {
 

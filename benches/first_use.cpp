@@ -3,7 +3,7 @@
 
 #include "benches.hpp"
 #include "driver/device.hpp"
-#include "ptxgen/printer.hpp"
+#include "ptxgen/print/printer.hpp"
 #include "run_probe.hpp"
 #include "templates/elementwise/named.hpp"
 #include "timing.hpp"

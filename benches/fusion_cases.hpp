@@ -5,7 +5,7 @@
 /// The expressions whose bandwidth is measured. Their widest array has up to kArrayBytes.
 namespace ocblas::bench {
 
-/// tests/support/pytorch_fusions.py has each of these under its name.
+/// tests/peers/pytorch_fusions.py has each of these under its name.
 std::vector<Fusion> fused_cases();
 std::vector<Fusion> pixel_cases();
 std::vector<Fusion> transposed_cases();

@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kN = 1 << 20;
 
 /// Ten operations each. K is a number that differs each time, so that no cache knows the kernel.
-/// tests/support/pytorch_fusions.py has the same for CuPy.
+/// tests/peers/pytorch_fusions.py has the same for CuPy.
 const std::vector<std::pair<std::string, std::string>> kTexts{
     {"arithmetic", "y = max(K*a + b, 0) * (a - b) + abs(a*b - 1) * a"},
     {"activations", "y = tanh(K*a + b) * sigmoid(b) + exp(-a*a) - b"},

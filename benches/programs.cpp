@@ -9,7 +9,7 @@
 namespace ocblas::bench {
 namespace {
 
-/// In microseconds. tests/support/pytorch_programs.py has the names.
+/// In microseconds. tests/peers/pytorch_programs.py has the names.
 std::function<double()> in_python(test::Peer peer, const std::string& name, int64_t n,
                                   Workspace& space) {
   return [=, &space, op = "program " + name] {

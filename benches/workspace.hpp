@@ -3,7 +3,7 @@
 #include <array>
 #include <functional>
 
-#include "support/catalogue.hpp"
+#include "oracle/catalogue.hpp"
 
 namespace ocblas::bench {
 

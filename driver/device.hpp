@@ -9,8 +9,8 @@
 
 #include "driver/kernel_cache.hpp"
 #include "driver/stream.hpp"
-#include "ptxgen/kernel.hpp"
-#include "ptxgen/tensor_map.hpp"
+#include "ptxgen/ir/kernel.hpp"
+#include "ptxgen/ir/tensor_map.hpp"
 
 namespace ocblas::driver {
 

@@ -4,7 +4,7 @@
 
 #include "driver/cuda/nvrtc.hpp"
 #include "driver/error.hpp"
-#include "ptxgen/cuda_printer.hpp"
+#include "ptxgen/print/cuda_printer.hpp"
 #include "ptxgen/text.hpp"
 
 namespace ocblas::driver {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "ptxgen/type.hpp"
+#include "ptxgen/ir/type.hpp"
 
 /// Questions about a user's CUDA C++ that only its compiler can answer. Both throw DeviceError.
 namespace ocblas::driver {

@@ -49,7 +49,7 @@ build() {
 
 # Builds a program that takes PyTorch as a peer, and runs it from the caller's folder.
 run_module() {
-  local runner=$PWD/tests/support/with_pytorch.py module
+  local runner=$PWD/tests/peers/with_pytorch.py module
   need python3:python3
   configure -DCMAKE_BUILD_TYPE=Release
   build "$1"

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "templates/elements.hpp"
 
 /// A kernel's arrays: what the spec says of them, what a launch passes, and how they are accessed.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 
 namespace ocblas::templates {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "ptxgen/enum_set.hpp"
-#include "ptxgen/type.hpp"
+#include "ptxgen/ir/type.hpp"
 
 namespace ocblas::templates {
 

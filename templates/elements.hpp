@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "templates/dtype.hpp"
 
 /// Moves runs of elements between memory and the values that a kernel carries them in.

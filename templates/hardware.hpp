@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptxgen/target.hpp"
+#include "ptxgen/ir/target.hpp"
 
 namespace ocblas::templates {
 

@@ -1,6 +1,6 @@
 #include "templates/lower.hpp"
 
-#include "ptxgen/error.hpp"
+#include "ptxgen/ir/error.hpp"
 #include "ptxgen/math/cast.hpp"
 #include "ptxgen/math/math.hpp"
 #include "ptxgen/math/remainder.hpp"

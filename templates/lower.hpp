@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "templates/graph.hpp"
 
 namespace ocblas::templates {

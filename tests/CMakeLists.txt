@@ -6,7 +6,7 @@ add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
 # The operations, their references and the ruler. The proof and the benchmarks use them too.
 add_library(test_catalogue STATIC
-  support/catalogue.cpp support/formats.cpp support/inputs.cpp support/worst.cpp)
+  oracle/catalogue.cpp oracle/formats.cpp oracle/inputs.cpp oracle/worst.cpp)
 target_include_directories(test_catalogue PUBLIC .)
 target_link_libraries(test_catalogue PUBLIC ocblas Threads::Threads)
 
@@ -43,7 +43,7 @@ endfunction()
 # The rooms from inside. They come before libocblas.so, so that their own C API is the one linked.
 ocblas_add_tests(room_tests
   SOURCES
-    blas/gated_kernels_test.cpp
+    compiler/predicated_loads_test.cpp
     blas/scratch_test.cpp
     driver/kernel_cache_test.cpp
     driver/loading_test.cpp
@@ -52,46 +52,46 @@ ocblas_add_tests(room_tests
     ptxgen/instructions_test.cpp
     ptxgen/matrices_test.cpp
     ptxgen/simulator_test.cpp
-    support/judge_test.cpp
+    oracle/judge_test.cpp
     support/kernel_runner.cpp
     support/ptxas.cpp
     templates/cluster_reductions_test.cpp
     templates/elementwise_test.cpp
     templates/gemm_plan_test.cpp
     templates/gemm_tiles_test.cpp
-    templates/long_programs_test.cpp
-    templates/walks_test.cpp
+    compiler/long_programs_test.cpp
+    templates/layouts_test.cpp
     tools/dump_kernels_test.cpp
   USES ocblas_blas dump_parts test_main)
 
 # What users get, through libocblas.so and ocblas-dump.
 ocblas_add_tests(api_tests
   SOURCES
-    blas/accuracy_test.cpp
-    blas/cpp_api_test.cpp
-    blas/cpp_blas_test.cpp
-    blas/cublas_test.cpp
-    blas/gemm_large_test.cpp
-    blas/gemm_refusals_test.cpp
-    blas/gemm_test.cpp
-    blas/gemm_tf32_test.cpp
-    blas/gemv_test.cpp
-    blas/givens_test.cpp
-    blas/handle_test.cpp
-    blas/known_faults_test.cpp
-    blas/layout_test.cpp
-    blas/refusals_test.cpp
-    blas/row_operations_test.cpp
-    blas/scalars_test.cpp
-    blas/shared_scratch_test.cpp
-    blas/streams_test.cpp
-    blas/unread_operands_test.cpp
-    blas/updates_test.cpp
-    blas/user_functions_test.cpp
-    blas/vector_reductions_test.cpp
+    api/accuracy_test.cpp
+    api/cpp_api_test.cpp
+    api/cpp_blas_test.cpp
+    api/cublas_test.cpp
+    api/gemm_large_test.cpp
+    api/gemm_refusals_test.cpp
+    api/gemm_test.cpp
+    api/gemm_tf32_test.cpp
+    api/gemv_test.cpp
+    api/givens_test.cpp
+    api/handle_test.cpp
+    api/known_faults_test.cpp
+    api/layout_test.cpp
+    api/refusals_test.cpp
+    api/row_operations_test.cpp
+    api/scalars_test.cpp
+    api/shared_scratch_test.cpp
+    api/streams_test.cpp
+    api/unread_operands_test.cpp
+    api/updates_test.cpp
+    api/user_functions_test.cpp
+    api/vector_reductions_test.cpp
     tools/dump_test.cpp
   USES test_main nlohmann_json::nlohmann_json)
-add_executable(process_life blas/process_life.cpp)
+add_executable(process_life api/process_life.cpp)
 target_link_libraries(process_life PRIVATE ocblas_headers ${CMAKE_DL_LIBS})
 add_dependencies(api_tests ocblas-dump process_life)
 
@@ -125,11 +125,11 @@ if(CUDAToolkit_FOUND)
   set(stub_driver ${CUDAToolkit_LIBRARY_DIR}/stubs/libcuda.so)
   target_sources(room_tests PRIVATE driver/abi_test.cpp)
   target_link_libraries(room_tests PRIVATE CUDA::toolkit)
-  target_sources(api_tests PRIVATE blas/interop_test.cpp)
+  target_sources(api_tests PRIVATE api/interop_test.cpp)
   target_link_libraries(api_tests PRIVATE CUDA::cudart_static)
   # They measure the memory in use on the whole GPU.
   ocblas_add_tests(scratch_interop_tests
-    SOURCES blas/scratch_interop_test.cpp
+    SOURCES api/scratch_interop_test.cpp
     USES test_main CUDA::cudart_static
     PROPERTIES RUN_SERIAL ON)
   add_executable(launch_from_json tools/launch_from_json.cpp)

@@ -280,7 +280,7 @@ class CudaDevice final : public Device {
               map.rounds_to_tf32 ? kMapTf32 : kTypes[static_cast<size_t>(std::countr_zero(bytes))],
               3U, std::bit_cast<void*>(address), map.sizes.data(), map.stride_bytes.data(),
               box.data(), steps.data(), 0, kMapSwizzle128,
-              map.fetches_ahead ? kMapPromote256 : kMapPromote128, 0);
+              map.has_l2_promotion ? kMapPromote256 : kMapPromote128, 0);
     std::ranges::copy(aligned, words.begin());
   }
 

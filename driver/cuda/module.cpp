@@ -7,10 +7,10 @@
 #include "driver/cuda/nvrtc_build.hpp"
 #include "driver/error.hpp"
 #include "driver/log.hpp"
-#include "ptxgen/cuda_printer.hpp"
-#include "ptxgen/printer.hpp"
+#include "ptxgen/ir/verifier.hpp"
+#include "ptxgen/print/cuda_printer.hpp"
+#include "ptxgen/print/printer.hpp"
 #include "ptxgen/text.hpp"
-#include "ptxgen/verifier.hpp"
 
 namespace ocblas::driver::cuda {
 namespace {

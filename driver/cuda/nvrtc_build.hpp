@@ -1,7 +1,7 @@
 #pragma once
 
 #include "driver/cuda/nvrtc.hpp"
-#include "ptxgen/target.hpp"
+#include "ptxgen/ir/target.hpp"
 
 namespace ocblas::driver::cuda {
 

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "ptxgen/math/toolkit.hpp"
 
 namespace ocblas::ptxgen::math {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptxgen/value.hpp"
+#include "ptxgen/ir/value.hpp"
 
 /// Conversions that the instruction set lacks.
 namespace ocblas::ptxgen::math {

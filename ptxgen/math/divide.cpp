@@ -3,7 +3,7 @@
 // which f32 holds exactly, or at least 2 ULP of f32 from one, so a corrected estimate rounds the
 // same way.
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "ptxgen/math/math.hpp"
 #include "ptxgen/math/toolkit.hpp"
 

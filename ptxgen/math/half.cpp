@@ -1,6 +1,6 @@
 #include "ptxgen/math/half.hpp"
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 
 namespace ocblas::ptxgen::math {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "ptxgen/value.hpp"
+#include "ptxgen/ir/value.hpp"
 
 /// Between f32 and u32 words that hold f16 or bf16 values, on every target.
 namespace ocblas::ptxgen::math {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptxgen/value.hpp"
+#include "ptxgen/ir/value.hpp"
 
 /// Functions of f32 and f64 values, for every input: nothing is flushed, and infinities, NaN and
 /// signed zeros follow C99 or the function's limit. The bounds are in ULP; docs/accuracy.md has the

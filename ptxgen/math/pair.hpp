@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptxgen/value.hpp"
+#include "ptxgen/ir/value.hpp"
 
 /// Arithmetic at nearly twice a float type's precision, for the few steps that need it. A low part
 /// that nobody reads costs nothing, since unused instructions are dropped.

@@ -8,7 +8,7 @@
 #include <numbers>
 #include <optional>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "ptxgen/math/exp.hpp"
 #include "ptxgen/math/log.hpp"
 #include "ptxgen/math/math.hpp"

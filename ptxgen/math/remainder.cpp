@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "ptxgen/math/math.hpp"
 #include "ptxgen/math/toolkit.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptxgen/value.hpp"
+#include "ptxgen/ir/value.hpp"
 
 namespace ocblas::ptxgen::math {
 

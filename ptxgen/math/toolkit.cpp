@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 
 namespace ocblas::ptxgen::math {
 

@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "ptxgen/value.hpp"
+#include "ptxgen/ir/value.hpp"
 
 /// The pieces that the math functions share. All of them take f32 and f64.
 namespace ocblas::ptxgen::math {

@@ -1,7 +1,7 @@
 // The angle is reduced to within about pi/4 of an axis, where sin and cos are short polynomials
 // from trig.sollya. The hardware's sin has only an absolute bound, and none for large angles.
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "ptxgen/math/angle.hpp"
 #include "ptxgen/math/math.hpp"
 #include "ptxgen/math/toolkit.hpp"

@@ -7,7 +7,7 @@
 #include <string>
 #include <type_traits>
 
-#include "ptxgen/error.hpp"
+#include "ptxgen/ir/error.hpp"
 #include "ptxgen/sim/conversion.hpp"
 
 namespace ocblas::ptxgen::sim {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "ptxgen/kernel.hpp"
+#include "ptxgen/ir/kernel.hpp"
 
 namespace ocblas::ptxgen::sim {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "ptxgen/type.hpp"
+#include "ptxgen/ir/type.hpp"
 
 namespace ocblas::ptxgen::sim {
 

@@ -5,15 +5,15 @@
 #include <numeric>
 #include <vector>
 
-#include "ptxgen/error.hpp"
 #include "ptxgen/float_environment.hpp"
+#include "ptxgen/ir/error.hpp"
+#include "ptxgen/ir/verifier.hpp"
 #include "ptxgen/sim/arithmetic.hpp"
 #include "ptxgen/sim/cluster.hpp"
 #include "ptxgen/sim/copies.hpp"
 #include "ptxgen/sim/matrices.hpp"
 #include "ptxgen/sim/trap.hpp"
 #include "ptxgen/text.hpp"
-#include "ptxgen/verifier.hpp"
 
 namespace ocblas::ptxgen::sim {
 namespace {
@@ -66,7 +66,7 @@ class Warp {
         branch(instruction);
       } else if (masks_.back() == 0) {
         continue;
-      } else if (!is_meeting(instruction.opcode)) {
+      } else if (!is_barrier(instruction.opcode)) {
         execute(instruction, block);
       } else if (masks_.back() == all_lanes_) {
         return next_ - 1;
@@ -131,11 +131,11 @@ class Warp {
       case Opcode::assign: return assign(instruction);
       case Opcode::warp_barrier: return require_whole_warp("a barrier");
       case Opcode::shuffle: return shuffle(instruction);
-      case Opcode::warp_product: return warp_product(instruction);
+      case Opcode::mma: return mma(instruction);
       case Opcode::load_matrices:
-      case Opcode::load_turned_matrices: return load_matrices(instruction, block);
+      case Opcode::load_transposed_matrices: return load_matrices(instruction, block);
       case Opcode::copy_element:
-      case Opcode::copy_run: return start_copies(instruction, block);
+      case Opcode::copy_vector: return start_copies(instruction, block);
       case Opcode::commit_copies: return copies_.commit();
       case Opcode::wait_for_copies:
         return copies_.wait(instruction.operands[0].payload, block.shared());
@@ -187,7 +187,7 @@ class Warp {
                  format_text("only a part of a warp reached {}", what));
   }
 
-  void warp_product(const Instruction& instruction) {
+  void mma(const Instruction& instruction) {
     require_whole_warp("a product");
     std::vector<const Lanes*> operands;
     std::vector<Lanes*> results;
@@ -197,7 +197,7 @@ class Warp {
       operands.push_back(&registers_[operand.payload]);
     for (const Operand& operand : instruction.results)
       results.push_back(&registers_[operand.payload]);
-    multiply(kWarpProducts[static_cast<size_t>(instruction.offset)], operands, results);
+    multiply(kMmas[static_cast<size_t>(instruction.offset)], operands, results);
   }
 
   void load_matrices(const Instruction& instruction, const Block& block) {
@@ -212,7 +212,7 @@ class Warp {
     }
     for (size_t i = 0; i < instruction.results.size(); ++i)
       result(instruction, i) =
-          distribute(rows, i, instruction.opcode == Opcode::load_turned_matrices);
+          distribute(rows, i, instruction.opcode == Opcode::load_transposed_matrices);
   }
 
   void start_copies(const Instruction& instruction, const Block& block) {
@@ -372,7 +372,7 @@ void simulate(const Kernel& kernel, const Launch& launch, GlobalMemory& memory) 
                                 kernel.parameters.size(), launch.arguments.size()));
   }
   if (std::ranges::any_of(kernel.body, [](const Instruction& x) {
-        return x.opcode == Opcode::arrive || (features_of(x) & kWarpgroups) != 0;
+        return x.opcode == Opcode::arrive || (features_of(x) & kWgmma) != 0;
       }))
     throw InvalidIr(format_text("{} needs a GPU: the simulator has no warpgroups", kernel.name));
   const DefaultFloatEnvironment environment;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "ptxgen/kernel.hpp"
+#include "ptxgen/ir/kernel.hpp"
 #include "ptxgen/sim/global_memory.hpp"
 
 namespace ocblas::ptxgen::sim {

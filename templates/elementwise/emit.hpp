@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ptxgen/kernel.hpp"
+#include "ptxgen/ir/kernel.hpp"
 #include "templates/elementwise/spec.hpp"
 #include "templates/graph.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ptxgen/kernel.hpp"
+#include "ptxgen/ir/kernel.hpp"
 #include "templates/elementwise/spec.hpp"
 #include "templates/operations.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ptxgen/target.hpp"
+#include "ptxgen/ir/target.hpp"
 #include "templates/elementwise/spec.hpp"
 #include "templates/space.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "templates/elementwise/spec.hpp"
 #include "templates/graph.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptxgen/async.hpp"
+#include "ptxgen/ir/async.hpp"
 #include "templates/gemm/window.hpp"
 
 namespace ocblas::templates::gemm {

@@ -86,7 +86,7 @@ class WarpTiles final : public Multiplier {
   WarpTiles(ptxgen::Builder& builder, const Spec& spec)
       : builder_(builder),
         spec_(spec),
-        product_(*best_warp_product(factor_of(spec.dtype), builder.target())),
+        product_(*best_mma(factor_of(spec.dtype), builder.target())),
         rows_(spec.tile_m / spec.warps_m),
         columns_(spec.columns() / spec.warps_n),
         lane_(builder.lane_index()) {}
@@ -96,13 +96,13 @@ class WarpTiles final : public Multiplier {
 
   std::vector<Patch> patches() const override {
     const auto product_sums =
-        static_cast<size_t>(columns_ / 8) * static_cast<size_t>(product_.sums());
+        static_cast<size_t>(columns_ / 8) * static_cast<size_t>(product_.accumulators());
     std::vector<Patch> all;
     for (int row = 0; row < rows_; row += 8) {
       for (int column = 0; column < columns_; column += 8) {
         const size_t first =
             static_cast<size_t>(row / product_.m) * product_sums * spec_.products +
-            static_cast<size_t>(column / 8 * product_.sums() + row % product_.m / 4);
+            static_cast<size_t>(column / 8 * product_.accumulators() + row % product_.m / 4);
         all.push_back({row, column, {first, first + product_sums}});
       }
     }
@@ -142,9 +142,10 @@ class WarpTiles final : public Multiplier {
       // The four come in the order that the instruction wants its registers in.
       const Value second = factor == 0 ? lane_ & 8 : (lane_ & 16) >> 1;
       const Value later = factor == 0 ? (lane_ & 16) >> 1 : lane_ & 8;
-      const Value own = panel.is_turned ? panel.offset(second, later + within)
-                                        : panel.offset(second + within, later);
-      const Values x = builder_.load_matrices(start + own, panel.offset(line, k), panel.is_turned);
+      const Value own = panel.is_transposed ? panel.offset(second, later + within)
+                                            : panel.offset(second + within, later);
+      const Values x =
+          builder_.load_matrices(start + own, panel.offset(line, k), panel.is_transposed);
       const size_t apart = factor == 0 ? 2 : 1;
       append(groups, {x[0], x[apart], x[3 - apart], x[3]});
     }
@@ -170,7 +171,7 @@ class WarpTiles final : public Multiplier {
       for (size_t r = 0; r < depth * groups; ++r)
         left.push_back(a[i + r % groups][first + r / groups]);
       for (const Values& right : b) {
-        const std::span<const Value> old(place, static_cast<size_t>(product_.sums()));
+        const std::span<const Value> old(place, static_cast<size_t>(product_.accumulators()));
         place = std::ranges::copy(
                     builder_.multiply(product_, left, std::span(right).subspan(first, depth), old),
                     place)
@@ -181,7 +182,7 @@ class WarpTiles final : public Multiplier {
 
   ptxgen::Builder& builder_;
   const Spec& spec_;
-  const ptxgen::WarpProduct& product_;
+  const ptxgen::Mma& product_;
   int rows_;
   int columns_;
   Value lane_;

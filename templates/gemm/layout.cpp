@@ -22,7 +22,7 @@ Space batch_of(const Problem& problem) {
 
 }  // namespace
 
-bool Layout::Matrix::is_turned() const {
+bool Layout::Matrix::is_transposed() const {
   if (sizes[0] == 1 || sizes[1] == 1) return sizes[0] == 1 ? strides[1] == 1 : strides[0] != 1;
   return strides[0] != 1 && (strides[1] == 1 || std::abs(strides[1]) < std::abs(strides[0]));
 }

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "ptxgen/tensor_map.hpp"
+#include "ptxgen/ir/tensor_map.hpp"
 #include "templates/space.hpp"
 
 namespace ocblas::templates::gemm {
@@ -34,7 +34,7 @@ class Layout {
     std::span<const int64_t> batch_strides;
 
     /// Whether it lies along its second axis.
-    bool is_turned() const;
+    bool is_transposed() const;
     /// Whether each line along an axis is contiguous, and starts on a multiple of `alignment`
     /// bytes.
     bool has_lines(size_t axis, int alignment) const;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ptxgen/async.hpp"
+#include "ptxgen/ir/async.hpp"
 #include "templates/elements.hpp"
 #include "templates/gemm/arrays.hpp"
 
@@ -13,13 +13,14 @@ using ptxgen::Value;
 
 // The padding puts what a warp reads together into different banks.
 Panel::Panel(const Spec& spec, size_t factor)
-    : side(spec.lines(factor)), is_turned(spec.core == Core::fma || spec.is_turned(factor)) {
+    : side(spec.lines(factor)),
+      is_transposed(spec.core == Core::fma || spec.is_transposed(factor)) {
   const int element = bytes_of(spec.dtype);
-  const bool is_wide = element == 8 || (element == 4 && is_turned && spec.core == Core::warp);
-  const int pitch = (is_turned ? side : spec.tile_k) * element + (is_wide ? 32 : 16);
-  line_step = is_turned ? element : pitch;
-  k_step = is_turned ? pitch : element;
-  bytes = pitch * (is_turned ? spec.tile_k : side);
+  const bool is_wide = element == 8 || (element == 4 && is_transposed && spec.core == Core::warp);
+  const int pitch = (is_transposed ? side : spec.tile_k) * element + (is_wide ? 32 : 16);
+  line_step = is_transposed ? element : pitch;
+  k_step = is_transposed ? pitch : element;
+  bytes = pitch * (is_transposed ? spec.tile_k : side);
 }
 
 PanelLoader::PanelLoader(const Spec& spec, size_t factor, const Array& array, const Item& item,
@@ -27,10 +28,10 @@ PanelLoader::PanelLoader(const Spec& spec, size_t factor, const Array& array, co
     : builder_(item.row.builder()),
       item_(item),
       k_(k),
-      is_turned_(spec.is_turned(factor)),
+      is_transposed_(spec.is_transposed(factor)),
       element_bytes_(bytes_of(spec.dtype)),
       has_runs_(factor == 0 ? spec.a_has_runs : spec.b_has_runs),
-      length_(has_runs_ && Panel(spec, factor).is_turned == is_turned_
+      length_(has_runs_ && Panel(spec, factor).is_transposed == is_transposed_
                   ? kVectorBytes / element_bytes_
                   : 1),
       tile_k_(spec.tile_k),
@@ -45,10 +46,10 @@ std::array<PanelLoader::Direction, 2> PanelLoader::directions(const Spec& spec, 
   std::array<Direction, 2> ways{
       {{spec.tile_k, 0, panel.k_step, thread, array.strides[0] * element_bytes_},
        {panel.side, 0, panel.line_step, thread, array.strides[1] * element_bytes_}}};
-  if (is_turned_) std::swap(ways[0], ways[1]);
+  if (is_transposed_) std::swap(ways[0], ways[1]);
   // Where the copy turns the factor, eight lanes along k by four lines meet no bank twice.
-  const int lanes =
-      std::min(ways[0].size / length_, panel.is_turned == is_turned_ ? spec.block_threads() : 8);
+  const int lanes = std::min(ways[0].size / length_,
+                             panel.is_transposed == is_transposed_ ? spec.block_threads() : 8);
   ways[0].span = lanes * length_;
   ways[0].own = (thread & (lanes - 1)) * length_;
   if (has_runs_) ways[0].global_step = builder_.integer(Type::u64, element_bytes_);
@@ -84,16 +85,16 @@ Value PanelLoader::first_source() const {
                     convert(Type::u64, outer.own) * outer.global_step;
   return corner_ + own +
          convert(Type::u64, item_.first_step) *
-             ((is_turned_ ? outer : inner).global_step * tile_k_);
+             ((is_transposed_ ? outer : inner).global_step * tile_k_);
 }
 
 Value PanelLoader::next_source(Value source) const {
-  return source + ways_[is_turned_ ? 1 : 0].global_step * tile_k_;
+  return source + ways_[is_transposed_ ? 1 : 0].global_step * tile_k_;
 }
 
 Value PanelLoader::whole_steps() const {
   const Value steps = min(item_.end_step, convert(Type::u32, k_ >> log2_of(tile_k_)));
-  return select(lines_ == ways_[is_turned_ ? 0 : 1].size, steps, 0);
+  return select(lines_ == ways_[is_transposed_ ? 0 : 1].size, steps, 0);
 }
 
 void PanelLoader::load(Value panel, Value source, Value step) const {
@@ -106,8 +107,8 @@ void PanelLoader::copy(Value panel, Value source, std::optional<Value> k_left) c
   const Value to = panel + inner.own * inner.shared_step + outer.own * outer.shared_step;
   const auto bytes_inside = [&](int line, int along) -> std::optional<Value> {
     if (!k_left) return std::nullopt;
-    const Value inner_left = (is_turned_ ? lines_ : *k_left) - bitcast(Type::s32, ways_[0].own);
-    const Value outer_left = (is_turned_ ? *k_left : lines_) - bitcast(Type::s32, ways_[1].own);
+    const Value inner_left = (is_transposed_ ? lines_ : *k_left) - bitcast(Type::s32, ways_[0].own);
+    const Value outer_left = (is_transposed_ ? *k_left : lines_) - bitcast(Type::s32, ways_[1].own);
     const Value elements = bitcast(Type::u32, min(max(inner_left - along, 0), length_));
     return select(outer_left > line, elements * element_bytes_, 0);
   };

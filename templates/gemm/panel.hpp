@@ -16,7 +16,7 @@ struct Panel {
   }
 
   int side;
-  bool is_turned;  ///< it lies along its lines there, as the FMA core always needs
+  bool is_transposed;  ///< it lies along its lines there, as the FMA core always needs
   int line_step;
   int k_step;
   int bytes;
@@ -66,7 +66,7 @@ class PanelLoader {
   ptxgen::Builder& builder_;
   const Item& item_;
   ptxgen::Value k_;
-  bool is_turned_;
+  bool is_transposed_;
   int element_bytes_;
   bool has_runs_;
   int length_;  ///< of one copy

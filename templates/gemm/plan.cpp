@@ -16,15 +16,15 @@ using Matrix = Layout::Matrix;
 
 Core best_core(DType dtype, const Hardware& hardware) {
   if (dtype == DType::f32 && !hardware.allows_tf32) return Core::fma;
-  if (dtype != DType::f64 && hardware.target.has(ptxgen::kWarpgroups)) return Core::warpgroup;
-  return best_warp_product(factor_of(dtype), hardware.target) == nullptr ? Core::fma : Core::warp;
+  if (dtype != DType::f64 && hardware.target.has(ptxgen::kWgmma)) return Core::warpgroup;
+  return best_mma(factor_of(dtype), hardware.target) == nullptr ? Core::fma : Core::warp;
 }
 
 /// The axis that a core reads a factor along. Two right factors must agree, and wgmma turns no
 /// tf32.
 size_t axis_for(Core core, const Layout& layout, size_t factor) {
   const Matrix model = layout.matrix(std::min<size_t>(factor, 1));
-  return model.is_turned() && (core != Core::warpgroup || model.bytes == 2) ? 1 : 0;
+  return model.is_transposed() && (core != Core::warpgroup || model.bytes == 2) ? 1 : 0;
 }
 
 /// cp.async can stop inside a run, but compute-sanitizer counts all of it. A lone line has no
@@ -75,8 +75,8 @@ Spec spec_for(const Problem& problem, const Layout& layout, const Hardware& hard
             .products = static_cast<uint8_t>(problem.products & 3)};
   const auto read_factors = [&](Core core) {
     spec.core = core;
-    spec.is_a_turned = axis_for(core, layout, 0) == 1;
-    spec.is_b_turned = axis_for(core, layout, 1) == 1;
+    spec.is_a_transposed = axis_for(core, layout, 0) == 1;
+    spec.is_b_transposed = axis_for(core, layout, 1) == 1;
     spec.a_has_runs = has_runs(core, layout, 0, hardware);
     spec.b_has_runs =
         has_runs(core, layout, 1, hardware) && has_runs(core, layout, problem.products, hardware);
@@ -144,8 +144,8 @@ bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor
 Sizes sizes_of(const Layout& layout) {
   const auto alignment_of = [&](size_t factor) {
     const Matrix matrix = layout.matrix(factor);
-    const int64_t step =
-        matrix.strides[matrix.is_turned() ? 0 : 1] * matrix.bytes | ptxgen::TensorMap::kBoxBytes;
+    const int64_t step = matrix.strides[matrix.is_transposed() ? 0 : 1] * matrix.bytes |
+                         ptxgen::TensorMap::kBoxBytes;
     return static_cast<int>(step & -step);
   };
   return {layout.m, layout.n, layout.k, layout.batch_count(), {alignment_of(0), alignment_of(1)}};
@@ -155,7 +155,7 @@ Sizes sizes_of(const Layout& layout) {
 bool is_faster_as_sums(const Layout& layout) {
   if (std::min(layout.m, layout.n) > 1) return false;
   const Matrix matrix = layout.matrix(layout.m == 1 ? 1 : 0);
-  return matrix.bytes > 2 || !matrix.is_turned() || !matrix.has_lines(1, kVectorBytes) ||
+  return matrix.bytes > 2 || !matrix.is_transposed() || !matrix.has_lines(1, kVectorBytes) ||
          (matrix.sizes[1] <= kGroup && layout.k >= 1 << 14);
 }
 
@@ -224,11 +224,13 @@ std::string describe(const Summary& summary, const Spec& spec) {
 Layout::Mapping Plan::mapping_of(size_t array) const {
   const Spec& own = spec();
   const bool is_factor = array <= own.products;
-  const bool is_turned = is_factor && own.is_turned(array);
-  Layout::Mapping mapping = layout_.mapping(layout_.matrix(array), is_turned ? 1 : 0).value();
-  const int rows = is_turned ? own.tile_k : array == 0 ? std::min<int>(own.tile_m, kGroup) : kGroup;
+  const bool is_transposed = is_factor && own.is_transposed(array);
+  Layout::Mapping mapping = layout_.mapping(layout_.matrix(array), is_transposed ? 1 : 0).value();
+  const int rows = is_transposed ? own.tile_k
+                   : array == 0  ? std::min<int>(own.tile_m, kGroup)
+                                 : kGroup;
   mapping.map.box_rows = is_factor ? rows / (array == 0 ? 1 : own.cluster_blocks) : 16;
-  mapping.map.fetches_ahead =
+  mapping.map.has_l2_promotion =
       is_factor && own.tile_m < kGroup && mapping.map.stride_bytes[0] % 256 == 0;
   mapping.map.rounds_to_tf32 = is_factor && own.dtype == DType::f32;
   return mapping;

@@ -44,19 +44,19 @@ Turn Ring::for_each_step(const Item& item, Turn first,
 // all outside its factor is left out, since TMA takes far longer over zeros than over data; its
 // place keeps old bytes, which reach only sums that nothing uses.
 void Ring::load(size_t factor, const Item& item, Value step, Value stage) const {
-  const bool is_turned = spec_.is_turned(factor);
+  const bool is_transposed = spec_.is_transposed(factor);
   const int lines = spec_.lines(factor);
   const int lines_before = factor == 0 ? 0 : spec_.tile_m + static_cast<int>(factor - 1) * lines;
   const int sharers = factor == 0 ? 1 : spec_.cluster_blocks;
-  const Value own_rows =
-      (builder_.block_index() & (sharers - 1)) * ((is_turned ? spec_.tile_k : kGroup) / sharers);
+  const Value own_rows = (builder_.block_index() & (sharers - 1)) *
+                         ((is_transposed ? spec_.tile_k : kGroup) / sharers);
   const Value own = convert(Type::u64, own_rows);
   const Value line = factor == 0 ? item.row : item.column;
   const Value k = convert(Type::u64, step * spec_.tile_k);
   const Value start = stages_ + stage * stage_bytes(spec_) + (own_rows + lines_before) * kLineBytes;
   for (int first = 0; first < lines; first += kGroup) {
-    const ptxgen::Box box = is_turned ? maps_[factor].box(line + first, k + own, item)
-                                      : maps_[factor].box(k, line + first + own, item);
+    const ptxgen::Box box = is_transposed ? maps_[factor].box(line + first, k + own, item)
+                                          : maps_[factor].box(k, line + first + own, item);
     builder_.if_((factor == 0 ? item.rows : item.columns) > first,
                  [&] { load_tile(start + first * kLineBytes, filled(stage), box, sharers); });
   }

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "ptxgen/tensor_map.hpp"
+#include "ptxgen/ir/tensor_map.hpp"
 #include "templates/array.hpp"
 
 /// Kernels for matrix products: D = epilogue(A B, ...), where A is m by k and B is k by n. The plan
@@ -40,9 +40,9 @@ struct Spec {
   uint8_t warps_n : 4 = 0;
   uint8_t cluster_blocks : 4 = 1;  ///< along m, sharing their B
   uint8_t batch_rank : 4 = 1;
-  bool is_split : 1 = false;     ///< along k
-  bool is_a_turned : 1 = false;  ///< it lies along m, not along k
-  bool is_b_turned : 1 = false;
+  bool is_split : 1 = false;         ///< along k
+  bool is_a_transposed : 1 = false;  ///< it lies along m, not along k
+  bool is_b_transposed : 1 = false;
   bool a_has_runs : 1 = false;  ///< of 16 aligned bytes
   bool b_has_runs : 1 = false;
   bool is_ragged : 1 = false;  ///< the epilogue's runs are not all aligned, so go by element
@@ -54,8 +54,10 @@ struct Spec {
   RunTable runs{};             ///< of the epilogue's arrays, along n
 
   int columns() const { return tile_n / products; }
-  /// Factor 0 is A, and the rest are the Bs.
-  bool is_turned(size_t factor) const { return factor == 0 ? is_a_turned : is_b_turned; }
+  /// MmaType 0 is A, and the rest are the Bs.
+  bool is_transposed(size_t factor) const {
+    return factor == 0 ? is_a_transposed : is_b_transposed;
+  }
   int lines(size_t factor) const { return factor == 0 ? tile_m : columns(); }
   bool is_boxed(size_t output) const { return output < 4 && (boxed_outputs >> output & 1) != 0; }
   bool is_mapped(size_t output) const { return output < 4 && (mapped_outputs >> output & 1) != 0; }
@@ -72,10 +74,10 @@ struct Spec {
 };
 
 /// As the tensor cores take it.
-constexpr ptxgen::Factor factor_of(DType dtype) {
+constexpr ptxgen::MmaType factor_of(DType dtype) {
   if (kHalfTypes.has(dtype))
-    return dtype == DType::f16 ? ptxgen::Factor::f16 : ptxgen::Factor::bf16;
-  return dtype == DType::f32 ? ptxgen::Factor::tf32 : ptxgen::Factor::f64;
+    return dtype == DType::f16 ? ptxgen::MmaType::f16 : ptxgen::MmaType::bf16;
+  return dtype == DType::f32 ? ptxgen::MmaType::tf32 : ptxgen::MmaType::f64;
 }
 
 }  // namespace ocblas::templates::gemm

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "ptxgen/async.hpp"
+#include "ptxgen/ir/async.hpp"
 #include "templates/elements.hpp"
 #include "templates/gemm/cores.hpp"
 #include "templates/gemm/epilogue.hpp"

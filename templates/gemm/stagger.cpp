@@ -1,6 +1,6 @@
 #include "templates/gemm/stagger.hpp"
 
-#include "ptxgen/async.hpp"
+#include "ptxgen/ir/async.hpp"
 
 namespace ocblas::templates::gemm {
 

@@ -53,7 +53,9 @@ std::span<const Shape> shapes_for(const Spec& spec) {
 bool suits(const Shape& shape, const Spec& spec, const Sizes& sizes) {
   if (spec.core != Core::warpgroup) return true;
   // TMA is slow to fill rows with zeros. It loads a turned A only 64 rows at a time.
-  const int64_t fewest_rows = spec.is_a_turned || sizes.m > 32 ? kGroup : sizes.m > 16 ? 32 : 16;
+  const int64_t fewest_rows = spec.is_a_transposed || sizes.m > 32 ? kGroup
+                              : sizes.m > 16                       ? 32
+                                                                   : 16;
   return shape.n % (kGroup * spec.products) == 0 &&
          (fewest_rows < kGroup ? shape.m == fewest_rows : shape.m >= kGroup);
 }

@@ -131,12 +131,12 @@ class WarpgroupWalk {
 
   /// Of each quarter of a step, swizzled by 128 bytes. Eight rows are 1,024 bytes on, and a turned
   /// factor's next box 8,192.
-  static Values descriptors(Value start, bool is_turned) {
-    const uint32_t leading = is_turned ? kGroup * kLineBytes >> 4 : 1;
+  static Values descriptors(Value start, bool is_transposed) {
+    const uint32_t leading = is_transposed ? kGroup * kLineBytes >> 4 : 1;
     Values all{join(((start & 0x3FFFF) >> 4) + (leading << 16),
                     start.builder().integer(Type::u32, 1 << 30 | 1024 >> 4))};
     for (int quarter = 1; quarter < 4; ++quarter)
-      all.push_back(all[0] + (quarter * (is_turned ? 16 * kLineBytes : 32) >> 4));
+      all.push_back(all[0] + (quarter * (is_transposed ? 16 * kLineBytes : 32) >> 4));
     return all;
   }
 
@@ -158,8 +158,8 @@ class WarpgroupWalk {
     if (!spec_.is_split)
       epilogue.load_early(patches(), std::min(registers() - spec_.tile_n / 2 - 40, 64));
     const Values sums = builder_.variables(Values(spec_.tile_n / 2, builder_.real(Type::f32, 0)));
-    const ptxgen::WarpgroupProduct product{factor_of(spec_.dtype), spec_.is_a_turned,
-                                           spec_.is_b_turned};
+    const ptxgen::Wgmma product{factor_of(spec_.dtype), spec_.is_a_transposed,
+                                spec_.is_b_transposed};
 
     const Item multiplied = to_multiply(item);
     const Turn end = ring_.for_each_step(multiplied, first, [&](Value step, Turn turn) {
@@ -167,16 +167,16 @@ class WarpgroupWalk {
       const Value stage = ring_.take(turn);
       // Under a tile of fewer rows this reads on into B, for sums that nothing uses.
       const Values a =
-          descriptors(stage + (warp >> 2) * (kGroup * kLineBytes), product.is_a_turned);
-      const Values b = descriptors(stage + spec_.tile_m * kLineBytes, product.is_b_turned);
-      warpgroup_fence(builder_);
-      for (size_t i = 0; i < a.size(); ++i) add_product(product, sums, a[i], b[i]);
-      commit_products(builder_);
-      wait_for_products(builder_, 1);
+          descriptors(stage + (warp >> 2) * (kGroup * kLineBytes), product.is_a_transposed);
+      const Values b = descriptors(stage + spec_.tile_m * kLineBytes, product.is_b_transposed);
+      wgmma_fence(builder_);
+      for (size_t i = 0; i < a.size(); ++i) wgmma(product, sums, a[i], b[i]);
+      commit_wgmmas(builder_);
+      wait_for_wgmmas(builder_, 1);
       ring_.release_before(turn, step != item.first_step);
     });
     stagger_.after_steps(warp);
-    wait_for_products(builder_, 0);
+    wait_for_wgmmas(builder_, 0);
     ring_.release_before(end, builder_.from_bits(Type::pred, 1));
 
     builder_.if_(warp * 16 < item.rows, [&] {

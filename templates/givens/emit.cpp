@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "ptxgen/text.hpp"
 #include "templates/elements.hpp"
 #include "templates/givens/formulas.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptxgen/kernel.hpp"
+#include "ptxgen/ir/kernel.hpp"
 #include "templates/dtype.hpp"
 
 /// Kernels of one thread, for rotations whose numbers are in device memory.

@@ -3,7 +3,7 @@
 #include <array>
 #include <functional>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "ptxgen/text.hpp"
 #include "templates/elements.hpp"
 

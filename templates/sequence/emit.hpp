@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptxgen/kernel.hpp"
+#include "ptxgen/ir/kernel.hpp"
 #include "templates/dtype.hpp"
 
 /// Kernels of one thread, for the level 1 routines whose output has an increment of 0. Each step

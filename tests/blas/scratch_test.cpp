@@ -1,6 +1,6 @@
 // Scratch and HostResult as the routines see them, with elementwise calls standing in for kernels.
 
-#include "blas/scratch.hpp"
+#include "blas/runtime/scratch.hpp"
 
 #include <gmock/gmock.h>
 
@@ -9,7 +9,7 @@
 #include <set>
 #include <thread>
 
-#include "blas/host_result.hpp"
+#include "blas/runtime/host_result.hpp"
 #include "ocblas/ocblas.hpp"
 #include "support/refusal.hpp"
 #include "templates/hardware.hpp"

@@ -2,7 +2,7 @@
 
 #include "driver/cuda/api.hpp"
 #include "driver/error.hpp"
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "support/environment.hpp"
 #include "support/kernel_runner.hpp"
 

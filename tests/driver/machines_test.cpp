@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstring>
 
-#include "blas/host_result.hpp"
+#include "blas/runtime/host_result.hpp"
 #include "driver/cuda/nvrtc_build.hpp"
 #include "driver/error.hpp"
 #include "driver/fake_driver.hpp"

@@ -10,8 +10,8 @@
 #include <numeric>
 #include <set>
 
-#include "blas/host_result.hpp"
-#include "blas/scratch.hpp"
+#include "blas/runtime/host_result.hpp"
+#include "blas/runtime/scratch.hpp"
 #include "driver/fake_driver.hpp"
 #include "ocblas/ocblas.hpp"
 #include "support/environment.hpp"

@@ -3,7 +3,7 @@
 #include <ostream>
 #include <vector>
 
-#include "support/formats.hpp"
+#include "oracle/formats.hpp"
 
 /// Results whose rounding the contract leaves open, each with a bound derived from its steps.
 namespace ocblas::test {

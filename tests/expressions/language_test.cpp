@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "expressions/arrays.hpp"
-#include "support/catalogue.hpp"
+#include "oracle/catalogue.hpp"
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 

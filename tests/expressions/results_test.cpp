@@ -6,9 +6,9 @@
 
 #include "expressions/arrays.hpp"
 #include "expressions/generator.hpp"
-#include "support/catalogue.hpp"
+#include "oracle/catalogue.hpp"
+#include "oracle/inputs.hpp"
 #include "support/environment.hpp"
-#include "support/inputs.hpp"
 
 namespace ocblas::test {
 namespace {

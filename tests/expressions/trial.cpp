@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "expressions/evaluator.hpp"
-#include "support/inputs.hpp"
+#include "oracle/inputs.hpp"
 
 namespace ocblas::test {
 namespace {

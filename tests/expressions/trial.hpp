@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "expressions/statements.hpp"
-#include "support/formats.hpp"
+#include "oracle/formats.hpp"
 
 /// An expression with all its arguments, kept on the host, to hold the library to the evaluator.
 namespace ocblas::test {

@@ -5,7 +5,7 @@
 
 #include "driver/error.hpp"
 #include "driver/scratch_pool.hpp"
-#include "ptxgen/printer.hpp"
+#include "ptxgen/print/printer.hpp"
 
 namespace ocblas::fuzz {
 

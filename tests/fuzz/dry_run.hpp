@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "blas/handle.hpp"
+#include "blas/runtime/handle.hpp"
 
 namespace ocblas::fuzz {
 

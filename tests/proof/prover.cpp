@@ -1,7 +1,7 @@
 #include "proof/prover.hpp"
 
+#include "oracle/inputs.hpp"
 #include "proof/sweep.hpp"
-#include "support/inputs.hpp"
 
 namespace ocblas::test {
 namespace {

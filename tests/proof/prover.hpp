@@ -1,7 +1,7 @@
 #pragma once
 
-#include "support/pytorch.hpp"
-#include "support/worst.hpp"
+#include "oracle/worst.hpp"
+#include "peers/pytorch.hpp"
 
 namespace ocblas::test {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "support/worst.hpp"
+#include "oracle/worst.hpp"
 
 /// The GPU's part of an exhaustive check: it makes the inputs, and judges the results against
 /// CUDA's double-precision math library. Both work on the default stream.

@@ -1,10 +1,10 @@
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 
 #include <gmock/gmock.h>
 
-#include "ptxgen/error.hpp"
-#include "ptxgen/printer.hpp"
-#include "ptxgen/verifier.hpp"
+#include "ptxgen/ir/error.hpp"
+#include "ptxgen/ir/verifier.hpp"
+#include "ptxgen/print/printer.hpp"
 
 namespace ocblas::ptxgen {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <bit>
 
-#include "ptxgen/builder.hpp"
-#include "ptxgen/error.hpp"
-#include "ptxgen/printer.hpp"
+#include "ptxgen/ir/builder.hpp"
+#include "ptxgen/ir/error.hpp"
+#include "ptxgen/print/printer.hpp"
 #include "ptxgen/sim/simulator.hpp"
 #include "ptxgen/sim/trap.hpp"
 

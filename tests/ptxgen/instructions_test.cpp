@@ -5,11 +5,11 @@
 #include <random>
 
 #include "driver/sim/sim_device.hpp"
-#include "ptxgen/builder.hpp"
-#include "ptxgen/error.hpp"
-#include "ptxgen/verifier.hpp"
+#include "oracle/inputs.hpp"
+#include "ptxgen/ir/builder.hpp"
+#include "ptxgen/ir/error.hpp"
+#include "ptxgen/ir/verifier.hpp"
 #include "support/environment.hpp"
-#include "support/inputs.hpp"
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
 

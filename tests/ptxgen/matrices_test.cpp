@@ -6,13 +6,13 @@
 #include <random>
 
 #include "driver/sim/sim_device.hpp"
-#include "ptxgen/async.hpp"
-#include "ptxgen/error.hpp"
-#include "ptxgen/printer.hpp"
+#include "oracle/formats.hpp"
+#include "ptxgen/ir/async.hpp"
+#include "ptxgen/ir/error.hpp"
+#include "ptxgen/print/printer.hpp"
 #include "ptxgen/sim/simulator.hpp"
 #include "ptxgen/sim/trap.hpp"
 #include "support/environment.hpp"
-#include "support/formats.hpp"
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
 
@@ -27,15 +27,15 @@ Values zeros(Builder& b, Type type, int count) {
   return {static_cast<size_t>(count), b.from_bits(type, 0)};
 }
 
-Values multiply_zeros(Builder& b, const WarpProduct& product) {
+Values multiply_zeros(Builder& b, const Mma& product) {
   return b.multiply(product, zeros(b, product.factor_type(), product.a_registers()),
                     zeros(b, product.factor_type(), product.b_registers()),
-                    zeros(b, product.sum_type(), product.sums()));
+                    zeros(b, product.accumulator_type(), product.accumulators()));
 }
 
-void add_zeros(Builder& b, WarpgroupProduct product, int sums, Type type = Type::f32) {
+void add_zeros(Builder& b, Wgmma product, int sums, Type type = Type::f32) {
   const Value descriptor = b.from_bits(Type::u64, 0);
-  add_product(product, b.variables(zeros(b, type, sums)), descriptor, descriptor);
+  wgmma(product, b.variables(zeros(b, type, sums)), descriptor, descriptor);
 }
 
 /// Empty if it is accepted.
@@ -48,36 +48,35 @@ std::string refusal(int sm, const std::function<void(Builder&)>& build) try {
   return error.what();
 }
 
-constexpr WarpgroupProduct kHalves{Factor::f16, false, false};
+constexpr Wgmma kHalves{MmaType::f16, false, false};
 
 TEST(MatrixVerifier, RefusesAWarpProductOfTheWrongShapeOrType) {
   const auto multiplying = [](int a, int b, int sums, Type factor = Type::u32,
                               Type sum = Type::f32) {
     return refusal(80, [&](Builder& own) {
-      own.multiply(kWarpProducts[0], zeros(own, factor, a), zeros(own, factor, b),
-                   zeros(own, sum, sums));
+      own.multiply(kMmas[0], zeros(own, factor, a), zeros(own, factor, b), zeros(own, sum, sums));
     });
   };
   EXPECT_EQ(multiplying(4, 2, 4), "");
   for (const std::string& message :
        {multiplying(2, 2, 4), multiplying(4, 1, 4), multiplying(4, 2, 2),
         multiplying(4, 2, 4, Type::f32), multiplying(4, 2, 4, Type::u32, Type::f64)})
-    EXPECT_THAT(message, HasSubstr("no instruction warp_product"));
+    EXPECT_THAT(message, HasSubstr("no instruction mma"));
   EXPECT_THAT(
       refusal(80, [](Builder& b) { b.load_matrices(b.parameter("p", Type::u64), 0, false); }),
       HasSubstr("no instruction load_matrices"));
 }
 
 TEST(MatrixVerifier, RefusesAWarpgroupProductOfTheWrongShapeOrType) {
-  const auto adding = [](WarpgroupProduct product, int sums, Type type = Type::f32) {
+  const auto adding = [](Wgmma product, int sums, Type type = Type::f32) {
     return refusal(90, [&](Builder& b) { add_zeros(b, product, sums, type); });
   };
-  EXPECT_EQ(adding({Factor::bf16, true, true}, 128), "");
-  EXPECT_EQ(adding({Factor::tf32, false, false}, 4), "");
+  EXPECT_EQ(adding({MmaType::bf16, true, true}, 128), "");
+  EXPECT_EQ(adding({MmaType::tf32, false, false}, 4), "");
   for (const std::string& message :
        {adding(kHalves, 0), adding(kHalves, 6), adding(kHalves, 132), adding(kHalves, 4, Type::f64),
-        adding({Factor::tf32, false, true}, 4), adding({Factor::f64, false, false}, 4)})
-    EXPECT_THAT(message, HasSubstr("no instruction warpgroup_product"));
+        adding({MmaType::tf32, false, true}, 4), adding({MmaType::f64, false, false}, 4)})
+    EXPECT_THAT(message, HasSubstr("no instruction wgmma"));
 }
 
 TEST(MatrixVerifier, KnowsWhichTargetsHaveEachInstruction) {
@@ -91,10 +90,10 @@ TEST(MatrixVerifier, KnowsWhichTargetsHaveEachInstruction) {
       }
     }
   };
-  for (const WarpProduct& product : kWarpProducts) {
-    const int first = product.factor == Factor::f16 && product.k == 8    ? 75
-                      : product.factor == Factor::f64 && product.m == 16 ? 90
-                                                                         : 80;
+  for (const Mma& product : kMmas) {
+    const int first = product.factor == MmaType::f16 && product.k == 8    ? 75
+                      : product.factor == MmaType::f64 && product.m == 16 ? 90
+                                                                          : 80;
     expect_from(first, 120, [&](Builder& b) { multiply_zeros(b, product); });
   }
   expect_from(75, 120, [](Builder& b) { b.load_matrices(b.shared_memory(16), 0, true); });
@@ -142,19 +141,19 @@ struct Fragments {
   }
 
   int width() const {
-    return product.factor == Factor::f16 || product.factor == Factor::bf16 ? 2 : 1;
+    return product.factor == MmaType::f16 || product.factor == MmaType::bf16 ? 2 : 1;
   }
   std::vector<int> along_k(int lane) const {
     if (product.k == 4 * width()) return {lane % 4 * width()};
     return {lane % 4 * width(), lane % 4 * width() + product.k / 2};
   }
 
-  WarpProduct product;
+  Mma product;
 };
 
 /// Each lane has its registers side by side in the arrays a, b and sums.
-Kernel product_kernel(const WarpProduct& product, const Target& target) {
-  Builder b("product_" + std::to_string(&product - kWarpProducts.data()), target, kWarpSize);
+Kernel product_kernel(const Mma& product, const Target& target) {
+  Builder b("product_" + std::to_string(&product - kMmas.data()), target, kWarpSize);
   const auto place = [&](const char* name, Type type, int count) {
     return b.parameter(name, Type::u64) +
            convert(Type::u64, b.thread_index() * count * bytes_of(type));
@@ -168,9 +167,9 @@ Kernel product_kernel(const WarpProduct& product, const Target& target) {
   const Type type = product.factor_type();
   const Values left = load(place("a", type, product.a_registers()), type, product.a_registers());
   const Values right = load(place("b", type, product.b_registers()), type, product.b_registers());
-  const Value out = place("sums", product.sum_type(), product.sums());
-  const Values sums =
-      b.multiply(product, left, right, load(out, product.sum_type(), product.sums()));
+  const Value out = place("sums", product.accumulator_type(), product.accumulators());
+  const Values sums = b.multiply(product, left, right,
+                                 load(out, product.accumulator_type(), product.accumulators()));
   for (int i = 0; const Value& sum : sums) b.store(out, {&sum, 1}, i++ * bytes_of(sum.type()));
   return std::move(b).finish();
 }
@@ -192,7 +191,7 @@ std::vector<std::shared_ptr<driver::Device>> devices_with(uint32_t features) {
 }
 
 TEST(WarpProducts, AgreeWithTheHost) {
-  for (const WarpProduct& product : kWarpProducts) {
+  for (const Mma& product : kMmas) {
     const Format format = std::array{kF16, kBf16, kF32, kF64}[static_cast<size_t>(product.factor)];
     const Format sum_format = format.bytes == 8 ? kF64 : kF32;
     const std::vector<double> a = whole_numbers(product.m * product.k, 1);
@@ -211,9 +210,9 @@ TEST(WarpProducts, AgreeWithTheHost) {
       }
       return to_bytes(own.bytes, bits);
     };
-    const Target target = find_target(product.features == kHopperProducts ? 90
-                                      : product.features == 0             ? 75
-                                                                          : 80)
+    const Target target = find_target(product.features == kHopperMma ? 90
+                                      : product.features == 0        ? 75
+                                                                     : 80)
                               .value();
     for (const auto& device : devices_with(product.features)) {
       EXPECT_EQ(run_kernel(*device, product_kernel(product, target), 1, {},
@@ -226,33 +225,33 @@ TEST(WarpProducts, AgreeWithTheHost) {
 }
 
 /// Lane i names row 31 - i of its input.
-Kernel loading_kernel(bool is_turned, const Target& target) {
-  Builder b(is_turned ? "load_turned" : "load", target, kWarpSize);
+Kernel loading_kernel(bool is_transposed, const Target& target) {
+  Builder b(is_transposed ? "load_turned" : "load", target, kWarpSize);
   const Value own = b.thread_index() * 16;
   const Value shared = b.shared_memory(16 + 16 * kWarpSize);
   b.store(shared + own,
           b.load(Type::u32, 4, b.parameter("in", Type::u64) + convert(Type::u64, own)), 16);
   b.barrier();
   b.store(b.parameter("out", Type::u64) + convert(Type::u64, own),
-          b.load_matrices(shared + (16 * 31 - own), 16, is_turned));
+          b.load_matrices(shared + (16 * 31 - own), 16, is_transposed));
   return std::move(b).finish();
 }
 
 TEST(MatrixLoads, DealOutRowsOrColumns) {
   Bits in(256);
   for (uint64_t i = 0; uint64_t & element : in) element = i++;
-  for (const bool is_turned : {false, true}) {
+  for (const bool is_transposed : {false, true}) {
     Bits expected;
     for (uint64_t lane = 0; lane < kWarpSize; ++lane) {
       for (uint64_t i = 0; i < 8; ++i) {
         uint64_t row = lane / 4;
         uint64_t column = lane % 4 * 2 + i % 2;
-        if (is_turned) std::swap(row, column);
+        if (is_transposed) std::swap(row, column);
         expected.push_back((31 - (i / 2 * 8 + row)) * 8 + column);
       }
     }
     for (const auto& device : devices_with(0)) {
-      EXPECT_EQ(from_bytes(2, run_kernel(*device, loading_kernel(is_turned, kTargets[0]), 1, {},
+      EXPECT_EQ(from_bytes(2, run_kernel(*device, loading_kernel(is_transposed, kTargets[0]), 1, {},
                                          {to_bytes(2, in), Bytes(512)})),
                 expected);
     }
@@ -263,7 +262,7 @@ using MatrixInstructions = WithPtxas;
 
 TEST_P(MatrixInstructions, AllAssemble) {
   std::vector kernels{loading_kernel(false, GetParam()), loading_kernel(true, GetParam())};
-  for (const WarpProduct& product : kWarpProducts) {
+  for (const Mma& product : kMmas) {
     if ((product.features & ~GetParam().features) == 0)
       kernels.push_back(product_kernel(product, GetParam()));
   }
@@ -279,12 +278,12 @@ class WarpgroupNotices : public WithPtxas {
     const Value descriptor = b.parameter("descriptor", Type::u64);
     const Value out = b.parameter("out", Type::u64);
     const Values sums = b.variables(zeros(b, Type::f32, 4));
-    warpgroup_fence(b);
-    add_product(kHalves, sums, descriptor, descriptor);
+    wgmma_fence(b);
+    wgmma(kHalves, sums, descriptor, descriptor);
     between(b, sums);
-    add_product(kHalves, sums, descriptor + 2, descriptor + 2);
-    commit_products(b);
-    wait_for_products(b, 0);
+    wgmma(kHalves, sums, descriptor + 2, descriptor + 2);
+    commit_wgmmas(b);
+    wait_for_wgmmas(b, 0);
     b.store(out, sums);
     return complaints_about(std::array{std::move(b).finish()});
   }

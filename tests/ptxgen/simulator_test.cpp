@@ -5,7 +5,7 @@
 #include <bit>
 #include <cfenv>
 
-#include "ptxgen/builder.hpp"
+#include "ptxgen/ir/builder.hpp"
 #include "ptxgen/sim/trap.hpp"
 
 namespace ocblas::ptxgen::sim {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "oracle/formats.hpp"
 #include "support/environment.hpp"
-#include "support/formats.hpp"
 
 namespace ocblas::test {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "batch.hpp"
-#include "support/catalogue.hpp"
-#include "support/inputs.hpp"
-#include "support/worst.hpp"
+#include "oracle/catalogue.hpp"
+#include "oracle/inputs.hpp"
+#include "oracle/worst.hpp"
 
 namespace ocblas::test {
 namespace {

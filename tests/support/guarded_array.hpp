@@ -6,7 +6,7 @@
 #include <random>
 
 #include "ocblas/ocblas.hpp"
-#include "support/formats.hpp"
+#include "oracle/formats.hpp"
 
 namespace ocblas::test {
 

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "ptxgen/printer.hpp"
+#include "ptxgen/print/printer.hpp"
 #include "support/environment.hpp"
 
 namespace ocblas::test {

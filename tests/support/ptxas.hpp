@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "ptxgen/kernel.hpp"
+#include "ptxgen/ir/kernel.hpp"
 
 namespace ocblas::test {
 

@@ -8,8 +8,8 @@
 #include <numeric>
 #include <random>
 
+#include "ptxgen/ir/verifier.hpp"
 #include "ptxgen/sim/simulator.hpp"
-#include "ptxgen/verifier.hpp"
 #include "templates/language/launches.hpp"
 #include "templates/reduce/emit.hpp"
 #include "templates/reduce/plan.hpp"

@@ -3,12 +3,12 @@
 #include <bit>
 #include <numeric>
 
-#include "ptxgen/printer.hpp"
+#include "oracle/catalogue.hpp"
+#include "oracle/inputs.hpp"
+#include "ptxgen/ir/verifier.hpp"
+#include "ptxgen/print/printer.hpp"
 #include "ptxgen/sim/simulator.hpp"
-#include "ptxgen/verifier.hpp"
-#include "support/catalogue.hpp"
 #include "support/environment.hpp"
-#include "support/inputs.hpp"
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
 #include "templates/elementwise/named.hpp"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "oracle/formats.hpp"
 #include "ptxgen/text.hpp"
-#include "support/formats.hpp"
 #include "templates/gemm/plan.hpp"
 
 /// Products for the planner, and what they come to.

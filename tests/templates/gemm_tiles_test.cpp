@@ -170,7 +170,7 @@ TEST_P(SimulatedTiles, AreExact) {
   const Family& family = std::get<0>(GetParam());
   const size_t products = std::get<1>(GetParam());
   ptxgen::Target target = ptxgen::find_target(family.sm).value();
-  target.features &= ~uint32_t{ptxgen::kWarpgroups};
+  target.features &= ~uint32_t{ptxgen::kWgmma};
   const Cases cases = cheapest_by_tile(std::get<2>(GetParam()), 4000, [&](std::mt19937& random) {
     const int64_t m = one_of(random, {13, 61, 125, 251});
     const int64_t n = one_of(random, {29, 60, 61, 124, 125, 252, 253, 509});

@@ -10,9 +10,9 @@
 #include "dump/metadata.hpp"
 #include "dump/samples.hpp"
 #include "dump/selection.hpp"
-#include "ptxgen/printer.hpp"
+#include "ptxgen/ir/verifier.hpp"
+#include "ptxgen/print/printer.hpp"
 #include "ptxgen/sim/simulator.hpp"
-#include "ptxgen/verifier.hpp"
 #include "support/ptxas.hpp"
 
 namespace ocblas::test {

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "support/catalogue.hpp"
+#include "oracle/catalogue.hpp"
 #include "support/environment.hpp"
 
 namespace ocblas::test {

@@ -7,7 +7,7 @@
 
 #include "metadata.hpp"
 #include "ocblas/ocblas.h"
-#include "ptxgen/printer.hpp"
+#include "ptxgen/print/printer.hpp"
 #include "ptxgen/text.hpp"
 #include "selection.hpp"
 #include "templates/operations.hpp"

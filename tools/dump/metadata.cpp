@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "ptxgen/printer.hpp"
+#include "ptxgen/ir/verifier.hpp"
+#include "ptxgen/print/printer.hpp"
 #include "ptxgen/text.hpp"
-#include "ptxgen/verifier.hpp"
 #include "templates/elements.hpp"
 #include "templates/operations.hpp"
 #include "templates/source/printer.hpp"

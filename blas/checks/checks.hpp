@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "blas/runtime/handle.hpp"
+#include "templates/dtype.hpp"
+
+/// The checks behind "a refused call has written nothing". Each throws Refusal.
+namespace ocblas::blas {
+
+/// A caller's contiguous array of at least one element.
+struct Array {
+  Array() = default;
+  Array(std::string_view its_name, const void* its_data, templates::DType its_dtype,
+        uint64_t its_count, driver::Access its_access)
+      : name(its_name), data(its_data), count(its_count), dtype(its_dtype), access(its_access) {
+    if (__builtin_mul_overflow(count, element_bytes(), &bytes)) bytes = ~uint64_t{0};
+  }
+
+  uint64_t address() const { return reinterpret_cast<uintptr_t>(data); }
+  uint64_t element_bytes() const { return static_cast<uint64_t>(bytes_of(dtype)); }
+
+  std::string_view name;
+  const void* data;
+  uint64_t count;
+  uint64_t bytes;  ///< the largest uint64_t, if they are more
+  templates::DType dtype;
+  driver::Access access;
+};
+
+templates::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype);
+
+void check_supported(templates::DType dtype, templates::DTypeSet supported,
+                     std::string_view name = "dtype");
+
+void check_size(std::string_view name, int64_t size);
+
+/// That it is not null, and is aligned to its elements.
+void check_address(const Array& array);
+
+/// That a kernel may access all of each.
+void check_device_arrays(const Call& call, std::span<const Array> arrays);
+
+/// That a copy may access all of it, on the device or on the host.
+void check_copy_array(const Call& call, const Array& array);
+
+/// That `output` is the very same elements as `input`, or shares none with it.
+void check_overlap(const Array& output, const Array& input);
+
+/// For what would wait for the stream, or otherwise ruin a capture.
+void check_not_capturing(const Call& call, std::string_view action);
+
+}  // namespace ocblas::blas

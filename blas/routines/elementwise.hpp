@@ -1,0 +1,25 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "blas/routines/scalars.hpp"
+#include "ocblas/ocblas.h"
+#include "templates/operations.hpp"
+
+namespace ocblas::blas {
+
+struct ElementwiseArguments {
+  ocblas_dtype_t dtype;
+  ocblas_dtype_t result;
+  int64_t n;
+  std::initializer_list<Scalar> scalars;
+  std::initializer_list<const void*> inputs;
+  void* out;
+};
+
+/// Checks, plans and launches a named operation. A warm call allocates nothing.
+ocblas_status_t run_elementwise(const char* function, ocblas_handle_t handle,
+                                const templates::Operation& operation,
+                                const ElementwiseArguments& arguments) noexcept;
+
+}  // namespace ocblas::blas

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <bit>
+
+#include "blas/checks/checks.hpp"
+
+/// The vectors, matrices and scalars of the BLAS routines, as an expression's arguments. Faults
+/// throw Refusal.
+namespace ocblas::blas {
+
+template <class Real>
+inline constexpr templates::DType kDTypeOf = sizeof(Real) == 4 ? templates::DType::f32
+                                                               : templates::DType::f64;
+
+/// An argument, with the tensor that it may point at. It lives for one call.
+class Operand {
+ public:
+  Operand(const char* name, double value) : arg_(OCBLAS_REAL(name, value)) {}
+  Operand(const char* name, const ocblas_tensor_t& tensor)
+      : arg_(OCBLAS_TENSOR(name, nullptr)), tensor_(tensor) {}
+
+  ocblas_arg_t arg() const { return {arg_.name, arg_.kind, &tensor_, arg_.real, 0}; }
+
+  /// Stands a vector across the columns of a matrix, where it would run down them.
+  Operand across() const;
+
+ private:
+  ocblas_arg_t arg_;
+  ocblas_tensor_t tensor_{};
+};
+
+/// `data` is the lowest address, whatever the increment's sign. n is positive.
+Operand vector_operand(const Call& call, const char* name, templates::DType dtype, int64_t n,
+                       const void* data, int64_t increment);
+
+/// The two vectors of a level 1 routine.
+template <class Real>
+struct Pair {
+  Operand x(const Call& call) const {
+    return vector_operand(call, "x", kDTypeOf<Real>, n, x_data, incx);
+  }
+  Operand y(const Call& call) const {
+    return vector_operand(call, "y", kDTypeOf<Real>, n, y_data, incy);
+  }
+
+  int64_t n;
+  const Real* x_data;
+  int64_t incx;
+  const Real* y_data;
+  int64_t incy;
+};
+
+/// Column-major.
+Operand matrix_operand(const char* name, templates::DType dtype, int64_t rows, int64_t columns,
+                       const void* data, int64_t leading);
+
+Operand device_scalar(const char* name, templates::DType dtype, const void* data);
+
+/// That the host may access these numbers. Device memory there is the usual slip.
+void check_host_array(const Call& call, const Array& array);
+
+/// Read in the default floating-point environment, where a subnormal is not taken for zero.
+double host_number(const float* number);
+double host_number(const double* number);
+
+template <class Real>
+double host_scalar(const Call& call, const char* name, const Real* scalar) {
+  check_host_array(call, {name, scalar, kDTypeOf<Real>, 1, driver::Access::read});
+  return host_number(scalar);
+}
+
+/// By the handle's pointer mode.
+template <class Real>
+Operand scalar_operand(const Call& call, const char* name, const Real* scalar) {
+  return call.scalars_on_device ? device_scalar(name, kDTypeOf<Real>, scalar)
+                                : Operand(name, host_scalar(call, name, scalar));
+}
+
+/// By its bits, so that the host's floating-point mode has no say.
+inline bool is_host_value(const Operand& scalar, double value) {
+  const ocblas_arg_t arg = scalar.arg();
+  return arg.kind == OCBLAS_ARG_REAL &&
+         std::bit_cast<uint64_t>(arg.real) == std::bit_cast<uint64_t>(value);
+}
+
+inline bool is_host_zero(const Operand& scalar) {
+  return is_host_value(scalar, 0.0) || is_host_value(scalar, -0.0);
+}
+
+void check_increment(std::string_view name, int64_t increment);
+void check_leading_dimension(std::string_view name, int64_t leading, int64_t rows);
+
+}  // namespace ocblas::blas

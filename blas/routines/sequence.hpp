@@ -1,0 +1,59 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "blas/routines/operands.hpp"
+#include "templates/sequence/emit.hpp"
+
+/// The level 1 routines with an output whose increment is 0. Faults throw Refusal.
+namespace ocblas::blas {
+
+using templates::sequence::Routine;
+
+struct NamedScalar {
+  const char* name;
+  const void* data;  ///< where the pointer mode says
+};
+
+/// The two vectors of such a call, checked.
+class Sequence {
+ public:
+  /// Returns true if the routine writes some element more than once.
+  template <class Real>
+  static bool is_needed(const Pair<Real>& pair, bool writes_x) {
+    return pair.n > 1 && (pair.incy == 0 || (writes_x && pair.incx == 0));
+  }
+
+  template <class Real>
+  Sequence(const Call& call, const Pair<Real>& pair, bool writes_x)
+      : call_(call),
+        n_(static_cast<uint64_t>(pair.n)),
+        x_(vector("x", kDTypeOf<Real>, pair.x_data, pair.incx, writes_x)),
+        y_(vector("y", kDTypeOf<Real>, pair.y_data, pair.incy, true)) {
+    check();
+  }
+
+  /// Makes one launch.
+  void run(Routine routine, std::initializer_list<NamedScalar> scalars) const;
+
+ private:
+  struct Vector {
+    uint64_t first() const;
+    bool has_element_at(const void* data) const;
+
+    Array array;  ///< from the lowest element to the highest
+    int64_t increment;
+  };
+
+  Vector vector(const char* name, templates::DType dtype, const void* data, int64_t increment,
+                bool is_written) const;
+  void check() const;
+  uint64_t argument_for(const NamedScalar& scalar) const;
+
+  const Call& call_;
+  uint64_t n_;
+  Vector x_;
+  Vector y_;
+};
+
+}  // namespace ocblas::blas

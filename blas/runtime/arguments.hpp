@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "blas/checks/tensor.hpp"
+#include "blas/runtime/expression.hpp"
+#include "templates/language/steps.hpp"
+
+namespace ocblas::blas {
+
+/// A call's arguments, matched with an expression's variables. It allocates only when it is made.
+class Arguments final : public language::CallTensors {
+ public:
+  explicit Arguments(const Expression& expression);
+
+  /// Throws Refusal.
+  void bind(std::span<const ocblas_arg_t> args);
+  /// After a `bind` that passed: takes the new addresses and scalars, if nothing else differs. The
+  /// addresses must also be aligned, and equal to each other, as they were. If not, `bind` again.
+  bool refresh(std::span<const ocblas_arg_t> args);
+
+  std::span<const Tensor> tensors() const { return tensors_; }
+  const Tensor& tensor(language::VariableId variable) const {
+    return tensors_[values_[variable].bits];
+  }
+
+  const templates::View& view_of(language::VariableId variable) const override {
+    return tensor(variable).view;
+  }
+  bool has_work(const Stage& stage) const override {
+    const language::Storage output = stage.arrays[stage.inputs];
+    return output.is_temporary || !tensor(output.id).is_empty;
+  }
+  const language::Sizes& sizes() const override { return sizes_; }
+
+  // By variable.
+  std::span<const language::Binding> bindings() const { return bindings_; }
+  std::span<const templates::Number> scalars() const { return values_; }
+
+ private:
+  struct Position {
+    const char* name;
+    int32_t kind;
+    language::VariableId variable;
+  };
+
+  void bind_one(const ocblas_arg_t& arg);
+  void relate_to(const Tensor& output);
+  language::VariableId id_of(const Tensor& tensor) const;
+  uint32_t tensors_at(uint64_t address) const;
+
+  const Expression& expression_;
+  std::vector<Position> positions_;
+  std::vector<language::Binding> bindings_;
+  std::vector<templates::Number> values_;  ///< a scalar, or a tensor's place
+  std::vector<Tensor> tensors_;
+  language::Sizes sizes_;
+  std::vector<std::pair<const Tensor*, uint32_t>> outputs_;  ///< with tensors_at each
+};
+
+}  // namespace ocblas::blas

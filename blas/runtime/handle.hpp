@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+
+#include "blas/checks/error.hpp"
+#include "blas/runtime/l2_direction.hpp"
+#include "blas/runtime/registry.hpp"
+#include "blas/runtime/retired_streams.hpp"
+#include "blas/runtime/workspace.hpp"
+#include "driver/device.hpp"
+
+namespace ocblas::blas {
+
+/// What an ocblas_handle_t stands for.
+struct HandleState {
+  using Id = ocblas_handle_t;
+  static constexpr std::string_view kKind = "handle";
+
+  std::shared_ptr<driver::Device> device;
+  std::shared_ptr<RetiredStreams> retired_streams;
+  std::atomic<driver::Stream> stream = nullptr;
+  /// Equals `stream` once that has been destroyed through another handle.
+  std::atomic<driver::Stream> destroyed_stream = nullptr;
+  std::atomic<ocblas_pointer_mode_t> pointer_mode = OCBLAS_POINTER_MODE_HOST;
+  std::atomic<ocblas_math_t> math_mode = OCBLAS_MATH_DEFAULT;
+  std::array<std::atomic<bool>, 2> options{true, true};  ///< by ocblas_option_t
+  std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
+  WorkspaceSetting workspace;
+  Trail trail;
+  std::mutex launching;
+};
+
+using Handles = Registry<HandleState>;
+
+/// Of a fixed size, so that it allocates nothing and still works in a static destructor.
+struct PointerModeStack {
+  std::array<ocblas_pointer_mode_t, 16> modes{};
+  size_t depth = 0;
+};
+inline constinit thread_local PointerModeStack thread_pointer_modes;
+
+inline ocblas_pointer_mode_t pointer_mode_for(const HandleState& handle) {
+  const auto& [modes, depth] = thread_pointer_modes;
+  return depth == 0 ? handle.pointer_mode.load() : modes[depth - 1];
+}
+
+[[noreturn]] void refuse_destroyed_stream(driver::Stream stream);
+
+/// One call of the API: the handle's settings as they were at its start, and its context current.
+struct Call {
+  explicit Call(ocblas_handle_t h)
+      : pin(Handles::find(h)),
+        handle(*pin),
+        device(*handle.device),
+        stream(handle.stream),
+        pointer_checks(handle.options[OCBLAS_OPTION_POINTER_CHECKS]),
+        dependent_launch(handle.options[OCBLAS_OPTION_DEPENDENT_LAUNCH]),
+        scalars_on_device(pointer_mode_for(handle) == OCBLAS_POINTER_MODE_DEVICE),
+        allows_tf32(handle.math_mode == OCBLAS_MATH_TF32) {
+    if (stream != nullptr && stream == handle.destroyed_stream) refuse_destroyed_stream(stream);
+  }
+
+  void count(ocblas_counter_t counter) const {
+    handle.counters[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);
+  }
+
+  /// Asks the device once.
+  bool is_capturing() const {
+    if (!capturing) capturing = device->is_capturing(stream);
+    return *capturing;
+  }
+
+  /// While it lasts, no other call on the handle launches into this stream. Take any Scratch first.
+  std::unique_lock<std::mutex> take_turn() const {
+    if (driver::is_per_thread(stream)) return {};
+    return std::unique_lock(handle.launching);
+  }
+
+  const Handles::Pin pin;
+  HandleState& handle;
+  const driver::ActiveDevice device;
+  driver::Stream stream;
+  bool pointer_checks;
+  bool dependent_launch;
+  bool scalars_on_device;
+  bool allows_tf32;
+  mutable std::optional<bool> capturing;
+};
+
+}  // namespace ocblas::blas

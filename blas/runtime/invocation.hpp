@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "blas/runtime/arguments.hpp"
+#include "blas/runtime/handle.hpp"
+#include "templates/language/steps.hpp"
+
+namespace ocblas::blas {
+
+using language::Step;
+using templates::Hardware;
+
+enum class Goal : uint8_t { prepare, run };
+
+/// Runs one expression, for one thread at a time. A program mostly repeats its shapes, so what
+/// follows from them alone is kept from call to call; memory is checked anew each time. A warm call
+/// allocates nothing, unless it has hundreds of scalar terms.
+class Invocation {
+ public:
+  explicit Invocation(Expression& expression) : expression_(expression), arguments_(expression) {}
+
+  void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal);
+
+ private:
+  struct Claim;
+
+  void check_shapes() const;
+  void plan(const Hardware& hardware);
+  /// These give false, and have launched nothing, if a kernel's clusters are too large to run.
+  bool perform(const Call& call, Step& step, Goal goal, std::optional<Claim>& claim) const;
+  bool perform_all(const Call& call, Goal goal);
+
+  Expression& expression_;
+  Arguments arguments_;
+  const Compiled* compiled_ = nullptr;
+  language::ScalarRange range_ = language::ScalarRange::moderate;  ///< of `compiled_`
+  std::vector<uint64_t> terms_;
+  std::optional<Hardware> planned_for_;  ///< nothing while there is no plan for these arguments
+  int max_cluster_blocks_ = 1;           ///< of the plan
+  language::Steps steps_;
+};
+
+}  // namespace ocblas::blas

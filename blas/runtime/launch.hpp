@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "blas/runtime/handle.hpp"
+
+namespace ocblas::blas {
+
+/// Generates and loads a kernel, and counts and logs it.
+std::unique_ptr<driver::LoadedKernel> load_new_kernel(
+    const Call& call, const std::function<ptxgen::Kernel()>& generate);
+
+/// The spec's kernel, from the cache or else from its family's `emit`. It stays for good.
+template <class Spec>
+const driver::LoadedKernel& kernel_for(const Call& call, const Spec& spec) {
+  return call.device->kernels().get(
+      spec, [&] { return load_new_kernel(call, [&] { return emit(spec); }); });
+}
+
+/// Refuses a grid larger than a GPU takes.
+uint32_t checked_blocks(int64_t blocks, int64_t n);
+
+/// For a caller that holds `Call::take_turn`.
+void launch_in_turn(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
+                    std::span<const uint64_t> arguments);
+
+/// A call's only launch.
+inline void launch(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
+                   std::span<const uint64_t> arguments) {
+  const auto turn = call.take_turn();
+  launch_in_turn(call, kernel, blocks, arguments);
+}
+
+}  // namespace ocblas::blas

@@ -1,0 +1,35 @@
+#include "blas/runtime/scratch.hpp"
+
+#include <bit>
+
+#include "templates/hardware.hpp"
+
+namespace ocblas::blas {
+namespace {
+
+using driver::ScratchPool;
+
+static_assert(templates::kMaxTickets * sizeof(uint32_t) == ScratchPool::kTicketBytes);
+
+/// Empty if the call cannot use the caller's workspace.
+Workspace usable_workspace(const Call& call, size_t bytes) {
+  const Workspace workspace = call.handle.workspace.get();
+  const size_t padding = start_of(workspace) - std::bit_cast<uint64_t>(workspace.data);
+  if (bytes == 0 || workspace.bytes < padding || workspace.bytes - padding < bytes) return {};
+  // Graphs, and the per-thread streams of several threads, run beside each other.
+  if (workspace.stream != call.stream || driver::is_per_thread(call.stream) ||
+      call.is_capturing()) {
+    return {};
+  }
+  check_workspace(call, workspace.data, padding + bytes);
+  return workspace;
+}
+
+}  // namespace
+
+Scratch::Scratch(const Call& call, size_t bytes)
+    : workspace_(usable_workspace(call, bytes)),
+      lease_(call.device->scratch().lease(*call.handle.device, call.stream, call.is_capturing(),
+                                          workspace_.bytes != 0 ? 0 : bytes)) {}
+
+}  // namespace ocblas::blas

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "ptxgen/ir/target.hpp"
+#include "ptxgen/ir/type.hpp"
+
+/// The tensor cores' instructions.
+namespace ocblas::ptxgen {
+
+/// What a factor's elements are.
+enum class MmaType : uint8_t { f16, bf16, tf32, f64 };
+
+constexpr std::string_view name_of(MmaType factor) {
+  constexpr std::array<std::string_view, 4> kNames{"f16", "bf16", "tf32", "f64"};
+  return kNames[static_cast<size_t>(factor)];
+}
+
+constexpr int bytes_of(MmaType factor) {
+  return factor == MmaType::f64 ? 8 : factor == MmaType::tf32 ? 4 : 2;
+}
+
+/// One warp's D = A B + C, where A is m by k and B is k by 8.
+struct Mma {
+  constexpr Type factor_type() const { return factor == MmaType::f64 ? Type::f64 : Type::u32; }
+  constexpr Type accumulator_type() const { return factor == MmaType::f64 ? Type::f64 : Type::f32; }
+  /// The elements in one register of a factor.
+  constexpr int packed() const { return bytes_of(factor) == 2 ? 2 : 1; }
+  // In each lane.
+  constexpr int a_registers() const { return m * k / packed() / kWarpSize; }
+  constexpr int b_registers() const { return 8 * k / packed() / kWarpSize; }
+  constexpr int accumulators() const { return m * 8 / kWarpSize; }
+
+  MmaType factor;
+  int m;
+  int k;
+  uint32_t features;
+};
+
+/// For each kind of factor, the larger come first.
+inline constexpr std::array<Mma, 6> kMmas{{
+    {MmaType::f16, 16, 16, kAmpereMma},
+    {MmaType::f16, 16, 8, 0},
+    {MmaType::bf16, 16, 16, kAmpereMma},
+    {MmaType::tf32, 16, 8, kAmpereMma},
+    {MmaType::f64, 16, 8, kHopperMma},
+    {MmaType::f64, 8, 4, kAmpereMma},
+}};
+
+/// Null if the target has none.
+constexpr const Mma* best_mma(MmaType factor, const Target& target) {
+  for (const Mma& product : kMmas) {
+    if (product.factor == factor && (product.features & ~target.features) == 0) return &product;
+  }
+  return nullptr;
+}
+
+/// Four warps' D += A B from shared memory, where A is 64 by 32 bytes. The width follows from D.
+struct Wgmma {
+  static Wgmma from_bits(int32_t bits) {
+    return {static_cast<MmaType>(bits & 3), (bits & 4) != 0, (bits & 8) != 0};
+  }
+  int32_t bits() const {
+    return static_cast<int32_t>(factor) | (is_a_transposed ? 4 : 0) | (is_b_transposed ? 8 : 0);
+  }
+
+  MmaType factor;
+  bool is_a_transposed;  ///< k is not its contiguous index; only for 16-bit factors
+  bool is_b_transposed;
+};
+
+}  // namespace ocblas::ptxgen

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "ptxgen/ir/type.hpp"
+
+namespace ocblas::ptxgen {
+
+// clang-format off
+enum class Opcode : uint8_t {
+  copy, add, sub, mul, mul_high, div, fma, sqrt, neg, abs, min, max, min_nan, max_nan, copysign,
+  floor, ceil, round, trunc, rcp_approx, rsqrt_approx, ex2_approx, lg2_approx,
+  bit_and, bit_or, bit_xor, bit_not, shl, shr, funnel_shr, permute,
+  eq, ne, lt, le, select,
+  convert, convert_toward_zero, to_tf32, pair_to_f16, pair_to_bf16, join, split,
+  thread_index, block_index, shared_base, constant_base, parameter, tensor_map,
+  load_global, load_shared, load_constant, store_global, store_shared, send_to_peer,
+  shuffle, elect, peer_address, take_ticket, call,
+  load_matrices, load_transposed_matrices, mma, wgmma,
+  prefetch, barrier, warp_barrier, wait_for_previous_grid,
+  copy_element, copy_vector, commit_copies, wait_for_copies,
+  cluster_arrive, cluster_wait, init_mbarrier, publish_mbarriers, expect_bytes, arrive, wait_for_mbarrier,
+  prefetch_tensor_map, load_tile, load_tile_to_all, store_tile, commit_tiles, wait_for_tiles, publish_shared,
+  wgmma_fence, commit_wgmmas, wait_for_wgmmas, take_registers, yield_registers,
+  assign, loop, repeat_if, if_, else_, end_if,
+};
+// clang-format on
+
+/// How an instruction's operand and result types relate. T is one of the opcode's `types`. Those
+/// before `load` are pure.
+enum class Signature : uint8_t {
+  uniform,       ///< T... -> T
+  shift,         ///< T, u32 -> T
+  compare,       ///< T, T -> pred
+  select,        ///< T, T, pred -> T
+  convert,       ///< T -> another type
+  convert_pair,  ///< T high, T low -> a u32 that holds both as 16-bit floats
+  join,          ///< low, high -> T
+  split,         ///< T -> low, high
+  source,        ///< -> T
+  load,          ///< address -> 1, 2 or 4 of T
+  store,         ///< address, 1, 2 or 4 of T ->
+  send,          ///< address, 1, 2 or 4 of T, an mbarrier ->
+  exchange,      ///< T, u32 -> u32, with other threads or memory
+  vote,          ///< -> pred, with other threads
+  call,          ///< any number of any of the types -> T
+  matrix,        ///< by matrix.hpp
+  fixed,         ///< by fixed_forms.hpp
+  effect,        ///< T... ->
+};
+
+struct OpcodeInfo {
+  Opcode opcode;
+  std::string_view name;
+  Signature signature;
+  int arity = 0;
+  TypeSet types{};
+};
+
+std::span<const OpcodeInfo> all_opcodes();
+const OpcodeInfo& info_of(Opcode opcode);
+
+/// Whether the instruction only computes its results, so that it may be moved or dropped.
+bool is_pure(Opcode opcode);
+
+constexpr bool opens_scope(Opcode opcode) {
+  return opcode == Opcode::if_ || opcode == Opcode::else_ || opcode == Opcode::loop;
+}
+
+constexpr bool closes_scope(Opcode opcode) {
+  return opcode == Opcode::else_ || opcode == Opcode::end_if || opcode == Opcode::repeat_if;
+}
+
+constexpr bool accesses_global(Opcode opcode) {
+  return opcode == Opcode::load_global || opcode == Opcode::store_global ||
+         opcode == Opcode::take_ticket || opcode == Opcode::copy_element ||
+         opcode == Opcode::copy_vector ||
+         (opcode >= Opcode::load_tile && opcode <= Opcode::store_tile);
+}
+
+/// Whether all the threads of a block, or of a cluster, stop here.
+constexpr bool is_barrier(Opcode opcode) {
+  return opcode == Opcode::barrier || opcode == Opcode::cluster_wait ||
+         opcode == Opcode::wait_for_mbarrier;
+}
+
+}  // namespace ocblas::ptxgen

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace ocblas::ptxgen {
+
+enum Feature : uint32_t {
+  kBf16Convert = 1U << 0,
+  kPairConvert = 1U << 1,
+  kNanMinMax = 1U << 2,
+  kDependentLaunch = 1U << 3,
+  kClusters = 1U << 4,  ///< and mbarriers
+  kAsyncCopies = 1U << 5,
+  kAmpereMma = 1U << 6,
+  kHopperMma = 1U << 7,
+  kWgmma = 1U << 8,  ///< wgmma and TMA, as sm_90a has them and no later GPU
+};
+
+inline constexpr int kWarpSize = 32;
+inline constexpr int kMaxBlockThreads = 1024;
+inline constexpr int kMaxClusterBlocks = 8;
+inline constexpr int64_t kMaxGridBlocks = (int64_t{1} << 31) - 1;
+/// For kernels with clusters or warpgroups. st.async, for one, is younger than sm_90.
+inline constexpr int kClusterPtxVersion = 81;
+inline constexpr int kClusterCudaVersion = 12010;
+
+/// Generators ask for features and never compare `sm`, because later targets drop instructions.
+struct Target {
+  int sm;            ///< 10 major + minor
+  int ptx_version;   ///< the lowest that knows this target, as 10 major + minor
+  int cuda_version;  ///< the first driver that loads that PTX, as 1000 major + 10 minor
+  uint32_t features;
+  int shared_kib;  ///< the most that a block may have
+
+  bool operator==(const Target&) const = default;
+  constexpr bool has(Feature feature) const { return (features & feature) != 0; }
+};
+
+inline constexpr uint32_t kAmpereFeatures =
+    kBf16Convert | kPairConvert | kNanMinMax | kAsyncCopies | kAmpereMma;
+inline constexpr uint32_t kHopperFeatures =
+    kAmpereFeatures | kDependentLaunch | kClusters | kHopperMma;
+
+inline constexpr std::array<Target, 7> kTargets{{
+    {75, 63, 10000, 0, 64},
+    {80, 70, 11000, kAmpereFeatures, 163},
+    {86, 71, 11010, kAmpereFeatures, 99},
+    {89, 78, 11080, kAmpereFeatures, 99},
+    {90, 78, 11080, kHopperFeatures | kWgmma, 227},
+    {100, 86, 12070, kHopperFeatures, 227},
+    {120, 87, 12080, kHopperFeatures, 99},
+}};
+
+constexpr std::optional<Target> find_target(int sm) {
+  for (const Target& target : kTargets) {
+    if (target.sm == sm) return target;
+  }
+  return std::nullopt;
+}
+
+/// The newest target that a GPU runs and its driver compiles. Plain targets compile forward.
+constexpr std::optional<Target> best_target(int device_sm, int driver_cuda_version,
+                                            int max_sm = kTargets.back().sm) {
+  std::optional<Target> best;
+  for (const Target& target : kTargets) {
+    if (target.sm <= std::min(device_sm, max_sm) && target.cuda_version <= driver_cuda_version)
+      best = target;
+  }
+  if (best && driver_cuda_version < kClusterCudaVersion)
+    best->features &= ~uint32_t{kClusters | kWgmma};
+  if (best && best->sm != device_sm) best->features &= ~uint32_t{kWgmma};
+  return best;
+}
+
+}  // namespace ocblas::ptxgen

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "ocblas/ocblas.hpp"
+#include "oracle/judge.hpp"
+
+/// Every operation as a user sees it: its C functions, its types and its promised error.
+namespace ocblas::test {
+
+struct CallArguments {
+  Problem problem;
+  int64_t n;
+  std::vector<const void*> inputs;
+  void* out;
+};
+
+/// In ULP.
+struct Bounds {
+  double full;
+  double half = 0.55;
+};
+
+struct OperationCase {
+  using Caller = std::function<ocblas_status_t(ocblas_handle_t, const CallArguments&)>;
+  using Scalars = std::array<double, 2>;
+
+  std::string name;
+  Op op;
+  size_t inputs;
+  Caller call;               ///< the _ex form
+  Caller call_plain;         ///< the f32 form
+  ocblas_dtype_t last_type;  ///< it takes the types up to this one
+  Bounds bounds;
+  std::vector<Scalars> scalars{Scalars{}};  ///< to try on floats
+  bool narrows = false;                     ///< from f32 to the 16-bit types
+
+  /// With the first scalars.
+  Problem problem(const Format& from, const Format& to) const;
+  Problem problem(const Format& format) const { return problem(format, format); }
+  /// In every type, and for a cast between every two.
+  std::vector<Problem> problems(bool all_scalars = false) const;
+  /// "add f16", "cast f32 to i8"
+  std::string describe(const Problem& problem) const;
+};
+
+const std::vector<OperationCase>& catalogue();
+/// The inexact operations as expressions that read f32 and store 16 bits, which takes their cheap
+/// forms over inputs that no named call gives them.
+const std::vector<OperationCase>& narrowing_catalogue();
+const OperationCase& operation_named(std::string_view name);
+
+inline double ulp_error(const Format& format, uint64_t bits, Wide exact) {
+  return static_cast<double>(distance<Wide>(format, format.decode(bits), exact, true) /
+                             format.ulp(exact));
+}
+
+/// n results for these inputs, from freshly allocated arrays.
+Bits evaluate(const Handle& handle, const Problem& problem, const OperationCase::Caller& call,
+              const std::vector<Bits>& inputs, size_t n);
+
+}  // namespace ocblas::test

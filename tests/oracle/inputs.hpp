@@ -1,0 +1,20 @@
+#pragma once
+
+#include "oracle/judge.hpp"
+
+/// Seeded inputs for accuracy tests.
+namespace ocblas::test {
+
+/// Zeros, infinities, NaN, the ends of each range, and their neighbours.
+Bits special_values(const Format& format);
+
+/// A mix of any bit patterns, and so of all exponents, with values near 1 and out to where exp
+/// overflows.
+Bits random_values(const Format& format, size_t count, uint64_t seed);
+
+/// `arrays` inputs of equal length, at least one: `count` random elements, every combination of
+/// special values, and the values at which functions cross zero, overflow, underflow or change
+/// method, with their neighbours.
+std::vector<Bits> sample_inputs(const Problem& problem, size_t arrays, size_t count);
+
+}  // namespace ocblas::test
