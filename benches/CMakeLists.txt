@@ -1,6 +1,6 @@
 add_library(bench_support STATIC fusion.cpp fusion_cases.cpp report.cpp workspace.cpp)
 target_link_libraries(bench_support PUBLIC
-  test_catalogue ocblas_templates ocblas_driver nlohmann_json::nlohmann_json)
+  test_catalogue ocblas_compiler ocblas_driver nlohmann_json::nlohmann_json)
 
 # What needs a process of its own: first calls, and a count of all heap allocations.
 add_executable(bench_probe probe.cpp ../tests/support/heap_counter.cpp)

@@ -60,6 +60,7 @@ class Meter {
     run_.report.add({name, "GB/s", speeds[0], "copy", speeds[1], Row::Goal::speedup, targets.copy});
     if (!targets.pytorch) return;
 
+    const double copy_speed = speeds[1];
     std::optional<double> theirs;
     if (run_.pytorch != nullptr) {
       speeds = medians_in_turn(
@@ -69,8 +70,8 @@ class Meter {
                     }});
       theirs = speeds[1];
     }
-    run_.report.add(
-        {name, "GB/s", speeds[0], "PyTorch", theirs, Row::Goal::speedup, targets.pytorch});
+    run_.report.add({name, "GB/s", speeds[0], "PyTorch", theirs, Row::Goal::speedup,
+                     *targets.pytorch * level_with(theirs, copy_speed)});
   }
 
  private:

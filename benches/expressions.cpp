@@ -52,8 +52,8 @@ void measure(Run& run, const std::vector<Fusion>& cases, std::optional<double> t
     run.report.add(
         {fusion.name, "GB/s", speeds.ours, "copy", speeds.copy, Row::Goal::speedup, target});
     if (!beside_pytorch) continue;
-    run.report.add(
-        {fusion.name, "GB/s", speeds.ours, "compiled", speeds.peer, Row::Goal::speedup, 1});
+    run.report.add({fusion.name, "GB/s", speeds.ours, "compiled", speeds.peer, Row::Goal::speedup,
+                    level_with(speeds.peer, speeds.copy)});
   }
 }
 

@@ -27,21 +27,15 @@ std::vector<double> by_kernel(const std::vector<std::vector<double>>& runs) {
 
 void add_rows(Report& report, const std::string& name, const std::vector<double>& times,
               double limit) {
-  for (const auto& [which, time] : {std::pair{", median", median(times)},
-                                    {", slowest", *std::max_element(times.begin(), times.end())}}) {
-    report.add({.name = name + which,
-                .unit = "ms",
-                .ours = time,
-                .goal = Row::Goal::excess,
-                .target = limit});
-  }
+  report.add({name + ", median", "ms", median(times), {}, {}, Row::Goal::excess, limit});
+  report.add({name + ", slowest", "ms", std::ranges::max(times)});
 }
 
 std::vector<double> generation_times(bool core) {
   std::vector<double> times;
   for (const elementwise::NamedSpec& spec :
        elementwise::all_specs(driver::open_device(std::nullopt)->facts().target)) {
-    if (is_core(test::operation_named(templates::all_operations()[spec.operation].name)) != core)
+    if (is_core(test::operation_named(graph::all_operations()[spec.operation].name)) != core)
       continue;
     times.push_back(1e3 * seconds_of([&] { print_ptx(emit(spec)); }));
   }

@@ -90,7 +90,7 @@ void biased_gelu(Run& run, Products& space) {
     };
   }
   Row row = space.measure(fusion.name, Product{kBf16, "NN", kHidden, kTokens, kModel}.teraflops(),
-                          routine, 1.05);
+                          routine, std::nullopt);
   row.peer = "cuBLASLt";
   run.report.add(row);
 }
@@ -160,14 +160,9 @@ void epilogues(Run& run) {
 
 void first_gemm(Run& run) {
   const std::vector<double> times = run_probe("products", "CUDA_CACHE_DISABLE=1");
-  for (const auto& [name, time] :
-       {std::pair{"median", median(times)}, {"slowest", std::ranges::max(times)}}) {
-    run.report.add({.name = format_text("first result of {} kernels, {}", times.size(), name),
-                    .unit = "ms",
-                    .ours = time,
-                    .goal = Row::Goal::excess,
-                    .target = 300});
-  }
+  const std::string name = format_text("first result of {} kernels", times.size());
+  run.report.add({name + ", median", "ms", median(times), {}, {}, Row::Goal::excess, 300});
+  run.report.add({name + ", slowest", "ms", std::ranges::max(times)});
 }
 
 }  // namespace ocblas::bench

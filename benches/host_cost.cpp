@@ -1,19 +1,19 @@
 // What a handle and a warm call cost, apart from the kernel's own work.
 
 #include "benches.hpp"
+#include "compiler/inference/typing.hpp"
 #include "driver/cuda/api.hpp"
 #include "driver/device.hpp"
 #include "driver_call.hpp"
 #include "fusion.hpp"
+#include "graph/extract.hpp"
 #include "ptxgen/ir/verifier.hpp"
 #include "ptxgen/print/printer.hpp"
 #include "run_probe.hpp"
+#include "templates/common/lower.hpp"
 #include "templates/elementwise/emit.hpp"
 #include "templates/elementwise/named.hpp"
 #include "templates/elementwise/plan.hpp"
-#include "templates/language/typing.hpp"
-#include "templates/lower.hpp"
-#include "templates/passes.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
 
@@ -78,44 +78,43 @@ void compare_named(Report& report, const Workspace& space, const std::string& na
                    Pointers... pointers) {
   std::array arguments{uint64_t{kN}, reinterpret_cast<uint64_t>(pointers)...};
   compare(
-      report, space, name, 0.5, [&] { check(ours(space.handle.get(), kN, pointers...)); },
-      emit(plan(*templates::find_operation(name), templates::DType::f32, templates::DType::f32,
+      report, space, name, std::nullopt, [&] { check(ours(space.handle.get(), kN, pointers...)); },
+      emit(plan(*graph::find_operation(name), graph::DType::f32, graph::DType::f32,
                 elementwise::Variant::aligned, target())),
       arguments);
 }
 
 void compare_expression(Report& report, Workspace& space) {
-  namespace language = templates::language;
   const Fusion fusion = small_fusion();
   BoundFusion bound(space, fusion);
-  const language::Program program = language::parse(fusion.source);
-  std::vector<language::Binding> bindings;
+  const compiler::Ast program = compiler::parse(fusion.source);
+  std::vector<compiler::Binding> bindings;
   while (bindings.size() < program.variables.size()) {
-    bindings.push_back({language::Binding::Kind::tensor, templates::DType::f32,
-                        static_cast<language::VariableId>(bindings.size())});
+    bindings.push_back({compiler::Binding::Kind::tensor, graph::DType::f32,
+                        static_cast<compiler::VariableId>(bindings.size())});
   }
-  const templates::Graph whole = type_program(program, bindings).graph;
-  const templates::Graph graph = extract(whole, whole.outputs());
+  const graph::Graph whole = infer(program, bindings).graph;
+  const graph::Graph graph = extract(whole, whole.outputs());
 
   // The fusion lists its tensors in the order of the kernel's, and has two axes.
-  std::array<templates::View, 4> views{};
-  std::array<const templates::View*, 4> operands{};
+  std::array<graph::View, 4> views{};
+  std::array<const graph::View*, 4> operands{};
   for (size_t i = 0; i < views.size(); ++i) {
     const ocblas_tensor_t& tensor = bound.tensors()[i];
     const bool has_rows = tensor.rank == 2;
     operands[i] = &(views[i] = {reinterpret_cast<uint64_t>(tensor.data),
-                                templates::DType::f32,
+                                graph::DType::f32,
                                 2,
                                 {tensor.shape[tensor.rank - 1], has_rows ? tensor.shape[0] : 1},
                                 {1, has_rows ? tensor.strides[0] : 0}});
   }
   templates::Space indices(views[3], operands);
-  const elementwise::Plan plan(indices, {3, cost_of(graph), target().sm});
+  const elementwise::Plan plan(indices, {3, templates::cost_of(graph), target().sm});
   templates::KernelArguments arguments{};
-  plan.write(arguments, 0);
+  plan.write(arguments, {});
   const ptxgen::Kernel kernel = emit("bare", graph, plan.spec());
   compare(
-      report, space, fusion.name, 1, [&] { bound.run(); }, kernel, arguments.all);
+      report, space, fusion.name, 1, [&] { bound.run(); }, kernel, arguments.all());
 
   const auto run_on_other_rows = [&] {
     for (ocblas_tensor_t& tensor : bound.tensors()) {
@@ -124,7 +123,7 @@ void compare_expression(Report& report, Workspace& space) {
     bound.run();
   };
   compare(report, space, fusion.name + ", new shapes each time", std::nullopt, run_on_other_rows,
-          kernel, arguments.all);
+          kernel, arguments.all());
 }
 
 }  // namespace

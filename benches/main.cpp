@@ -1,4 +1,4 @@
-// Measures ocblas beside its peers, against the targets in docs/performance.md.
+// Measures ocblas beside its peers, against the target that each group sets.
 // scripts/bench runs it.
 
 #include <CLI/CLI.hpp>

@@ -28,6 +28,12 @@ struct Row {
   bool misses() const;
 };
 
+/// Returns the target for keeping up with a peer. Where that is at the memory's limit, the ratio
+/// moves by 0.6% from one card to the next, so within 1% counts as level.
+inline double level_with(std::optional<double> peer_speed, double copy_speed) {
+  return peer_speed.value_or(0) >= 0.97 * copy_speed ? 0.99 : 1;
+}
+
 /// Of rows with one unit and one peer.
 Row geometric_mean(std::string name, const std::vector<Row>& rows, double target);
 

@@ -70,8 +70,8 @@ void sums(Run& run) {
           space, fusion.gigabytes(), [&] { bound.run(); }, peer);
       run.report.add(
           {fusion.name, "GB/s", speeds.ours, "copy", speeds.copy, Row::Goal::speedup, 0.85});
-      run.report.add(
-          {fusion.name, "GB/s", speeds.ours, "PyTorch", speeds.peer, Row::Goal::speedup, 1});
+      run.report.add({fusion.name, "GB/s", speeds.ours, "PyTorch", speeds.peer, Row::Goal::speedup,
+                      level_with(speeds.peer, speeds.copy)});
     }
   }
 }

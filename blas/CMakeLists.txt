@@ -1,1 +1,1 @@
-ocblas_add_room(blas ocblas_ptxgen ocblas_templates ocblas_driver ocblas_headers)
+ocblas_add_room(blas ocblas_compiler ocblas_driver ocblas_headers)

@@ -1,9 +1,10 @@
 # libocblas.so and libocblas.a. Both give out the ocblas_* functions and nothing else.
 
+set(rooms ocblas_ptxgen ocblas_graph ocblas_templates ocblas_compiler ocblas_driver ocblas_blas)
 set(room_objects "")
-foreach(room ptxgen templates driver blas)
+foreach(room ${rooms})
   # GCC's precompiled header counts as an object too.
-  list(APPEND room_objects "$<FILTER:$<TARGET_OBJECTS:ocblas_${room}>,INCLUDE,[.]o$>")
+  list(APPEND room_objects "$<FILTER:$<TARGET_OBJECTS:${room}>,INCLUDE,[.]o$>")
 endforeach()
 set(public_includes $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
@@ -29,7 +30,7 @@ add_custom_command(
   OUTPUT ${merged}
   COMMAND ${OCBLAS_GNU_LD} -r --force-group-allocation -o ${merged} ${room_objects}
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ocblas_* ${merged}
-  DEPENDS ocblas_ptxgen ocblas_templates ocblas_driver ocblas_blas
+  DEPENDS ${rooms}
   COMMAND_EXPAND_LISTS VERBATIM)
 
 add_library(ocblas_static STATIC ${merged})

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "driver/stream.hpp"
+#include "ptxgen/ir/kernel.hpp"
 
 namespace ocblas::driver {
 
@@ -26,6 +27,8 @@ class LoadedKernel {
   std::shared_ptr<const void> subject;
   /// False if the context has no room for one of its clusters.
   bool can_launch = true;
+  /// Each launch must have been packed for these types.
+  ptxgen::ParameterHash parameters;
 };
 
 /// A context's kernels, by spec. Safe under threads: each kernel is made once, and making one

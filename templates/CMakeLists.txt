@@ -1,1 +1,1 @@
-ocblas_add_room(templates ocblas_ptxgen)
+ocblas_add_room(templates ocblas_graph ocblas_ptxgen)

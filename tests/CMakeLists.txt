@@ -44,6 +44,9 @@ endfunction()
 ocblas_add_tests(room_tests
   SOURCES
     compiler/predicated_loads_test.cpp
+    compiler/pipeline_test.cpp
+    blas/launch_test.cpp
+    graph/graph_test.cpp
     blas/scratch_test.cpp
     driver/kernel_cache_test.cpp
     driver/loading_test.cpp

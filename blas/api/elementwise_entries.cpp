@@ -1,126 +1,58 @@
-// The C entry points of the named operations: one line each, by the shape of its arguments.
+// This file makes the C functions of the named operations from the rows of graph/operations.def.
 
 #include "blas/routines/elementwise.hpp"
+#include "graph/for_each.hpp"
 
-#define OCBLAS_LIST(...) __VA_ARGS__
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
+#define OCBLAS_PASS(name) name,
+#define OCBLAS_FLOAT(name) float name,
+#define OCBLAS_DOUBLE(name) double name,
+#define OCBLAS_INT(name) int name,
+#define OCBLAS_EXACT_SCALAR(name) ocblas_scalar_t name,
+#define OCBLAS_FLOATS(name) const float *name,
+#define OCBLAS_ELEMENTS(name) const void *name,
 
-#define OCBLAS_FORM(function, name, type, parameters, scalars, inputs)        \
-  ocblas_status_t function(ocblas_handle_t handle, OCBLAS_LIST parameters) {  \
-    static const auto& operation = *ocblas::templates::find_operation(#name); \
-    return ocblas::blas::run_elementwise(                                     \
-        #function, handle, operation,                                         \
-        {type, type, n, {OCBLAS_LIST scalars}, {OCBLAS_LIST inputs}, out});   \
+// The row's scalar rule picks one of these, since only an exponent has a C type of its own.
+#define OCBLAS_SCALAR_any(usual) usual
+#define OCBLAS_SCALAR_ordered(usual) usual
+#define OCBLAS_SCALAR_stored(usual) usual
+#define OCBLAS_SCALAR_i32(usual) OCBLAS_INT
+
+// clang-format off
+#define OCBLAS_BODY(name, type, scalars, arrays) {                           \
+    static const auto& operation = *ocblas::graph::find_operation(#name);    \
+    return ocblas::blas::run_elementwise(__func__, handle, operation,        \
+        {type, type, n, {OCBLAS_FOR_EACH(OCBLAS_PASS, scalars)},             \
+         {OCBLAS_FOR_EACH(OCBLAS_PASS, arrays)}, out});                      \
   }
 
-// `shape(S, T)` gives the parameters between n and out, for scalars of S and arrays of T.
-#define OCBLAS_ENTRY(name, shape, scalars, inputs)                                           \
-  OCBLAS_FORM(ocblas_##name, name, OCBLAS_F32, (int64_t n, shape(float, float), float* out), \
-              scalars, inputs)                                                               \
-  OCBLAS_FORM(ocblas_##name##_ex, name, dtype,                                               \
-              (ocblas_dtype_t dtype, int64_t n, shape(double, void), void* out), scalars, inputs)
+#define OCBLAS_TYPED_FORM(function, name, declare_scalar, scalars, arrays)          \
+  ocblas_status_t function(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, \
+                           OCBLAS_FOR_EACH(declare_scalar, scalars)                 \
+                           OCBLAS_FOR_EACH(OCBLAS_ELEMENTS, arrays) void* out)      \
+      OCBLAS_BODY(name, dtype, scalars, arrays)
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define OCBLAS_S(S, T) S s
-#define OCBLAS_X(S, T) const T* x
-#define OCBLAS_KX(S, T) int s, const T *x
-#define OCBLAS_SX(S, T) S s, const T *x
-#define OCBLAS_STX(S, T) S s, S t, const T *x
-#define OCBLAS_XY(S, T) const T *x, const T *y
-#define OCBLAS_SXY(S, T) S s, const T *x, const T *y
-#define OCBLAS_STXY(S, T) S s, S t, const T *x, const T *y
-#define OCBLAS_XYZ(S, T) const T *x, const T *y, const T *z
+#define OCBLAS_OPERATION(name, scalars, arrays, dtypes, rule, ...)                           \
+  ocblas_status_t ocblas_##name(ocblas_handle_t handle, int64_t n,                           \
+                                OCBLAS_FOR_EACH(OCBLAS_SCALAR_##rule(OCBLAS_FLOAT), scalars) \
+                                OCBLAS_FOR_EACH(OCBLAS_FLOATS, arrays) float* out)           \
+      OCBLAS_BODY(name, OCBLAS_F32, scalars, arrays)                                         \
+  OCBLAS_TYPED_FORM(ocblas_##name##_ex, name, OCBLAS_SCALAR_##rule(OCBLAS_DOUBLE), scalars, arrays)
+// clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define OCBLAS_UNARY(name) OCBLAS_ENTRY(name, OCBLAS_X, (), (x))
-#define OCBLAS_UNARY_WITH_SCALAR(name) OCBLAS_ENTRY(name, OCBLAS_SX, (s), (x))
-#define OCBLAS_BINARY(name) OCBLAS_ENTRY(name, OCBLAS_XY, (), (x, y))
-#define OCBLAS_BINARY_WITH_SCALAR(name) OCBLAS_ENTRY(name, OCBLAS_SXY, (s), (x, y))
-#define OCBLAS_TERNARY(name) OCBLAS_ENTRY(name, OCBLAS_XYZ, (), (x, y, z))
+// A cast takes two types, so its function is written out below.
+#define OCBLAS_CAST(...)
 
-OCBLAS_UNARY(relu)
-OCBLAS_UNARY(gelu)
-OCBLAS_UNARY(sigmoid)
-OCBLAS_UNARY(silu)
-OCBLAS_UNARY(tanh)
-OCBLAS_UNARY_WITH_SCALAR(scale)
-OCBLAS_BINARY(add)
-OCBLAS_BINARY(sub)
-OCBLAS_BINARY(mul)
-OCBLAS_BINARY(div)
-OCBLAS_ENTRY(fill, OCBLAS_S, (s), ())
-OCBLAS_UNARY(neg)
-OCBLAS_UNARY(abs)
-OCBLAS_UNARY(sign)
-OCBLAS_UNARY(square)
-OCBLAS_UNARY(reciprocal)
-OCBLAS_UNARY(sqrt)
-OCBLAS_UNARY(rsqrt)
-OCBLAS_UNARY(exp)
-OCBLAS_UNARY(exp2)
-OCBLAS_UNARY(expm1)
-OCBLAS_UNARY(log)
-OCBLAS_UNARY(log2)
-OCBLAS_UNARY(log1p)
-OCBLAS_UNARY(sin)
-OCBLAS_UNARY(cos)
-OCBLAS_UNARY(tan)
-OCBLAS_UNARY(erf)
-OCBLAS_UNARY(erfc)
-OCBLAS_UNARY(floor)
-OCBLAS_UNARY(ceil)
-OCBLAS_UNARY(round)
-OCBLAS_UNARY(trunc)
-OCBLAS_UNARY_WITH_SCALAR(add_scalar)
-OCBLAS_UNARY_WITH_SCALAR(pow_scalar)
-OCBLAS_ENTRY(powi, OCBLAS_KX, (s), (x))
-OCBLAS_ENTRY(clamp, OCBLAS_STX, (s, t), (x))
-OCBLAS_UNARY(gelu_erf)
-OCBLAS_UNARY_WITH_SCALAR(leaky_relu)
-OCBLAS_UNARY_WITH_SCALAR(elu)
-OCBLAS_UNARY(softplus)
-OCBLAS_UNARY(mish)
-OCBLAS_UNARY(hard_sigmoid)
-OCBLAS_UNARY(hard_swish)
-OCBLAS_BINARY(pow)
-OCBLAS_BINARY(max)
-OCBLAS_BINARY(min)
-OCBLAS_BINARY(fmax)
-OCBLAS_BINARY(fmin)
-OCBLAS_ENTRY(axpby, OCBLAS_STXY, (s, t), (x, y))
-OCBLAS_BINARY(swiglu)
-OCBLAS_BINARY(geglu)
-OCBLAS_BINARY(greater)
-OCBLAS_BINARY(less)
-OCBLAS_BINARY(greater_equal)
-OCBLAS_BINARY(less_equal)
-OCBLAS_BINARY(equal)
-OCBLAS_BINARY(not_equal)
-OCBLAS_BINARY_WITH_SCALAR(close)
-OCBLAS_TERNARY(fma)
-OCBLAS_TERNARY(where)
-OCBLAS_BINARY_WITH_SCALAR(safe_div)
-OCBLAS_UNARY_WITH_SCALAR(safe_log)
-OCBLAS_UNARY(safe_sqrt)
-OCBLAS_BINARY(relu_backward)
-OCBLAS_BINARY_WITH_SCALAR(leaky_relu_backward)
-OCBLAS_BINARY(gelu_backward)
-OCBLAS_BINARY(gelu_erf_backward)
-OCBLAS_BINARY(silu_backward)
-OCBLAS_BINARY(sigmoid_backward)
-OCBLAS_BINARY(tanh_backward)
+#include "graph/operations.def"
 
-#define OCBLAS_EXACT(name, shape, scalars, inputs)                                                 \
-  OCBLAS_FORM(ocblas_##name##_exact, name, dtype,                                                  \
-              (ocblas_dtype_t dtype, int64_t n, shape(ocblas_scalar_t, void), void* out), scalars, \
-              inputs)
-
-OCBLAS_EXACT(fill, OCBLAS_S, (s), ())
-OCBLAS_EXACT(scale, OCBLAS_SX, (s), (x))
-OCBLAS_EXACT(add_scalar, OCBLAS_SX, (s), (x))
-OCBLAS_EXACT(clamp, OCBLAS_STX, (s, t), (x))
+OCBLAS_TYPED_FORM(ocblas_fill_exact, fill, OCBLAS_EXACT_SCALAR, (value), ())
+OCBLAS_TYPED_FORM(ocblas_scale_exact, scale, OCBLAS_EXACT_SCALAR, (alpha), (in))
+OCBLAS_TYPED_FORM(ocblas_add_scalar_exact, add_scalar, OCBLAS_EXACT_SCALAR, (alpha), (in))
+OCBLAS_TYPED_FORM(ocblas_clamp_exact, clamp, OCBLAS_EXACT_SCALAR, (lo, hi), (in))
 
 ocblas_status_t ocblas_cast(ocblas_handle_t handle, ocblas_dtype_t from, ocblas_dtype_t to,
                             int64_t n, const void* in, void* out) {
-  static const auto& operation = *ocblas::templates::find_operation("cast");
+  static const auto& operation = *ocblas::graph::find_operation("cast");
   return ocblas::blas::run_elementwise(__func__, handle, operation, {from, to, n, {}, {in}, out});
 }

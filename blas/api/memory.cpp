@@ -5,8 +5,8 @@ namespace {
 
 void copy(const Call& call, void* dst, const void* src, size_t bytes) {
   if (bytes == 0) return;
-  const Array to{"dst", dst, templates::DType::u8, bytes, driver::Access::write};
-  const Array from{"src", src, templates::DType::u8, bytes, driver::Access::read};
+  const Array to{"dst", dst, graph::DType::u8, bytes, driver::Access::write};
+  const Array from{"src", src, graph::DType::u8, bytes, driver::Access::read};
   check_copy_array(call, from);
   check_copy_array(call, to);
   check_overlap(to, from);

@@ -5,7 +5,7 @@
 namespace ocblas::blas {
 
 void check_workspace(const Call& call, const void* workspace, size_t bytes) {
-  const Array array("workspace", workspace, templates::DType::u8, bytes, driver::Access::write);
+  const Array array("workspace", workspace, graph::DType::u8, bytes, driver::Access::write);
   check_device_arrays(call, {&array, 1});
 }
 

@@ -94,16 +94,16 @@ void check_pageable(const Array& array) {
 
 }  // namespace
 
-templates::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype) {
-  if (static_cast<size_t>(dtype) >= templates::kDTypes.size()) {
+graph::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype) {
+  if (static_cast<size_t>(dtype) >= graph::kDTypes.size()) {
     throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
                   format_text("{} is {}, and an ocblas_dtype_t is 0 to {}", name, int{dtype},
-                              templates::kDTypes.size() - 1));
+                              graph::kDTypes.size() - 1));
   }
-  return static_cast<templates::DType>(dtype);
+  return static_cast<graph::DType>(dtype);
 }
 
-void check_supported(templates::DType dtype, templates::DTypeSet supported, std::string_view name) {
+void check_supported(graph::DType dtype, graph::DTypeSet supported, std::string_view name) {
   if (supported.has(dtype)) return;
   throw Refusal(OCBLAS_STATUS_NOT_SUPPORTED,
                 format_text("{} is {}, and this operation takes {}", name, name_of(dtype),

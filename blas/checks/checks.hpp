@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "blas/runtime/handle.hpp"
-#include "templates/dtype.hpp"
+#include "graph/dtype.hpp"
 
 /// The checks behind "a refused call has written nothing". Each throws Refusal.
 namespace ocblas::blas {
@@ -12,8 +12,8 @@ namespace ocblas::blas {
 /// A caller's contiguous array of at least one element.
 struct Array {
   Array() = default;
-  Array(std::string_view its_name, const void* its_data, templates::DType its_dtype,
-        uint64_t its_count, driver::Access its_access)
+  Array(std::string_view its_name, const void* its_data, graph::DType its_dtype, uint64_t its_count,
+        driver::Access its_access)
       : name(its_name), data(its_data), count(its_count), dtype(its_dtype), access(its_access) {
     if (__builtin_mul_overflow(count, element_bytes(), &bytes)) bytes = ~uint64_t{0};
   }
@@ -25,13 +25,13 @@ struct Array {
   const void* data;
   uint64_t count;
   uint64_t bytes;  ///< the largest uint64_t, if they are more
-  templates::DType dtype;
+  graph::DType dtype;
   driver::Access access;
 };
 
-templates::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype);
+graph::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype);
 
-void check_supported(templates::DType dtype, templates::DTypeSet supported,
+void check_supported(graph::DType dtype, graph::DTypeSet supported,
                      std::string_view name = "dtype");
 
 void check_size(std::string_view name, int64_t size);

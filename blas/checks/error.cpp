@@ -6,7 +6,7 @@
 
 #include "driver/error.hpp"
 #include "driver/log.hpp"
-#include "templates/language/error.hpp"
+#include "graph/error.hpp"
 
 namespace ocblas::blas {
 namespace {
@@ -32,13 +32,13 @@ ocblas_status_t status_of(driver::Failure failure) {
   return OCBLAS_STATUS_INTERNAL_ERROR;
 }
 
-using templates::language::LanguageError;
+using graph::ExpressionError;
 
-ocblas_status_t status_of(LanguageError::Kind kind) {
-  if (kind == LanguageError::Kind::too_large) return OCBLAS_STATUS_LIMIT_EXCEEDED;
-  if (kind == LanguageError::Kind::overlap) return OCBLAS_STATUS_OVERLAP;
-  return kind == LanguageError::Kind::invalid ? OCBLAS_STATUS_INVALID_VALUE
-                                              : OCBLAS_STATUS_NOT_SUPPORTED;
+ocblas_status_t status_of(ExpressionError::Kind kind) {
+  if (kind == ExpressionError::Kind::too_large) return OCBLAS_STATUS_LIMIT_EXCEEDED;
+  if (kind == ExpressionError::Kind::overlap) return OCBLAS_STATUS_OVERLAP;
+  return kind == ExpressionError::Kind::invalid ? OCBLAS_STATUS_INVALID_VALUE
+                                                : OCBLAS_STATUS_NOT_SUPPORTED;
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ ocblas_status_t record_failure(const char* function) noexcept {
     return record(refusal.status(), refusal.what(), refusal.sizes());
   } catch (const driver::DeviceError& error) {
     return record(status_of(error.failure()), error.what());
-  } catch (const LanguageError& error) {
+  } catch (const ExpressionError& error) {
     return record(status_of(error.kind()), error.what());
   } catch (const std::bad_alloc&) {
     return record(OCBLAS_STATUS_ALLOC_FAILED, "the host is out of memory");

@@ -10,8 +10,8 @@
 namespace ocblas::blas {
 namespace {
 
-using templates::kMaxRank;
-using templates::View;
+using graph::kMaxRank;
+using graph::View;
 
 [[noreturn]] void refuse(const std::string& message) {
   throw Refusal(OCBLAS_STATUS_INVALID_VALUE, message);
@@ -42,17 +42,17 @@ bool broadcast_together(const View& a, const View& b) {
 
 }  // namespace
 
-Tensor::Tensor(const language::Variable& its_variable, const ocblas_tensor_t& description)
+Tensor::Tensor(const compiler::Variable& its_variable, const ocblas_tensor_t& description)
     : variable(&its_variable),
       given(&description),
       given_rank(description.rank),
       is_output(its_variable.is_assigned) {
   const auto rank = static_cast<size_t>(description.rank);
-  if (static_cast<size_t>(description.dtype) >= templates::kDTypes.size() || rank > kMaxRank) {
+  if (static_cast<size_t>(description.dtype) >= graph::kDTypes.size() || rank > kMaxRank) {
     refuse_description(name(), description);
   }
   view.address = reinterpret_cast<uintptr_t>(description.data);
-  view.dtype = static_cast<templates::DType>(description.dtype);
+  view.dtype = static_cast<graph::DType>(description.dtype);
   view.rank = 0;
   view.sizes.fill(1);
   view.strides.fill(0);

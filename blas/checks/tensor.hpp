@@ -2,22 +2,20 @@
 
 #include <span>
 
+#include "compiler/frontend/ast.hpp"
+#include "graph/view.hpp"
 #include "ocblas/ocblas.h"
-#include "templates/elements.hpp"
-#include "templates/language/program.hpp"
-#include "templates/view.hpp"
+#include "templates/common/elements.hpp"
 
 /// A caller's tensors and their shapes. Faults throw Refusal.
 namespace ocblas::blas {
-
-namespace language = templates::language;
 
 struct Tensor {
   /// More than any memory, and little enough that sums of offsets cannot overflow.
   static constexpr uint64_t kMaxSpanBytes = uint64_t{1} << 60;
 
   /// Checks its type, rank and sizes.
-  Tensor(const language::Variable& its_variable, const ocblas_tensor_t& description);
+  Tensor(const compiler::Variable& its_variable, const ocblas_tensor_t& description);
 
   /// Takes another description, if that differs only in its buffer and by whole 16-byte steps.
   bool move_to(const ocblas_tensor_t& description) {
@@ -39,7 +37,7 @@ struct Tensor {
 
   const std::string& name() const { return variable->name; }
 
-  const language::Variable* variable;
+  const compiler::Variable* variable;
   const ocblas_tensor_t* given;  ///< good only during the call
   int32_t given_rank;
   bool is_output;
@@ -48,7 +46,7 @@ struct Tensor {
   bool is_too_wide = false;
   uint64_t before;
   uint64_t after;
-  templates::View view;
+  graph::View view;
 };
 
 /// One of `sources` does not broadcast to the output of the statement at `line`.

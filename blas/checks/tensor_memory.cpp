@@ -4,16 +4,16 @@
 #include <bit>
 
 #include "blas/checks/checks.hpp"
+#include "graph/overlap.hpp"
+#include "graph/short_array.hpp"
 #include "ptxgen/text.hpp"
-#include "templates/axes.hpp"
-#include "templates/overlap.hpp"
-#include "templates/short_array.hpp"
+#include "templates/common/indexing.hpp"
 
 namespace ocblas::blas {
 namespace {
 
-using templates::Overlap;
-using templates::View;
+using graph::Overlap;
+using graph::View;
 
 /// In bytes: from the lowest element to past the highest. Both are 0 for an empty tensor.
 struct Range {
@@ -22,7 +22,7 @@ struct Range {
 };
 
 Array array_of(const Tensor& tensor, uint64_t begin, uint64_t end) {
-  const templates::DType dtype = tensor.view.dtype;
+  const graph::DType dtype = tensor.view.dtype;
   return {tensor.name(), std::bit_cast<const void*>(begin), dtype,
           (end - begin) >> templates::log2_of(bytes_of(dtype)),
           tensor.is_output ? driver::Access::write : driver::Access::read};
@@ -132,8 +132,8 @@ void check_apart(std::span<const Tensor> tensors, std::span<const Range> ranges,
 }  // namespace
 
 void check_memory(const Call& call, std::span<const Tensor> tensors) {
-  std::array<Range, language::kMaxTensors> ranges;
-  const ShortArray<Array, language::kMaxTensors> arrays(tensors.size());
+  std::array<Range, compiler::kMaxTensors> ranges;
+  const ShortArray<Array, compiler::kMaxTensors> arrays(tensors.size());
   size_t count = 0;
   for (size_t i = 0; i < tensors.size(); ++i) {
     ranges[i] = {};
@@ -161,7 +161,7 @@ void check_apart_from(const Workspace& workspace, std::span<const Tensor> tensor
   // With the pointer checks off, nothing has held its size to what `overlap` takes.
   const auto bytes = static_cast<int64_t>(std::min(workspace.bytes, size_t{1} << 60));
   const View whole{std::bit_cast<uint64_t>(workspace.data),
-                   templates::DType::u8,
+                   graph::DType::u8,
                    1,
                    {bytes, 1, 1, 1, 1, 1, 1, 1},
                    {1}};

@@ -10,8 +10,8 @@
 namespace ocblas::blas {
 
 /// Never destroyed, so that it works in a user's static destructors.
-inline SharedExpression& parsed(const char* source, Deciders deciders = {}) {
-  return *new SharedExpression(source, nullptr, deciders);
+inline SharedExpression& parsed(const char* source, UniformScalars uniform_scalars = {}) {
+  return *new SharedExpression(source, nullptr, uniform_scalars);
 }
 
 template <class... Operands>

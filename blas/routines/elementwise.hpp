@@ -3,8 +3,8 @@
 #include <initializer_list>
 
 #include "blas/routines/scalars.hpp"
+#include "graph/operations.hpp"
 #include "ocblas/ocblas.h"
-#include "templates/operations.hpp"
 
 namespace ocblas::blas {
 
@@ -19,7 +19,7 @@ struct ElementwiseArguments {
 
 /// Checks, plans and launches a named operation. A warm call allocates nothing.
 ocblas_status_t run_elementwise(const char* function, ocblas_handle_t handle,
-                                const templates::Operation& operation,
+                                const graph::Operation& operation,
                                 const ElementwiseArguments& arguments) noexcept;
 
 }  // namespace ocblas::blas

@@ -3,13 +3,13 @@
 #include <utility>
 
 #include "blas/routines/scaled_product.hpp"
+#include "graph/overlap.hpp"
 #include "ptxgen/text.hpp"
-#include "templates/overlap.hpp"
 
 namespace ocblas::blas {
 namespace {
 
-using templates::DType;
+using graph::DType;
 
 struct Matrices {
   const void* first;
@@ -61,9 +61,9 @@ void check_dimensions(const Gemm& given) {
 /// The expression would refuse this too, but could not name the arguments.
 void check_batches_apart(const Gemm& given, const Operand& c) {
   if (given.batch == 1) return;
-  const language::Variable variable{"C"};
+  const compiler::Variable variable{"C"};
   const Tensor tensor(variable, *c.arg().tensor);
-  if (tensor.is_too_wide || self_overlap(tensor.view) != templates::Overlap::yes) return;
+  if (tensor.is_too_wide || self_overlap(tensor.view) != graph::Overlap::yes) return;
   throw Refusal(OCBLAS_STATUS_OVERLAP,
                 format_text("sc is {}, so the {} matrices of C share elements; each is {} by {}, "
                             "and ldc is {}",

@@ -5,7 +5,7 @@
 namespace ocblas::blas {
 namespace {
 
-using templates::DType;
+using graph::DType;
 
 /// alpha and beta are of the type that A is computed in.
 struct Gemv {
@@ -27,7 +27,7 @@ void gemv(const Call& call, const Gemv& given, DType dtype = kDTypeOf<Real>,
           DType ytype = kDTypeOf<Real>) {
   // A's tensor has a row for each column of the matrix.
   static const ScaledProduct plain("y", "sum(A * x, axis=0)");
-  static const ScaledProduct turned("y", "sum(A * x, axis=1)");
+  static const ScaledProduct transposed("y", "sum(A * x, axis=1)");
   check_operation("op", given.op);
   check_size("m", given.m);
   check_size("n", given.n);
@@ -50,7 +50,7 @@ void gemv(const Call& call, const Gemv& given, DType dtype = kDTypeOf<Real>,
   const Operand a = matrix_operand("A", dtype, given.m, given.n, given.a, given.lda);
   check_not_in_place({"y", given.y}, {"A", given.a});
   check_not_in_place({"y", given.y}, {"x", given.x});
-  (is_transposed ? turned : plain).run(call, alpha, a, x, beta, y);
+  (is_transposed ? transposed : plain).run(call, alpha, a, x, beta, y);
 }
 
 void gemv_ex(const Call& call, const Gemv& given, ocblas_dtype_t atype, ocblas_dtype_t xtype,

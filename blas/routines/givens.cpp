@@ -43,12 +43,12 @@ bool ran_on_device(const Call& call, givens::Routine routine,
   }
   check_apart(arrays);
   if (!call.scalars_on_device) return false;
-  std::array<uint64_t, kCount> addresses;
-  std::ranges::transform(arrays, addresses.begin(), &Array::address);
+  givens::Parameters<templates::ArgumentPacker> parameters{};
+  for (size_t i = 0; i < kCount; ++i)
+    parameters.pointers[i] = static_cast<int64_t>(arrays[i].address());
   const auto sm = static_cast<uint32_t>(call.device->facts().target.sm);
-  launch(call,
-         kernel_for(call, givens::Spec{.sm = sm, .routine = routine, .dtype = arrays[0].dtype}), 1,
-         addresses);
+  launch_one_thread(call, givens::Spec{.sm = sm, .routine = routine, .dtype = arrays[0].dtype},
+                    parameters);
   return true;
 }
 

@@ -9,20 +9,20 @@
 namespace ocblas::blas {
 namespace {
 
-ocblas_tensor_t scalar_at(templates::DType dtype, const void* data) {
+ocblas_tensor_t scalar_at(graph::DType dtype, const void* data) {
   return {const_cast<void*>(data), nullptr, 0, static_cast<int32_t>(dtype), 0, {}, {}};
 }
 
 }  // namespace
 
 Operand Operand::across() const {
-  Operand turned = *this;
-  turned.tensor_.rank = 2;
-  turned.tensor_.shape[1] = 1;
-  return turned;
+  Operand transposed = *this;
+  transposed.tensor_.rank = 2;
+  transposed.tensor_.shape[1] = 1;
+  return transposed;
 }
 
-Operand vector_operand(const Call& call, const char* name, templates::DType dtype, int64_t n,
+Operand vector_operand(const Call& call, const char* name, graph::DType dtype, int64_t n,
                        const void* data, int64_t increment) {
   ocblas_tensor_t tensor = scalar_at(dtype, data);
   tensor.rank = 1;
@@ -41,7 +41,7 @@ Operand vector_operand(const Call& call, const char* name, templates::DType dtyp
   return {name, tensor};
 }
 
-Operand matrix_operand(const char* name, templates::DType dtype, int64_t rows, int64_t columns,
+Operand matrix_operand(const char* name, graph::DType dtype, int64_t rows, int64_t columns,
                        const void* data, int64_t leading) {
   return {name,
           {const_cast<void*>(data),
@@ -53,7 +53,7 @@ Operand matrix_operand(const char* name, templates::DType dtype, int64_t rows, i
            {leading, 1}}};
 }
 
-Operand device_scalar(const char* name, templates::DType dtype, const void* data) {
+Operand device_scalar(const char* name, graph::DType dtype, const void* data) {
   return {name, scalar_at(dtype, data)};
 }
 

@@ -9,8 +9,9 @@
 namespace ocblas::blas {
 
 template <class Real>
-inline constexpr templates::DType kDTypeOf = sizeof(Real) == 4 ? templates::DType::f32
-                                                               : templates::DType::f64;
+requires std::is_same_v<Real, float> || std::is_same_v<Real, double>
+inline constexpr graph::DType kDTypeOf =
+    std::is_same_v<Real, float> ? graph::DType::f32 : graph::DType::f64;
 
 /// An argument, with the tensor that it may point at. It lives for one call.
 class Operand {
@@ -30,7 +31,7 @@ class Operand {
 };
 
 /// `data` is the lowest address, whatever the increment's sign. n is positive.
-Operand vector_operand(const Call& call, const char* name, templates::DType dtype, int64_t n,
+Operand vector_operand(const Call& call, const char* name, graph::DType dtype, int64_t n,
                        const void* data, int64_t increment);
 
 /// The two vectors of a level 1 routine.
@@ -51,10 +52,10 @@ struct Pair {
 };
 
 /// Column-major.
-Operand matrix_operand(const char* name, templates::DType dtype, int64_t rows, int64_t columns,
+Operand matrix_operand(const char* name, graph::DType dtype, int64_t rows, int64_t columns,
                        const void* data, int64_t leading);
 
-Operand device_scalar(const char* name, templates::DType dtype, const void* data);
+Operand device_scalar(const char* name, graph::DType dtype, const void* data);
 
 /// That the host may access these numbers. Device memory there is the usual slip.
 void check_host_array(const Call& call, const Array& array);

@@ -6,11 +6,11 @@
 namespace ocblas::blas {
 namespace {
 
-using templates::DType;
+using graph::DType;
 
 DType checked_float_type(std::string_view name, ocblas_dtype_t given) {
   const DType dtype = checked_dtype(name, given);
-  check_supported(dtype, templates::kFloatTypes, name);
+  check_supported(dtype, graph::kFloatTypes, name);
   return dtype;
 }
 

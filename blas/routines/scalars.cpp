@@ -11,8 +11,8 @@
 namespace ocblas::blas {
 namespace {
 
-using templates::DType;
-using templates::ScalarRule;
+using graph::DType;
+using graph::ScalarRule;
 
 enum class Bound : uint8_t { none, lower, upper };
 
@@ -31,10 +31,10 @@ double as_double(const ocblas_scalar_t& scalar) {
 }
 
 uint64_t encode_float(const ocblas_scalar_t& scalar, DType dtype, ScalarRule rule) {
-  if (templates::kHalfTypes.has(dtype) && rule == ScalarRule::stored) {
+  if (graph::kNarrowFloatTypes.has(dtype) && rule == ScalarRule::stored) {
     return carried_bits(is_integer(scalar)
-                            ? cast(templates::Number::from_whole(scalar.integer), DType::i64, dtype)
-                            : cast(templates::Number::from_real(scalar.real), DType::f64, dtype),
+                            ? cast(graph::Number::from_whole(scalar.integer), DType::i64, dtype)
+                            : cast(graph::Number::from_real(scalar.real), DType::f64, dtype),
                         dtype);
   }
   if (dtype == DType::f64) return std::bit_cast<uint64_t>(as_double(scalar));
@@ -72,7 +72,7 @@ uint64_t encode(std::string_view name, const ocblas_scalar_t& scalar, DType dtyp
     refuse(format_text("{} has kind {}; it must be OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER", name,
                        scalar.kind));
   }
-  if (templates::kFloatTypes.has(dtype)) return encode_float(scalar, dtype, rule);
+  if (graph::kFloatTypes.has(dtype)) return encode_float(scalar, dtype, rule);
   return static_cast<uint64_t>(is_integer(scalar)
                                    ? checked_integer(name, scalar.integer, dtype, bound)
                                    : checked_integer(name, scalar.real, dtype, bound));
@@ -80,8 +80,8 @@ uint64_t encode(std::string_view name, const ocblas_scalar_t& scalar, DType dtyp
 
 }  // namespace
 
-void encode_scalars(const templates::Operation& operation, DType dtype,
-                    std::span<const Scalar> scalars, std::span<uint64_t> arguments) {
+void encode_scalars(const graph::Operation& operation, DType dtype, std::span<const Scalar> scalars,
+                    std::span<uint64_t> arguments) {
   if (scalars.empty()) return;
   const ptxgen::DefaultFloatEnvironment environment;
   const bool are_bounds = operation.scalar_rule == ScalarRule::ordered;
@@ -93,10 +93,9 @@ void encode_scalars(const templates::Operation& operation, DType dtype,
   if (!are_bounds) return;
   const ocblas_scalar_t lo = scalars[0].get();
   const ocblas_scalar_t hi = scalars[1].get();
-  const bool are_crossed =
-      templates::kFloatTypes.has(dtype)
-          ? as_double(lo) > as_double(hi)
-          : static_cast<int64_t>(arguments[0]) > static_cast<int64_t>(arguments[1]);
+  const bool are_crossed = graph::kFloatTypes.has(dtype) ? as_double(lo) > as_double(hi)
+                                                         : static_cast<int64_t>(arguments[0]) >
+                                                               static_cast<int64_t>(arguments[1]);
   if (are_crossed) {
     refuse(format_text("{} is {}, which is above {}, {}", operation.scalars[0], text_of(lo),
                        operation.scalars[1], text_of(hi)));

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <span>
 
+#include "graph/operations.hpp"
 #include "ocblas/ocblas.h"
-#include "templates/operations.hpp"
 
 namespace ocblas::blas {
 
@@ -28,7 +28,7 @@ class Scalar {
 };
 
 /// Checks an operation's scalars, and writes them as the kernel's arguments. Throws Refusal.
-void encode_scalars(const templates::Operation& operation, templates::DType dtype,
+void encode_scalars(const graph::Operation& operation, graph::DType dtype,
                     std::span<const Scalar> scalars, std::span<uint64_t> arguments);
 
 }  // namespace ocblas::blas

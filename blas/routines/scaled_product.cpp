@@ -4,7 +4,7 @@
 
 namespace ocblas::blas {
 
-using templates::DType;
+using graph::DType;
 
 ScaledProduct::ScaledProduct(std::string_view output, std::string_view product)
     : clearing_(parsed(format_text("{} = 0", output).c_str())),
@@ -48,7 +48,7 @@ ProductTypes checked_types(const std::array<std::string_view, 3>& operands,
   const DType left = checked_dtype(types[0].name, types[0].value);
   const DType right = checked_dtype(types[1].name, types[1].value);
   const DType output = checked_dtype(types[2].name, types[2].value);
-  check_supported(left, templates::kFloatTypes, types[0].name);
+  check_supported(left, graph::kFloatTypes, types[0].name);
   if (right == left && (output == left || output == computed_dtype(left))) return {left, output};
   throw Refusal(OCBLAS_STATUS_NOT_SUPPORTED,
                 format_text("{} is {}, {} is {} and {} is {}; {} and {} must share a type, and {} "

@@ -39,8 +39,8 @@ struct Named {
 void check_not_in_place(Named<const void*> output, Named<const void*> factor);
 
 struct ProductTypes {
-  templates::DType factors;
-  templates::DType output;
+  graph::DType factors;
+  graph::DType output;
 };
 
 /// `operands` names the two factors and the output, whose types these are.

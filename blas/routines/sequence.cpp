@@ -36,7 +36,7 @@ bool Sequence::Vector::has_element_at(const void* data) const {
          (increment == 0 || offset / array.element_bytes() % magnitude(increment) == 0);
 }
 
-Sequence::Vector Sequence::vector(const char* name, templates::DType dtype, const void* data,
+Sequence::Vector Sequence::vector(const char* name, graph::DType dtype, const void* data,
                                   int64_t increment, bool is_written) const {
   uint64_t last = 0;
   if (__builtin_mul_overflow(n_ - 1, magnitude(increment), &last)) last = ~uint64_t{0};
@@ -81,17 +81,17 @@ void Sequence::run(Routine routine, std::initializer_list<NamedScalar> scalars) 
   // One of the two increments is 0.
   const uint64_t stride =
       static_cast<uint64_t>(x_.increment + y_.increment) * y_.array.element_bytes();
-  constexpr size_t kMostScalars = 5;
-  std::array<uint64_t, 4 + kMostScalars> arguments{steps, x_.first(), y_.first(), stride};
-  size_t used = 4;
-  for (const NamedScalar& scalar : scalars) arguments.at(used++) = argument_for(scalar);
-
+  const auto word = [](uint64_t bits) { return static_cast<int64_t>(bits); };
+  templates::sequence::Parameters<templates::ArgumentPacker> parameters{
+      word(steps), word(x_.first()), word(y_.first()), word(stride), {}};
+  for (size_t i = 0; const NamedScalar& scalar : scalars)
+    parameters.scalars.at(i++) = word(argument_for(scalar));
   const templates::sequence::Spec spec{.sm = static_cast<uint32_t>(call_.device->facts().target.sm),
                                        .routine = routine,
                                        .dtype = y_.array.dtype,
                                        .fixed = fixed,
                                        .scalars_on_device = call_.scalars_on_device};
-  launch(call_, kernel_for(call_, spec), 1, {arguments.data(), used});
+  launch_one_thread(call_, spec, parameters);
 }
 
 }  // namespace ocblas::blas

@@ -45,7 +45,7 @@ class Sequence {
     int64_t increment;
   };
 
-  Vector vector(const char* name, templates::DType dtype, const void* data, int64_t increment,
+  Vector vector(const char* name, graph::DType dtype, const void* data, int64_t increment,
                 bool is_written) const;
   void check() const;
   uint64_t argument_for(const NamedScalar& scalar) const;

@@ -101,7 +101,7 @@ void ger(const Call& call, int64_t m, int64_t n, const Real* alpha, const Real* 
   if (m == 0 || n == 0) return;
   const Operand scalar = scalar_operand(call, "alpha", alpha);
   if (is_host_zero(scalar)) return;
-  constexpr templates::DType kDType = kDTypeOf<Real>;
+  constexpr graph::DType kDType = kDTypeOf<Real>;
   run(call, expression, scalar, vector_operand(call, "x", kDType, m, x, incx),
       vector_operand(call, "y", kDType, n, y, incy).across(),
       matrix_operand("A", kDType, m, n, a, lda));

@@ -6,7 +6,7 @@
 namespace ocblas::blas {
 namespace {
 
-using templates::DType;
+using graph::DType;
 
 template <class Real>
 Array result_at(Real* result) {

@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "blas/checks/error.hpp"
-#include "templates/language/advice.hpp"
+#include "compiler/frontend/advice.hpp"
 
 namespace ocblas::blas {
 namespace {
 
-using Kind = language::Binding::Kind;
-using language::quoted;
-using language::VariableId;
+using Kind = compiler::Binding::Kind;
+using compiler::quoted;
+using compiler::VariableId;
 
 bool is_tensor(const ocblas_arg_t& arg) {
   return arg.kind == OCBLAS_ARG_TENSOR || arg.kind == OCBLAS_ARG_CONST_TENSOR;
@@ -29,8 +29,8 @@ bool is_scalar(const ocblas_arg_t& arg) {
 [[noreturn]] void refuse_unknown(const Expression& expression, const char* name, size_t position) {
   constexpr size_t kMostListed = 40;
   std::vector<std::string> names;
-  for (const language::Variable& variable : expression.variables()) names.push_back(variable.name);
-  const std::optional<std::string> meant = language::closest(name, names);
+  for (const compiler::Variable& variable : expression.variables()) names.push_back(variable.name);
+  const std::optional<std::string> meant = compiler::closest(name, names);
   if (names.size() > kMostListed) {
     names.resize(kMostListed);
     names.emplace_back("...");
@@ -57,9 +57,9 @@ bool is_scalar(const ocblas_arg_t& arg) {
   refuse_argument(position, "binds " + quoted(arg.name) + " a second time");
 }
 
-templates::Number scalar_of(const ocblas_arg_t& arg) {
-  return arg.kind == OCBLAS_ARG_REAL ? templates::Number::from_real(arg.real)
-                                     : templates::Number::from_whole(arg.integer);
+graph::Number scalar_of(const ocblas_arg_t& arg) {
+  return arg.kind == OCBLAS_ARG_REAL ? graph::Number::from_real(arg.real)
+                                     : graph::Number::from_whole(arg.integer);
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ templates::Number scalar_of(const ocblas_arg_t& arg) {
 Arguments::Arguments(const Expression& expression)
     : expression_(expression), bindings_(expression.variables().size()), values_(bindings_.size()) {
   positions_.reserve(bindings_.size());
-  tensors_.reserve(std::min(bindings_.size(), language::kMaxTensors));
+  tensors_.reserve(std::min(bindings_.size(), compiler::kMaxTensors));
   outputs_.reserve(tensors_.capacity());
 }
 
@@ -87,7 +87,7 @@ inline void Arguments::bind_one(const ocblas_arg_t& arg) {
   const std::optional<VariableId> id =
       arg.name == nullptr ? std::nullopt : expression_.find(arg.name);
   if (!id || bindings_[*id].kind != Kind::none) refuse_binding(expression_, arg, positions_.size());
-  const language::Variable& variable = expression_.variables()[*id];
+  const compiler::Variable& variable = expression_.variables()[*id];
   if (is_tensor(arg) && arg.tensor != nullptr) {
     if (arg.kind == OCBLAS_ARG_CONST_TENSOR && variable.is_assigned) {
       refuse_argument(
@@ -111,7 +111,7 @@ inline void Arguments::relate_to(const Tensor& output) {
   const VariableId id = id_of(output);
   for (const Tensor& other : tensors_) {
     if (&other == &output) continue;
-    language::Binding& binding = bindings_[id_of(other)];
+    compiler::Binding& binding = bindings_[id_of(other)];
     if (other.is_output && other.view.has_shape_of(output.view))
       binding.peer = std::min(binding.peer, id);
     if (!other.view.is_same_as(output.view)) continue;
@@ -122,13 +122,13 @@ inline void Arguments::relate_to(const Tensor& output) {
 }
 
 void Arguments::bind(std::span<const ocblas_arg_t> args) {
-  if (args.size() > language::kMaxTensors) {
-    language::check_tensor_count(static_cast<size_t>(std::ranges::count_if(args, is_tensor)));
+  if (args.size() > compiler::kMaxTensors) {
+    compiler::check_tensor_count(static_cast<size_t>(std::ranges::count_if(args, is_tensor)));
   }
   positions_.clear();
   tensors_.clear();
   outputs_.clear();
-  std::ranges::fill(bindings_, language::Binding{});
+  std::ranges::fill(bindings_, compiler::Binding{});
   for (const ocblas_arg_t& arg : args) bind_one(arg);
   for (const Tensor& tensor : tensors_) {
     if (tensor.is_output) relate_to(tensor);

@@ -5,12 +5,12 @@
 
 #include "blas/checks/tensor.hpp"
 #include "blas/runtime/expression.hpp"
-#include "templates/language/steps.hpp"
+#include "compiler/execution_plan.hpp"
 
 namespace ocblas::blas {
 
 /// A call's arguments, matched with an expression's variables. It allocates only when it is made.
-class Arguments final : public language::CallTensors {
+class Arguments final : public compiler::CallTensors {
  public:
   explicit Arguments(const Expression& expression);
 
@@ -21,41 +21,37 @@ class Arguments final : public language::CallTensors {
   bool refresh(std::span<const ocblas_arg_t> args);
 
   std::span<const Tensor> tensors() const { return tensors_; }
-  const Tensor& tensor(language::VariableId variable) const {
-    return tensors_[values_[variable].bits];
-  }
+  const Tensor& tensor(size_t variable) const { return tensors_[values_[variable].bits]; }
 
-  const templates::View& view_of(language::VariableId variable) const override {
-    return tensor(variable).view;
-  }
-  bool has_work(const Stage& stage) const override {
-    const language::Storage output = stage.arrays[stage.inputs];
+  const graph::View& view_of(size_t variable) const override { return tensor(variable).view; }
+  bool has_work(const templates::FusedOp& op) const override {
+    const graph::Storage output = op.arrays[op.inputs];
     return output.is_temporary || !tensor(output.id).is_empty;
   }
-  const language::Sizes& sizes() const override { return sizes_; }
+  const graph::Sizes& sizes() const override { return sizes_; }
 
   // By variable.
-  std::span<const language::Binding> bindings() const { return bindings_; }
-  std::span<const templates::Number> scalars() const { return values_; }
+  std::span<const compiler::Binding> bindings() const { return bindings_; }
+  std::span<const graph::Number> scalars() const { return values_; }
 
  private:
   struct Position {
     const char* name;
     int32_t kind;
-    language::VariableId variable;
+    compiler::VariableId variable;
   };
 
   void bind_one(const ocblas_arg_t& arg);
   void relate_to(const Tensor& output);
-  language::VariableId id_of(const Tensor& tensor) const;
+  compiler::VariableId id_of(const Tensor& tensor) const;
   uint32_t tensors_at(uint64_t address) const;
 
   const Expression& expression_;
   std::vector<Position> positions_;
-  std::vector<language::Binding> bindings_;
-  std::vector<templates::Number> values_;  ///< a scalar, or a tensor's place
+  std::vector<compiler::Binding> bindings_;
+  std::vector<graph::Number> values_;  ///< a scalar, or a tensor's place
   std::vector<Tensor> tensors_;
-  language::Sizes sizes_;
+  graph::Sizes sizes_;
   std::vector<std::pair<const Tensor*, uint32_t>> outputs_;  ///< with tensors_at each
 };
 

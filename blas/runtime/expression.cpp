@@ -3,78 +3,76 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/frontend/cuda_names.hpp"
 #include "driver/shared_instances.hpp"
 #include "driver/user_functions.hpp"
+#include "graph/extract.hpp"
 #include "ptxgen/float_environment.hpp"
-#include "templates/language/cuda_names.hpp"
-#include "templates/passes.hpp"
 
 namespace ocblas::blas {
 namespace {
 
-using templates::DType;
+using compiler::Schedule;
+using graph::DType;
+using templates::KernelGraph;
 
-/// There is one formula for each distinct graph in the process, so its address stands for it in a
-/// kernel's key, and expressions that differ only in names share kernels.
-std::shared_ptr<const Formula> intern(Formula formula, const std::string& cuda_source) {
-  static auto& formulas = *new driver::SharedInstances<std::string, const Formula>;
-  if (!formula.graph.functions().empty()) formula.cuda_source = cuda_source;
+/// The process has one of each distinct kernel graph, so its address stands for it in a kernel's
+/// key, and expressions that differ only in names share kernels.
+std::shared_ptr<const KernelGraph> intern(KernelGraph kernel, const std::string& cuda_source) {
+  static auto& kernels = *new driver::SharedInstances<std::string, const KernelGraph>;
+  if (!kernel.graph.functions().empty()) kernel.cuda_source = cuda_source;
   const std::string key =
-      std::string{static_cast<char>(formula.products), static_cast<char>(formula.factor_dtype)} +
-      fingerprint(formula.graph) + formula.cuda_source;
-  return formulas.get(key, std::move(formula));
+      std::string(kernel.family->name()) + '\0' + fingerprint(kernel.graph) + kernel.cuda_source;
+  return kernels.get(key, std::move(kernel));
 }
 
 /// Asks NVRTC once for each function and list of types.
-language::ResultOf result_finder(const std::string& cuda_source) {
+compiler::ResultOf result_finder(const std::string& cuda_source) {
   using Key = std::pair<std::string, std::vector<ptxgen::Type>>;
-  return [&cuda_source, known = std::map<Key, DType>()](const language::Syntax& call,
+  return [&cuda_source, known = std::map<Key, DType>()](const compiler::AstNode& call,
                                                         std::span<const DType> dtypes) mutable {
     Key key{call.function, {}};
     for (const DType dtype : dtypes) key.second.push_back(carried_type(dtype));
     if (!known.contains(key)) {
       const ptxgen::Type type =
           driver::result_type(cuda_source, call.function, key.second, call.place.line);
-      known[key] =
-          std::ranges::find(templates::kDTypes, type, &templates::DTypeInfo::carried)->dtype;
+      known[key] = std::ranges::find(graph::kDTypes, type, &graph::DTypeInfo::carried)->dtype;
     }
     return known[key];
   };
 }
 
-language::Program parse(const char* source, const char* cuda_functions) {
-  const std::string_view text(source, strnlen(source, language::kMaxSourceBytes + 1));
-  if (cuda_functions == nullptr || text.size() > language::kMaxSourceBytes)
-    return language::parse(text);
+compiler::Ast parse(const char* source, const char* cuda_functions) {
+  const std::string_view text(source, strnlen(source, compiler::kMaxSourceBytes + 1));
+  if (cuda_functions == nullptr || text.size() > compiler::kMaxSourceBytes)
+    return compiler::parse(text);
   // First, because a fault there can hide a function that the source calls.
   const ptxgen::DefaultFloatEnvironment environment;
   driver::check_compiles(cuda_functions);
-  return language::parse(text, language::functions_in(cuda_functions));
+  return compiler::parse(text, compiler::functions_in(cuda_functions));
 }
 
 }  // namespace
 
-Expression::Expression(const char* source, const char* cuda_functions, Deciders deciders)
+Expression::Expression(const char* source, const char* cuda_functions,
+                       UniformScalars uniform_scalars)
     : cuda_source_(cuda_functions == nullptr ? "" : cuda_functions),
-      program_(parse(source, cuda_functions)),
-      names_(program_.variables) {
-  for (const char* name : deciders) deciders_.push_back(find(name).value());
+      ast_(parse(source, cuda_functions)),
+      names_(ast_.variables) {
+  for (const char* name : uniform_scalars) uniform_scalars_.push_back(find(name).value());
 }
 
-Compiled Expression::compile(std::span<const language::Binding> bindings,
-                             const language::Sizes& sizes, language::ScalarRange range) const {
-  const ptxgen::DefaultFloatEnvironment environment;
-  language::Schedule planned =
-      schedule(type_program(program_, bindings, sizes, result_finder(cuda_source_), range),
-               bindings, is_elementwise());
-  return language::compile(
-      std::move(planned), is_elementwise(),
-      [&](Formula formula) { return intern(std::move(formula), cuda_source_); }, deciders_);
+Schedule Expression::compile(std::span<const compiler::Binding> bindings, const graph::Sizes& sizes,
+                             compiler::ScalarRange range) const {
+  const templates::OpFactory factory{uniform_scalars_, [&](KernelGraph kernel) {
+                                       return intern(std::move(kernel), cuda_source_);
+                                     }};
+  return compiler::compile(ast_, {bindings, sizes, range, result_finder(cuda_source_), factory});
 }
 
-const Compiled& Expression::compiled(std::span<const language::Binding> bindings,
-                                     const language::Sizes& sizes, language::ScalarRange range) {
-  static_assert(std::has_unique_object_representations_v<language::Binding>);
+const Schedule& Expression::schedule(std::span<const compiler::Binding> bindings,
+                                     const graph::Sizes& sizes, compiler::ScalarRange range) {
+  static_assert(std::has_unique_object_representations_v<compiler::Binding>);
   const std::string_view key(reinterpret_cast<const char*>(bindings.data()), bindings.size_bytes());
   Cache& cache = caches_[static_cast<size_t>(range)];
   const auto* latest = cache.latest.load(std::memory_order_acquire);
@@ -85,7 +83,7 @@ const Compiled& Expression::compiled(std::span<const language::Binding> bindings
   if (found == cache.all.end()) {
     // NVRTC may be needed, and other threads' warm calls must not wait for it.
     lock.unlock();
-    Compiled fresh = compile(bindings, sizes, range);
+    Schedule fresh = compile(bindings, sizes, range);
     lock.lock();
     found = cache.all.emplace(key, std::move(fresh)).first;
   }

@@ -9,45 +9,40 @@
 #include <string>
 
 #include "blas/runtime/name_table.hpp"
-#include "templates/language/course.hpp"
+#include "compiler/pipeline.hpp"
 
 namespace ocblas::blas {
 
-namespace language = templates::language;
-using language::Compiled;
-using language::Formula;
-using language::Stage;
-
-using Deciders = std::initializer_list<const char*>;
+using UniformScalars = std::initializer_list<const char*>;
 
 /// Parsed text, and what it has been compiled to so far. Safe under threads.
 class Expression {
  public:
-  /// `cuda_functions` may be null. `deciders` name scalars that may be in device memory: a tensor
-  /// is not read where a `where` on them leaves it out.
-  Expression(const char* source, const char* cuda_functions, Deciders deciders = {});
+  /// `cuda_functions` may be null. `uniform_scalars` name scalars that may be in device memory: a
+  /// tensor is not read where a `where` on them leaves it out.
+  Expression(const char* source, const char* cuda_functions, UniformScalars uniform_scalars = {});
 
-  const std::vector<language::Variable>& variables() const { return program_.variables; }
-  bool is_elementwise() const { return program_.is_elementwise; }
-  std::optional<language::VariableId> find(const char* name) const { return names_.find(name); }
+  const std::vector<compiler::Variable>& variables() const { return ast_.variables; }
+  bool is_elementwise() const { return ast_.is_elementwise; }
+  std::optional<compiler::VariableId> find(const char* name) const { return names_.find(name); }
 
   /// The result lives as long as the expression.
-  const Compiled& compiled(std::span<const language::Binding> bindings,
-                           const language::Sizes& sizes, language::ScalarRange range);
+  const compiler::Schedule& schedule(std::span<const compiler::Binding> bindings,
+                                     const graph::Sizes& sizes, compiler::ScalarRange range);
 
  private:
   struct Cache {
-    std::map<std::string, Compiled, std::less<>> all;  ///< by the bindings' bytes
+    std::map<std::string, compiler::Schedule, std::less<>> all;  ///< by the bindings' bytes
     std::atomic<const decltype(all)::value_type*> latest = nullptr;
   };
 
-  Compiled compile(std::span<const language::Binding> bindings, const language::Sizes& sizes,
-                   language::ScalarRange range) const;
+  compiler::Schedule compile(std::span<const compiler::Binding> bindings, const graph::Sizes& sizes,
+                             compiler::ScalarRange range) const;
 
   std::string cuda_source_;
-  language::Program program_;
+  compiler::Ast ast_;
   NameTable names_;
-  std::vector<language::VariableId> deciders_;
+  std::vector<uint32_t> uniform_scalars_;
   std::mutex mutex_;
   std::array<Cache, 2> caches_;  ///< by ScalarRange
 };

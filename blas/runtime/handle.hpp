@@ -31,7 +31,7 @@ struct HandleState {
   std::array<std::atomic<bool>, 2> options{true, true};  ///< by ocblas_option_t
   std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
   WorkspaceSetting workspace;
-  Trail trail;
+  L2Direction l2_direction;
   std::mutex launching;
 };
 

@@ -6,34 +6,26 @@
 #include "blas/runtime/launch.hpp"
 #include "blas/runtime/scratch.hpp"
 #include "driver/log.hpp"
-#include "templates/elementwise/emit.hpp"
-#include "templates/gemm/emit.hpp"
-#include "templates/reduce/emit.hpp"
 
 namespace ocblas::blas {
 namespace {
 
-namespace gemm = templates::gemm;
+using templates::KernelLaunch;
 
-/// A formula is of one family, so the specs of two cannot be mistaken for each other.
-template <class Spec>
+/// A kernel graph is of one family, so the specs of two cannot be mistaken for each other.
 struct KernelKey {
-  Spec spec;
-  const Formula* formula;
+  templates::AnySpec spec;
+  const templates::KernelGraph* kernel;
 };
 
-/// Calls `use` with the kernel, and says whether that can be launched.
-template <class Spec, class Use>
-bool with_kernel(const Call& call, const std::shared_ptr<const Formula>& formula, const Spec& spec,
-                 Goal goal, const Use& use) {
-  const KernelKey<Spec> key{spec, formula.get()};
+/// Calls `use` with the launch's kernel, and says whether that can be launched.
+template <class Use>
+bool with_kernel(const Call& call, const KernelLaunch& launch, Goal goal, const Use& use) {
+  const KernelKey key{launch.spec, launch.op->kernel.get()};
   const auto make = [&] {
-    std::unique_ptr<driver::LoadedKernel> loaded = load_new_kernel(call, [&] {
-      ptxgen::Kernel kernel = emit(language::entry_name(spec), formula->graph, spec);
-      kernel.cuda_source = formula->cuda_source;
-      return kernel;
-    });
-    loaded->subject = formula;
+    std::unique_ptr<driver::LoadedKernel> loaded =
+        load_new_kernel(call, [&] { return compiler::emit(*key.kernel, key.spec); });
+    loaded->subject = launch.op->kernel;
     return loaded;
   };
   driver::KernelCache& kernels = call.device->kernels();
@@ -48,35 +40,31 @@ bool with_kernel(const Call& call, const std::shared_ptr<const Formula>& formula
   return kernel->can_launch;
 }
 
-void encode_maps(const Call& call, Step& step) {
-  for (size_t i = 0; i < step.maps.size(); ++i) {
-    gemm::MapArgument& map = step.maps[i];
-    const uint64_t address = step.arguments.address(map.array);
+void encode_maps(const Call& call, KernelLaunch& launch) {
+  for (size_t i = 0; i < launch.maps.size(); ++i) {
+    templates::MapArgument& map = launch.maps[i];
+    const uint64_t address = launch.arguments.address(map.array);
     if (address == map.address) continue;
-    const std::span words = std::span(step.arguments.all).subspan(i * ptxgen::kTensorMapWords);
+    const std::span words = launch.arguments.all().subspan(i * ptxgen::kTensorMapWords);
     call.device->encode(map.map, address, words.first<ptxgen::kTensorMapWords>());
     map.address = address;
   }
 }
 
-/// Only some kernels can go backward, but any may leave a trail.
-void choose_direction(Trail& trail, Step& step) {
-  const size_t inputs = step.stage->inputs;
-  const templates::Graph& graph = step.stage->formula->graph;
-  if (step.count < Trail::kFewestBytes / bytes_of(graph.dtype_of(graph.outputs()[0]))) return;
+/// Only some kernels can go backward, but any may leave its output in the L2 cache.
+void choose_direction(L2Direction& last, KernelLaunch& launch) {
+  const size_t inputs = launch.op->inputs;
+  const graph::Graph& graph = launch.op->kernel->graph;
+  if (launch.count < L2Direction::kFewestBytes / bytes_of(graph.dtype_of(graph.outputs()[0])))
+    return;
   bool is_backward = false;
-  const auto* spec = std::get_if<templates::elementwise::Spec>(&step.spec);
-  if (spec != nullptr && spec->may_go_backward()) {
+  if (const std::optional<size_t> count = launch.arguments.layout().signed_count) {
     for (size_t i = 0; i < inputs; ++i)
-      is_backward = is_backward || trail.ends_at_end_of(step.arguments.address(i));
-    step.arguments.all[0] = static_cast<uint64_t>(is_backward ? -step.count : step.count);
+      is_backward = is_backward || last.ends_at_end_of(launch.arguments.address(i));
+    launch.arguments.all()[*count] =
+        static_cast<uint64_t>(is_backward ? -launch.count : launch.count);
   }
-  trail.leave(step.arguments.address(inputs), is_backward);
-}
-
-void log_plan(const Step& step) {
-  if (step.product && driver::log_enabled(driver::LogLevel::debug))
-    driver::log(driver::LogLevel::debug, "product " + describe_product(step));
+  last.leave(launch.arguments.address(inputs), is_backward);
 }
 
 }  // namespace
@@ -94,69 +82,68 @@ struct Invocation::Claim {
 };
 
 void Invocation::check_shapes() const {
-  for (const language::ShapeRule& rule : compiled_->shape_rules) {
+  for (const compiler::ShapeRule& rule : schedule_->shape_rules) {
     const Tensor& output = arguments_.tensor(rule.output);
-    const auto fits = [&](language::VariableId id) {
+    const auto fits = [&](compiler::VariableId id) {
       return arguments_.tensor(id).view.broadcasts_to(output.view);
     };
     if (std::ranges::all_of(rule.sources, fits)) continue;
     std::vector<const Tensor*> sources;
     sources.reserve(rule.sources.size());
-    for (const language::VariableId id : rule.sources) sources.push_back(&arguments_.tensor(id));
+    for (const compiler::VariableId id : rule.sources) sources.push_back(&arguments_.tensor(id));
     refuse_shapes(output, sources, rule.place.line);
   }
 }
 
 // The claim is made only once the kernel is there, so that a compile holds up no other call.
-bool Invocation::perform(const Call& call, Step& step, Goal goal,
+bool Invocation::perform(const Call& call, KernelLaunch& launch, Goal goal,
                          std::optional<Claim>& claim) const {
-  const Stage& stage = *step.stage;
+  templates::KernelArguments& arguments = launch.arguments;
   const auto fill_and_launch = [&](const driver::LoadedKernel& kernel) {
-    if (!claim) claim.emplace(call, steps_.scratch_bytes(), arguments_.tensors());
+    if (!claim) claim.emplace(call, plan_.scratch_bytes(), arguments_.tensors());
     const std::optional<Scratch>& scratch = claim->scratch;
     const uint64_t scratch_data = scratch ? scratch->data() : 0;
-    for (size_t i = 0; i < stage.scalars.size(); ++i)
-      step.arguments.scalar(i) = terms_[stage.scalars[i]];
-    for (size_t i = 0; i < step.arrays.size(); ++i) {
-      const auto [storage, offset] = step.arrays[i];
-      step.arguments.address(i) =
+    for (size_t i = 0; i < launch.op->scalars.size(); ++i)
+      arguments.scalar(i) = terms_[launch.op->scalars[i]];
+    for (size_t i = 0; i < launch.arrays.size(); ++i) {
+      const auto [storage, offset] = launch.arrays[i];
+      arguments.address(i) =
           offset +
           (storage.is_temporary ? scratch_data : arguments_.tensor(storage.id).view.address);
     }
-    encode_maps(call, step);
-    choose_direction(call.handle.trail, step);
-    if (scratch && step.is_split()) {
-      step.arguments.all[step.tickets_argument()] = scratch->tickets();
-      step.arguments.all[step.records_argument()] = scratch_data + steps_.records_offset();
+    encode_maps(call, launch);
+    choose_direction(call.handle.l2_direction, launch);
+    if (const std::optional<size_t> tickets = arguments.layout().tickets) {
+      arguments.all()[*tickets] = scratch.value().tickets();
+      arguments.all()[*tickets + 1] = scratch_data + plan_.partials_offset();
     }
-    launch_in_turn(call, kernel, static_cast<uint32_t>(step.blocks), step.arguments.all);
+    launch_in_turn(call, kernel, static_cast<uint32_t>(launch.blocks), arguments.all(),
+                   arguments.layout());
   };
-  return std::visit(
-      [&](const auto& spec) {
-        return with_kernel(call, stage.formula, spec, goal, fill_and_launch);
-      },
-      step.spec);
+  return with_kernel(call, launch, goal, fill_and_launch);
 }
 
 bool Invocation::perform_all(const Call& call, Goal goal) {
   std::optional<Claim> claim;
   const auto perform_each = [&](Goal its_goal) {
-    for (Step& step : steps_.all()) {  // NOLINT(readability-use-anyofallof): the order matters
-      if (!perform(call, step, its_goal, claim)) return false;
+    for (KernelLaunch& launch :
+         plan_.launches()) {  // NOLINT(readability-use-anyofallof): the order matters
+      if (!perform(call, launch, its_goal, claim)) return false;
     }
     return true;
   };
   // A kernel that cannot be made must be found out before anything is written.
-  if (goal == Goal::run && steps_.all().size() > 1 && !perform_each(Goal::prepare)) return false;
+  if (goal == Goal::run && plan_.launches().size() > 1 && !perform_each(Goal::prepare))
+    return false;
   return perform_each(goal);
 }
 
 void Invocation::plan(const Hardware& hardware) {
   max_cluster_blocks_ = hardware.max_cluster_blocks;
-  steps_.plan(*compiled_, arguments_, hardware);
-  for (const Step& step : steps_.all()) {
-    checked_blocks(step.blocks, step.count);
-    log_plan(step);
+  plan_.build(*schedule_, arguments_, hardware, driver::log_enabled(driver::LogLevel::debug));
+  for (const KernelLaunch& launch : plan_.launches()) {
+    checked_blocks(launch.blocks, launch.count);
+    if (!launch.summary.empty()) driver::log(driver::LogLevel::debug, launch.summary);
   }
 }
 
@@ -164,24 +151,24 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   const driver::DeviceFacts& facts = call.device->facts();
   const Hardware hardware{facts.target, facts.multiprocessors, call.allows_tf32,
                           facts.launches_clusters ? ptxgen::kMaxClusterBlocks : 1};
-  const auto compile_for = [&](language::ScalarRange range) {
+  const auto compile_for = [&](compiler::ScalarRange range) {
     planned_for_.reset();
     range_ = range;
-    compiled_ = &expression_.compiled(arguments_.bindings(), arguments_.sizes(), range);
+    schedule_ = &expression_.schedule(arguments_.bindings(), arguments_.sizes(), range);
     check_shapes();
-    terms_.resize(compiled_->host.size());
+    terms_.resize(schedule_->host.size());
   };
   // Every call starts from moderate scalars, so that its bits do not depend on the call before.
-  if (planned_for_ != hardware || range_ != language::ScalarRange::moderate ||
+  if (planned_for_ != hardware || range_ != compiler::ScalarRange::moderate ||
       !arguments_.refresh(args)) {
     planned_for_.reset();
     arguments_.bind(args);
-    compile_for(language::ScalarRange::moderate);
+    compile_for(compiler::ScalarRange::moderate);
   }
-  while (!compiled_->host.evaluate(arguments_.scalars(), terms_))
-    compile_for(language::ScalarRange::any);
-  const auto has_work = [&](const Stage& stage) { return arguments_.has_work(stage); };
-  if (!planned_for_ && std::ranges::none_of(compiled_->course.stages, has_work)) return;
+  while (!schedule_->host.evaluate(arguments_.scalars(), terms_))
+    compile_for(compiler::ScalarRange::any);
+  const auto has_work = [&](const templates::FusedOp& op) { return arguments_.has_work(op); };
+  if (!planned_for_ && std::ranges::none_of(schedule_->fused.ops, has_work)) return;
   check_memory(call, arguments_.tensors());
   if (!planned_for_) {
     check_outputs_alone(arguments_.tensors());

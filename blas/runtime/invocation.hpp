@@ -5,11 +5,10 @@
 
 #include "blas/runtime/arguments.hpp"
 #include "blas/runtime/handle.hpp"
-#include "templates/language/steps.hpp"
+#include "compiler/execution_plan.hpp"
 
 namespace ocblas::blas {
 
-using language::Step;
 using templates::Hardware;
 
 enum class Goal : uint8_t { prepare, run };
@@ -29,17 +28,18 @@ class Invocation {
   void check_shapes() const;
   void plan(const Hardware& hardware);
   /// These give false, and have launched nothing, if a kernel's clusters are too large to run.
-  bool perform(const Call& call, Step& step, Goal goal, std::optional<Claim>& claim) const;
+  bool perform(const Call& call, templates::KernelLaunch& launch, Goal goal,
+               std::optional<Claim>& claim) const;
   bool perform_all(const Call& call, Goal goal);
 
   Expression& expression_;
   Arguments arguments_;
-  const Compiled* compiled_ = nullptr;
-  language::ScalarRange range_ = language::ScalarRange::moderate;  ///< of `compiled_`
+  const compiler::Schedule* schedule_ = nullptr;
+  compiler::ScalarRange range_ = compiler::ScalarRange::moderate;  ///< of `schedule_`
   std::vector<uint64_t> terms_;
   std::optional<Hardware> planned_for_;  ///< nothing while there is no plan for these arguments
   int max_cluster_blocks_ = 1;           ///< of the plan
-  language::Steps steps_;
+  compiler::ExecutionPlan plan_;
 };
 
 }  // namespace ocblas::blas

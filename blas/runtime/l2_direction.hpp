@@ -7,7 +7,7 @@ namespace ocblas::blas {
 
 /// Remembers a handle's last large output. The end that was written last is still in the L2 cache,
 /// so an elementwise call that reads that array starts there. No result depends on it.
-class Trail {
+class L2Direction {
  public:
   /// Smaller arrays stay in the cache whole.
   static constexpr int64_t kFewestBytes = 8 << 20;

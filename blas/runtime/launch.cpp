@@ -39,7 +39,11 @@ std::unique_ptr<driver::LoadedKernel> load_new_kernel(
   ptxgen::Kernel kernel = generate();
   check_parameters(kernel);
   const std::string name = kernel.name;
+  ptxgen::ParameterHash parameters;
+  for (const ptxgen::Parameter& parameter : kernel.parameters)
+    parameters.add(parameter.type, parameter.is_tensor_map);
   std::unique_ptr<driver::LoadedKernel> loaded = call.device->load(std::move(kernel));
+  loaded->parameters = parameters;
   call.count(OCBLAS_COUNTER_KERNELS_GENERATED);
   if (driver::log_enabled(driver::LogLevel::debug)) {
     const std::chrono::duration<double, std::milli> taken = Clock::now() - start;
@@ -58,7 +62,10 @@ uint32_t checked_blocks(int64_t blocks, int64_t n) {
 }
 
 void launch_in_turn(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
-                    std::span<const uint64_t> arguments) {
+                    std::span<const uint64_t> words, const templates::ArgumentLayout& layout) {
+  if (layout.hash != kernel.parameters)
+    throw std::logic_error("a launch's arguments are not those that its kernel takes");
+  const std::span<const uint64_t> arguments = words.first(layout.size);
   if (driver::log_enabled(driver::LogLevel::trace)) {
     driver::log(driver::LogLevel::trace,
                 format_text("launch of {} blocks on stream {} with {:#x}", blocks,

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "blas/runtime/handle.hpp"
+#include "templates/common/parameters.hpp"
 
 namespace ocblas::blas {
 
@@ -21,15 +22,26 @@ const driver::LoadedKernel& kernel_for(const Call& call, const Spec& spec) {
 /// Refuses a grid larger than a GPU takes.
 uint32_t checked_blocks(int64_t blocks, int64_t n);
 
-/// For a caller that holds `Call::take_turn`.
+/// Checks the arguments against the kernel's parameters, and launches it. The caller holds
+/// `Call::take_turn`.
 void launch_in_turn(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
-                    std::span<const uint64_t> arguments);
+                    std::span<const uint64_t> words, const templates::ArgumentLayout& layout);
 
-/// A call's only launch.
+/// This makes a call's only launch.
 inline void launch(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
-                   std::span<const uint64_t> arguments) {
+                   std::span<const uint64_t> words, const templates::ArgumentLayout& layout) {
   const auto turn = call.take_turn();
-  launch_in_turn(call, kernel, blocks, arguments);
+  launch_in_turn(call, kernel, blocks, words, layout);
+}
+
+/// Packs the parameters of a kernel that has one thread and no graph, and launches it.
+template <class Spec, class Parameters>
+void launch_one_thread(const Call& call, const Spec& spec, Parameters parameters) {
+  std::array<uint64_t, sizeof(Parameters) / sizeof(uint64_t)> words;
+  templates::ArgumentLayout layout;
+  templates::ArgumentPacker packer(words, layout);
+  parameters.walk(packer, spec);
+  launch(call, kernel_for(call, spec), 1, words, layout);
 }
 
 }  // namespace ocblas::blas

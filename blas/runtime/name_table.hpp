@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "templates/language/program.hpp"
+#include "compiler/frontend/ast.hpp"
 
 namespace ocblas::blas {
 
@@ -13,10 +13,10 @@ namespace ocblas::blas {
 /// and memcmp for each argument would be a tenth of what a warm run may cost.
 class NameTable {
  public:
-  using VariableId = templates::language::VariableId;
+  using VariableId = compiler::VariableId;
 
   /// It refers to the variables.
-  explicit NameTable(std::span<const templates::language::Variable> variables)
+  explicit NameTable(std::span<const compiler::Variable> variables)
       : slots_(std::bit_ceil(4 * variables.size())) {
     for (size_t id = 0; id < variables.size(); ++id) {
       const char* name = variables[id].name.c_str();

@@ -11,8 +11,8 @@ namespace ocblas::blas {
 class SharedExpression {
  public:
   explicit SharedExpression(const char* source, const char* cuda_functions = nullptr,
-                            Deciders deciders = {})
-      : expression_(source, cuda_functions, deciders) {}
+                            UniformScalars uniform_scalars = {})
+      : expression_(source, cuda_functions, uniform_scalars) {}
 
   void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal = Goal::run) {
     Turn turn(*this);

@@ -2,10 +2,10 @@
 // is faster than a grid-stride loop. Block 0 also does the head and the tail, an element a thread.
 // Where the spec allows it, a negative count makes the blocks take their tiles from the last.
 
-#include "templates/axes.hpp"
-#include "templates/elements.hpp"
+#include "templates/common/elements.hpp"
+#include "templates/common/indexing.hpp"
+#include "templates/elementwise/kernels.hpp"
 #include "templates/elementwise/operands.hpp"
-#include "templates/elementwise/walks.hpp"
 
 namespace ocblas::templates::elementwise {
 namespace {
@@ -16,35 +16,35 @@ using ptxgen::Value;
 /// The shifted variant starts its stores on such a boundary, so that no two warps share a sector.
 constexpr int kStoreAlignment = 32;
 
-class ContiguousWalk {
+class ContiguousKernel {
  public:
-  ContiguousWalk(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
+  ContiguousKernel(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
       : builder_(builder),
         spec_(spec),
-        count_(builder.parameter("n", Type::s64)),
-        n_(bitcast(Type::u64, spec.may_go_backward() ? abs(count_) : count_)),
-        operands_(builder, graph, spec, 0) {}
+        operands_(builder, graph, spec),
+        n_(bitcast(Type::u64, spec.may_go_backward() ? abs(operands_.count) : operands_.count)) {}
 
   void emit() {
-    const int length = spec_.run_length;
+    const int length = spec_.vector_length;
     Value head = builder_.integer(Type::u64, 0);
-    Value runs = n_ >> log2_of(length);
+    Value vectors = n_ >> log2_of(length);
     if (spec_.variant == Variant::shifted) {
       // A shifted load reaches into the runs beside its own, so the ends keep clear of those.
       const Array& output = operands_.outputs[0];
       const Value first_store = output.start + length * bytes_of(output.dtype);
       const Value padding = (0 - first_store) & (kStoreAlignment - 1);
       head = min((padding >> log2_of(bytes_of(output.dtype))) + length, n_);
-      runs = max((n_ - head) >> log2_of(length), 1) - 1;
+      vectors = max((n_ - head) >> log2_of(length), 1) - 1;
     }
     const Value thread = convert(Type::u64, builder_.thread_index());
     const Value block = builder_.block_index();
-    const Value first_run = convert(Type::u64, tile_of(block)) * spec_.runs_per_block() + thread;
+    const Value first_vector =
+        convert(Type::u64, tile_of(block)) * spec_.vectors_per_block() + thread;
 
     wait_for_inputs(builder_);
-    builder_.if_(first_run < runs, [&] { whole_runs(head, first_run, runs); });
+    builder_.if_(first_vector < vectors, [&] { whole_vectors(head, first_vector, vectors); });
 
-    const Value edge = select(thread < head, thread, thread + (runs << log2_of(length)));
+    const Value edge = select(thread < head, thread, thread + (vectors << log2_of(length)));
     builder_.if_((block == 0) & (edge < n_), [&] { finish(edge, load(edge, 1), 1); });
   }
 
@@ -52,35 +52,35 @@ class ContiguousWalk {
   Value tile_of(Value block) const {
     if (!spec_.may_go_backward()) return block;
     const Value last_block = convert(Type::u32, (n_ - 1) >> log2_of(spec_.elements_per_block()));
-    return select(count_ < 0, last_block - block, block);
+    return select(operands_.count < 0, last_block - block, block);
   }
 
   /// A thread whose later run is past the end repeats its first, which spares a branch.
-  void whole_runs(Value head, Value first_run, Value runs) const {
+  void whole_vectors(Value head, Value first_vector, Value vectors) const {
     Values starts;
     std::vector<std::vector<Values>> loaded;
-    for (int i = 0; i < spec_.runs_per_thread; ++i) {
-      const Value wanted = first_run + i * spec_.block_threads;
-      const Value run = i == 0 ? first_run : select(wanted < runs, wanted, first_run);
-      starts.push_back(head + (run << log2_of(spec_.run_length)));
-      loaded.push_back(load(starts.back(), spec_.run_length));
+    for (int i = 0; i < spec_.vectors_per_thread; ++i) {
+      const Value wanted = first_vector + i * spec_.block_threads;
+      const Value vector = i == 0 ? first_vector : select(wanted < vectors, wanted, first_vector);
+      starts.push_back(head + (vector << log2_of(spec_.vector_length)));
+      loaded.push_back(load(starts.back(), spec_.vector_length));
     }
-    for (size_t i = 0; i < starts.size(); ++i) finish(starts[i], loaded[i], spec_.run_length);
+    for (size_t i = 0; i < starts.size(); ++i) finish(starts[i], loaded[i], spec_.vector_length);
   }
 
   std::vector<Values> load(Value start, int length) const {
-    std::vector<Values> runs;
+    std::vector<Values> vectors;
     for (const Array& input : operands_.inputs) {
-      if (input.run == Run::repeated) {
-        runs.push_back(input.load(input.start, length));
+      if (input.layout == VectorLayout::broadcast) {
+        vectors.push_back(input.load(input.start, length));
       } else if (spec_.variant == Variant::shifted && length > 1) {
-        runs.push_back(
-            load_shifted_elements(input.dtype, length, input.at_offset(start), input.gate));
+        vectors.push_back(
+            load_shifted_elements(input.dtype, length, input.at_offset(start), input.predicate));
       } else {
-        runs.push_back(input.load(input.at_offset(start), length));
+        vectors.push_back(input.load(input.at_offset(start), length));
       }
     }
-    return runs;
+    return vectors;
   }
 
   void finish(Value start, const std::vector<Values>& loaded, int length) const {
@@ -92,16 +92,14 @@ class ContiguousWalk {
 
   ptxgen::Builder& builder_;
   const Spec& spec_;
-  // The parameters are declared in the order of these members.
-  Value count_;
-  Value n_;
   Operands operands_;
+  Value n_;
 };
 
 }  // namespace
 
-void walk_contiguous(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
-  ContiguousWalk(builder, graph, spec).emit();
+void emit_contiguous(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
+  ContiguousKernel(builder, graph, spec).emit();
 }
 
 }  // namespace ocblas::templates::elementwise

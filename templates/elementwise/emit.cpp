@@ -1,6 +1,6 @@
 #include "templates/elementwise/emit.hpp"
 
-#include "templates/elementwise/walks.hpp"
+#include "templates/elementwise/kernels.hpp"
 
 namespace ocblas::templates::elementwise {
 
@@ -9,9 +9,9 @@ ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec) {
                           spec.block_threads);
   switch (spec.variant) {
     case Variant::aligned:
-    case Variant::shifted: walk_contiguous(builder, graph, spec); break;
-    case Variant::strided: walk_strided(builder, graph, spec); break;
-    case Variant::tiled: walk_tiled(builder, graph, spec); break;
+    case Variant::shifted: emit_contiguous(builder, graph, spec); break;
+    case Variant::strided: emit_strided(builder, graph, spec); break;
+    case Variant::tiled: emit_tiled(builder, graph, spec); break;
   }
   return std::move(builder).finish();
 }

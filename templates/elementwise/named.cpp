@@ -3,44 +3,22 @@
 #include <algorithm>
 
 #include "ptxgen/text.hpp"
-#include "templates/elements.hpp"
+#include "templates/common/elements.hpp"
 #include "templates/elementwise/emit.hpp"
+#include "templates/tuning/h100.hpp"
 
 namespace ocblas::templates::elementwise {
 
 namespace {
 
-/// Runs for each thread, by the type of the arrays.
-struct Unrolling {
-  std::string_view operation;
-  uint8_t f32;
-  uint8_t f64;
-  uint8_t half;
-  uint16_t block_threads = 128;  ///< where there are several runs
-};
-
-// Tuned on an H100. One run a thread reaches the memory's speed and compiles soonest. These do so
-// much arithmetic that they need more loads in flight, and more elements to share their set-up.
-constexpr auto kUnrolled = std::to_array<Unrolling>({
-    {"sin", 1, 2, 1},
-    {"cos", 1, 2, 1},
-    {"tan", 1, 2, 2, 512},
-    {"erfc", 1, 8, 1},
-    {"gelu_erf", 1, 8, 1},
-    {"softplus", 1, 2, 1},
-    {"mish", 2, 2, 1},
-    {"pow", 2, 2, 1},
-    {"pow_scalar", 4, 2, 2},
-    {"powi", 4, 2, 2},
-    {"gelu_backward", 2, 2, 1},
-    {"silu_backward", 1, 2, 1},
-});
+namespace tuned = h100::elementwise;
+using tuned::Unrolling;
 
 const Unrolling& unrolling_of(size_t operation) {
   static const auto by_operation = [] {
     std::array<Unrolling, 256> table{};
     table.fill({"", 1, 1, 1});
-    for (const Unrolling& row : kUnrolled) {
+    for (const Unrolling& row : tuned::kUnrolled) {
       table.at(static_cast<size_t>(find_operation(row.operation) - all_operations().data())) = row;
     }
     return table;
@@ -58,13 +36,14 @@ NamedSpec plan(const Operation& operation, DType dtype, DType result, Variant va
                const ptxgen::Target& target) {
   const auto position = static_cast<uint16_t>(&operation - all_operations().data());
   const Unrolling& row = unrolling_of(position);
-  const uint8_t wanted = dtype == DType::f32 ? row.f32 : dtype == DType::f64 ? row.f64 : row.half;
+  const uint8_t wanted = dtype == DType::f32 ? row.f32 : dtype == DType::f64 ? row.f64 : row.narrow;
   // A shifted run takes twice the registers, and more than four of them spill.
-  const uint8_t runs = std::min<uint8_t>(wanted, variant == Variant::shifted ? 4 : 8);
+  const uint8_t vectors = std::min<uint8_t>(wanted, variant == Variant::shifted ? 4 : 8);
   return {.operation = position,
           .sm = static_cast<uint16_t>(target.sm),
-          .block_threads = static_cast<uint16_t>(runs == 1 ? 256 : row.block_threads),
-          .runs_per_thread = runs,
+          .block_threads =
+              static_cast<uint16_t>(vectors == 1 ? tuned::kBlockThreads : row.block_threads),
+          .vectors_per_thread = vectors,
           .dtype = dtype,
           .result = result,
           .variant = variant};
@@ -89,8 +68,8 @@ Spec spec_of(const NamedSpec& named) {
   const int widest = std::max(bytes_of(named.dtype), bytes_of(named.result));
   return {.sm = named.sm,
           .block_threads = named.block_threads,
-          .runs_per_thread = named.runs_per_thread,
-          .run_length = static_cast<uint8_t>(kVectorBytes / widest),
+          .vectors_per_thread = named.vectors_per_thread,
+          .vector_length = static_cast<uint8_t>(kVectorBytes / widest),
           .variant = named.variant,
           .may_loop = false};
 }

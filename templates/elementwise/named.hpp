@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "graph/operations.hpp"
 #include "ptxgen/ir/kernel.hpp"
+#include "templates/common/vocabulary.hpp"
 #include "templates/elementwise/spec.hpp"
-#include "templates/operations.hpp"
 
 /// The kernels of the named operations: a graph from the table, over contiguous arrays.
 namespace ocblas::templates::elementwise {
@@ -16,7 +17,7 @@ struct NamedSpec {
   uint16_t operation;  ///< its position in all_operations()
   uint16_t sm;
   uint16_t block_threads;
-  uint8_t runs_per_thread;
+  uint8_t vectors_per_thread;
   DType dtype;  ///< of the inputs
   DType result;
   Variant variant;

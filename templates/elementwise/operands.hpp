@@ -1,17 +1,25 @@
 #pragma once
 
-#include "templates/elementwise/spec.hpp"
-#include "templates/evaluator.hpp"
+#include "templates/common/evaluator.hpp"
+#include "templates/elementwise/parameters.hpp"
 
 namespace ocblas::templates::elementwise {
 
-/// Declares a graph's scalars, inputs and outputs as parameters, each array with `rank` strides.
-class Operands : public Evaluator {
+/// This declares an elementwise kernel's parameters, and applies its graph.
+class Operands : public Parameters<ParameterDeclarer> {
  public:
-  Operands(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, size_t rank);
+  Operands(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
+
+  /// Takes `length` elements of each input, and returns as many of each output.
+  std::vector<Values> compute(std::span<const Values> loaded, int length) const {
+    return evaluator_->compute(loaded, length);
+  }
 
   std::vector<Array> inputs;
   std::vector<Array> outputs;
+
+ private:
+  std::optional<Evaluator> evaluator_;
 };
 
 }  // namespace ocblas::templates::elementwise

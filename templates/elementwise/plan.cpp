@@ -5,8 +5,10 @@
 #include <cstdlib>
 #include <optional>
 
-#include "templates/axes.hpp"
-#include "templates/elements.hpp"
+#include "templates/common/elements.hpp"
+#include "templates/common/indexing.hpp"
+#include "templates/elementwise/parameters.hpp"
+#include "templates/tuning/h100.hpp"
 
 namespace ocblas::templates::elementwise {
 
@@ -14,9 +16,8 @@ namespace {
 
 using Operand = Space::Operand;
 
-// The figures here are tuned on an H100.
-
-constexpr uint16_t kBlockThreads = 256;
+namespace tuned = h100::elementwise;
+using tuned::kBlockThreads;
 
 /// As divide_up, without the time of a division.
 int64_t count_pieces(int64_t a, int64_t power_of_two) {
@@ -24,7 +25,7 @@ int64_t count_pieces(int64_t a, int64_t power_of_two) {
 }
 
 /// 16 bytes of the widest array that is not one element over and over.
-int full_run_length(const Space& space) {
+int full_vector_length(const Space& space) {
   int widest = 1;
   for (const Operand& operand : space.operands()) {
     if (operand.strides[0] != 0) widest = std::max(widest, operand.bytes);
@@ -67,27 +68,27 @@ uint64_t phase_of(const Operand& operand, int length) {
 }
 
 /// How an array gives aligned runs along an axis, if it does.
-std::optional<Run> run_along(const Space& space, const Operand& operand, size_t axis, int length) {
+std::optional<VectorLayout> layout_along(const Space& space, const Operand& operand, size_t axis,
+                                         int length) {
   const int64_t stride = operand.strides[axis];
-  if (length == 1) return Run::forward;
-  if (stride == 0) return Run::repeated;
+  if (length == 1) return VectorLayout::forward;
+  if (stride == 0) return VectorLayout::broadcast;
   int64_t steps = space.sizes[axis];
   for (size_t other = 0; other < space.rank; ++other)
     steps |= other == axis ? 0 : operand.strides[other];
   if (std::abs(stride) != 1 || (steps & (length - 1)) != 0) return std::nullopt;
   if (phase_of(operand, length) != static_cast<uint64_t>(stride > 0 ? 0 : length - 1))
     return std::nullopt;
-  return stride > 0 ? Run::forward : Run::backward;
+  return stride > 0 ? VectorLayout::forward : VectorLayout::backward;
 }
 
 int widest_element(const Space& space) {
   return std::ranges::max(space.operands(), {}, &Operand::bytes).bytes;
 }
 
-/// Large blocks keep each array's accesses together, which gains about half a percent with several
-/// streams. They overlap memory with arithmetic less well, and leave a thread only 64 registers.
+/// Returns true if the kernel gains from large blocks.
 bool is_long_and_light(const Space& space, int cost) {
-  if (space.count() < 1 << 24 || space.operand_count > 8) return false;
+  if (space.count() < tuned::kLargeBlockElements || space.operand_count > 8) return false;
   int streams = 0;
   int bytes = 0;
   for (const Operand& operand : space.operands()) {
@@ -96,7 +97,8 @@ bool is_long_and_light(const Space& space, int cost) {
     ++streams;
     bytes += operand.bytes;
   }
-  return streams >= 3 && widest_element(space) >= 2 && cost <= std::min(4 * bytes, 100);
+  return streams >= tuned::kLargeBlockStreams && widest_element(space) >= 2 &&
+         cost <= std::min(tuned::kLargeBlockCostPerByte * bytes, tuned::kLargeBlockCost);
 }
 
 }  // namespace
@@ -104,8 +106,8 @@ bool is_long_and_light(const Space& space, int cost) {
 Spec contiguous_spec(Variant variant, int element_bytes, int sm) {
   return {.sm = static_cast<uint16_t>(sm),
           .block_threads = kBlockThreads,
-          .runs_per_thread = 1,
-          .run_length = static_cast<uint8_t>(kVectorBytes / element_bytes),
+          .vectors_per_thread = 1,
+          .vector_length = static_cast<uint8_t>(kVectorBytes / element_bytes),
           .variant = variant};
 }
 
@@ -113,34 +115,35 @@ Plan::Plan(Space& space, const Work& work)
     : space_(space),
       spec_{.sm = static_cast<uint16_t>(work.sm),
             .block_threads = kBlockThreads,
-            .runs_per_thread = 1,
-            .run_length = 1,
+            .vectors_per_thread = 1,
+            .vector_length = 1,
             .variant = Variant::strided,
             .rank = kernel_rank(space.rank),
             .index_bits = static_cast<uint8_t>(space.is_wide() ? 64 : 32)} {
-  const int length = full_run_length(space);
+  const int length = full_vector_length(space);
   if (const std::optional<size_t> axis = second_tile_axis(space)) {
     make_second(space, *axis);
     // Single narrow elements take more instructions than there is time for, so shorter runs come
     // first.
     const int shortest = widest_element(space) < 4 ? 4 / widest_element(space) : length;
-    for (int tried = length; !try_runs(tried, true);) tried = tried > shortest ? tried / 2 : 1;
+    for (int tried = length; !try_vectors(tried, true);) tried = tried > shortest ? tried / 2 : 1;
     size_tiled();
-  } else if (try_runs(length, false) || !try_contiguous(work.inputs, length)) {
+  } else if (try_vectors(length, false) || !try_contiguous(work.inputs, length)) {
     size_strided(work.cost);
   }
 }
 
-bool Plan::try_runs(int length, bool tiled) {
+bool Plan::try_vectors(int length, bool tiled) {
   Spec spec = spec_;
   for (size_t i = 0; i < space_.operand_count; ++i) {
     const Operand& operand = space_.storage[i];
     const bool across = tiled && lies_across(operand, 1);
-    const std::optional<Run> run = run_along(space_, operand, across ? 1 : 0, length);
-    if (!run || (across && run != Run::forward)) return false;
-    spec.runs.set(i, across ? Run::across : *run);
+    const std::optional<VectorLayout> layout =
+        layout_along(space_, operand, across ? 1 : 0, length);
+    if (!layout || (across && layout != VectorLayout::forward)) return false;
+    spec.layouts.set(i, across ? VectorLayout::strided : *layout);
   }
-  spec.run_length = static_cast<uint8_t>(length);
+  spec.vector_length = static_cast<uint8_t>(length);
   spec_ = spec;
   return true;
 }
@@ -153,7 +156,7 @@ bool Plan::try_contiguous(size_t inputs, int length) {
   for (size_t i = 0; i < space_.operand_count; ++i) {
     const Operand& operand = space_.storage[i];
     if (operand.strides[0] == 0) {
-      spec.runs.set(i, Run::repeated);
+      spec.layouts.set(i, VectorLayout::broadcast);
       continue;
     }
     const uint64_t phase = phase_of(operand, length);
@@ -166,24 +169,25 @@ bool Plan::try_contiguous(size_t inputs, int length) {
 }
 
 void Plan::size_strided(int cost) {
-  // Single elements need several loads in flight to fill the memory's pipes.
-  if (spec_.run_length == 1) {
-    spec_.runs_per_thread = widest_element(space_) <= 2 ? 8 : 4;
-    spec_.block_threads = 128;
+  if (spec_.vector_length == 1) {
+    spec_.vectors_per_thread =
+        widest_element(space_) <= 2 ? tuned::kNarrowScalarLoads : tuned::kScalarLoads;
+    spec_.block_threads = tuned::kScalarBlockThreads;
   } else if (is_long_and_light(space_, cost)) {
-    spec_.block_threads = 1024;
+    spec_.block_threads = tuned::kLargeBlockThreads;
   }
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
-  counts_[0] >>= log2_of(spec_.run_length);
+  counts_[0] >>= log2_of(spec_.vector_length);
   blocks_ = count_pieces(space_.count(), spec_.elements_per_block());
 }
 
 void Plan::size_tiled() {
-  const int length = spec_.run_length;
-  const int elements_per_thread = length == 1 || widest_element(space_) == 8 ? 8 : 16;
+  const int length = spec_.vector_length;
+  const int elements_per_thread =
+      tuned::kTiledElements / (length == 1 || widest_element(space_) == 8 ? 2 : 1);
   spec_.variant = Variant::tiled;
   spec_.block_threads = length >= 8 ? 2 * kBlockThreads : kBlockThreads;
-  spec_.runs_per_thread = static_cast<uint8_t>(std::max(elements_per_thread / length, 1));
+  spec_.vectors_per_thread = static_cast<uint8_t>(std::max(elements_per_thread / length, 1));
 
   const int area_bits = log2_of(spec_.elements_per_block());
   const int shortest_side = std::max(length, kShortestTileSide);
@@ -205,34 +209,22 @@ void Plan::size_tiled() {
   for (size_t axis = 0; axis < space_.rank; ++axis) blocks_ *= counts_[axis];
 }
 
-void Plan::write(KernelArguments& arguments, size_t scalars) const {
-  arguments.all.resize(3 * kMaxRank + scalars + space_.operand_count * (1 + kMaxRank));
-  uint64_t* const into = arguments.all.data();
-  size_t used = 0;
-  const auto put = [&](auto... values) { ((into[used++] = static_cast<uint64_t>(values)), ...); };
-  const bool is_strided = spec_.variant == Variant::strided;
-  const bool is_tiled = spec_.variant == Variant::tiled;
-  const size_t rank = is_strided || is_tiled ? spec_.rank : 0;
-  if (is_tiled) {
-    put(space_.sizes[0], space_.sizes[1], side_bits_);
-  } else {
-    put(space_.count() >> (is_strided ? log2_of(spec_.run_length) : 0));
+void Plan::write(KernelArguments& arguments, std::span<const ptxgen::Type> scalar_types) const {
+  // A strided kernel counts vectors, so its first stride is that from one vector to the next.
+  const int unit = spec_.variant == Variant::strided ? spec_.vector_length : 1;
+  Parameters<ArgumentPacker> parameters{space_.count() >> log2_of(unit), {}, side_bits_, {}};
+  if (spec_.variant == Variant::tiled) parameters.sizes = {space_.sizes[0], space_.sizes[1]};
+  for (size_t axis = 0; axis + 1 < spec_.rank; ++axis)
+    parameters.axes[axis] = axis < space_.rank ? counts_[axis] : 1;
+  ArgumentPacker packer = arguments.packer(scalar_types, space_.operand_count);
+  parameters.walk(packer, spec_);
+
+  for (size_t array = 0; array < space_.operand_count; ++array) {
+    const Operand& operand = space_.storage[array];
+    arguments.address(array) = operand.address;
+    for (size_t axis = 0; axis < arguments.layout().strides; ++axis)
+      arguments.set_stride(array, axis, operand.strides[axis] * (axis == 0 ? unit : 1));
   }
-  for (size_t axis = 0; axis + 1 < rank; ++axis) {
-    const auto [size, multiplier, shift] =
-        Axes::arguments_for(axis < space_.rank ? counts_[axis] : 1, spec_.index_bits);
-    put(size, multiplier, shift);
-  }
-  arguments.first_scalar = used;
-  arguments.first_address = used += scalars;
-  arguments.strides = rank;
-  for (const Operand& operand : space_.operands()) {
-    put(operand.address);
-    for (size_t axis = 0; axis < rank; ++axis) {
-      put(operand.strides[axis] * (is_strided && axis == 0 ? spec_.run_length : 1));
-    }
-  }
-  arguments.all.resize(used);
 }
 
 }  // namespace ocblas::templates::elementwise

@@ -3,8 +3,9 @@
 #include <vector>
 
 #include "ptxgen/ir/target.hpp"
+#include "templates/common/parameters.hpp"
+#include "templates/common/space.hpp"
 #include "templates/elementwise/spec.hpp"
-#include "templates/space.hpp"
 
 namespace ocblas::templates::elementwise {
 
@@ -28,11 +29,11 @@ class Plan {
   int64_t blocks() const { return blocks_; }
 
   /// Leaves the scalars to the caller. It allocates only the first time for a graph.
-  void write(KernelArguments& arguments, size_t scalars) const;
+  void write(KernelArguments& arguments, std::span<const ptxgen::Type> scalar_types) const;
 
  private:
   bool try_contiguous(size_t inputs, int length);
-  bool try_runs(int length, bool tiled);
+  bool try_vectors(int length, bool tiled);
   void size_strided(int cost);
   void size_tiled();
 

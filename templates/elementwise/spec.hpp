@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "templates/array.hpp"
+#include "templates/common/array.hpp"
 
 namespace ocblas::templates::elementwise {
 
@@ -28,8 +28,8 @@ constexpr std::string_view name_of(Variant variant) {
 struct Spec {
   uint16_t sm;
   uint16_t block_threads;
-  uint8_t runs_per_thread;  ///< a run is one access to each array
-  uint8_t run_length;
+  uint8_t vectors_per_thread;  ///< a run is one access to each array
+  uint8_t vector_length;
   Variant variant;
   uint8_t rank = 1;
   uint8_t index_bits = 64;
@@ -37,13 +37,13 @@ struct Spec {
   std::array<uint8_t, 6> unused{};
   /// Along the first axis. An array that lies across has its own runs along the second, and runs of
   /// one element lie `forward` or `across` whatever the stride.
-  RunTable runs{};
+  VectorLayouts layouts{};
 
   bool is_contiguous() const { return variant == Variant::aligned || variant == Variant::shifted; }
   /// Several runs a thread mean that arithmetic is the limit, and that no register can be spared.
-  bool may_go_backward() const { return is_contiguous() && runs_per_thread == 1; }
-  int runs_per_block() const { return block_threads * runs_per_thread; }
-  int elements_per_block() const { return runs_per_block() * run_length; }
+  bool may_go_backward() const { return is_contiguous() && vectors_per_thread == 1; }
+  int vectors_per_block() const { return block_threads * vectors_per_thread; }
+  int elements_per_block() const { return vectors_per_block() * vector_length; }
 };
 
 }  // namespace ocblas::templates::elementwise

@@ -3,11 +3,11 @@
 // written. Those change sides through shared memory, one array after another. The tile's area is
 // fixed and its sides come at launch, so one kernel serves square and narrow shapes.
 
-#include "templates/axes.hpp"
-#include "templates/elements.hpp"
+#include "templates/common/elements.hpp"
+#include "templates/common/indexing.hpp"
+#include "templates/elementwise/kernels.hpp"
 #include "templates/elementwise/operands.hpp"
 #include "templates/elementwise/plan.hpp"
-#include "templates/elementwise/walks.hpp"
 
 namespace ocblas::templates::elementwise {
 namespace {
@@ -29,27 +29,27 @@ struct Staging {
   int element_bytes;
   int length;
 
-  int run_bytes() const { return element_bytes * length; }
-  int gap_bytes() const { return std::max(run_bytes(), 4); }
+  int vector_bytes() const { return element_bytes * length; }
+  int gap_bytes() const { return std::max(vector_bytes(), 4); }
   int bytes_for(int area) const {
     return area * element_bytes + area / kShortestTileSide / length * gap_bytes();
   }
 };
 
-class TiledWalk {
+class TiledKernel {
  public:
-  TiledWalk(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
+  TiledKernel(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
       : builder_(builder),
         spec_(spec),
-        sizes_{builder.parameter("first_size", index_type(spec.index_bits)),
-               builder.parameter("second_size", index_type(spec.index_bits))},
-        side_bits_(declare_side_bits()),
-        axes_(builder, spec.rank, spec.index_bits),
-        operands_(builder, graph, spec, spec.rank),
+        operands_(builder, graph, spec),
+        sizes_(operands_.sizes),
+        side_bits_{operands_.first_side_bits,
+                   log2_of(spec.elements_per_block()) - operands_.first_side_bits},
         shared_(builder.shared_memory(shared_bytes())) {}
 
   void emit() {
-    const Values tile = axes_.indices_of(convert(sizes_[0].type(), builder_.block_index()));
+    const Values tile =
+        indices_of(convert(sizes_[0].type(), builder_.block_index()), operands_.axes, spec_.rank);
     along_ = slots(tile, 0);
     across_ = slots(tile, 1);
     wait_for_inputs(builder_);
@@ -58,30 +58,28 @@ class TiledWalk {
     inputs.reserve(operands_.inputs.size());
     for (const Array& input : operands_.inputs) inputs.push_back(load(input));
     for (size_t k = 0; k < inputs.size(); ++k) {
-      if (operands_.inputs[k].run == Run::across)
-        inputs[k] = turn_in(operands_.inputs[k], inputs[k]);
+      if (operands_.inputs[k].layout == VectorLayout::strided)
+        inputs[k] = transpose_in(operands_.inputs[k], inputs[k]);
     }
     const std::vector<Values> results =
-        operands_.compute(inputs, spec_.runs_per_thread * spec_.run_length);
+        operands_.compute(inputs, spec_.vectors_per_thread * spec_.vector_length);
     for (size_t k = 0; k < results.size(); ++k) {
       const Array& output = operands_.outputs[k];
-      output.run == Run::across ? turn_out(output, results[k]) : store(output, results[k]);
+      output.layout == VectorLayout::strided ? transpose_out(output, results[k])
+                                             : store(output, results[k]);
     }
   }
 
  private:
-  std::array<Value, 2> declare_side_bits() const {
-    const Value first = builder_.parameter("first_side_bits", Type::u32);
-    return {first, log2_of(spec_.elements_per_block()) - first};
+  Staging staging_of(const Array& array) const {
+    return {bytes_of(array.dtype), spec_.vector_length};
   }
-
-  Staging staging_of(const Array& array) const { return {bytes_of(array.dtype), spec_.run_length}; }
 
   uint32_t shared_bytes() const {
     int bytes = 0;
     for (const auto* arrays : {&operands_.inputs, &operands_.outputs}) {
       for (const Array& array : *arrays) {
-        if (array.run == Run::across)
+        if (array.layout == VectorLayout::strided)
           bytes = std::max(bytes, staging_of(array).bytes_for(spec_.elements_per_block()));
       }
     }
@@ -93,13 +91,13 @@ class TiledWalk {
     const Value thread = builder_.thread_index();
     // A block's threads cover whole lines of the tile, so a thread's runs differ only in their
     // line.
-    const Value element = thread * spec_.run_length;
+    const Value element = thread * spec_.vector_length;
     const Value first_line = element >> side_bits_[axis];
     const Value lines =
-        builder_.integer(Type::u32, spec_.block_threads * spec_.run_length) >> side_bits_[axis];
+        builder_.integer(Type::u32, spec_.block_threads * spec_.vector_length) >> side_bits_[axis];
     const Value place = element - (first_line << side_bits_[axis]);
     Slots result;
-    for (int i = 0; i < spec_.runs_per_thread; ++i) {
+    for (int i = 0; i < spec_.vectors_per_thread; ++i) {
       std::array in_tile{place, place};
       in_tile[other] = first_line + lines * i;
 
@@ -118,20 +116,20 @@ class TiledWalk {
 
   /// Values, or the bare words of an array that lies across.
   Values load(const Array& input) const {
-    Values runs;
-    for (const Slot& slot : input.run == Run::across ? across_ : along_) {
+    Values vectors;
+    for (const Slot& slot : input.layout == VectorLayout::strided ? across_ : along_) {
       const Value address = input.at(slot.indices);
-      append(runs, input.run == Run::across
-                       ? load_words(staging_of(input).run_bytes(), address, input.gate)
-                       : input.load(address, spec_.run_length));
+      append(vectors, input.layout == VectorLayout::strided
+                          ? load_words(staging_of(input).vector_bytes(), address, input.predicate)
+                          : input.load(address, spec_.vector_length));
     }
-    return runs;
+    return vectors;
   }
 
-  void store(const Array& output, const Values& runs) const {
+  void store(const Array& output, const Values& vectors) const {
     for (size_t i = 0; i < along_.size(); ++i) {
       builder_.if_(along_[i].is_inside, [&] {
-        output.store(output.at(along_[i].indices), run_in(runs, i, spec_.run_length));
+        output.store(output.at(along_[i].indices), slice_of(vectors, i, spec_.vector_length));
       });
     }
   }
@@ -148,27 +146,27 @@ class TiledWalk {
     if (std::exchange(shared_is_used_, true)) builder_.barrier();
   }
 
-  Values turn_in(const Array& input, const Values& words) {
+  Values transpose_in(const Array& input, const Values& words) {
     const Staging staging = staging_of(input);
     claim_shared_memory();
     for (size_t i = 0; i < across_.size(); ++i) {
-      store_words(staging.run_bytes(), run_in(words, i, words.size() / across_.size()),
+      store_words(staging.vector_bytes(), slice_of(words, i, words.size() / across_.size()),
                   shared_address(staging, across_[i]));
     }
     builder_.barrier();
-    Values runs;
+    Values vectors;
     for (const Slot& slot : along_) {
       for (int step = 0; step < staging.length; ++step) {
-        append(runs, load_elements(input.dtype, 1, shared_address(staging, slot, step)));
+        append(vectors, load_elements(input.dtype, 1, shared_address(staging, slot, step)));
       }
     }
-    return runs;
+    return vectors;
   }
 
-  void turn_out(const Array& output, const Values& runs) {
+  void transpose_out(const Array& output, const Values& vectors) {
     const Staging staging = staging_of(output);
     claim_shared_memory();
-    const Value* next = runs.data();
+    const Value* next = vectors.data();
     for (const Slot& slot : along_) {
       for (int step = 0; step < staging.length; ++step) {
         store_elements(output.dtype, {next++, 1}, shared_address(staging, slot, step));
@@ -176,19 +174,17 @@ class TiledWalk {
     }
     builder_.barrier();
     for (const Slot& slot : across_) {
-      const Values words = load_words(staging.run_bytes(), shared_address(staging, slot));
+      const Values words = load_words(staging.vector_bytes(), shared_address(staging, slot));
       builder_.if_(slot.is_inside,
-                   [&] { store_words(staging.run_bytes(), words, output.at(slot.indices)); });
+                   [&] { store_words(staging.vector_bytes(), words, output.at(slot.indices)); });
     }
   }
 
   ptxgen::Builder& builder_;
   const Spec& spec_;
-  // The parameters are declared in the order of these members.
+  Operands operands_;
   std::array<Value, 2> sizes_;
   std::array<Value, 2> side_bits_;
-  Axes axes_;
-  Operands operands_;
   Value shared_;
   bool shared_is_used_ = false;
   Slots along_;
@@ -197,8 +193,8 @@ class TiledWalk {
 
 }  // namespace
 
-void walk_tiled(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
-  TiledWalk(builder, graph, spec).emit();
+void emit_tiled(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
+  TiledKernel(builder, graph, spec).emit();
 }
 
 }  // namespace ocblas::templates::elementwise

@@ -1,6 +1,6 @@
 #include "templates/gemm/emit.hpp"
 
-#include "templates/gemm/walks.hpp"
+#include "templates/gemm/kernels.hpp"
 
 namespace ocblas::templates::gemm {
 
@@ -9,8 +9,8 @@ ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec) {
                           spec.block_threads());
   builder.set_cluster_blocks(spec.cluster_blocks);
   builder.set_resident_blocks(1);
-  spec.core == Core::warpgroup ? walk_warpgroups(builder, graph, spec)
-                               : walk_staged(builder, graph, spec);
+  spec.core == Core::wgmma ? emit_wgmma(builder, graph, spec)
+                           : emit_multistage(builder, graph, spec);
   return std::move(builder).finish();
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "ptxgen/ir/kernel.hpp"
+#include "templates/common/vocabulary.hpp"
 #include "templates/gemm/spec.hpp"
-#include "templates/graph.hpp"
 
 namespace ocblas::templates::gemm {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "templates/lower.hpp"
+#include "templates/common/lower.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {
@@ -11,7 +11,7 @@ using ptxgen::Type;
 using ptxgen::Value;
 
 /// A group has up to 32 elements, so long code goes into a loop of its own.
-size_t elements_per_pass(const Graph& graph) {
+size_t elements_per_iteration(const Graph& graph) {
   const int cost = cost_of(graph);
   return cost <= 40 ? SIZE_MAX : cost <= 80 ? 8 : cost <= 160 ? 4 : 1;
 }
@@ -22,8 +22,8 @@ size_t elements_per_pass(const Graph& graph) {
 struct Epilogue::Group {
   Values flattened() const {
     Values all{row, column};
-    for (const Values& product : sums) append(all, product);
-    for (const Window::Words& input : words) {
+    for (const Values& product : accumulators) append(all, product);
+    for (const EpilogueView::Words& input : words) {
       for (const auto& [place, loaded] : input) append(all, loaded);
     }
     return all;
@@ -37,8 +37,8 @@ struct Epilogue::Group {
     };
     take({&row, 1});
     take({&column, 1});
-    for (Values& product : sums) take(product);
-    for (Window::Words& input : words) {
+    for (Values& product : accumulators) take(product);
+    for (EpilogueView::Words& input : words) {
       for (auto& [place, loaded] : input) take(loaded);
     }
   }
@@ -46,48 +46,49 @@ struct Epilogue::Group {
   // Of its first patch. The places in `words` count from there.
   Value row;
   Value column;
-  std::vector<Values> sums{};
-  std::vector<Window::Words> words{};
+  std::vector<Values> accumulators{};
+  std::vector<EpilogueView::Words> words{};
 };
 
-Epilogue::Epilogue(const Graph& graph, const Spec& spec, const Arrays& arrays, const Item& item,
-                   Value row, Value column)
+Epilogue::Epilogue(const Graph& graph, const Spec& spec, const Declared& parameters,
+                   const WorkTile& work, Value row, Value column)
     : builder_(row.builder()),
       spec_(spec),
-      is_looped_(elements_per_pass(graph) != SIZE_MAX),
-      evaluator_(builder_, graph, arrays.scalars, elements_per_pass(graph)),
-      window_(Window(spec, arrays, item).moved(row, column)),
+      is_looped_(elements_per_iteration(graph) != SIZE_MAX),
+      evaluator_(builder_, graph, parameters.scalars, elements_per_iteration(graph)),
+      view_(EpilogueView(spec, parameters.others, work).moved(row, column)),
       early_(graph.arrays().size() - spec.products) {}
 
-void Epilogue::load_early(std::span<const Patch> patches, int registers) {
+void Epilogue::load_early(std::span<const Fragment> fragments, int registers) {
   // The evaluator's loop needs them.
   if (is_looped_) return;
   for (size_t input = 0; input < early_.size(); ++input) {
-    Window::Words words = window_.places_of(input, patches);
-    const int count = static_cast<int>(words.size()) * window_.words_in_access(input);
+    EpilogueView::Words words = view_.places_of(input, fragments);
+    const int count = static_cast<int>(words.size()) * view_.words_in_access(input);
     if (count > registers) continue;
     registers -= count;
-    window_.load(input, words);
+    view_.load(input, words);
     early_[input] = std::move(words);
   }
 }
 
-Epilogue::Group Epilogue::group_at(std::span<const Patch> model, std::span<const Patch> patches,
-                                   const Values& sums) const {
-  const auto length = static_cast<size_t>(spec_.run_length());
-  const auto [row, column, first_sum] = patches[0];
+Epilogue::Group Epilogue::group_at(std::span<const Fragment> model,
+                                   std::span<const Fragment> fragments,
+                                   const Values& accumulators) const {
+  const auto length = static_cast<size_t>(spec_.vector_length());
+  const auto [row, column, first_accumulator] = fragments[0];
   Group group{builder_.integer(Type::u32, row), builder_.integer(Type::u32, column)};
   for (size_t product = 0; product < spec_.products; ++product) {
-    Values& own = group.sums.emplace_back();
-    for (const Patch& patch : patches)
-      append(own, run_in(sums, patch.first_sum[product] / length, length));
+    Values& own = group.accumulators.emplace_back();
+    for (const Fragment& fragment : fragments)
+      append(own, slice_of(accumulators, fragment.first_accumulator[product] / length, length));
   }
   for (size_t input = 0; input < early_.size(); ++input) {
-    Window::Words& words = group.words.emplace_back();
+    EpilogueView::Words& words = group.words.emplace_back();
     if (early_[input].empty()) continue;
-    words = window_.places_of(input, model);
+    words = view_.places_of(input, model);
     for (auto& [place, loaded] : words)
-      loaded = early_[input].at(window_.place_of(input, row + place.first, column + place.second));
+      loaded = early_[input].at(view_.place_of(input, row + place.first, column + place.second));
   }
   return group;
 }
@@ -100,7 +101,7 @@ std::vector<Values> Epilogue::compute(std::span<const Values> arguments) const {
   for (size_t slice = 0; slice < arguments[0].size() / length; ++slice) {
     std::vector<Values> some;
     some.reserve(arguments.size());
-    for (const Values& argument : arguments) some.push_back(run_in(argument, slice, length));
+    for (const Values& argument : arguments) some.push_back(slice_of(argument, slice, length));
     const std::vector<Values> computed = evaluator_.compute(some, static_cast<int>(length));
     results.resize(computed.size());
     for (size_t output = 0; output < results.size(); ++output)
@@ -109,31 +110,31 @@ std::vector<Values> Epilogue::compute(std::span<const Values> arguments) const {
   return results;
 }
 
-std::vector<Values> Epilogue::finish_group(std::span<const Patch> model, Group group) const {
-  const Window window = window_.moved(group.row, group.column);
+std::vector<Values> Epilogue::finish_group(std::span<const Fragment> model, Group group) const {
+  const EpilogueView view = view_.moved(group.row, group.column);
   const size_t inputs = early_.size();
   for (size_t input = 0; input < inputs; ++input) {
-    Window::Words& words = group.words[input];
-    if (words.empty()) window.load(input, words = window.places_of(input, model));
+    EpilogueView::Words& words = group.words[input];
+    if (words.empty()) view.load(input, words = view.places_of(input, model));
   }
-  std::vector<Values> arguments = group.sums;
+  std::vector<Values> arguments = group.accumulators;
   for (size_t input = 0; input < inputs; ++input)
-    arguments.push_back(window.elements_of(input, model, group.words[input]));
+    arguments.push_back(view.elements_of(input, model, group.words[input]));
   std::vector<Values> results = compute(arguments);
   for (size_t output = 0; output < results.size(); ++output) {
-    if (!spec_.is_boxed(output)) window.store(inputs + output, model, results[output]);
+    if (!spec_.is_boxed(output)) view.store(inputs + output, model, results[output]);
   }
   return results;
 }
 
 // The driver takes about 0.15 ms for each instruction, hence a loop. Registers cannot be indexed,
 // so each pass ends by picking the next one's values.
-void Epilogue::finish(std::span<const Patch> patches, size_t group_size, const Values& sums,
-                      const BoxedStore& store_boxed) const {
-  const std::span<const Patch> model = patches.first(std::min(group_size, patches.size()));
-  const size_t groups = patches.size() / model.size();
+void Epilogue::finish(std::span<const Fragment> fragments, size_t group_size,
+                      const Values& accumulators, const BoxedStore& store_boxed) const {
+  const std::span<const Fragment> model = fragments.first(std::min(group_size, fragments.size()));
+  const size_t groups = fragments.size() / model.size();
   const auto group = [&](size_t number) {
-    return group_at(model, patches.subspan(number * model.size(), model.size()), sums);
+    return group_at(model, fragments.subspan(number * model.size(), model.size()), accumulators);
   };
   Group current = group(0);
   const auto finish_current = [&](Value number) {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "templates/elements.hpp"
+#include "templates/common/elements.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {

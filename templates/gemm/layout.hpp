@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "ptxgen/ir/tensor_map.hpp"
-#include "templates/space.hpp"
+#include "templates/common/space.hpp"
 
 namespace ocblas::templates::gemm {
 

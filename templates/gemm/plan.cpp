@@ -5,26 +5,28 @@
 #include <utility>
 
 #include "ptxgen/text.hpp"
-#include "templates/axes.hpp"
-#include "templates/elements.hpp"
+#include "templates/common/elements.hpp"
+#include "templates/common/indexing.hpp"
 #include "templates/gemm/cost.hpp"
+#include "templates/gemm/parameters.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {
 
+namespace tuned = h100::gemm;
 using Matrix = Layout::Matrix;
 
 Core best_core(DType dtype, const Hardware& hardware) {
   if (dtype == DType::f32 && !hardware.allows_tf32) return Core::fma;
-  if (dtype != DType::f64 && hardware.target.has(ptxgen::kWgmma)) return Core::warpgroup;
-  return best_mma(factor_of(dtype), hardware.target) == nullptr ? Core::fma : Core::warp;
+  if (dtype != DType::f64 && hardware.target.has(ptxgen::kWgmma)) return Core::wgmma;
+  return best_mma(mma_type_of(dtype), hardware.target) == nullptr ? Core::fma : Core::mma;
 }
 
 /// The axis that a core reads a factor along. Two right factors must agree, and wgmma turns no
 /// tf32.
 size_t axis_for(Core core, const Layout& layout, size_t factor) {
   const Matrix model = layout.matrix(std::min<size_t>(factor, 1));
-  return model.is_transposed() && (core != Core::warpgroup || model.bytes == 2) ? 1 : 0;
+  return model.is_transposed() && (core != Core::wgmma || model.bytes == 2) ? 1 : 0;
 }
 
 /// cp.async can stop inside a run, but compute-sanitizer counts all of it. A lone line has no
@@ -35,10 +37,10 @@ bool can_copy_ends(const Matrix& matrix, size_t axis, const Hardware& hardware) 
 }
 
 /// Whether the factor has lines of aligned runs that the core can copy.
-bool has_runs(Core core, const Layout& layout, size_t factor, const Hardware& hardware) {
+bool has_vectors(Core core, const Layout& layout, size_t factor, const Hardware& hardware) {
   const Matrix matrix = layout.matrix(factor);
   const size_t axis = axis_for(core, layout, factor);
-  if (core == Core::warpgroup) return layout.mapping(matrix, axis).has_value();
+  if (core == Core::wgmma) return layout.mapping(matrix, axis).has_value();
   return matrix.has_lines(axis, kVectorBytes) && can_copy_ends(matrix, axis, hardware);
 }
 
@@ -46,19 +48,19 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
   const size_t factors = 1 + size_t{spec.products};
   for (size_t array = factors; array < layout.arrays(); ++array) {
     const Matrix matrix = layout.matrix(array);
-    const int length = spec.run_length();
-    const Run run = matrix.strides[0] == 0   ? Run::repeated
-                    : matrix.strides[0] == 1 ? Run::forward
-                                             : Run::across;
+    const int length = spec.vector_length();
+    const VectorLayout own = matrix.strides[0] == 0   ? VectorLayout::broadcast
+                             : matrix.strides[0] == 1 ? VectorLayout::forward
+                                                      : VectorLayout::strided;
     const bool is_whole = layout.n % length == 0 &&
                           matrix.has_lines(0, std::min(length * matrix.bytes, kVectorBytes));
-    spec.runs.set(array - factors, run);
-    spec.is_ragged = spec.is_ragged || (run == Run::forward && !is_whole);
+    spec.layouts.set(array - factors, own);
+    spec.is_ragged = spec.is_ragged || (own == VectorLayout::forward && !is_whole);
     if (array < first_output) {
       if (matrix.strides[1] == 0 && array - factors < 16)
         spec.same_for_rows |= static_cast<uint16_t>(1 << (array - factors));
-    } else if (spec.core == Core::warpgroup && array - first_output < 4 && matrix.bytes > 1 &&
-               run == Run::forward) {
+    } else if (spec.core == Core::wgmma && array - first_output < 4 && matrix.bytes > 1 &&
+               own == VectorLayout::forward) {
       // TMA stores whole runs of 16 bytes, even past the end of a line.
       const bool is_mapped =
           layout.n * matrix.bytes % kVectorBytes == 0 && layout.mapping(matrix, 0);
@@ -77,13 +79,13 @@ Spec spec_for(const Problem& problem, const Layout& layout, const Hardware& hard
     spec.core = core;
     spec.is_a_transposed = axis_for(core, layout, 0) == 1;
     spec.is_b_transposed = axis_for(core, layout, 1) == 1;
-    spec.a_has_runs = has_runs(core, layout, 0, hardware);
-    spec.b_has_runs =
-        has_runs(core, layout, 1, hardware) && has_runs(core, layout, problem.products, hardware);
+    spec.a_has_vectors = has_vectors(core, layout, 0, hardware);
+    spec.b_has_vectors = has_vectors(core, layout, 1, hardware) &&
+                         has_vectors(core, layout, problem.products, hardware);
   };
   read_factors(best_core(spec.dtype, hardware));
-  if (spec.core == Core::warpgroup && !(spec.a_has_runs && spec.b_has_runs))
-    read_factors(Core::warp);
+  if (spec.core == Core::wgmma && !(spec.a_has_vectors && spec.b_has_vectors))
+    read_factors(Core::mma);
   spec.batch_rank = kernel_rank(layout.batch_sizes().size()) & 15;
   describe_epilogue(spec, layout, problem.first_output);
   return spec;
@@ -92,7 +94,7 @@ Spec spec_for(const Problem& problem, const Layout& layout, const Hardware& hard
 /// Whether aligning a factor's lines to the cache's saves enough to be worth the scratch.
 bool gains_from_aligning(const Problem& problem, const Layout& layout, size_t factor,
                          const Hardware& hardware) {
-  Sizes sizes = sizes_of(layout);
+  ProblemSize sizes = sizes_of(layout);
   if (problem.products > 1 || sizes.alignments[factor] >= 64) return false;
   const Spec spec = spec_for(problem, layout, hardware);
   const double before = best_tiling(spec, sizes, hardware).cycles;
@@ -101,18 +103,17 @@ bool gains_from_aligning(const Problem& problem, const Layout& layout, size_t fa
   const double elements = static_cast<double>(matrix.sizes[1]) * static_cast<double>(sizes.k) *
                           static_cast<double>(sizes.batch);
   return best_tiling(spec, sizes, hardware).cycles + cycles_to_copy(elements * matrix.bytes) <
-         0.93 * before;
+         tuned::kAlignedShare * before;
 }
 
 /// Whether one more launch is a small part of its time. Tensor cores take as long for fewer than 16
 /// rows as for 16.
 bool is_large(const Layout& layout) {
-  constexpr double kFewestMultiplyAdds = 1 << 26;
   const int64_t fewest_rows = layout.matrix(0).bytes == 2 ? 16 : 1;
   const auto [thin, wide] = std::minmax(layout.m, layout.n);
   return static_cast<double>(std::max(thin, fewest_rows)) * static_cast<double>(wide) *
              static_cast<double>(layout.k) * static_cast<double>(layout.batch_count()) >=
-         kFewestMultiplyAdds;
+         tuned::kRepackedMultiplyAdds;
 }
 
 /// Whether a copy of a factor, which costs about two more readings of it, would be repaid.
@@ -122,26 +123,29 @@ bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor
   const Matrix matrix = layout.matrix(factor);
   const int64_t uses = factor == 0 ? layout.n : layout.m;
   const size_t axis = axis_for(core, layout, factor);
-  const bool is_in_runs = has_runs(core, layout, factor, hardware);
+  const bool is_in_vectors = has_vectors(core, layout, factor, hardware);
   // Loading 16 bits at a time costs more than the copy does, even for one use.
-  const bool repays_runs = uses >= 32 || (matrix.bytes == 2 && matrix.sizes[1] >= 32);
-  if (core == Core::warpgroup) {
-    return is_in_runs ? uses >= 32 && gains_from_aligning(problem, layout, factor, hardware)
-                      : repays_runs;
+  const bool repays_vectors =
+      uses >= tuned::kRepackedUses || (matrix.bytes == 2 && matrix.sizes[1] >= 32);
+  if (core == Core::wgmma) {
+    return is_in_vectors ? uses >= tuned::kRepackedUses &&
+                               gains_from_aligning(problem, layout, factor, hardware)
+                         : repays_vectors;
   }
-  if (core == Core::warp)
-    return matrix.bytes == 2 && repays_runs && !is_in_runs && can_copy_ends(matrix, axis, hardware);
+  if (core == Core::mma)
+    return matrix.bytes == 2 && repays_vectors && !is_in_vectors &&
+           can_copy_ends(matrix, axis, hardware);
   // The FMA core turns a factor as it loads it, for a few per cent of its time.
   constexpr int64_t kMostElements = 1 << 26;
-  return matrix.bytes == 4 && uses >= 2048 &&
+  return matrix.bytes == 4 && uses >= tuned::kFmaRepackedUses &&
          matrix.sizes[1] <= kMostElements / layout.k / layout.batch_count() &&
-         (axis != 1 || !is_in_runs);
+         (axis != 1 || !is_in_vectors);
 }
 
 }  // namespace
 
 // By the strides alone, since a result may depend on no more of an address than its last four bits.
-Sizes sizes_of(const Layout& layout) {
+ProblemSize sizes_of(const Layout& layout) {
   const auto alignment_of = [&](size_t factor) {
     const Matrix matrix = layout.matrix(factor);
     const int64_t step = matrix.strides[matrix.is_transposed() ? 0 : 1] * matrix.bytes |
@@ -152,7 +156,7 @@ Sizes sizes_of(const Layout& layout) {
 }
 
 // In 16 bits, tensor cores are faster on an aligned matrix that lies across k, unless it is narrow.
-bool is_faster_as_sums(const Layout& layout) {
+bool is_faster_as_reduction(const Layout& layout) {
   if (std::min(layout.m, layout.n) > 1) return false;
   const Matrix matrix = layout.matrix(layout.m == 1 ? 1 : 0);
   return matrix.bytes > 2 || !matrix.is_transposed() || !matrix.has_lines(1, kVectorBytes) ||
@@ -202,23 +206,24 @@ Plan::Plan(const Problem& problem, const Hardware& hardware)
 
 int64_t Plan::blocks() const {
   // Items and steps are counted in 31 bits.
-  const int64_t most = std::max(tiling_.items() * spec().cluster_blocks, tiling_.steps);
+  const int64_t most = std::max(tiling_.work_tiles() * spec().cluster_blocks, tiling_.steps);
   if (most > ptxgen::kMaxGridBlocks) return most;
-  if (spec().core != Core::warpgroup) return tiling_.items();
-  return std::min<int64_t>(tiling_.items(), hardware_.multiprocessors / spec().cluster_blocks) *
+  if (spec().core != Core::wgmma) return tiling_.work_tiles();
+  return std::min<int64_t>(tiling_.work_tiles(),
+                           hardware_.multiprocessors / spec().cluster_blocks) *
          spec().cluster_blocks;
 }
 
-std::string describe(const Sizes& sizes, DType dtype) {
-  return format_text("{} x {} x {} of {}, batch {}", sizes.m, sizes.n, sizes.k, name_of(dtype),
-                     sizes.batch);
+std::string summary_of(const ProblemSize& sizes, DType dtype) {
+  return format_text("product {} x {} x {} of {}, batch {}", sizes.m, sizes.n, sizes.k,
+                     name_of(dtype), sizes.batch);
 }
 
-std::string describe(const Summary& summary, const Spec& spec) {
-  return format_text("{}: {}, tile {} x {} x {}, stages {}, cluster {}, parts of k {}",
-                     describe(summary.sizes, spec.dtype), name_of(spec.core), spec.tile_m,
-                     spec.tile_n, spec.tile_k, int{spec.stages}, int{spec.cluster_blocks},
-                     summary.parts);
+std::string Plan::summary() const {
+  const Spec& spec = tiling_.spec;
+  return format_text("{}: {}, tile {} x {} x {}, stages {}, cluster {}, split-k {}",
+                     summary_of(sizes_, spec.dtype), name_of(spec.core), spec.tile_m, spec.tile_n,
+                     spec.tile_k, int{spec.stages}, int{spec.cluster_blocks}, tiling_.splits);
 }
 
 Layout::Mapping Plan::mapping_of(size_t array) const {
@@ -236,50 +241,52 @@ Layout::Mapping Plan::mapping_of(size_t array) const {
   return mapping;
 }
 
-/// The tiles in work at one time then cover about a square of D.
 int64_t Plan::band_height() const {
-  return std::min<int64_t>(std::max(2048 / (spec().tile_m * spec().cluster_blocks), 1),
+  return std::min<int64_t>(std::max(tuned::kBandRows / (spec().tile_m * spec().cluster_blocks), 1),
                            tiling_.rows);
 }
 
-void Plan::write(KernelArguments& arguments, size_t scalars, std::vector<MapArgument>& maps) const {
+void Plan::write(KernelArguments& arguments, std::span<const ptxgen::Type> scalar_types,
+                 std::vector<MapArgument>& maps) const {
   const Spec& own = spec();
+  Parameters<ArgumentPacker> parameters{};
   maps.clear();
-  for (size_t array = 0; own.core == Core::warpgroup && array < layout_.arrays(); ++array) {
+  for (size_t array = 0; own.core == Core::wgmma && array < layout_.arrays(); ++array) {
     const bool is_mapped = array >= first_output_ && own.is_mapped(array - first_output_);
-    if (array <= own.products || is_mapped) maps.push_back({array, mapping_of(array).map});
+    if (array > own.products && !is_mapped) continue;
+    const auto [map, batch_unit] = mapping_of(array);
+    const std::span<const int64_t> strides = layout_.matrix(array).batch_strides;
+    for (size_t axis = 0; axis < strides.size(); ++axis)
+      parameters.map_steps.at(maps.size())[axis] = strides[axis] / batch_unit;
+    maps.push_back({array, map});
   }
-  std::vector<uint64_t>& all = arguments.all;
-  all.assign(maps.size() * ptxgen::kTensorMapWords, 0);
-  const auto put = [&](auto... values) { (all.push_back(static_cast<uint64_t>(values)), ...); };
-  const auto put_axes = [&](auto... sizes) { (Axes::append_arguments(all, sizes, 32), ...); };
-  const auto put_batch = [&](const Matrix& matrix, int64_t unit) {
-    for (size_t axis = 0; axis < own.batch_rank; ++axis)
-      put(axis < matrix.batch_strides.size() ? matrix.batch_strides[axis] / unit : 0);
-  };
 
-  if (own.is_split) {
-    put(0, 0);
-    put_axes(tiling_.parts);
-  }
   const int64_t height = band_height();
-  put(layout_.m, layout_.n, layout_.k, tiling_.steps, tiling_.part_steps, tiling_.rows / height);
-  put_axes(tiling_.rows * tiling_.columns, height * tiling_.columns, height,
-           std::max<int64_t>(tiling_.rows % height, 1));
-  for (size_t axis = 0; axis + 1 < own.batch_rank; ++axis)
-    put_axes(axis < layout_.batch_sizes().size() ? layout_.batch_sizes()[axis] : 1);
-  if (own.core == Core::warpgroup) put(tiling_.items(), blocks() / own.cluster_blocks);
-  for (const MapArgument& map : maps)
-    put_batch(layout_.matrix(map.array), mapping_of(map.array).batch_unit);
+  parameters.splits = tiling_.splits;
+  parameters.m = layout_.m;
+  parameters.n = layout_.n;
+  parameters.k = layout_.k;
+  parameters.steps = tiling_.steps;
+  parameters.split_steps = tiling_.split_steps;
+  parameters.whole_bands = tiling_.rows / height;
+  parameters.tiles_in_matrix = tiling_.rows * tiling_.columns;
+  parameters.tiles_in_band = height * tiling_.columns;
+  parameters.band_height = height;
+  parameters.last_band_height = std::max<int64_t>(tiling_.rows % height, 1);
+  for (size_t axis = 0; axis < parameters.batch.size(); ++axis)
+    parameters.batch[axis] = axis < layout_.batch_sizes().size() ? layout_.batch_sizes()[axis] : 1;
+  parameters.work_tiles = tiling_.work_tiles();
+  parameters.clusters = blocks() / own.cluster_blocks;
+  ArgumentPacker packer = arguments.packer(scalar_types, layout_.arrays());
+  parameters.walk(packer, own);
 
-  arguments.first_scalar = all.size();
-  all.resize(all.size() + scalars);
-  arguments.first_address = all.size();
-  arguments.strides = 2 + size_t{own.batch_rank};
   for (size_t array = 0; array < layout_.arrays(); ++array) {
     const Matrix matrix = layout_.matrix(array);
-    put(matrix.address, matrix.strides[0], matrix.strides[1]);
-    put_batch(matrix, 1);
+    arguments.address(array) = matrix.address;
+    arguments.set_stride(array, 0, matrix.strides[0]);
+    arguments.set_stride(array, 1, matrix.strides[1]);
+    for (size_t axis = 0; axis < matrix.batch_strides.size(); ++axis)
+      arguments.set_stride(array, 2 + axis, matrix.batch_strides[axis]);
   }
 }
 

@@ -6,9 +6,9 @@
 namespace ocblas::templates::gemm {
 
 /// What a split launch may ask for.
-inline constexpr int64_t kMaxRecordBytes = 16 << 20;
+inline constexpr int64_t kMaxPartialBytes = 16 << 20;
 
-struct Sizes {
+struct ProblemSize {
   int64_t m;
   int64_t n;
   int64_t k;
@@ -19,18 +19,18 @@ struct Sizes {
 
 /// How a product is cut into items.
 struct Tiling {
-  Tiling(const Spec& its_spec, const Sizes& sizes, int64_t wanted_parts);
+  Tiling(const Spec& its_spec, const ProblemSize& sizes, int64_t wanted_splits);
 
-  int64_t items() const { return rows * columns * batch * parts; }
-  int64_t record_bytes() const;
+  int64_t work_tiles() const { return rows * columns * batch * splits; }
+  int64_t partial_bytes() const;
 
   Spec spec;
   int64_t rows;  ///< of clusters' tiles
   int64_t columns;
   int64_t batch;
   int64_t steps;
-  int64_t part_steps;
-  int64_t parts;
+  int64_t split_steps;
+  int64_t splits;
   double cycles = 0;  ///< by the model
 };
 
@@ -39,6 +39,6 @@ int resident_blocks(const Spec& spec, const ptxgen::Target& target);
 
 /// Fills in the tile, the warps, the stages and the cluster that a model of the time finds best for
 /// the spec's core. It is a pure function: nothing is timed.
-Tiling best_tiling(const Spec& spec, const Sizes& sizes, const Hardware& hardware);
+Tiling best_tiling(const Spec& spec, const ProblemSize& sizes, const Hardware& hardware);
 
 }  // namespace ocblas::templates::gemm

@@ -4,14 +4,13 @@
 
 #include "ptxgen/ir/builder.hpp"
 #include "ptxgen/text.hpp"
-#include "templates/elements.hpp"
+#include "templates/common/elements.hpp"
 #include "templates/givens/formulas.hpp"
 
 namespace ocblas::templates::givens {
 namespace {
 
 using ptxgen::Value;
-using Values = std::vector<Value>;
 
 struct Device {
   using Real = Value;
@@ -36,9 +35,8 @@ struct Device {
         }));
   }
 
-  /// Declares the pointers, and reads the first `inputs` of them.
-  Values start(std::initializer_list<const char*> names, size_t inputs) {
-    for (const char* name : names) pointers.push_back(builder.parameter(name, ptxgen::Type::u64));
+  /// Reads what the first `inputs` pointers point at.
+  Values start(size_t inputs) const {
     wait_for_inputs(builder);
     Values values;
     while (values.size() < inputs)
@@ -52,11 +50,11 @@ struct Device {
 
   ptxgen::Builder& builder;
   ptxgen::Type type;
-  Values pointers{};
+  std::span<const Value> pointers;
 };
 
 void emit_rotg(Device& device) {
-  const Values x = device.start({"a", "b", "c", "s"}, 2);
+  const Values x = device.start(2);
   const double smallest = device.type == ptxgen::Type::f32 ? std::numeric_limits<float>::min()
                                                            : std::numeric_limits<double>::min();
   const std::array<Value, 4> results = rotg(device, x[0], x[1], smallest);
@@ -64,7 +62,7 @@ void emit_rotg(Device& device) {
 }
 
 void emit_rotmg(Device& device) {
-  const Values x = device.start({"d1", "d2", "x1", "y1", "h"}, 4);
+  const Values x = device.start(4);
   const Modified<Value> result = rotmg(device, x[0], x[1], x[2], x[3]);
   device.store(0, result.d1);
   device.store(1, result.d2);
@@ -81,7 +79,10 @@ ptxgen::Kernel emit(const Spec& spec) {
   const bool is_plain = spec.routine == Routine::rotg;
   ptxgen::Builder builder(format_text("{}_{}", is_plain ? "rotg" : "rotmg", name_of(spec.dtype)),
                           ptxgen::find_target(static_cast<int>(spec.sm)).value(), 1);
-  Device device{builder, carried_type(spec.dtype)};
+  ParameterDeclarer declarer(builder);
+  Parameters<ParameterDeclarer> parameters;
+  parameters.walk(declarer, spec);
+  Device device{builder, carried_type(spec.dtype), parameters.pointers};
   is_plain ? emit_rotg(device) : emit_rotmg(device);
   return std::move(builder).finish();
 }

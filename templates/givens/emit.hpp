@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ptxgen/ir/kernel.hpp"
-#include "templates/dtype.hpp"
+#include "templates/common/parameters.hpp"
 
 /// Kernels of one thread, for rotations whose numbers are in device memory.
 namespace ocblas::templates::givens {
@@ -17,7 +17,20 @@ struct Spec {
   uint16_t unused = 0;
 };
 
-/// The kernel takes the routine's pointers, in their order.
+template <class Side>
+struct Parameters {
+  void walk(Side& side, const Spec& spec) {
+    constexpr std::array kPlain{"a", "b", "c", "s"};
+    constexpr std::array kModified{"d1", "d2", "x1", "y1", "h"};
+    const auto names =
+        spec.routine == Routine::rotg ? std::span<const char* const>(kPlain) : kModified;
+    for (size_t i = 0; i < names.size(); ++i) side.word(names[i], ptxgen::Type::u64, pointers[i]);
+  }
+
+  /// These are the routine's pointers, in their order.
+  std::array<typename Side::Word, 5> pointers;
+};
+
 ptxgen::Kernel emit(const Spec& spec);
 
 }  // namespace ocblas::templates::givens

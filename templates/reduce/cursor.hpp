@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "templates/axes.hpp"
-#include "templates/graph.hpp"
-#include "templates/reduce/spec.hpp"
+#include "templates/common/indexing.hpp"
+#include "templates/common/vocabulary.hpp"
+#include "templates/reduce/parameters.hpp"
 
 namespace ocblas::templates::reduce {
 
@@ -13,7 +13,7 @@ namespace ocblas::templates::reduce {
 struct Place {
   Values indices;  ///< on the reduced axes
   int length;
-  ptxgen::Value is_there;
+  ptxgen::Value is_valid;
   int further =
       0;  ///< elements past the indices, which go into the instruction and spare registers
 };
@@ -21,25 +21,20 @@ struct Place {
 /// A kernel's arrays as one slot sees them.
 class Cursor {
  public:
-  /// Declares the number of slots with rows, a row's length, the kept and the reduced Axes, the
-  /// graph's scalars, how many slots ahead to prefetch if it does, and its arrays with their kept
-  /// and then their reduced strides. Positions come last if needed, as the addresses of an array of
-  /// bytes.
-  Cursor(ptxgen::Builder& builder, const Graph& graph, const Spec& spec, bool needs_positions,
-         ptxgen::Value slot);
+  /// It refers to the parameters, and emits the graph's load predicates.
+  Cursor(const Graph& graph, const Spec& spec, const Declared& parameters, ptxgen::Value slot);
 
-  const Values& scalars() const { return scalars_; }
   /// A slot past the end stands on the last rows, and must store nothing.
-  ptxgen::Value has_rows() const { return slot_ < slots_; }
-  ptxgen::Value row_length() const { return length_; }
-  ptxgen::Value row_runs() const { return runs_; }
+  ptxgen::Value has_rows() const { return slot_ < parameters_.slots; }
+  ptxgen::Value row_length() const { return parameters_.length; }
+  ptxgen::Value row_vectors() const { return vectors_; }
 
   /// If all inputs of a row's elements have one gate and no element is stored, this gives it, and
   /// leaves it to the caller to test before it loads them.
-  Gate take_gate(const Graph& graph);
+  Predicate take_predicate(const Graph& graph);
 
   /// The run `first + later`. `is_sure` says that it is known to be there.
-  Place run(ptxgen::Value first, int later, bool is_sure) const;
+  Place vector(ptxgen::Value first, int later, bool is_sure) const;
   /// Of a ragged row: one of the elements before its first run or after its last.
   Place edge(ptxgen::Value number) const;
 
@@ -65,17 +60,12 @@ class Cursor {
 
   Row row_of(Array array, const Values& kept_indices, const Values& later_indices) const;
 
-  // The parameters are declared in the order of these members.
   const Spec& spec_;
+  const Declared& parameters_;
   ptxgen::Value slot_;
-  ptxgen::Value slots_;
-  ptxgen::Value length_;
-  Axes kept_;
-  Axes reduced_;
-  Values scalars_;
   std::vector<Row> rows_;
   ptxgen::Value head_;
-  ptxgen::Value runs_;
+  ptxgen::Value vectors_;
 };
 
 }  // namespace ocblas::templates::reduce

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "templates/elements.hpp"
-#include "templates/lower.hpp"
+#include "templates/common/elements.hpp"
+#include "templates/common/lower.hpp"
 #include "templates/reduce/cursor.hpp"
-#include "templates/reduce/sweeps.hpp"
-#include "templates/reduce/team.hpp"
+#include "templates/reduce/passes.hpp"
+#include "templates/reduce/thread_group.hpp"
 
 namespace ocblas::templates::reduce {
 namespace {
@@ -26,84 +26,81 @@ struct Visit {
 
 /// Which rows a block has, and which part of them.
 struct Assignment {
-  Assignment(ptxgen::Builder& builder, const Spec& spec)
+  Assignment(ptxgen::Builder& builder, const Spec& spec, const Declared& parameters)
       : tile(builder.block_index() >> log2_of(spec.cluster_blocks)),
-        first_run(builder.integer(index_type(spec.index_bits), 0)) {
+        first_vector(builder.integer(index_type(spec.index_bits), 0)) {
     if (spec.form != Form::split) return;
-    const Value tickets = builder.parameter("tickets", Type::u64);
-    const Value records = builder.parameter("records", Type::u64);
-    const Value parts = builder.parameter("parts", Type::u32);
-    const Value tiles = builder.parameter("tiles", Type::u32);
-    runs = builder.parameter("part_runs", first_run.type());
-    const Values indices = Axes(builder, 2, 32, "tile_").indices_of(tile);
-    tile = indices[0];
-    first_run = convert(first_run.type(), indices[1]) * *runs;
-    split = {tickets, records, parts, tiles, tile};
+    const auto [split_index, own_tile] = parameters.tile_divisor.divide(tile);
+    tile = own_tile;
+    vectors = parameters.split_vectors;
+    first_vector = convert(first_vector.type(), split_index) * *vectors;
+    split = {parameters.tickets, parameters.partials, parameters.splits, parameters.tiles, tile};
   }
 
   Value tile;
-  Value first_run;
-  std::optional<Value> runs;
+  Value first_vector;
+  std::optional<Value> vectors;
   std::optional<Split> split;
 };
 
-class Walk {
+class KernelBody {
  public:
-  Walk(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
+  KernelBody(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
       : builder_(builder),
         graph_(graph),
         spec_(spec),
         index_(index_type(spec.index_bits)),
-        sweeps_(graph),
-        team_(builder, spec, sweeps_.all.size()),
-        member_(convert(index_, team_.member())),
-        own_(builder, spec),
-        cursor_(builder, graph, spec, sweeps_.needs_positions,
-                convert(index_, own_.tile) * spec.slots() + convert(index_, team_.slot())),
-        loop_gate_(spec.form == Form::held ? Gate() : cursor_.take_gate(graph)),
-        lowering_(builder, graph, cursor_.scalars()),
+        passes_(graph),
+        group_(builder, spec, passes_.all.size()),
+        member_(convert(index_, group_.member())),
+        parameters_(builder, graph, spec, passes_.needs_positions),
+        own_(builder, spec, parameters_),
+        cursor_(graph, spec, parameters_,
+                convert(index_, own_.tile) * spec.slots() + convert(index_, group_.slot())),
+        loop_predicate_(spec.form == Form::held ? Predicate() : cursor_.take_predicate(graph)),
+        lowering_(builder, graph, parameters_.scalars),
         rows_(static_cast<size_t>(spec.rows_per_slot()), Known(graph.nodes().size())) {}
 
   void emit() {
     wait_for_inputs(builder_);
-    load(sweeps_.first_row_nodes, nullptr, rows_);
-    compute(sweeps_.first_row_nodes, rows_);
+    load(passes_.first_row_nodes, nullptr, rows_);
+    compute(passes_.first_row_nodes, rows_);
     std::vector<Visit> held;
-    if (spec_.form == Form::held) held = visits_from(own_.first_run);
+    if (spec_.form == Form::held) held = visits_from(own_.first_vector);
     if (spec_.form == Form::held && spec_.is_ragged) held.push_back(edge());
 
-    for (const Sweep& sweep : sweeps_.all) {
-      if (spec_.form == Form::held && sweep.reducers.empty()) {
-        store_held(sweep, held);
+    for (const Pass& pass : passes_.all) {
+      if (spec_.form == Form::held && pass.reducers.empty()) {
+        store_held(pass, held);
         break;
       }
-      const Shares own = spec_.form == Form::held ? visit(sweep, held) : loop(sweep);
+      const Partials own = spec_.form == Form::held ? visit(pass, held) : loop(pass);
       if (own.empty()) break;
-      const Shares block = team_.merge(own);
+      const Partials block = group_.merge(own);
       if (own_.split) {
-        return team_.merge_parts(block, *own_.split, [&](const Shares& all) {
-          conclude(sweep, all);
+        return group_.merge_splits(block, *own_.split, [&](const Partials& all) {
+          conclude(pass, all);
           store_rows();
         });
       }
-      conclude(sweep, block);
+      conclude(pass, block);
     }
     store_rows();
   }
 
  private:
-  std::vector<Visit> visits_from(Value first_run) const {
+  std::vector<Visit> visits_from(Value first_vector) const {
     std::vector<Visit> visits;
-    visits.reserve(spec_.runs_per_thread);
-    for (int i = 0; i < spec_.runs_per_thread; ++i)
-      visits.push_back(
-          {cursor_.run(first_run + member_, i * spec_.whole_team(), i < spec_.sure_runs)});
+    visits.reserve(spec_.vectors_per_thread);
+    for (int i = 0; i < spec_.vectors_per_thread; ++i)
+      visits.push_back({cursor_.vector(first_vector + member_, i * spec_.whole_group(),
+                                       i < spec_.sure_vectors)});
     return visits;
   }
 
   Visit edge() const {
     Place place = cursor_.edge(member_);
-    if (own_.split) place.is_there = place.is_there & (own_.first_run == 0);
+    if (own_.split) place.is_valid = place.is_valid & (own_.first_vector == 0);
     return {place};
   }
 
@@ -111,7 +108,7 @@ class Walk {
     for (const NodeId id : nodes) {
       const Node& node = graph_.nodes()[id];
       if (node.primitive != Primitive::array || elements[0][id]) continue;
-      const Values values = cursor_.load(node.position, place);
+      const Values values = cursor_.load(node.index(), place);
       for (size_t i = 0; i < elements.size(); ++i) elements[i][id] = values[i];
     }
   }
@@ -158,100 +155,101 @@ class Walk {
     }
   }
 
-  Share share_of(const Reducer& reducer, size_t row, std::span<const Visit> visits) const {
-    std::vector<Piece> pieces;
+  Partial partial_of(const Reducer& reducer, size_t row, std::span<const Visit> visits) const {
+    std::vector<Chunk> chunks;
     for (const Visit& visit : visits) {
       const size_t length = visit.elements.size() / rows_.size();
-      Piece piece{run_in(values_of(reducer.operand(), visit.elements), row, length),
+      Chunk chunk{slice_of(values_of(reducer.operand(), visit.elements), row, length),
                   {},
-                  visit.place.is_there};
+                  visit.place.is_valid};
       if (reducer.needs_positions())
-        piece.positions = run_in(cursor_.positions(visit.place), row, length);
-      pieces.push_back(std::move(piece));
+        chunk.positions = slice_of(cursor_.positions(visit.place), row, length);
+      chunks.push_back(std::move(chunk));
     }
-    return {&reducer, reducer.of(pieces)};
+    return {&reducer, reducer.of(chunks)};
   }
 
   /// Gives a share for each reducer and, within it, for each row.
-  Shares visit(const Sweep& sweep, std::span<Visit> visits) const {
+  Partials visit(const Pass& pass, std::span<Visit> visits) const {
     for (Visit& visit : visits) {
       inherit(visit);
-      load(sweep.element_nodes, &visit.place, visit.elements);
+      load(pass.element_nodes, &visit.place, visit.elements);
     }
-    if (&sweep == &sweeps_.all.front()) prefetch(visits);
-    for (Visit& visit : visits) compute(sweep.element_nodes, visit.elements);
-    if (&sweep == &sweeps_.all.back()) {
-      for (const Visit& visit : visits) store(&visit.place, visit.elements, visit.place.is_there);
+    if (&pass == &passes_.all.front()) prefetch(visits);
+    for (Visit& visit : visits) compute(pass.element_nodes, visit.elements);
+    if (&pass == &passes_.all.back()) {
+      for (const Visit& visit : visits) store(&visit.place, visit.elements, visit.place.is_valid);
     }
-    Shares shares;
-    for (const Reducer& reducer : sweep.reducers) {
+    Partials partials;
+    for (const Reducer& reducer : pass.reducers) {
       for (size_t row = 0; row < rows_.size(); ++row)
-        shares.push_back(share_of(reducer, row, visits));
+        partials.push_back(partial_of(reducer, row, visits));
     }
-    return shares;
+    return partials;
   }
 
   /// Loading a norm's weights for many runs at once would leave no registers for the row.
-  void store_held(const Sweep& sweep, std::span<Visit> visits) const {
+  void store_held(const Pass& pass, std::span<Visit> visits) const {
     const auto outputs =
         static_cast<size_t>(std::ranges::count(graph_.outputs(), false, &Port::per_row));
-    const bool is_tight = spec_.resident_blocks == 2 && spec_.run_length > 4;
+    const bool is_tight = spec_.resident_blocks == 2 && spec_.vector_length > 4;
     const size_t step = is_tight ? 1 : visits.size() * outputs <= 4 ? visits.size() : 2;
     // A ragged row is bound by instructions, and few warps have a part in its last runs or its
     // edge.
-    const size_t sure = spec_.is_ragged ? spec_.sure_runs : visits.size();
+    const size_t sure = spec_.is_ragged ? spec_.sure_vectors : visits.size();
     for (size_t i = 0; i < sure; i += step)
-      visit(sweep, visits.subspan(i, std::min(step, sure - i)));
+      visit(pass, visits.subspan(i, std::min(step, sure - i)));
     for (Visit& rest : visits.subspan(sure))
-      builder_.if_(rest.place.is_there, [&] { visit(sweep, {&rest, 1}); });
+      builder_.if_(rest.place.is_valid, [&] { visit(pass, {&rest, 1}); });
   }
 
-  Shares loop(const Sweep& sweep) const {
-    Shares nothing;
-    for (const Reducer& reducer : sweep.reducers)
+  Partials loop(const Pass& pass) const {
+    Partials nothing;
+    for (const Reducer& reducer : pass.reducers)
       nothing.insert(nothing.end(), rows_.size(), {&reducer, reducer.of_nothing(builder_, index_)});
-    return only_if(loop_gate_, nothing, [&] { return loop_from(nothing, sweep); });
+    return only_if(loop_predicate_, nothing, [&] { return loop_from(nothing, pass); });
   }
 
-  Shares loop_from(Shares initial, const Sweep& sweep) const {
+  Partials loop_from(Partials initial, const Pass& pass) const {
     if (spec_.is_ragged) {
       std::array edges{edge()};
-      initial = visit(sweep, edges);
+      initial = visit(pass, edges);
     }
-    const Value end =
-        own_.runs ? min(own_.first_run + *own_.runs, cursor_.row_runs()) : cursor_.row_runs();
-    return accumulate_in_loop(initial, own_.first_run, spec_.runs_per_thread * spec_.whole_team(),
-                              end, [&](Value first_run) {
-                                std::vector<Visit> visits = visits_from(first_run);
-                                return visit(sweep, visits);
+    const Value end = own_.vectors ? min(own_.first_vector + *own_.vectors, cursor_.row_vectors())
+                                   : cursor_.row_vectors();
+    return accumulate_in_loop(initial, own_.first_vector,
+                              spec_.vectors_per_thread * spec_.whole_group(), end,
+                              [&](Value first_vector) {
+                                std::vector<Visit> visits = visits_from(first_vector);
+                                return visit(pass, visits);
                               });
   }
 
-  void conclude(const Sweep& sweep, const Shares& shares) {
-    for (const NodeId id : sweep.row_nodes) {
+  void conclude(const Pass& pass, const Partials& partials) {
+    for (const NodeId id : pass.row_nodes) {
       const Node& node = graph_.nodes()[id];
       if (!is_reduction(node.primitive)) continue;
       const auto reducer = static_cast<size_t>(
-          std::ranges::find(sweep.reducers, Reducer(graph_, node)) - sweep.reducers.begin());
+          std::ranges::find(pass.reducers, Reducer(graph_, node)) - pass.reducers.begin());
       for (size_t row = 0; row < rows_.size(); ++row) {
-        rows_[row][id] =
-            Reducer::result(node, shares[reducer * rows_.size() + row].state, cursor_.row_length());
+        rows_[row][id] = Reducer::result(node, partials[reducer * rows_.size() + row].state,
+                                         cursor_.row_length());
       }
     }
-    compute(sweep.row_nodes, rows_);
+    compute(pass.row_nodes, rows_);
   }
 
   ptxgen::Builder& builder_;
   const Graph& graph_;
   const Spec& spec_;
   Type index_;
-  Sweeps sweeps_;
-  Team team_;
+  Passes passes_;
+  ThreadGroup group_;
   Value member_;
-  // The parameters are declared in the order of these two.
+  Declared parameters_;
   Assignment own_;
   Cursor cursor_;
-  Gate loop_gate_;  ///< one test before a loop is faster than one for each load
+  Predicate loop_predicate_;  ///< one test before a loop is faster than one for each load
   Lowering lowering_;
   std::vector<Known> rows_;
 };
@@ -263,7 +261,7 @@ ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec) {
                           spec.block_threads);
   builder.set_cluster_blocks(spec.cluster_blocks);
   builder.set_resident_blocks(spec.resident_blocks);
-  Walk(builder, graph, spec).emit();
+  KernelBody(builder, graph, spec).emit();
   return std::move(builder).finish();
 }
 

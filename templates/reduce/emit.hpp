@@ -3,7 +3,7 @@
 #include <string>
 
 #include "ptxgen/ir/kernel.hpp"
-#include "templates/graph.hpp"
+#include "templates/common/vocabulary.hpp"
 #include "templates/reduce/spec.hpp"
 
 namespace ocblas::templates::reduce {

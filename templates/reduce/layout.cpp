@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <limits>
 
-#include "templates/axes.hpp"
-#include "templates/elements.hpp"
+#include "templates/common/elements.hpp"
+#include "templates/common/indexing.hpp"
 
 namespace ocblas::templates::reduce {
 namespace {
@@ -72,7 +72,7 @@ Layout::Layout(const Problem& problem, const Profile& profile, Spec& spec)
     return distance_of(space.storage[views_.lead].strides[0]);
   };
   spec.is_across = kept_.sizes[0] > 1 && distance(kept_) < distance(reduced_);
-  choose_runs(spec);
+  choose_vectors(spec);
 }
 
 uint64_t Layout::address(size_t array) const {
@@ -99,11 +99,11 @@ bool Layout::is_wide() const {
 }
 
 // A run must start where the lead's does if rows are ragged, and else on a boundary.
-Run Layout::run_of(size_t array, const Spec& spec) const {
+VectorLayout Layout::layout_of(size_t array, const Spec& spec) const {
   const Space& first = spec.is_across ? kept_ : reduced_;
   const int64_t stride = first.storage[array].strides[0];
-  if (stride == 0) return Run::repeated;
-  if (stride != 1) return Run::across;
+  if (stride == 0) return VectorLayout::broadcast;
+  if (stride != 1) return VectorLayout::strided;
   const auto offsets = [&](const auto& of) {
     return of(array) - (spec.is_ragged ? of(views_.lead) : 0);
   };
@@ -115,34 +115,38 @@ Run Layout::run_of(size_t array, const Spec& spec) const {
          ++axis)
       steps |= offsets([&](size_t i) { return space->storage[i].strides[axis]; });
   }
-  const int length = std::min<int>(spec.run_length, kVectorBytes / first.storage[array].bytes);
-  return (steps & (length - 1)) == 0 ? Run::forward : Run::across;
+  const int length = std::min<int>(spec.vector_length, kVectorBytes / first.storage[array].bytes);
+  return (steps & (length - 1)) == 0 ? VectorLayout::forward : VectorLayout::strided;
 }
 
-void Layout::choose_runs(Spec& spec) const {
+void Layout::choose_vectors(Spec& spec) const {
   // Long code is not repeated for many elements, and states must fit a thread's registers.
   constexpr int kMostInstructions = 4096;
   constexpr int kMostStateBytes = 256;
-  constexpr int kShortestRaggedRuns = 16;
+  constexpr int kShortestRaggedVectors = 16;
 
   const Space& first = spec.is_across ? kept_ : reduced_;
   const size_t arrays = views_.count - (profile_.needs_positions ? 1 : 0);
   const Space::Operand& lead = first.storage[views_.lead];
   int length = lead.strides[0] == 1 ? kVectorBytes / lead.bytes : 1;
   while (length > 1 && (length * profile_.cost > kMostInstructions ||
-                        (spec.is_across && length * profile_.record_bytes > kMostStateBytes)))
+                        (spec.is_across && length * profile_.partial_bytes > kMostStateBytes)))
     length /= 2;
 
-  const bool may_be_ragged =
-      !spec.is_across && first.rank == 1 && first.sizes[0] >= int64_t{kShortestRaggedRuns} * length;
-  for (spec.run_length = static_cast<uint8_t>(length); spec.run_length > 1 && !spec.is_ragged;) {
-    if (first.sizes[0] % spec.run_length == 0 && run_of(views_.lead, spec) == Run::forward) break;
+  const bool may_be_ragged = !spec.is_across && first.rank == 1 &&
+                             first.sizes[0] >= int64_t{kShortestRaggedVectors} * length;
+  for (spec.vector_length = static_cast<uint8_t>(length);
+       spec.vector_length > 1 && !spec.is_ragged;) {
+    if (first.sizes[0] % spec.vector_length == 0 &&
+        layout_of(views_.lead, spec) == VectorLayout::forward)
+      break;
     spec.is_ragged = may_be_ragged;
     // Few lengths make few kernels: a word, and then an element.
     const int word = std::max(4 / lead.bytes, 1);
-    if (!may_be_ragged) spec.run_length = static_cast<uint8_t>(spec.run_length > word ? word : 1);
+    if (!may_be_ragged)
+      spec.vector_length = static_cast<uint8_t>(spec.vector_length > word ? word : 1);
   }
-  for (size_t i = 0; i < arrays; ++i) spec.runs.set(i, run_of(i, spec));
+  for (size_t i = 0; i < arrays; ++i) spec.layouts.set(i, layout_of(i, spec));
 }
 
 }  // namespace ocblas::templates::reduce

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "templates/common/space.hpp"
 #include "templates/reduce/profile.hpp"
 #include "templates/reduce/spec.hpp"
-#include "templates/space.hpp"
 
 namespace ocblas::templates::reduce {
 
@@ -40,8 +40,8 @@ class Layout {
   };
 
   Space space_of(const View& sizes, unsigned axes) const;
-  Run run_of(size_t array, const Spec& spec) const;
-  void choose_runs(Spec& spec) const;
+  VectorLayout layout_of(size_t array, const Spec& spec) const;
+  void choose_vectors(Spec& spec) const;
   bool is_wide() const;
 
   const Profile& profile_;

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "templates/common/parameters.hpp"
 #include "templates/hardware.hpp"
 #include "templates/reduce/layout.hpp"
 
 namespace ocblas::templates::reduce {
 
 /// What a split launch may ask for.
-inline constexpr size_t kMaxRecordBytes = size_t{2} << 20;
+inline constexpr size_t kMaxPartialBytes = size_t{2} << 20;
 
 /// How to launch a graph with reductions. It refers to its arguments.
 class Plan {
@@ -14,27 +15,27 @@ class Plan {
   Plan(const Problem& problem, const Profile& profile, Hardware hardware);
 
   const Spec& spec() const { return spec_; }
-  int64_t blocks() const { return tiles() * parts_ * spec_.cluster_blocks; }
+  int64_t blocks() const { return tiles() * splits_ * spec_.cluster_blocks; }
   int64_t count() const { return layout_.kept().count() * layout_.reduced().count(); }
-  size_t record_bytes() const;
+  size_t partial_bytes() const;
   /// Whether the rows are so few and so wide that a launch for each sweep is faster.
-  bool is_better_apart() const;
+  bool prefers_separate_passes() const;
 
   /// Leaves the scalars to the caller. It allocates only the first time for a graph.
-  void write(KernelArguments& arguments) const;
+  void write(KernelArguments& arguments, std::span<const ptxgen::Type> scalar_types) const;
 
  private:
   int64_t tiles() const;
-  int64_t row_record_bytes() const;
-  int most_runs() const;
+  int64_t row_partial_bytes() const;
+  int most_vectors() const;
   int fewest_members() const;
-  void set_team(int64_t members, int64_t block_threads);
+  void set_group(int64_t members, int64_t block_threads);
   bool fits_shared_memory() const;
   int64_t members_along() const;
   bool try_held_along();
   void overlap_rows();
   void loop_along();
-  void choose_form_across(int64_t runs);
+  void choose_form_across(int64_t vectors);
   void plan_across();
   void split(int64_t wanted_blocks);
 
@@ -43,9 +44,9 @@ class Plan {
   Spec spec_;
   Layout layout_;
   int64_t slots_;
-  int64_t runs_;  ///< in a row, at the most
-  int64_t parts_ = 1;
-  int64_t part_runs_ = 0;
+  int64_t vectors_;  ///< in a row, at the most
+  int64_t splits_ = 1;
+  int64_t split_vectors_ = 0;
   int64_t ahead_ = 0;  ///< in slots
 };
 

@@ -1,13 +1,11 @@
 #include "templates/reduce/profile.hpp"
 
-#include "templates/lower.hpp"
-#include "templates/reduce/sweeps.hpp"
-#include "templates/reduce/team.hpp"
+#include "templates/reduce/passes.hpp"
+#include "templates/reduce/thread_group.hpp"
 
 namespace ocblas::templates::reduce {
 
-Profile::Profile(const Graph& graph)
-    : inputs(graph.arrays().size()), scalars(graph.scalars().size()), cost(cost_of(graph)) {
+Profile::Profile(const Graph& graph, int its_cost) : inputs(graph.arrays().size()), cost(its_cost) {
   uint64_t bit = 1;
   for (const auto* ports : {&graph.arrays(), &graph.outputs()}) {
     for (const Port& port : *ports) {
@@ -15,14 +13,14 @@ Profile::Profile(const Graph& graph)
       bit *= 2;
     }
   }
-  const Sweeps order(graph);
-  sweeps = static_cast<int>(order.all.size());
+  const Passes order(graph);
+  passes = static_cast<int>(order.all.size());
   held_words = order.held_words;
   needs_positions = order.needs_positions;
-  for (const Sweep& sweep : order.all) {
+  for (const Pass& pass : order.all) {
     int bytes = 0;
-    for (const Reducer& reducer : sweep.reducers) bytes += reducer.state_bytes();
-    record_bytes += reduce::record_bytes(bytes);
+    for (const Reducer& reducer : pass.reducers) bytes += reducer.state_bytes();
+    partial_bytes += reduce::partial_bytes(bytes);
   }
 }
 

@@ -28,14 +28,14 @@ Kind kind_of(Primitive primitive) {
   }
 }
 
-/// Over the pieces that are there: `term(piece, i)` for each element, joined by `combine`.
+/// Over the pieces that are there: `term(chunk, i)` for each element, joined by `combine`.
 template <class Term, class Combine>
-Value fold(std::span<const Piece> pieces, Value neutral, const Term& term, const Combine& combine) {
+Value fold(std::span<const Chunk> chunks, Value neutral, const Term& term, const Combine& combine) {
   Values parts;
-  for (const Piece& piece : pieces) {
+  for (const Chunk& chunk : chunks) {
     Values terms;
-    for (size_t i = 0; i < piece.values.size(); ++i) terms.push_back(term(piece, i));
-    parts.push_back(select(piece.is_there, pairwise(terms, combine), neutral));
+    for (size_t i = 0; i < chunk.values.size(); ++i) terms.push_back(term(chunk, i));
+    parts.push_back(select(chunk.is_valid, pairwise(terms, combine), neutral));
   }
   return pairwise(parts, combine);
 }
@@ -70,27 +70,27 @@ Value inverse_of_count(Value count) {
 /// Over the pieces that are there. `term(x, rest)` adds an element's share to the rest, so that
 /// each takes one fma.
 template <class Term>
-Value fused_sum(std::span<const Piece> pieces, Value zero, const Term& term) {
+Value fused_sum(std::span<const Chunk> chunks, Value zero, const Term& term) {
   Values parts;
-  for (const Piece& piece : pieces) {
+  for (const Chunk& chunk : chunks) {
     Values pairs;
-    for (size_t i = 0; i < piece.values.size(); i += 2) {
-      const Value first = term(piece.values[i], zero);
-      pairs.push_back(i + 1 < piece.values.size() ? term(piece.values[i + 1], first) : first);
+    for (size_t i = 0; i < chunk.values.size(); i += 2) {
+      const Value first = term(chunk.values[i], zero);
+      pairs.push_back(i + 1 < chunk.values.size() ? term(chunk.values[i + 1], first) : first);
     }
-    parts.push_back(select(piece.is_there, pairwise(pairs, add), zero));
+    parts.push_back(select(chunk.is_valid, pairwise(pairs, add), zero));
   }
   return pairwise(parts, add);
 }
 
-Values sum_and_ones_of(std::span<const Piece> pieces, Value zero) {
-  const auto other = [](const Piece& piece, size_t i) {
-    return select(piece.values[i] == 1, 0, piece.values[i]);
+Values sum_and_ones_of(std::span<const Chunk> chunks, Value zero) {
+  const auto other = [](const Chunk& chunk, size_t i) {
+    return select(chunk.values[i] == 1, 0, chunk.values[i]);
   };
-  const auto one = [&](const Piece& piece, size_t i) {
-    return select(piece.values[i] == 1, 1, zero);
+  const auto one = [&](const Chunk& chunk, size_t i) {
+    return select(chunk.values[i] == 1, 1, zero);
   };
-  return {fold(pieces, zero, other, add), fold(pieces, zero, one, add)};
+  return {fold(chunks, zero, other, add), fold(chunks, zero, one, add)};
 }
 
 /// Takes an element to its scale, and adds something to it if that is given.
@@ -101,36 +101,36 @@ struct Scale {
   std::optional<Value> factor;  ///< none for 1
 };
 
-Values squares_of(std::span<const Piece> pieces, Value zero, Scale scale) {
+Values squares_of(std::span<const Chunk> chunks, Value zero, Scale scale) {
   const auto square = [&](Value x, Value rest) { return fma(scale.of(x), scale.of(x), rest); };
-  return {fused_sum(pieces, zero, square)};
+  return {fused_sum(chunks, zero, square)};
 }
 
 /// A first estimate of the mean is taken away, exactly where the mean is large, and then corrected.
-Values moments_of(std::span<const Piece> pieces, Value zero, Scale scale) {
+Values moments_of(std::span<const Chunk> chunks, Value zero, Scale scale) {
   Value count = zero;
-  for (const Piece& piece : pieces)
-    count = select(piece.is_there, count + piece.values.size(), count);
+  for (const Chunk& chunk : chunks)
+    count = select(chunk.is_valid, count + chunk.values.size(), count);
   const Value inverse = inverse_of_count(count);
-  const auto term = [&](const Piece& piece, size_t i) { return scale.of(piece.values[i]); };
-  const Value estimate = fold(pieces, zero, term, add) * inverse;
+  const auto term = [&](const Chunk& chunk, size_t i) { return scale.of(chunk.values[i]); };
+  const Value estimate = fold(chunks, zero, term, add) * inverse;
   // The variance of equal elements must be exactly 0, however large they are.
-  const Value first = scale.of(pieces[0].values[0]);
+  const Value first = scale.of(chunks[0].values[0]);
   const double closeness = zero.type() == Type::f32 ? 0x1p-20 : 0x1p-49;
   const Value is_close = abs(estimate - first) <= abs(first) * closeness;
   const Value high = select(is_close | (count == 0), first, estimate);
   Values rests;
   Values squares;
-  for (const Piece& piece : pieces) {
-    Value rest = scale.plus(piece.values[0], -high);
+  for (const Chunk& chunk : chunks) {
+    Value rest = scale.plus(chunk.values[0], -high);
     Value square = rest * rest;
-    for (const Value value : std::span(piece.values).subspan(1)) {
+    for (const Value value : std::span(chunk.values).subspan(1)) {
       const Value distance = scale.plus(value, -high);
       rest = rest + distance;
       square = fma(distance, distance, square);
     }
-    rests.push_back(select(piece.is_there, rest, zero));
-    squares.push_back(select(piece.is_there, square, zero));
+    rests.push_back(select(chunk.is_valid, rest, zero));
+    squares.push_back(select(chunk.is_valid, square, zero));
   }
   const Value rest = pairwise(rests, add);
   const Value low = rest * inverse;
@@ -139,32 +139,32 @@ Values moments_of(std::span<const Piece> pieces, Value zero, Scale scale) {
 
 /// Ordinary elements need no scale, so a thread looks for one only if its plain sums are far
 /// from 1.
-Values in_range(Kind kind, std::span<const Piece> pieces, Value zero) {
+Values in_range(Kind kind, std::span<const Chunk> chunks, Value zero) {
   const auto state_of = [&](Scale scale, Value exponent) {
-    Values state = (kind == Kind::squares ? squares_of : moments_of)(pieces, zero, scale);
+    Values state = (kind == Kind::squares ? squares_of : moments_of)(chunks, zero, scale);
     state.push_back(exponent);
     return state;
   };
   const auto scaled = [&] {
-    const Value exponent = exponent_of(pieces);
+    const Value exponent = exponent_of(chunks);
     return state_of({scale_of(exponent, zero.type())}, exponent);
   };
   const Values plain = state_of({}, unscaled_exponent(zero.builder(), zero.type()));
   const Value size = kind == Kind::squares ? plain[0] : fma(plain[1], plain[1], plain[3]);
-  Value is_there = pieces[0].is_there;
-  for (const Piece& piece : pieces.subspan(1)) is_there = is_there | piece.is_there;
+  Value is_valid = chunks[0].is_valid;
+  for (const Chunk& chunk : chunks.subspan(1)) is_valid = is_valid | chunk.is_valid;
   Values usual = plain;
-  usual.back() = select(is_there, plain.back(), least_exponent(zero.builder(), zero.type()));
-  return zero.builder().replace_if(is_there & ~((size > 0x1p-60) & (size < 0x1p80)), usual, scaled);
+  usual.back() = select(is_valid, plain.back(), least_exponent(zero.builder(), zero.type()));
+  return zero.builder().replace_if(is_valid & ~((size > 0x1p-60) & (size < 0x1p80)), usual, scaled);
 }
 
 /// Chan's formula, for states of one scale. The fourth value is what joins `a`'s sum of squares.
 Values merge_moments(const Values& a, const Values& b) {
   const Value count = a[0] + b[0];
-  const Value share = b[0] * inverse_of_count(count);
+  const Value weight = b[0] * inverse_of_count(count);
   const Value high = select(a[0] == 0, b[1], a[1]);
   const Value step = (b[1] - high) + (b[2] - a[2]);
-  return {count, high, fma(step, share, a[2]), fma(step * (a[0] * share), step, b[3]), a[4]};
+  return {count, high, fma(step, weight, a[2]), fma(step * (a[0] * weight), step, b[3]), a[4]};
 }
 
 /// Kahan's method. An infinite total has no error to carry.
@@ -201,10 +201,10 @@ Value Reducer::combine(Value a, Value b) const {
   return seeks_largest() ? max_nan(a, b) : min_nan(a, b);
 }
 
-Value Reducer::combine_all(std::span<const Piece> pieces) const {
+Value Reducer::combine_all(std::span<const Chunk> chunks) const {
   return fold(
-      pieces, neutral(pieces[0].is_there.builder()),
-      [](const Piece& piece, size_t i) { return piece.values[i]; },
+      chunks, neutral(chunks[0].is_valid.builder()),
+      [](const Chunk& chunk, size_t i) { return chunk.values[i]; },
       [&](Value a, Value b) { return combine(a, b); });
 }
 
@@ -215,16 +215,16 @@ Values Reducer::of_nothing(ptxgen::Builder& builder, Type index) const {
   return state;
 }
 
-Values Reducer::of(std::span<const Piece> pieces) const {
-  const Value nothing = neutral(pieces[0].is_there.builder());
-  if (kind_ == Kind::sum_less_one) return sum_and_ones_of(pieces, nothing);
-  if (is_scaled()) return in_range(kind_, pieces, nothing);
-  const Value all = combine_all(pieces);
+Values Reducer::of(std::span<const Chunk> chunks) const {
+  const Value nothing = neutral(chunks[0].is_valid.builder());
+  if (kind_ == Kind::sum_less_one) return sum_and_ones_of(chunks, nothing);
+  if (is_scaled()) return in_range(kind_, chunks, nothing);
+  const Value all = combine_all(chunks);
   if (!needs_positions()) return {all};
-  const auto candidate = [&](const Piece& piece, size_t i) {
-    return position_if_best(piece.values[i], piece.positions[i], all);
+  const auto candidate = [&](const Chunk& chunk, size_t i) {
+    return position_if_best(chunk.values[i], chunk.positions[i], all);
   };
-  return {all, fold(pieces, no_position(all.builder(), pieces[0].positions[0].type()), candidate,
+  return {all, fold(chunks, no_position(all.builder(), chunks[0].positions[0].type()), candidate,
                     [](Value a, Value b) { return min(a, b); })};
 }
 

@@ -3,16 +3,16 @@
 #include <optional>
 #include <span>
 
-#include "templates/array.hpp"
-#include "templates/graph.hpp"
+#include "templates/common/array.hpp"
+#include "templates/common/vocabulary.hpp"
 
 namespace ocblas::templates::reduce {
 
 /// Some elements of one row, in one thread.
-struct Piece {
+struct Chunk {
   Values values;
   Values positions;        ///< in row-major order; only for a reducer that needs them
-  ptxgen::Value is_there;  ///< if not, the values mean nothing
+  ptxgen::Value is_valid;  ///< if not, the values mean nothing
 };
 
 /// Merges neighbours, level by level, so that rounding error grows with the logarithm of the count.
@@ -75,7 +75,7 @@ class Reducer {
   int state_bytes() const;
 
   Values of_nothing(ptxgen::Builder& builder, ptxgen::Type index) const;
-  Values of(std::span<const Piece> pieces) const;
+  Values of(std::span<const Chunk> chunks) const;
   Values merge(const Values& a, const Values& b) const;
   /// Gives every lane the same bits.
   Values merge(const Values& state, const Lanes& lanes) const;
@@ -95,7 +95,7 @@ class Reducer {
   Values rescaled(Values state, ptxgen::Value exponent) const;
   ptxgen::Value neutral(ptxgen::Builder& builder) const;
   ptxgen::Value combine(ptxgen::Value a, ptxgen::Value b) const;
-  ptxgen::Value combine_all(std::span<const Piece> pieces) const;
+  ptxgen::Value combine_all(std::span<const Chunk> chunks) const;
 
   Kind kind_;
   DType dtype_;

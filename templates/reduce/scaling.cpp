@@ -31,13 +31,13 @@ Value unscaled_exponent(ptxgen::Builder& builder, Type real) {
 }
 
 // A piece that is not there holds elements of the same row, so it may count too.
-Value exponent_of(std::span<const Piece> pieces) {
-  const Type real = pieces[0].values[0].type();
+Value exponent_of(std::span<const Chunk> chunks) {
+  const Type real = chunks[0].values[0].type();
   const int64_t field = INT32_MAX & -binade(real);
   Values sizes;
-  for (const Piece& piece : pieces) {
+  for (const Chunk& chunk : chunks) {
     // The maximum of two f64 would take several instructions.
-    for (const Value x : piece.values)
+    for (const Value x : chunk.values)
       sizes.push_back(real == Type::f32 ? abs(x) : ptxgen::math::top_word(x) & field);
   }
   const Value largest = pairwise(sizes, [](Value a, Value b) { return max(a, b); });

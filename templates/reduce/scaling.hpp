@@ -16,7 +16,7 @@ ptxgen::Value least_exponent(ptxgen::Builder& builder, ptxgen::Type real);
 /// The one whose scale is 1.
 ptxgen::Value unscaled_exponent(ptxgen::Builder& builder, ptxgen::Type real);
 
-ptxgen::Value exponent_of(std::span<const Piece> pieces);
+ptxgen::Value exponent_of(std::span<const Chunk> chunks);
 
 ptxgen::Value scale_of(ptxgen::Value exponent, ptxgen::Type real);
 

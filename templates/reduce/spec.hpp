@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "templates/array.hpp"
+#include "templates/common/array.hpp"
 
 /// Kernels for a graph with reductions. A row is the elements that make one result, whatever axes
 /// they lie along. A team of threads shares a row, and each team has a slot in its block.
@@ -26,31 +26,31 @@ constexpr std::string_view name_of(Form form) {
 struct Spec {
   uint16_t sm;
   uint16_t block_threads;
-  uint16_t team_threads;        ///< in one block
-  uint8_t cluster_blocks = 1;   ///< that a team spreads over
-  uint8_t resident_blocks = 0;  ///< see ptxgen::Kernel
-  uint8_t runs_per_thread = 1;  ///< at a time
-  uint8_t run_length = 1;
+  uint16_t group_threads;          ///< in one block
+  uint8_t cluster_blocks = 1;      ///< that a team spreads over
+  uint8_t resident_blocks = 0;     ///< see ptxgen::Kernel
+  uint8_t vectors_per_thread = 1;  ///< at a time
+  uint8_t vector_length = 1;
   uint8_t kept_rank = 1;
   uint8_t reduced_rank = 1;
   uint8_t index_bits = 32;
   Form form = Form::held;
-  /// Runs lie along the first kept axis, so a slot has `run_length` rows. Otherwise they lie along
-  /// the first reduced one.
+  /// Runs lie along the first kept axis, so a slot has `vector_length` rows. Otherwise they lie
+  /// along the first reduced one.
   bool is_across : 1 = false;
   /// A row may start and end anywhere in an aligned run of the largest array.
   bool is_ragged : 1 = false;
-  uint8_t sure_runs : 6 = 0;  ///< a thread's first so many are known to be inside the row
+  uint8_t sure_vectors : 6 = 0;  ///< a thread's first so many are known to be inside the row
   /// A bit for each of the first inputs that a block brings into the cache for a later one.
   uint8_t prefetched = 0;
-  RunTable runs{};  ///< one that lies `across` is accessed an element at a time
+  VectorLayouts layouts{};  ///< one that lies `across` is accessed an element at a time
 
-  int slots() const { return block_threads / team_threads; }
-  int rows_per_slot() const { return is_across ? run_length : 1; }
-  int whole_team() const { return team_threads * cluster_blocks; }
+  int slots() const { return block_threads / group_threads; }
+  int rows_per_slot() const { return is_across ? vector_length : 1; }
+  int whole_group() const { return group_threads * cluster_blocks; }
   /// Of a team, in one warp.
   int lanes() const {
-    return std::clamp<int>(ptxgen::kWarpSize / (is_across ? slots() : 1), 1, team_threads);
+    return std::clamp<int>(ptxgen::kWarpSize / (is_across ? slots() : 1), 1, group_threads);
   }
 };
 

@@ -5,7 +5,7 @@
 
 #include "ptxgen/ir/builder.hpp"
 #include "ptxgen/text.hpp"
-#include "templates/elements.hpp"
+#include "templates/common/elements.hpp"
 
 namespace ocblas::templates::sequence {
 namespace {
@@ -13,16 +13,11 @@ namespace {
 using ptxgen::Builder;
 using ptxgen::Type;
 using ptxgen::Value;
-using Values = std::vector<Value>;
 
 /// So many loads are in flight at once, since the steps wait for memory and for little else.
 constexpr int kBatch = 16;
 
-struct RoutineInfo {
-  const char* name;
-  int scalars;
-};
-constexpr std::array<RoutineInfo, 4> kRoutines{{{"axpy", 1}, {"swap", 0}, {"rot", 2}, {"rotm", 5}}};
+constexpr std::array kNames{"axpy", "swap", "rot", "rotm"};
 
 struct Elements {
   Value x;
@@ -32,22 +27,14 @@ struct Elements {
 /// One step of a routine. It rounds as the routine's expression does for other increments.
 struct Update {
   std::function<Elements(Value x, Value y)> step;
-  Gate has_effect{};
+  Predicate has_effect{};
 };
 
 class Emitter {
  public:
-  Emitter(Builder& builder, const Spec& spec)
-      : builder_(builder),
-        spec_(spec),
-        n_(builder.parameter("n", Type::u64)),
-        x_(builder.parameter("x", Type::u64)),
-        y_(builder.parameter("y", Type::u64)),
-        stride_(builder.parameter("stride", Type::u64)) {
-    const Type type = spec.scalars_on_device ? Type::u64 : carried_type(spec.dtype);
-    for (int i = 0; i < kRoutines[static_cast<size_t>(spec.routine)].scalars; ++i) {
-      scalars_.push_back(builder.parameter(format_text("scalar{}", i), type));
-    }
+  Emitter(Builder& builder, const Spec& spec) : builder_(builder), spec_(spec) {
+    ParameterDeclarer declarer(builder);
+    parameters_.walk(declarer, spec);
   }
 
   void emit() const {
@@ -60,12 +47,13 @@ class Emitter {
   }
 
  private:
-  Value load(Value address, Gate gate = {}) const {
-    return load_elements(spec_.dtype, 1, address, gate)[0];
+  Value load(Value address, Predicate predicate = {}) const {
+    return load_elements(spec_.dtype, 1, address, predicate)[0];
   }
   void store(Value address, Value value) const { builder_.store(address, {&value, 1}); }
-  Value scalar(size_t position, Gate gate = {}) const {
-    return spec_.scalars_on_device ? load(scalars_[position], gate) : scalars_[position];
+  Value scalar(size_t position, Predicate predicate = {}) const {
+    return spec_.scalars_on_device ? load(parameters_.scalars[position], predicate)
+                                   : parameters_.scalars[position];
   }
   bool writes_x() const { return spec_.routine != Routine::axpy; }
 
@@ -106,9 +94,9 @@ class Emitter {
   /// One vector is a single element, which stays in a register while the other is walked.
   void walk(const Update& update) const {
     const bool x_is_fixed = spec_.fixed == Fixed::x;
-    const Value fixed = x_is_fixed ? x_ : y_;
+    const Value fixed = x_is_fixed ? parameters_.x : parameters_.y;
     // The steps left, the next address, and the fixed element.
-    Values state{n_, x_is_fixed ? y_ : x_, load(fixed)};
+    Values state{parameters_.n, x_is_fixed ? parameters_.y : parameters_.x, load(fixed)};
     for (const int batch : {kBatch, 1}) {
       state = builder_.replace_if(state[0] >= batch, state, [&] {
         return builder_.loop(state, [&](const Values& now) { return steps(update, now, batch); });
@@ -122,7 +110,7 @@ class Emitter {
     Values loaded;
     for (int i = 0; i < count; ++i) {
       loaded.push_back(load(addresses.back()));
-      addresses.push_back(addresses.back() + stride_);
+      addresses.push_back(addresses.back() + parameters_.stride);
     }
     const bool x_is_fixed = spec_.fixed == Fixed::x;
     Value kept = state[2];
@@ -137,32 +125,28 @@ class Emitter {
 
   /// Both vectors are single elements. Where they are the same one, x is stored last.
   void repeat(const Update& update) const {
-    const Values end = builder_.loop(Values{n_, load(x_), load(y_)}, [&](const Values& now) {
-      Elements next = update.step(now[1], now[2]);
-      if (spec_.fixed == Fixed::one_element) next.x = next.y = writes_x() ? next.x : next.y;
-      const Value left = now[0] - 1;
-      return Builder::Pass{{left, next.x, next.y}, left != 0};
-    });
-    store(y_, end[2]);
-    if (writes_x()) store(x_, end[1]);
+    const Values end = builder_.loop(
+        Values{parameters_.n, load(parameters_.x), load(parameters_.y)}, [&](const Values& now) {
+          Elements next = update.step(now[1], now[2]);
+          if (spec_.fixed == Fixed::one_element) next.x = next.y = writes_x() ? next.x : next.y;
+          const Value left = now[0] - 1;
+          return Builder::Pass{{left, next.x, next.y}, left != 0};
+        });
+    store(parameters_.y, end[2]);
+    if (writes_x()) store(parameters_.x, end[1]);
   }
 
   Builder& builder_;
   const Spec& spec_;
-  Value n_;
-  Value x_;
-  Value y_;
-  Value stride_;
-  Values scalars_;
+  Parameters<ParameterDeclarer> parameters_;
 };
 
 }  // namespace
 
 ptxgen::Kernel emit(const Spec& spec) {
-  Builder builder(
-      format_text("{}_in_sequence_{}", kRoutines[static_cast<size_t>(spec.routine)].name,
-                  name_of(spec.dtype)),
-      ptxgen::find_target(static_cast<int>(spec.sm)).value(), 1);
+  Builder builder(format_text("{}_in_sequence_{}", kNames[static_cast<size_t>(spec.routine)],
+                              name_of(spec.dtype)),
+                  ptxgen::find_target(static_cast<int>(spec.sm)).value(), 1);
   Emitter(builder, spec).emit();
   return std::move(builder).finish();
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ptxgen/ir/kernel.hpp"
-#include "templates/dtype.hpp"
+#include "templates/common/parameters.hpp"
 
 /// Kernels of one thread, for the level 1 routines whose output has an increment of 0. Each step
 /// reads what the one before it wrote, so the steps run in order, as in the reference BLAS.
@@ -22,8 +22,34 @@ struct Spec {
   bool scalars_on_device;
 };
 
-/// The kernel takes n, which is positive; the addresses of the first x and y; the bytes between the
-/// elements of the vector that is not fixed; and the routine's scalars, or their addresses.
+constexpr size_t scalars_of(Routine routine) {
+  return std::array<size_t, 4>{1, 0, 2, 5}[static_cast<size_t>(routine)];
+}
+
+template <class Side>
+struct Parameters {
+  void walk(Side& side, const Spec& spec) {
+    using ptxgen::Type;
+    side.word("n", Type::u64, n);
+    side.word("x", Type::u64, x);
+    side.word("y", Type::u64, y);
+    side.word("stride", Type::u64, stride);
+    const Type type = spec.scalars_on_device ? Type::u64 : carried_type(spec.dtype);
+    for (size_t i = 0; i < scalars_of(spec.routine); ++i)
+      side.word({"scalar{}", i}, type, scalars[i]);
+  }
+
+  /// There is at least one step.
+  typename Side::Word n;
+  /// These are the addresses of the first elements.
+  typename Side::Word x;
+  typename Side::Word y;
+  /// This counts the bytes between the elements of the vector that is not fixed.
+  typename Side::Word stride;
+  /// These are the routine's scalars, or their addresses.
+  std::array<typename Side::Word, 5> scalars;
+};
+
 ptxgen::Kernel emit(const Spec& spec);
 
 }  // namespace ocblas::templates::sequence

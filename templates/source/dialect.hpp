@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "templates/dtype.hpp"
-#include "templates/primitive.hpp"
+#include "graph/primitive.hpp"
+#include "templates/common/vocabulary.hpp"
 
 /// Contiguous elementwise kernels as source text, for back ends other than PTX.
 namespace ocblas::templates::source {
@@ -20,8 +20,9 @@ struct Parameter {
 
   Kind kind;
   std::string name;
-  DType dtype;         ///< of the value as it is passed, or of an array's elements
-  uint32_t tag = 0;    ///< its port's
+  DType dtype;  ///< of the value as it is passed, or of an array's elements
+  /// This is the variable that its port is bound to.
+  uint32_t variable = 0;
   std::string type{};  ///< as the language spells it
   std::optional<int> binding{};
   std::optional<int> offset{};  ///< in bytes, where values share a binding

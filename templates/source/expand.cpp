@@ -4,7 +4,8 @@
 #include <cmath>
 #include <functional>
 
-#include "templates/passes.hpp"
+#include "graph/extract.hpp"
+#include "graph/rewrite.hpp"
 #include "templates/source/formulas.hpp"
 
 namespace ocblas::templates::source {
@@ -13,27 +14,14 @@ namespace {
 using P = Primitive;
 using Terms = std::span<const Term>;
 
-/// What takes the place of a node with these operands, or nothing if it stays.
-using Rule = std::function<std::optional<Term>(const Node&, Terms)>;
+/// This gives what takes the place of a node with these operands, or nothing if it stays.
+using Expansion = std::function<std::optional<Term>(const Node&, Terms)>;
 
-Graph rewrite(const Graph& graph, const Rule& rule) {
+Graph expanded(const Graph& graph, const Expansion& expansion) {
   Graph result;
-  std::vector<Term> copies(graph.nodes().size());
-  for (const Port& port : graph.arrays()) {
-    copies[port.node] = result.array(port.name, graph.dtype_of(port), port.tag);
-  }
-  for (const Port& port : graph.scalars()) {
-    copies[port.node] = result.scalar(port.name, graph.dtype_of(port), port.tag);
-  }
-  for (size_t id = 0; id < copies.size(); ++id) {
-    if (copies[id].graph != nullptr) continue;
-    Node node = graph.nodes()[id];
-    std::vector<Term> operands;
-    for (NodeId& operand : node.operands) operand = operands.emplace_back(copies[operand]).node;
-    const std::optional<Term> replaced = operands.empty() ? std::nullopt : rule(node, operands);
-    copies[id] = replaced ? *replaced : result.add(node);
-  }
-  for (const Port& port : graph.outputs()) result.store(port.name, copies[port.node], port.tag);
+  rewrite(graph, result, [&](NodeId id, Terms operands) {
+    return operands.empty() ? std::nullopt : expansion(graph.nodes()[id], operands);
+  });
   // Compilers evaluate a formula's arguments in different orders, which this undoes.
   return extract(result, result.outputs());
 }
@@ -58,7 +46,8 @@ Term extreme(bool larger, bool nan_wins, Term a, Term b) {
 }
 
 Term divide_integers(Term a, Term b) {
-  const Term is_minus_one = a.dtype() == DType::u8 ? constant(a, 0, DType::boolean) : b == -1;
+  const Term is_minus_one =
+      range_of(a.dtype()).lowest == 0 ? constant(a, 0, DType::boolean) : b == -1;
   const Term quotient = a / select(either(b == 0, is_minus_one), 1, b);
   return select(b == 0, 0, select(is_minus_one, 0 - a, quotient));
 }
@@ -95,7 +84,7 @@ Term plain_cast(Term value, DType to) {
   if (to == DType::boolean) return x != 0;
   if (from == DType::boolean) return select(x, constant(x, 1, to), 0);
   if (kFloatTypes.has(from) && kIntegerTypes.has(to)) return saturate(x, to);
-  if (!kHalfTypes.has(to)) return cast(x, to);
+  if (!kNarrowFloatTypes.has(to)) return cast(x, to);
   // An integer that f32 must round is past f16's range.
   const bool may_round_twice =
       from == DType::f64 || (to == DType::bf16 && (from == DType::i32 || from == DType::i64));
@@ -128,7 +117,7 @@ std::optional<Term> with_edges_spelled_out(const Node& node, Terms x) {
 std::optional<Term> with_constants_folded(const Node& node, Terms x) {
   if (node.primitive == P::select && x[2].constant()) return x[x[2].constant()->bits != 0 ? 0 : 1];
   const DType wide = kFloatTypes.has(node.dtype) ? DType::f64 : DType::i64;
-  if (node.primitive < P::add || !can_evaluate(node.primitive, wide)) return std::nullopt;
+  if (class_of(node.primitive) != PrimitiveClass::arithmetic) return std::nullopt;
   std::vector<Number> values;
   for (const Term operand : x) {
     if (!operand.constant()) return std::nullopt;
@@ -141,18 +130,18 @@ std::optional<Term> with_constants_folded(const Node& node, Terms x) {
 }  // namespace
 
 Graph expand(const Graph& graph, std::span<const Primitive> lacking) {
-  const Rule activations = [](const Node& node, Terms x) {
+  const Expansion activations = [](const Node& node, Terms x) {
     return over_c_functions(node.primitive, x);
   };
-  const Rule functions = [&](const Node& node, Terms x) -> std::optional<Term> {
+  const Expansion functions = [&](const Node& node, Terms x) -> std::optional<Term> {
     if (std::ranges::find(lacking, node.primitive) == lacking.end()) return std::nullopt;
     return over_shader_functions(node.primitive, x);
   };
   // Each rule writes over what the later ones take care of.
-  Graph result = rewrite(graph, activations);
-  result = rewrite(result, functions);
-  result = rewrite(result, with_edges_spelled_out);
-  return rewrite(result, with_constants_folded);
+  Graph result = expanded(graph, activations);
+  result = expanded(result, functions);
+  result = expanded(result, with_edges_spelled_out);
+  return expanded(result, with_constants_folded);
 }
 
 }  // namespace ocblas::templates::source

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "templates/graph.hpp"
+#include "templates/common/vocabulary.hpp"
 
 namespace ocblas::templates::source {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "templates/graph.hpp"
+#include "templates/common/vocabulary.hpp"
 
 /// Math functions written over simpler ones, for the languages that lack them.
 namespace ocblas::templates::source {

@@ -65,7 +65,7 @@ class BodyPrinter {
       Operands x;
       for (size_t i = 0; i < node.operands.size(); ++i) x.at(i) = values[node.operands[i]];
       if (node.primitive == P::constant) {
-        values.push_back(literal(node.constant, node.dtype));
+        values.push_back(literal(node.number(), node.dtype));
         continue;
       }
       values.push_back(format_text("v{}", defined++));
@@ -170,9 +170,9 @@ class BodyPrinter {
   std::string value_of(const Node& node, const Operands& x) {
     switch (node.primitive) {
       case P::array:
-        return graph_.arrays()[node.position].name +
+        return graph_.arrays()[node.index()].name +
                (node.dtype == DType::boolean ? "[i] != 0" : "[i]");
-      case P::scalar: return filled(dialect_.scalar, graph_.scalars()[node.position].name);
+      case P::scalar: return filled(dialect_.scalar, graph_.scalars()[node.index()].name);
       case P::cast: return cast_of(graph_.operand_dtype(node), node.dtype, x[0]);
       case P::reinterpret: return reinterpreted(graph_.operand_dtype(node), node.dtype, x[0]);
       case P::select: return filled(dialect_.choice, x[0], x[1], x[2]);
@@ -212,7 +212,7 @@ std::vector<Parameter> parameters_of(const Dialect& dialect, const Graph& graph)
       check_type(dialect, dtype);
       // As in PTX, a byte is passed as an i32.
       const bool widens = kind == Kind::scalar && bytes_of(dtype) == 1;
-      list.push_back({kind, port.name, widens ? DType::i32 : dtype, port.tag});
+      list.push_back({kind, port.name, widens ? DType::i32 : dtype, port.storage.id});
     }
   };
   add(Kind::scalar, graph.scalars());

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "templates/graph.hpp"
+#include "templates/common/vocabulary.hpp"
 #include "templates/source/dialect.hpp"
 
 namespace ocblas::templates::source {

@@ -4,12 +4,10 @@
 
 #include "blas/routines/operands.hpp"
 #include "blas/runtime/arguments.hpp"
-#include "templates/language/steps.hpp"
+#include "compiler/execution_plan.hpp"
 
 namespace ocblas::test {
 namespace {
-
-namespace language = templates::language;
 
 struct Cost {
   size_t scratch_bytes;
@@ -21,7 +19,7 @@ Cost cost_of(const std::string& round, int count) {
   std::string text = "t = x\n";
   for (int i = 0; i < count; ++i) text += round + "\n";
   const auto matrix = [](const char* name, uintptr_t place) {
-    return blas::matrix_operand(name, templates::DType::f32, 4096, 4096,
+    return blas::matrix_operand(name, graph::DType::f32, 4096, 4096,
                                 std::bit_cast<const void*>(place << 32), 4096);
   };
   const std::array operands{matrix("x", 1), matrix("y", 2)};
@@ -29,13 +27,13 @@ Cost cost_of(const std::string& round, int count) {
   blas::Expression expression((text + "y = t").c_str(), nullptr, {});
   blas::Arguments arguments(expression);
   arguments.bind(args);
-  language::Steps steps;
-  steps.plan(
-      expression.compiled(arguments.bindings(), arguments.sizes(), language::ScalarRange::any),
+  compiler::ExecutionPlan plan;
+  plan.build(
+      expression.schedule(arguments.bindings(), arguments.sizes(), compiler::ScalarRange::any),
       arguments, {*std::ranges::find(ptxgen::kTargets, 90, &ptxgen::Target::sm), 132});
-  Cost cost{steps.scratch_bytes(), 0};
-  for (const language::Step& step : steps.all())
-    cost.nodes += step.stage->formula->graph.nodes().size();
+  Cost cost{plan.scratch_bytes(), 0};
+  for (const templates::KernelLaunch& launch : plan.launches())
+    cost.nodes += launch.op->kernel->graph.nodes().size();
   return cost;
 }
 

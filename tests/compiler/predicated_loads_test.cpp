@@ -4,19 +4,16 @@
 
 #include "blas/routines/operands.hpp"
 #include "blas/runtime/arguments.hpp"
+#include "compiler/pipeline.hpp"
 #include "ptxgen/ir/verifier.hpp"
 #include "support/ptxas.hpp"
-#include "templates/elementwise/emit.hpp"
-#include "templates/gemm/emit.hpp"
-#include "templates/language/steps.hpp"
-#include "templates/reduce/emit.hpp"
 
 namespace ocblas::test {
 namespace {
 
-using templates::DType;
+using graph::DType;
 
-class GatedKernels : public WithPtxas {
+class PredicatedLoads : public WithPtxas {
  protected:
   /// A is square, and B and C have `columns` columns of that side.
   static void expect_assemble(const std::string& product, DType dtype, int64_t side,
@@ -37,26 +34,25 @@ class GatedKernels : public WithPtxas {
     blas::Expression expression(source.c_str(), nullptr, {"alpha", "beta"});
     blas::Arguments arguments(expression);
     arguments.bind(args);
-    templates::language::Steps steps;
-    steps.plan(expression.compiled(arguments.bindings(), arguments.sizes(),
-                                   templates::language::ScalarRange::any),
-               arguments, {GetParam(), 132});
+    compiler::ExecutionPlan plan;
+    plan.build(
+        expression.schedule(arguments.bindings(), arguments.sizes(), compiler::ScalarRange::any),
+        arguments, {GetParam(), 132});
 
-    ASSERT_FALSE(steps.all().empty());
-    for (const templates::language::Step& step : steps.all()) {
-      const templates::Graph& graph = step.stage->formula->graph;
-      EXPECT_TRUE(
-          std::ranges::any_of(graph.arrays(), [](const auto& x) { return x.gate.has_value(); }));
-      const ptxgen::Kernel kernel =
-          std::visit([&](const auto& spec) { return emit("gated", graph, spec); }, step.spec);
+    ASSERT_FALSE(plan.launches().empty());
+    for (const templates::KernelLaunch& launch : plan.launches()) {
+      const graph::Graph& graph = launch.op->kernel->graph;
+      EXPECT_TRUE(std::ranges::any_of(graph.arrays(),
+                                      [](const auto& x) { return x.predicate.has_value(); }));
+      const ptxgen::Kernel kernel = compiler::emit(*launch.op->kernel, launch.spec);
       EXPECT_EQ(may_launch_early(kernel), GetParam().sm >= 90);
       expect_assembles({&kernel, 1});
     }
   }
 };
-INSTANTIATE_TEST_SUITE_P(Ptxas, GatedKernels, testing::ValuesIn(ptxgen::kTargets), target_name);
+INSTANTIATE_TEST_SUITE_P(Ptxas, PredicatedLoads, testing::ValuesIn(ptxgen::kTargets), target_name);
 
-TEST_P(GatedKernels, AssembleWithoutSpillsOrNotices) {
+TEST_P(PredicatedLoads, AssembleWithoutSpillsOrNotices) {
   for (const DType dtype : {DType::f16, DType::f32, DType::f64}) {
     expect_assemble("B @ A", dtype, 4096, 4096);
     expect_assemble("sum(A * B, axis=0)", dtype, 4096, 1);

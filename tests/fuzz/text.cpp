@@ -7,14 +7,12 @@
 #include <bit>
 #include <vector>
 
+#include "compiler/frontend/ast.hpp"
 #include "fuzz/dry_run.hpp"
 #include "fuzz/targets.hpp"
-#include "templates/language/program.hpp"
 
 namespace ocblas::fuzz {
 namespace {
-
-namespace language = templates::language;
 
 ocblas_tensor_t tensor_named(const std::string& name, uint8_t choice) {
   // Indices into `sizes`, from 'a' on.
@@ -47,11 +45,11 @@ bool run(std::string_view input) {
   const Expression expression(made, ocblas_expr_destroy);
   if (!expression) return false;
 
-  const language::Program program = language::parse(text);
+  const compiler::Ast program = compiler::parse(text);
   std::vector<ocblas_tensor_t> tensors;
   tensors.reserve(program.variables.size());
   std::vector<ocblas_arg_t> args;
-  for (const language::Variable& variable : program.variables) {
+  for (const compiler::Variable& variable : program.variables) {
     constexpr std::array<int64_t, 6> kWholes{2, 0, -1, 300, INT64_MAX, INT64_MIN};
     constexpr std::array<double, 6> kReals{0.5, -0.0, 3, 1e300, -HUGE_VAL, NAN};
     const char* name = variable.name.c_str();
@@ -91,8 +89,8 @@ std::string expand(std::mt19937& random, std::string_view form, int depth) {
     } else if (random() % 4 != 0) {
       text += expand(random, kForms[random() % kForms.size()], depth - 1);
     } else {
-      const auto operations = templates::all_operations();
-      const templates::Operation& operation = operations[random() % operations.size()];
+      const auto operations = graph::all_operations();
+      const graph::Operation& operation = operations[random() % operations.size()];
       std::string call = std::string(operation.name) + "($";
       for (size_t i = 1; i < operation.arrays.size() + operation.scalars.size(); ++i) call += ", $";
       text += expand(random, call + ")", depth - 1);

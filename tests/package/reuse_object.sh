@@ -10,7 +10,7 @@ built=$OCBLAS_OBJECTS/${room%%/*}/$object
 
 case $room in
   # These round on the host, so they must be seen to survive the parent project's flags.
-  ptxgen/sim/* | templates/number.cpp) exec "$@" ;;
+  ptxgen/sim/* | graph/number.cpp) exec "$@" ;;
 esac
 [[ -e $built ]] || exec "$@"
 cp "$built" "$object"

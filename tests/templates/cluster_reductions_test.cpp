@@ -8,9 +8,9 @@
 #include <numeric>
 #include <random>
 
+#include "compiler/pipeline.hpp"
 #include "ptxgen/ir/verifier.hpp"
 #include "ptxgen/sim/simulator.hpp"
-#include "templates/language/launches.hpp"
 #include "templates/reduce/emit.hpp"
 #include "templates/reduce/plan.hpp"
 
@@ -76,30 +76,26 @@ struct Case {
 struct Planned {
   Planned(const Function& function, int64_t width)
       : columns(width), results(std::ssize(function.reference(Row(2))) == 1 ? 1 : width) {
-    language::Sizes sizes;
-    const language::Program program = language::parse(function.source);
-    std::vector<language::Binding> bindings;
-    for (const language::Variable& variable : program.variables) {
-      const auto id = static_cast<language::VariableId>(bindings.size());
+    graph::Sizes sizes;
+    const compiler::Ast program = compiler::parse(function.source);
+    std::vector<compiler::Binding> bindings;
+    for (const compiler::Variable& variable : program.variables) {
+      const auto id = static_cast<compiler::VariableId>(bindings.size());
       const View view{0, DType::f32, 2, {variable.is_assigned ? results : columns, kRows}, {}};
-      bindings.push_back({language::Binding::Kind::tensor, DType::f32, id, id, sizes.add(view, 2)});
+      bindings.push_back({compiler::Binding::Kind::tensor, DType::f32, id, id, sizes.add(view, 2)});
     }
-    const language::TypedProgram typed = type_program(program, bindings, sizes);
-    const language::Launch launch =
-        launches_in_order(typed, bindings, std::vector<Source>(typed.graph.nodes().size()),
-                          language::Reuse::on_chip)
-            .all.at(0);
-    graph = launch.graph;
+    const FusedOp op = compile(program, {bindings, sizes}).fused.ops.at(0);
+    graph = op.kernel->graph;
 
-    const View x = sizes.dense(bindings[graph.arrays().at(0).tag].shape, DType::f32);
-    const View y = sizes.dense(bindings[graph.outputs().at(0).tag].shape, DType::f32);
+    const View x = sizes.dense(bindings[graph.arrays().at(0).storage.id].shape, DType::f32);
+    const View y = sizes.dense(bindings[graph.outputs().at(0).storage.id].shape, DType::f32);
     const std::array views{&x, &y};
-    const reduce::Profile profile(graph);
-    const reduce::Plan plan({x, launch.along.axes, views}, profile,
+    const reduce::Profile profile(graph, op.kernel->cost);
+    const reduce::Plan plan({x, op.domain.axes, views}, profile,
                             {ptxgen::find_target(90).value(), 132});
     spec = plan.spec();
     blocks = static_cast<uint32_t>(plan.blocks());
-    plan.write(arguments);
+    plan.write(arguments, {});
   }
 
   int64_t columns;
@@ -140,7 +136,7 @@ std::vector<float> simulate(const ptxgen::Kernel& kernel, Planned& planned,
   arguments.address(0) = memory.allocate(4 * x.size()).value();
   arguments.address(1) = memory.allocate(4 * y.size()).value();
   memory.copy(arguments.address(0), std::bit_cast<uint64_t>(x.data()), 4 * x.size());
-  simulate(kernel, {.blocks = planned.blocks, .arguments = arguments.all}, memory);
+  simulate(kernel, {.blocks = planned.blocks, .arguments = arguments.all()}, memory);
   memory.read(arguments.address(1), y.data(), 4 * y.size(), false);
   return y;
 }

@@ -29,9 +29,8 @@ struct MatrixShape {
   int64_t row_stride() const { return is_column_major ? 1 : step(); }
   int64_t column_stride() const { return is_column_major ? step() : 1; }
 
-  templates::View view() const {
-    const auto* info =
-        std::ranges::find(templates::kDTypes, format.name, &templates::DTypeInfo::name);
+  graph::View view() const {
+    const auto* info = std::ranges::find(graph::kDTypes, format.name, &graph::DTypeInfo::name);
     return {0,
             info->dtype,
             2,
@@ -96,11 +95,11 @@ struct GemmCase {
 
   template <class Use>
   auto with_problem(const Use& use) const {
-    std::vector<templates::View> views;
+    std::vector<graph::View> views;
     for (const MatrixShape& array : arrays()) views.push_back(array.view());
-    std::vector<const templates::View*> pointers;
+    std::vector<const graph::View*> pointers;
     pointers.reserve(views.size());
-    for (const templates::View& view : views) pointers.push_back(&view);
+    for (const graph::View& view : views) pointers.push_back(&view);
     return use(templates::gemm::Problem{views.back(), a.columns, products,
                                         views.size() - outputs.size(), pointers});
   }

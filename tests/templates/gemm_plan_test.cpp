@@ -15,7 +15,7 @@ namespace ocblas::test {
 namespace {
 
 namespace gemm = templates::gemm;
-using templates::DType;
+using graph::DType;
 
 /// Sides from 1 to 32,768 times `unit`, as many of each order of magnitude.
 GemmCase random_case(std::mt19937& random, int64_t unit = 1) {
@@ -46,13 +46,13 @@ GemmCase random_case(std::mt19937& random, int64_t unit = 1) {
 
 std::vector<uint64_t> all_of(const gemm::Plan& plan) {
   templates::KernelArguments arguments{};
-  std::vector<gemm::MapArgument> maps;
-  plan.write(arguments, 0, maps);
+  std::vector<templates::MapArgument> maps;
+  plan.write(arguments, {}, maps);
   std::vector<uint64_t> words(sizeof(gemm::Spec) / 8 + 1);
   std::memcpy(words.data(), &plan.spec(), sizeof(gemm::Spec));
-  words.insert(words.end(), arguments.all.begin(), arguments.all.end());
+  words.insert(words.end(), arguments.all().begin(), arguments.all().end());
   words.push_back(static_cast<uint64_t>(plan.blocks()));
-  words.push_back(plan.record_bytes());
+  words.push_back(plan.partial_bytes());
   return words;
 }
 
@@ -93,37 +93,38 @@ int64_t pieces(int64_t whole, int64_t piece) { return (whole + piece - 1) / piec
 
 TEST(GemmPlan, CoversTheProductWithinTheLimitsOfScratch) {
   std::mt19937 random(2);
-  int splits = 0;
+  int split_plans = 0;
   for (int i = 0; i < 5000 && !HasFailure(); ++i) {
     const GemmCase own = random_case(random);
     SCOPED_TRACE(own.text());
     const gemm::Plan plan = own.plan();
     const gemm::Spec& spec = plan.spec();
-    const auto [sizes, parts] = plan.summary();
+    const gemm::ProblemSize& sizes = plan.sizes();
+    const int64_t splits = plan.splits();
     EXPECT_EQ(std::minmax(sizes.m, sizes.n), std::minmax(own.a.rows, own.b.columns));
     EXPECT_EQ(sizes.k, own.a.columns);
 
     // No part of k is empty.
     const int64_t steps = pieces(sizes.k, spec.tile_k);
-    EXPECT_LT((parts - 1) * pieces(steps, parts), steps);
-    EXPECT_EQ(bool{spec.is_split}, parts > 1);
+    EXPECT_LT((splits - 1) * pieces(steps, splits), steps);
+    EXPECT_EQ(bool{spec.is_split}, splits > 1);
     const int64_t cluster = spec.cluster_blocks;
     const int64_t tiles = pieces(sizes.m, spec.tile_m * cluster) * cluster *
                           pieces(sizes.n * static_cast<int64_t>(own.products), spec.tile_n);
     // Warpgroups stay, and take one item after another.
     const int64_t resident = own.hardware.multiprocessors / cluster * cluster;
-    EXPECT_EQ(plan.blocks(), spec.core == gemm::Core::warpgroup ? std::min(tiles * parts, resident)
-                                                                : tiles * parts);
+    EXPECT_EQ(plan.blocks(),
+              spec.core == gemm::Core::wgmma ? std::min(tiles * splits, resident) : tiles * splits);
     EXPECT_GT(plan.blocks(), 0);
 
-    const int64_t sums = parts > 1 ? tiles * parts * spec.tile_m * spec.tile_n : 0;
-    EXPECT_EQ(plan.record_bytes(), static_cast<size_t>(sums * std::max(own.a.format.bytes, 4)));
-    EXPECT_LE(plan.record_bytes(), size_t{16} << 20);
-    if (parts == 1) continue;
-    ++splits;
+    const int64_t sums = splits > 1 ? tiles * splits * spec.tile_m * spec.tile_n : 0;
+    EXPECT_EQ(plan.partial_bytes(), static_cast<size_t>(sums * std::max(own.a.format.bytes, 4)));
+    EXPECT_LE(plan.partial_bytes(), size_t{16} << 20);
+    if (splits == 1) continue;
+    ++split_plans;
     EXPECT_LE(tiles * spec.finishing_warps(), templates::kMaxTickets);
   }
-  EXPECT_GT(splits, 500);
+  EXPECT_GT(split_plans, 500);
 }
 
 TEST(GemmPlan, FitsTheTargetsSharedMemory) {
@@ -134,16 +135,16 @@ TEST(GemmPlan, FitsTheTargetsSharedMemory) {
     const gemm::Spec spec = own.plan().spec();
     EXPECT_GE(int{spec.stages}, 2) << own.text();
     // Emitting is slow, so take each tile once, and only where memory is short or all in use.
-    const bool is_tight = spec.sm == 75 || spec.sm == 86 || spec.core == gemm::Core::warpgroup;
+    const bool is_tight = spec.sm == 75 || spec.sm == 86 || spec.core == gemm::Core::wgmma;
     if (!is_tight || !seen.insert(format_text("{} {} {} {} {}", spec.sm, name_of(spec.core),
                                               spec.tile_m, spec.tile_n, own.a.format.bytes))
                           .second)
       continue;
-    templates::Graph graph;
-    std::vector<templates::Term> sums;
+    graph::Graph graph;
+    std::vector<graph::Term> sums;
     sums.reserve(own.products);
     for (size_t j = 0; j < own.products; ++j)
-      sums.push_back(graph.array(format_text("sum{}", j), spec.sum_dtype()));
+      sums.push_back(graph.array(format_text("sum{}", j), spec.accumulator_dtype()));
     for (size_t j = 0; const MatrixShape& output : own.outputs)
       graph.store(format_text("out{}", j++), cast(sums.front() + sums.back(), output.view().dtype));
     EXPECT_LE(emit("gemm", graph, spec).shared_bytes,
@@ -168,7 +169,7 @@ TEST(GemmPlan, TakesNoScratchForALargeAlignedProduct) {
       for (const int64_t side : {4096, 8192}) {
         const MatrixShape square{format, side, side};
         const GemmCase own{square, square, 1, {}, {square}, {target, 132}};
-        EXPECT_EQ(own.plan().record_bytes(), 0U) << own.text();
+        EXPECT_EQ(own.plan().partial_bytes(), 0U) << own.text();
       }
     }
   }
@@ -200,7 +201,7 @@ TEST(GemmPlan, OneRowOf16BitsIsASumUnlessTensorCoresAreFaster) {
     const std::array views{MatrixShape{kF16, 1, weights.rows}.view(), weights.view(),
                            MatrixShape{kF16, 1, weights.columns}.view()};
     const std::array pointers{views.data(), &views[1], &views[2]};
-    return is_faster_as_sums(gemm::Layout({views[2], weights.rows, 1, 2, pointers}));
+    return is_faster_as_reduction(gemm::Layout({views[2], weights.rows, 1, 2, pointers}));
   };
   EXPECT_FALSE(is_sum({kF16, 4096, 4096}));
   EXPECT_TRUE(is_sum({kF16, 4096, 4096, true}));
@@ -213,20 +214,20 @@ TEST(GemmPlan, LoadsNoRunThatReachesPastADenseFactor) {
     return GemmCase{{kF16, 1, k}, {kF16, k, 32768},   1,
                     {},           {{kF16, 1, 32768}}, {ptxgen::find_target(80).value(), 108}};
   };
-  EXPECT_TRUE(one_row(4096).plan().spec().a_has_runs);
-  EXPECT_FALSE(one_row(4095).plan().spec().a_has_runs);
+  EXPECT_TRUE(one_row(4096).plan().spec().a_has_vectors);
+  EXPECT_FALSE(one_row(4095).plan().spec().a_has_vectors);
   EXPECT_FALSE(one_row(4095).is_repacked());
 }
 
 TEST(GemmPlan, CopiesAFactorIntoLittleMoreThanItsOwnSize) {
   const auto batch_of = [](DType dtype, int64_t count, int64_t rows, int64_t columns) {
-    return templates::View{
+    return graph::View{
         0, dtype, 3, {columns, rows, count}, {1, rows == 1 ? 0 : columns, rows * columns}};
   };
   const auto matrix = [](DType dtype, int64_t rows, int64_t columns) {
-    return templates::View{0, dtype, 2, {columns, rows}, {1, columns}};
+    return graph::View{0, dtype, 2, {columns, rows}, {1, columns}};
   };
-  const auto copied = [](int sm, const std::array<templates::View, 3>& views, size_t factor) {
+  const auto copied = [](int sm, const std::array<graph::View, 3>& views, size_t factor) {
     const std::array pointers{views.data(), &views[1], &views[2]};
     const auto copy = repacked(gemm::Problem{views[2], 4096, 1, 2, pointers}, factor,
                                {ptxgen::find_target(sm).value(), 132});
@@ -235,9 +236,9 @@ TEST(GemmPlan, CopiesAFactorIntoLittleMoreThanItsOwnSize) {
       last = std::max(last, copy->sizes[axis] * copy->strides[axis]);
     return last;
   };
-  const templates::View rows = batch_of(DType::f32, 4096, 1, 4096);
+  const graph::View rows = batch_of(DType::f32, 4096, 1, 4096);
   EXPECT_LE(copied(90, {rows, matrix(DType::f32, 4096, 4096), rows}, 0), rows.count());
-  const templates::View thin = batch_of(DType::bf16, 4096, 4096, 3);
+  const graph::View thin = batch_of(DType::bf16, 4096, 4096, 3);
   EXPECT_LE(
       copied(80, {matrix(DType::bf16, 64, 4096), thin, batch_of(DType::bf16, 4096, 64, 3)}, 1),
       3 * thin.count());

@@ -86,14 +86,14 @@ class SimulatedProduct {
  private:
   void run(const std::vector<uint64_t>& addresses) {
     const gemm::Plan plan = case_.plan();
-    templates::Graph graph;
+    graph::Graph graph;
     for (size_t i = 0; i < case_.products; ++i) {
       graph.store(format_text("out{}", i),
-                  graph.array(format_text("sum{}", i), plan.spec().sum_dtype()));
+                  graph.array(format_text("sum{}", i), plan.spec().accumulator_dtype()));
     }
     templates::KernelArguments arguments{};
-    std::vector<gemm::MapArgument> maps;
-    plan.write(arguments, 0, maps);
+    std::vector<templates::MapArgument> maps;
+    plan.write(arguments, {}, maps);
     for (size_t i = 0; i < addresses.size(); ++i)
       arguments.address(i) += addresses[plan.view_of(i)];
 
@@ -101,11 +101,12 @@ class SimulatedProduct {
     const uint64_t tickets = memory_.allocate(zeros.size()).value();
     memory_.write(tickets, zeros.data(), zeros.size(), false);
     if (plan.spec().is_split) {
-      arguments.all[0] = tickets;
-      arguments.all[1] = memory_.allocate(plan.record_bytes()).value();
+      arguments.all()[0] = tickets;
+      arguments.all()[1] = memory_.allocate(plan.partial_bytes()).value();
     }
     simulate(emit("gemm", graph, plan.spec()),
-             {.blocks = static_cast<uint32_t>(plan.blocks()), .arguments = arguments.all}, memory_);
+             {.blocks = static_cast<uint32_t>(plan.blocks()), .arguments = arguments.all()},
+             memory_);
     Bytes left(zeros.size());
     memory_.read(tickets, left.data(), left.size(), false);
     EXPECT_TRUE(left == zeros) << "a ticket was left";

@@ -5,21 +5,21 @@
 #include <bit>
 #include <random>
 
+#include "compiler/inference/typing.hpp"
 #include "driver/cuda/nvrtc.hpp"
 #include "driver/error.hpp"
+#include "graph/extract.hpp"
 #include "ptxgen/ir/verifier.hpp"
 #include "ptxgen/print/cuda_printer.hpp"
 #include "ptxgen/print/printer.hpp"
 #include "ptxgen/sim/simulator.hpp"
 #include "support/environment.hpp"
 #include "support/ptxas.hpp"
-#include "templates/axes.hpp"
+#include "templates/common/indexing.hpp"
+#include "templates/common/lower.hpp"
 #include "templates/elementwise/emit.hpp"
 #include "templates/elementwise/plan.hpp"
 #include "templates/givens/emit.hpp"
-#include "templates/language/typing.hpp"
-#include "templates/lower.hpp"
-#include "templates/passes.hpp"
 
 namespace ocblas::test {
 namespace {
@@ -31,15 +31,14 @@ using testing::Not;
 
 /// Every name is an array of one type, and f is a user's function that gives an f32.
 Graph graph_of(const std::string& source, DType dtype) {
-  const language::Program program = language::parse(source, std::array<std::string, 1>{"f"});
-  std::vector<language::Binding> bindings;
+  const compiler::Ast program = compiler::parse(source, std::array<std::string, 1>{"f"});
+  std::vector<compiler::Binding> bindings;
   bindings.reserve(program.variables.size());
   for (size_t id = 0; id < program.variables.size(); ++id) {
     bindings.push_back(
-        {language::Binding::Kind::tensor, dtype, static_cast<language::VariableId>(id)});
+        {compiler::Binding::Kind::tensor, dtype, static_cast<compiler::VariableId>(id)});
   }
-  const Graph whole =
-      type_program(program, bindings, {}, [](auto&&...) { return DType::f32; }).graph;
+  const Graph whole = infer(program, bindings, {}, [](auto&&...) { return DType::f32; }).graph;
   return extract(whole, whole.outputs());
 }
 
@@ -64,8 +63,8 @@ struct Planned {
     const Plan plan(space, {graph.arrays().size(), cost_of(graph), sm});
     spec = plan.spec();
     blocks = plan.blocks();
-    plan.write(arguments, 0);
-    kernel = emit("walk", graph, spec);
+    plan.write(arguments, {});
+    kernel = emit("layout", graph, spec);
   }
 
   Spec spec{};
@@ -75,7 +74,7 @@ struct Planned {
 };
 
 /// Two inputs and two outputs.
-std::vector<Planned> every_walk(const Graph& graph, int sm) {
+std::vector<Planned> every_layout(const Graph& graph, int sm) {
   constexpr int64_t kFar = int64_t{1} << 32;
   const Layout dense{{1, 64}};
   const Layout across{{64, 1}};
@@ -96,12 +95,12 @@ std::vector<Planned> every_walk(const Graph& graph, int sm) {
 
 constexpr const char* kTwoOutputs = "y = a * b + (a > 1 or 0); z = y / 3 - where(1, a, b)";
 
-using WalkKernels = WithPtxas;
+using LayoutKernels = WithPtxas;
 
-TEST_P(WalkKernels, AllAssembleWithoutSpills) {
+TEST_P(LayoutKernels, AllAssembleWithoutSpills) {
   std::vector<ptxgen::Kernel> kernels;
   for (const DType dtype : {DType::u8, DType::bf16, DType::f32, DType::f64}) {
-    for (Planned& planned : every_walk(graph_of(kTwoOutputs, dtype), GetParam().sm)) {
+    for (Planned& planned : every_layout(graph_of(kTwoOutputs, dtype), GetParam().sm)) {
       EXPECT_EQ(may_launch_early(planned.kernel), GetParam().sm >= 90);
       planned.kernel.name += std::to_string(kernels.size());
       kernels.push_back(planned.kernel);
@@ -110,7 +109,7 @@ TEST_P(WalkKernels, AllAssembleWithoutSpills) {
   expect_assembles(kernels);
 }
 
-TEST_P(WalkKernels, SoDoTheRotationsOfOneThread) {
+TEST_P(LayoutKernels, SoDoTheRotationsOfOneThread) {
   std::vector<ptxgen::Kernel> kernels;
   for (const DType dtype : {DType::f32, DType::f64}) {
     for (const givens::Routine routine : {givens::Routine::rotg, givens::Routine::rotmg}) {
@@ -120,11 +119,11 @@ TEST_P(WalkKernels, SoDoTheRotationsOfOneThread) {
   }
   expect_assembles(kernels);
 }
-INSTANTIATE_TEST_SUITE_P(Ptxas, WalkKernels,
+INSTANTIATE_TEST_SUITE_P(Ptxas, LayoutKernels,
                          testing::Values(*ptxgen::find_target(75), *ptxgen::find_target(90)),
                          target_name);
 
-TEST(Walks, KeepSixteenBytesAndNeverDivide) {
+TEST(ElementwiseLayouts, KeepSixteenBytesAndNeverDivide) {
   const Graph graph = graph_of("y = a + b", DType::f16);
   const std::vector<Planned> plans{
       {graph, {64, 5}, {{{1, 128}}, {{1, 0}}, {{1, 64}}}},
@@ -140,20 +139,20 @@ TEST(Walks, KeepSixteenBytesAndNeverDivide) {
   EXPECT_EQ(plans.back().spec.variant, Variant::tiled);
 }
 
-TEST(Walks, MergeAxesThatFollowOn) {
+TEST(ElementwiseLayouts, MergeAxesThatFollowOn) {
   const Layout permuted{{24, 1, -6, 2}};
   const Planned planned(graph_of("y = -a", DType::f32), {5, 2, 4, 3}, {permuted, permuted});
   EXPECT_EQ(planned.spec.rank, 1);
 }
 
-TEST(Axes, DivideExactlyUpToTheTopBit) {
+TEST(FastDivisors, DivideExactlyUpToTheTopBit) {
   std::mt19937_64 random(1);
   for (const int bits : {32, 64}) {
     const uint64_t largest = ~uint64_t{0} >> (65 - bits);
     for (int trial = 0; trial < 20000; ++trial) {
       const uint64_t size =
           std::max<uint64_t>((random() & largest) >> random() % static_cast<unsigned>(bits), 1);
-      const Axes::Arguments axis = Axes::arguments_for(static_cast<int64_t>(size), bits);
+      const DivisorConstants axis = DivisorConstants::of(static_cast<int64_t>(size), bits);
       ASSERT_LE(axis.multiplier, 2 * largest + 1);
       for (const uint64_t n :
            {size - 1, size, largest, largest / size * size - 1, random() & largest}) {
@@ -184,12 +183,12 @@ void expect_last_element(int64_t rows, int64_t columns, bool transposes) {
   values[0] = 41;
   memory.copy(end - 1, host, 1);
   const auto last = static_cast<uint32_t>(planned.blocks - 1);
-  simulate(planned.kernel, {.first_block = last, .arguments = planned.arguments.all}, memory);
+  simulate(planned.kernel, {.first_block = last, .arguments = planned.arguments.all()}, memory);
   memory.copy(host, y + bytes - 1, 1);
   EXPECT_EQ(values[0], 42) << rows << " " << columns << " " << transposes;
 }
 
-TEST(Walks, IndexUpToAndPastThirtyTwoBits) {
+TEST(ElementwiseLayouts, IndexUpToAndPastThirtyTwoBits) {
   for (const int64_t rows : {32752, 32767, 32768, 65552}) {
     for (const int64_t columns : {65536, 65537}) {
       expect_last_element(rows, columns, false);
@@ -198,7 +197,7 @@ TEST(Walks, IndexUpToAndPastThirtyTwoBits) {
   }
 }
 
-TEST(Walks, CompileWithAUsersFunctionInlined) {
+TEST(ElementwiseLayouts, CompileWithAUsersFunctionInlined) {
   try {
     driver::cuda::Nvrtc::open();
   } catch (const driver::DeviceError& error) {
@@ -207,7 +206,7 @@ TEST(Walks, CompileWithAUsersFunctionInlined) {
   }
   using Nvrtc = driver::cuda::Nvrtc;
   const std::vector<Planned> plans =
-      every_walk(graph_of("y = f(a, b > 0); z = sin(y)", DType::f32), 90);
+      every_layout(graph_of("y = f(a, b > 0); z = sin(y)", DType::f32), 90);
   for (ptxgen::Kernel kernel : {plans[2].kernel, plans[5].kernel}) {
     kernel.cuda_source = "float f(float x, bool flip) { return flip ? -tanhf(x) : x; }";
     EXPECT_THAT(Nvrtc::open().compile(print_cuda(kernel), 90, Nvrtc::Output::ptx),

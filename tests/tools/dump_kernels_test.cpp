@@ -14,6 +14,8 @@
 #include "ptxgen/print/printer.hpp"
 #include "ptxgen/sim/simulator.hpp"
 #include "support/ptxas.hpp"
+#include "templates/gemm/family.hpp"
+#include "templates/reduce/family.hpp"
 
 namespace ocblas::test {
 namespace {
@@ -25,7 +27,8 @@ using testing::ContainsRegex;
 
 std::vector<ptxgen::Kernel> samples_for(const ptxgen::Target& target) {
   std::vector<ptxgen::Kernel> kernels;
-  for (const Subject& subject : dump::sample_reductions(templates::kEveryType, target))
+  for (const Subject& subject :
+       dump::samples_of(templates::reduce::family(), graph::kEveryType, target))
     kernels.push_back(subject.kernel());
   return kernels;
 }
@@ -51,7 +54,8 @@ TEST(ReductionSamples, EarnDependentLaunchFromSm90On) {
 TEST(ReductionSamples, CoverEveryWayToGoOverARow) {
   for (const ptxgen::Target& target : ptxgen::kTargets) {
     std::vector<std::string> names;
-    for (const Subject& subject : dump::sample_reductions(templates::kEveryType, target)) {
+    for (const Subject& subject :
+         dump::samples_of(templates::reduce::family(), graph::kEveryType, target)) {
       EXPECT_EQ(subject.launch->total, 1U) << subject.entry;
       names.push_back(subject.entry);
     }
@@ -70,7 +74,8 @@ using ProductKernels = WithPtxas;
 TEST_P(ProductKernels, AllAssembleWithoutSpillsOrNotices) {
   // A module takes the highest version of its kernels, and sm_90a if any needs it.
   std::map<std::string, std::vector<ptxgen::Kernel>> by_header;
-  for (const Subject& subject : dump::sample_products(templates::kEveryType, GetParam())) {
+  for (const Subject& subject :
+       dump::samples_of(templates::gemm::family(), graph::kEveryType, GetParam())) {
     ptxgen::Kernel kernel = subject.kernel();
     EXPECT_EQ(may_launch_early(kernel), GetParam().sm >= 90) << kernel.name;
     const std::string text = print_ptx(kernel);
@@ -84,7 +89,8 @@ INSTANTIATE_TEST_SUITE_P(Ptxas, ProductKernels, testing::ValuesIn(ptxgen::kTarge
 TEST(ProductSamples, CoverEveryKindOfKernel) {
   for (const ptxgen::Target& target : ptxgen::kTargets) {
     std::vector<std::string> names;
-    for (const Subject& subject : dump::sample_products(templates::kEveryType, target)) {
+    for (const Subject& subject :
+         dump::samples_of(templates::gemm::family(), graph::kEveryType, target)) {
       EXPECT_EQ(subject.launch->total, 1U) << subject.entry;
       EXPECT_THAT(names, testing::Not(Contains(subject.entry)));
       names.push_back(subject.entry);

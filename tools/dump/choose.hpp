@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "compiler/frontend/characters.hpp"
+#include "graph/dtype.hpp"
 #include "ptxgen/text.hpp"
-#include "templates/dtype.hpp"
-#include "templates/language/characters.hpp"
 
 namespace ocblas::dump {
 
@@ -24,18 +24,18 @@ const auto& choose(std::string_view flag, const std::string& wanted, const Choic
   std::vector<std::string> names;
   for (const auto& choice : choices) {
     names.emplace_back(name(choice));
-    if (names.back() == templates::language::lower_case(wanted)) return choice;
+    if (names.back() == compiler::lower_case(wanted)) return choice;
   }
   refuse_choice(flag, wanted, names);
 }
 
-inline templates::DType choose_dtype(std::string_view flag, const std::string& name,
-                                     templates::DTypeSet allowed = templates::kEveryType) {
-  std::vector<templates::DType> choices;
-  for (const templates::DTypeInfo& info : templates::kDTypes) {
+inline graph::DType choose_dtype(std::string_view flag, const std::string& name,
+                                 graph::DTypeSet allowed = graph::kEveryType) {
+  std::vector<graph::DType> choices;
+  for (const graph::DTypeInfo& info : graph::kDTypes) {
     if (allowed.has(info.dtype)) choices.push_back(info.dtype);
   }
-  return choose(flag, name, choices, [](templates::DType dtype) { return name_of(dtype); });
+  return choose(flag, name, choices, [](graph::DType dtype) { return name_of(dtype); });
 }
 
 }  // namespace ocblas::dump

@@ -12,10 +12,9 @@
 namespace ocblas::dump {
 namespace {
 
-namespace language = templates::language;
-using language::Binding;
-using language::Program;
-using templates::DType;
+using compiler::Ast;
+using compiler::Binding;
+using graph::DType;
 
 /// So many f64 fit the 4 KiB of a CUDA kernel's parameters, beside the most arrays.
 constexpr size_t kMaxScalars = 256;
@@ -24,7 +23,7 @@ std::string read_source(const std::string& path) {
   const auto close = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
   // One byte past the limit is enough to tell, even of a stream that never ends.
-  std::string text(language::kMaxSourceBytes + 1, '\0');
+  std::string text(compiler::kMaxSourceBytes + 1, '\0');
   if (file) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
   if (!file || std::ferror(file.get()) != 0) {
     throw std::invalid_argument(format_text("cannot read {}: {}", path, std::strerror(errno)));
@@ -32,22 +31,22 @@ std::string read_source(const std::string& path) {
   if (text.find('\0') != std::string::npos) {
     throw std::invalid_argument(path + " holds NUL bytes, as UTF-16 does; save it as UTF-8 text");
   }
-  if (text.size() > language::kMaxSourceBytes) {
+  if (text.size() > compiler::kMaxSourceBytes) {
     throw std::invalid_argument(format_text("{} is longer than an expression's limit of {} bytes",
-                                            path, language::kMaxSourceBytes));
+                                            path, compiler::kMaxSourceBytes));
   }
   return text;
 }
 
 /// Inputs and final results are arrays, and the rest temporaries.
-std::vector<Binding> default_bindings(const Program& program, DType dtype) {
-  std::vector<bool> ends_unread(program.variables.size());
-  for (const language::Statement& statement : program.statements) {
+std::vector<Binding> default_bindings(const Ast& ast, DType dtype) {
+  std::vector<bool> ends_unread(ast.variables.size());
+  for (const compiler::Statement& statement : ast.statements) {
     ends_unread[statement.target] = !statement.is_read;
   }
   std::vector<Binding> bindings;
-  for (const language::Variable& variable : program.variables) {
-    const auto id = static_cast<language::VariableId>(bindings.size());
+  for (const compiler::Variable& variable : ast.variables) {
+    const auto id = static_cast<compiler::VariableId>(bindings.size());
     const bool is_array = variable.first_read || ends_unread[id];
     bindings.push_back({is_array ? Binding::Kind::tensor : Binding::Kind::none, dtype, id});
   }
@@ -56,7 +55,7 @@ std::vector<Binding> default_bindings(const Program& program, DType dtype) {
 
 /// Gives, by variable, whether a flag names it.
 std::vector<bool> apply_flags(Expression& expression, const ExpressionFlags& flags, DType dtype) {
-  const std::vector<std::string>& names = expression.variables;
+  const std::vector<std::string> names = names_of(expression.ast);
   std::vector<Binding>& bindings = expression.bindings;
   std::vector<bool> is_flagged(names.size());
   const auto set = [&](std::string_view flag, const std::string& name, Binding::Kind kind,
@@ -64,7 +63,7 @@ std::vector<bool> apply_flags(Expression& expression, const ExpressionFlags& fla
     const auto id = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
     if (id == names.size()) refuse_choice(flag, name, names);
     if (is_flagged[id]) {
-      throw std::invalid_argument(language::quoted(name) +
+      throw std::invalid_argument(compiler::quoted(name) +
                                   " is given twice by --scalar or --array");
     }
     is_flagged[id] = true;
@@ -94,13 +93,22 @@ std::vector<bool> apply_flags(Expression& expression, const ExpressionFlags& fla
 }
 
 /// A position or a count would not survive a store to --dtype.
-void widen_outputs(Expression& expression, const Program& program,
-                   const std::vector<bool>& is_flagged) {
-  const language::TypedProgram typed = type_program(program, expression.bindings, expression.sizes);
+void widen_outputs(Expression& expression, const std::vector<bool>& is_flagged) {
+  const Ast& ast = expression.ast;
+  const compiler::TypedGraph typed = infer(ast, expression.bindings, expression.sizes);
   for (size_t id = 0; id < is_flagged.size(); ++id) {
-    if (!is_flagged[id] && !program.variables[id].first_read &&
-        typed.value_dtypes[id] == DType::i64)
+    if (!is_flagged[id] && !ast.variables[id].first_read && typed.value_dtypes[id] == DType::i64)
       expression.bindings[id].dtype = DType::i64;
+  }
+}
+
+/// Of an elementwise program's shapes, the compiler knows only which outputs have the same one.
+void forget_shapes(Expression& expression) {
+  const auto extents = [](const graph::Shape& shape) { return shape.extents; };
+  for (Binding& binding : expression.bindings) {
+    const auto peer = std::ranges::find(expression.shapes, binding.shape.extents, extents);
+    binding.peer = static_cast<compiler::VariableId>(peer - expression.shapes.begin());
+    binding.shape = {};
   }
 }
 
@@ -108,9 +116,9 @@ std::vector<bool> find_column_major(const Expression& expression, const Expressi
   std::vector<std::string> matrices;
   std::vector<bool> is_named;
   for (size_t id = 0; id < expression.bindings.size(); ++id) {
-    const std::string& name = expression.variables[id];
+    const std::string& name = expression.name_of(id);
     const Binding& binding = expression.bindings[id];
-    if (binding.is_tensor() && binding.shape.rank >= 2) matrices.push_back(name);
+    if (binding.is_tensor() && expression.shapes[id].rank >= 2) matrices.push_back(name);
     is_named.push_back(std::ranges::count(flags.column_major, name) > 0);
   }
   for (const std::string& name : flags.column_major) {
@@ -122,19 +130,25 @@ std::vector<bool> find_column_major(const Expression& expression, const Expressi
 
 }  // namespace
 
+std::vector<std::string> names_of(const Ast& ast) {
+  std::vector<std::string> names(ast.variables.size());
+  std::ranges::transform(ast.variables, names.begin(), &compiler::Variable::name);
+  return names;
+}
+
 Expression read_expression(const ExpressionFlags& flags, DType dtype) {
-  const Program program =
-      language::parse(flags.file ? read_source(*flags.file) : flags.text.value());
-  Expression expression{program.is_elementwise, {}, default_bindings(program, dtype)};
-  for (const language::Variable& variable : program.variables)
-    expression.variables.push_back(variable.name);
+  Expression expression{compiler::parse(flags.file ? read_source(*flags.file) : flags.text.value()),
+                        {}};
+  std::vector<Binding>& bindings = expression.bindings = default_bindings(expression.ast, dtype);
   const std::vector<bool> is_flagged = apply_flags(expression, flags, dtype);
-  if (!program.is_elementwise) {
-    expression.sizes = give_shapes(program, flags.shapes, expression.bindings);
-    expression.is_column_major = find_column_major(expression, flags);
-    widen_outputs(expression, program, is_flagged);
+  expression.sizes = give_shapes(expression.ast, flags.shapes, bindings);
+  for (const Binding& binding : bindings) expression.shapes.push_back(binding.shape);
+  expression.is_column_major = find_column_major(expression, flags);
+  if (expression.ast.is_elementwise) {
+    forget_shapes(expression);
+  } else {
+    widen_outputs(expression, is_flagged);
   }
-  expression.typed = type_program(program, expression.bindings, expression.sizes);
   return expression;
 }
 

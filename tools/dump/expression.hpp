@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "templates/language/typing.hpp"
+#include "compiler/inference/typing.hpp"
 
 namespace ocblas::dump {
 
@@ -21,15 +21,20 @@ struct ExpressionFlags {
 };
 
 struct Expression {
-  bool is_elementwise;
-  std::vector<std::string> variables;  ///< the user's names
-  std::vector<templates::language::Binding> bindings;
-  templates::language::Sizes sizes{};   ///< unless it is elementwise
-  std::vector<bool> is_column_major{};  ///< by variable
-  templates::language::TypedProgram typed{};
+  const std::string& name_of(size_t variable) const { return ast.variables[variable].name; }
+
+  compiler::Ast ast;
+  /// These have shapes only if the library's would, which is with a reduction or a product.
+  std::vector<compiler::Binding> bindings;
+  graph::Sizes sizes{};
+  /// These two are by variable.
+  std::vector<graph::Shape> shapes{};
+  std::vector<bool> is_column_major{};
 };
 
 /// Names are arrays of `dtype` unless the flags say otherwise. Throws for bad input.
-Expression read_expression(const ExpressionFlags& flags, templates::DType dtype);
+Expression read_expression(const ExpressionFlags& flags, graph::DType dtype);
+
+std::vector<std::string> names_of(const compiler::Ast& ast);
 
 }  // namespace ocblas::dump

@@ -1,19 +1,20 @@
 #include "launches.hpp"
 
+#include "compiler/pipeline.hpp"
+
 #include <algorithm>
 
 namespace ocblas::dump {
 namespace {
 
-namespace language = templates::language;
-using language::Step;
+using templates::KernelLaunch;
 using Role = Argument::Role;
 
 constexpr int kMultiprocessors = 132;  // an H100's
 
-templates::View dense_view(const Expression& expression, size_t variable) {
-  const language::Binding& binding = expression.bindings[variable];
-  templates::View view = expression.sizes.dense(binding.shape, binding.dtype);
+graph::View dense_view(const Expression& expression, size_t variable) {
+  graph::View view =
+      expression.sizes.dense(expression.shapes[variable], expression.bindings[variable].dtype);
   if (expression.is_column_major[variable] && view.strides[0] != 0 && view.strides[1] != 0) {
     view.strides[0] = view.sizes[1];
     view.strides[1] = 1;
@@ -21,63 +22,61 @@ templates::View dense_view(const Expression& expression, size_t variable) {
   return view;
 }
 
-class DenseTensors final : public language::CallTensors {
+class DenseTensors final : public compiler::CallTensors {
  public:
   explicit DenseTensors(const Expression& expression) : sizes_(expression.sizes) {
     for (size_t id = 0; id < expression.bindings.size(); ++id)
       views_.push_back(dense_view(expression, id));
   }
 
-  const templates::View& view_of(language::VariableId variable) const override {
-    return views_[variable];
-  }
-  bool has_work(const language::Stage& /*stage*/) const override { return true; }
-  const language::Sizes& sizes() const override { return sizes_; }
+  const graph::View& view_of(size_t variable) const override { return views_[variable]; }
+  bool has_work(const templates::FusedOp& /*op*/) const override { return true; }
+  const graph::Sizes& sizes() const override { return sizes_; }
 
  private:
-  const language::Sizes& sizes_;
-  std::vector<templates::View> views_;
+  const graph::Sizes& sizes_;
+  std::vector<graph::View> views_;
 };
 
-Argument array_argument(const Expression& expression, const Step& step, size_t array) {
-  const auto [storage, offset] = step.arrays[array];
+Argument array_argument(const Expression& expression, const KernelLaunch& launch, size_t array) {
+  const auto [storage, offset] = launch.arrays[array];
   if (storage.is_temporary) return {Role::scratch, offset};
-  const language::Binding& binding = expression.bindings[storage.id];
-  Argument argument{array < step.stage->inputs ? Role::input : Role::output, 0,
-                    expression.variables[storage.id], binding.dtype};
-  const templates::View view = dense_view(expression, storage.id);
-  for (size_t axis = binding.shape.rank; axis-- > 0;) {
-    argument.shape.push_back(expression.sizes[binding.shape.extents[axis]]);
+  const graph::Shape& shape = expression.shapes[storage.id];
+  Argument argument{array < launch.op->inputs ? Role::input : Role::output, 0,
+                    expression.name_of(storage.id), expression.bindings[storage.id].dtype};
+  const graph::View view = dense_view(expression, storage.id);
+  for (size_t axis = shape.rank; axis-- > 0;) {
+    argument.shape.push_back(expression.sizes[shape.extents[axis]]);
     argument.strides.push_back(view.strides[axis]);
   }
   return argument;
 }
 
-std::vector<Argument> arguments_of(const Expression& expression, const language::HostTerms& host,
-                                   const Step& step, size_t records_offset) {
-  const language::Stage& stage = *step.stage;
+std::vector<Argument> arguments_of(const Expression& expression, const compiler::HostTerms& host,
+                                   const KernelLaunch& launch, size_t partials_offset) {
+  const templates::ArgumentLayout& layout = launch.arguments.layout();
   std::vector<Argument> arguments;
-  arguments.reserve(step.arguments.all.size());
-  for (const uint64_t value : step.arguments.all) arguments.push_back({Role::fixed, value});
-  for (size_t i = 0; i < stage.scalars.size(); ++i) {
-    arguments[step.arguments.first_scalar + i] = {
-        Role::scalar, 0, expression.variables[host.variable_at(stage.scalars[i])]};
+  arguments.reserve(layout.size);
+  for (const uint64_t value : launch.arguments.all()) arguments.push_back({Role::fixed, value});
+  // Without the library, every term is a scalar as it was given.
+  for (size_t i = 0; i < launch.op->scalars.size(); ++i) {
+    const graph::Port& scalar = host.graph().port_of(host.graph().nodes()[launch.op->scalars[i]]);
+    arguments[layout.first_scalar + i] = {Role::scalar, 0, expression.name_of(scalar.storage.id)};
   }
-  const auto place_of = [&](size_t array) {
-    return step.arguments.first_address + array * (1 + step.arguments.strides);
-  };
-  for (size_t i = 0; i < step.arrays.size(); ++i)
-    arguments[place_of(i)] = array_argument(expression, step, i);
-  if (step.is_split()) {
-    arguments[step.tickets_argument()] = {Role::tickets, templates::kMaxTickets * sizeof(uint32_t)};
-    arguments[step.records_argument()] = {Role::scratch, records_offset};
+  for (size_t i = 0; i < launch.arrays.size(); ++i)
+    arguments[layout.address(i)] = array_argument(expression, launch, i);
+  if (layout.tickets) {
+    arguments[*layout.tickets] = {Role::tickets, templates::kMaxTickets * sizeof(uint32_t)};
+    arguments[*layout.tickets + 1] = {Role::scratch, partials_offset};
   }
-  // A map takes many of a step's words, but is one parameter.
-  const size_t spare_words = step.maps.size() * (ptxgen::kTensorMapWords - 1);
+
+  // A map takes many of a launch's words, but is one parameter.
+  const size_t spare_words = launch.maps.size() * (ptxgen::kTensorMapWords - 1);
   arguments.erase(arguments.begin(), arguments.begin() + static_cast<ptrdiff_t>(spare_words));
-  for (size_t i = 0; const templates::gemm::MapArgument& map : step.maps) {
-    arguments[i++] = {
-        .role = Role::tensor_map, .number = place_of(map.array) - spare_words, .map = map.map};
+  for (size_t i = 0; const templates::MapArgument& map : launch.maps) {
+    arguments[i++] = {.role = Role::tensor_map,
+                      .number = layout.address(map.array) - spare_words,
+                      .map = map.map};
   }
   return arguments;
 }
@@ -90,29 +89,53 @@ void check_blocks(int64_t blocks) {
 
 }  // namespace
 
-std::vector<Subject> plan_launches(const Expression& expression, templates::DType dtype,
+std::vector<Subject> plan_launches(const Expression& expression, graph::DType dtype,
                                    const ptxgen::Target& target, bool allows_tf32) {
-  const language::Compiled compiled = compile(
-      schedule(expression.typed, expression.bindings, false), false, [](language::Formula formula) {
-        return std::make_shared<const language::Formula>(std::move(formula));
-      });
-  language::Steps steps;
-  steps.plan(compiled, DenseTensors(expression), {target, kMultiprocessors, allows_tf32});
+  const compiler::Schedule schedule =
+      compile(expression.ast, {expression.bindings, expression.sizes});
+  compiler::ExecutionPlan plan;
+  plan.build(schedule, DenseTensors(expression), {target, kMultiprocessors, allows_tf32});
 
-  const size_t total = steps.all().size();
+  const size_t total = plan.launches().size();
   std::vector<Subject> subjects;
-  for (const Step& step : steps.all()) {
-    check_blocks(step.blocks);
+  for (const KernelLaunch& launch : plan.launches()) {
+    check_blocks(launch.blocks);
     const size_t number = subjects.size() + 1;
+    const templates::Family& family = launch.op->family();
     const std::string entry =
-        (total == 1 ? "" : format_text("launch{}_", number)) +
-        std::visit([](const auto& spec) { return language::entry_name(spec); }, step.spec);
-    Launch launch{number, total, step.blocks, steps.scratch_bytes(),
-                  arguments_of(expression, compiled.host, step, steps.records_offset())};
-    subjects.push_back(
-        {nullptr, entry, {}, dtype, step.stage->formula->graph, step.spec, {}, std::move(launch)});
+        (total == 1 ? "" : format_text("launch{}_", number)) + family.describe(launch.spec).entry;
+    LaunchInfo info{number, total, launch.blocks, plan.scratch_bytes(),
+                    arguments_of(expression, schedule.host, launch, plan.partials_offset())};
+    subjects.push_back({nullptr,
+                        entry,
+                        {},
+                        dtype,
+                        launch.op->kernel->graph,
+                        &family,
+                        launch.spec,
+                        target.sm,
+                        {},
+                        std::move(info)});
   }
   return subjects;
+}
+
+std::string print_stages(const Expression& expression, const ptxgen::Target& target,
+                         bool allows_tf32) {
+  // The library takes its scalars by value, and works their terms out on the host.
+  std::vector<compiler::Binding> bindings = expression.bindings;
+  for (compiler::Binding& binding : bindings) {
+    using Kind = compiler::Binding::Kind;
+    if (binding.kind == Kind::typed_scalar)
+      binding.kind = graph::kFloatTypes.has(binding.dtype) ? Kind::real : Kind::integer;
+  }
+  std::string text;
+  show_stages(expression.ast, {bindings, expression.sizes, compiler::ScalarRange::moderate},
+              DenseTensors(expression), {target, kMultiprocessors, allows_tf32},
+              [&](std::string_view stage, const std::string& form) {
+                text += format_text("{}== {}\n{}", text.empty() ? "" : "\n", stage, form);
+              });
+  return text;
 }
 
 }  // namespace ocblas::dump

@@ -1,15 +1,18 @@
 #pragma once
 
-#include <vector>
-
 #include "expression.hpp"
 #include "subject.hpp"
 
+/// These follow the library for dense, aligned arrays on an H100's 132 multiprocessors. They throw
+/// for bad input.
 namespace ocblas::dump {
 
-/// What the library would launch for an expression with reductions or products over dense, aligned
-/// arrays, in order. Throws for bad input.
-std::vector<Subject> plan_launches(const Expression& expression, templates::DType dtype,
+/// Returns what the library would launch, in order.
+std::vector<Subject> plan_launches(const Expression& expression, graph::DType dtype,
                                    const ptxgen::Target& target, bool allows_tf32 = false);
+
+/// Returns the form after each of the compiler's stages, under a heading each.
+std::string print_stages(const Expression& expression, const ptxgen::Target& target,
+                         bool allows_tf32);
 
 }  // namespace ocblas::dump

@@ -5,12 +5,12 @@
 #include <fstream>
 #include <iostream>
 
+#include "graph/operations.hpp"
 #include "metadata.hpp"
 #include "ocblas/ocblas.h"
 #include "ptxgen/print/printer.hpp"
 #include "ptxgen/text.hpp"
 #include "selection.hpp"
-#include "templates/operations.hpp"
 #include "templates/source/printer.hpp"
 
 namespace ocblas::dump {
@@ -22,6 +22,7 @@ struct Options {
   Selection selection;
   bool list = false;
   bool json = false;
+  bool stages = false;
   std::optional<std::string> out;
 };
 
@@ -40,23 +41,29 @@ void declare_options(CLI::App& app, Options& options) {
       ->type_name("NAME");
   app.add_option("--array", expression.arrays, "A name that is an array of a type of its own")
       ->type_name("NAME=TYPE");
-  app.add_option("--shape", expression.shapes,
-                 "For a reduction or @: the inputs' shape (default 1024x1024), or one array's")
+  app.add_option(
+         "--shape", expression.shapes,
+         "For a reduction, @ or --stages: the inputs' shape (default 1024x1024), or one array's")
       ->type_name("[NAME=]SHAPE");
   app.add_option("--column-major", expression.column_major,
                  "For those too: a matrix that is stored by columns")
       ->type_name("NAME");
   app.add_flag("--tf32", selection.tf32, "Let @ round f32 factors to TF32");
-  app.add_option("--lang", selection.lang, "ptx, cuda, hip, opencl, wgsl or metal")
-      ->capture_default_str();
+  CLI::Option* lang =
+      app.add_option("--lang", selection.lang, "ptx, cuda, hip, opencl, wgsl or metal")
+          ->capture_default_str();
   app.add_option("--dtype", selection.dtype, "The element type (default for one kernel: f32)");
   app.add_option("--to", selection.to, "The type that --op cast gives")->needs(op);
   app.add_option("--sm", selection.sm, "PTX's target, as 90 or sm_90")->capture_default_str();
-  app.add_option(
+  CLI::Option* variant = app.add_option(
       "--variant", selection.variant,
       "shifted, for any pointers (default for one kernel), or aligned, for 16-byte ones");
-  app.add_flag("--json", options.json, "JSON with the text and all that is needed to launch it");
+  CLI::Option* stages =
+      app.add_flag("--stages", options.stages, "The expression after each stage of the compiler");
+  CLI::Option* json = app.add_flag("--json", options.json,
+                                   "JSON with the text and all that is needed to launch it");
   CLI::Option* out = app.add_option("--out", options.out, "Write files into this folder");
+  stages->excludes(op, all, list, json, out, lang, variant);
   all->needs(out)->excludes(op);
   list->excludes(op, all, out);
   text->excludes(op, all, list, file);
@@ -71,7 +78,7 @@ void write(std::ostream& stream, const std::string& text, const std::string& pla
 
 std::string operations_text() {
   std::string text;
-  for (const templates::Operation& operation : templates::all_operations()) {
+  for (const graph::Operation& operation : graph::all_operations()) {
     text += format_text("{:<20} {}  [{}]\n", operation.name, operation.summary,
                         names_of(operation.dtypes));
   }
@@ -99,7 +106,7 @@ std::string file_tag(std::span<const Subject> subjects) {
 
 std::string file_name(const Subject& subject, std::string_view tag, bool json) {
   if (subject.dialect == nullptr) {
-    return format_text("{}{}_sm_{}.{}", subject.entry, tag, subject.sm(), json ? "json" : "ptx");
+    return format_text("{}{}_sm_{}.{}", subject.entry, tag, subject.sm, json ? "json" : "ptx");
   }
   return format_text("{}{}.{}{}", subject.entry, tag, subject.dialect->extension,
                      json ? ".json" : "");
@@ -111,6 +118,7 @@ void run(const Options& options) {
                  "standard output");
   }
   const Selection& selection = options.selection;
+  if (options.stages) return write(std::cout, stages_of(selection), "standard output");
   if (!selection.op && !selection.all && !selection.expression.is_given()) {
     throw std::invalid_argument(
         "give --expr TEXT, --expr-file FILE, --op NAME, --all or --list; --help explains them");

@@ -2,11 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "graph/operations.hpp"
 #include "ptxgen/ir/verifier.hpp"
 #include "ptxgen/print/printer.hpp"
 #include "ptxgen/text.hpp"
-#include "templates/elements.hpp"
-#include "templates/operations.hpp"
+#include "templates/common/elements.hpp"
+#include "templates/elementwise/spec.hpp"
 #include "templates/source/printer.hpp"
 
 namespace ocblas::dump {
@@ -16,15 +17,15 @@ namespace elementwise = templates::elementwise;
 namespace source = templates::source;
 using Json = nlohmann::ordered_json;
 using Kind = source::Parameter::Kind;
-using templates::Port;
+using graph::Port;
 
 std::string text_of(const Json& json) { return json.dump(2) + "\n"; }
 
 /// In bytes. The shifted variant finds its runs from the first output, so several outputs must be
 /// equally far from a whole run.
-int alignment_of(const Subject& subject, Kind kind, templates::DType dtype) {
+int alignment_of(const Subject& subject, Kind kind, graph::DType dtype) {
   const bool is_strict =
-      std::get<elementwise::Spec>(subject.spec).variant == elementwise::Variant::aligned ||
+      subject.spec.as<elementwise::Spec>().variant == elementwise::Variant::aligned ||
       (kind == Kind::output && subject.graph.outputs().size() > 1);
   return subject.dialect == nullptr && is_strict ? templates::kVectorBytes : bytes_of(dtype);
 }
@@ -41,30 +42,30 @@ Json parameter_json(const Subject& subject, const source::Parameter& parameter) 
   if (parameter.binding) json["binding"] = *parameter.binding;
   if (parameter.offset) json["offset"] = *parameter.offset;
   if (subject.op.empty() && parameter.kind != Kind::count) {
-    json["variable"] = subject.variables[parameter.tag];
+    json["variable"] = subject.variables[parameter.variable];
   }
   return json;
 }
 
 Json ptx_parameters_json(const Subject& subject, const ptxgen::Kernel& kernel) {
   Json list = Json::array();
-  const auto add = [&](Kind kind, templates::DType dtype, uint32_t tag) {
+  const auto add = [&](Kind kind, graph::DType dtype, uint32_t variable) {
     const ptxgen::Parameter& own = kernel.parameters.at(list.size());
     list.push_back(
-        parameter_json(subject, {kind, own.name, dtype, tag, std::string(name_of(own.type))}));
+        parameter_json(subject, {kind, own.name, dtype, variable, std::string(name_of(own.type))}));
   };
-  const templates::Graph& graph = subject.graph;
-  add(Kind::count, templates::DType::i64, 0);
-  for (const Port& port : graph.scalars()) add(Kind::scalar, graph.dtype_of(port), port.tag);
-  for (const Port& port : graph.arrays()) add(Kind::input, graph.dtype_of(port), port.tag);
-  for (const Port& port : graph.outputs()) add(Kind::output, graph.dtype_of(port), port.tag);
+  const graph::Graph& graph = subject.graph;
+  add(Kind::count, graph::DType::i64, 0);
+  for (const Port& port : graph.scalars()) add(Kind::scalar, graph.dtype_of(port), port.storage.id);
+  for (const Port& port : graph.arrays()) add(Kind::input, graph.dtype_of(port), port.storage.id);
+  for (const Port& port : graph.outputs()) add(Kind::output, graph.dtype_of(port), port.storage.id);
   return list;
 }
 
 Json contiguous_json(const Subject& subject, const ptxgen::Kernel& kernel) {
   return {{"params", ptx_parameters_json(subject, kernel)},
           {"block", {kernel.block_threads, 1, 1}},
-          {"elements_per_block", std::get<elementwise::Spec>(subject.spec).elements_per_block()}};
+          {"elements_per_block", subject.spec.as<elementwise::Spec>().elements_per_block()}};
 }
 
 /// In the terms of cuTensorMapEncodeTiled.
@@ -105,7 +106,7 @@ Json argument_json(const ptxgen::Parameter& parameter, const Argument& argument)
   return json;
 }
 
-Json launch_json(const Launch& launch, const ptxgen::Kernel& kernel) {
+Json launch_json(const LaunchInfo& launch, const ptxgen::Kernel& kernel) {
   Json parameters = Json::array();
   for (const Argument& argument : launch.arguments)
     parameters.push_back(argument_json(kernel.parameters.at(parameters.size()), argument));
@@ -122,7 +123,7 @@ Json launch_json(const Launch& launch, const ptxgen::Kernel& kernel) {
 Json ptx_json(const Subject& subject) {
   const ptxgen::Kernel kernel = subject.kernel();
   const int version = ptx_version_of(kernel);
-  Json json{{"variant", subject.variant()},
+  Json json{{"variant", subject.family->describe(subject.spec).variant},
             {"sm", kernel.target.sm},
             {"ptx_version", format_text("{}.{}", version / 10, version % 10)}};
   json.update(subject.launch ? launch_json(*subject.launch, kernel)
@@ -164,9 +165,9 @@ std::string kernels_json(std::span<const Subject> subjects) {
 
 std::string operations_json() {
   Json list = Json::array();
-  for (const templates::Operation& operation : templates::all_operations()) {
+  for (const graph::Operation& operation : graph::all_operations()) {
     Json dtypes = Json::array();
-    for (const templates::DTypeInfo& info : templates::kDTypes) {
+    for (const graph::DTypeInfo& info : graph::kDTypes) {
       if (operation.dtypes.has(info.dtype)) dtypes.push_back(info.name);
     }
     list.push_back({{"op", operation.name},

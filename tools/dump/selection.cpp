@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "choose.hpp"
+#include "graph/approximations.hpp"
+#include "graph/extract.hpp"
 #include "launches.hpp"
 #include "samples.hpp"
+#include "templates/elementwise/family.hpp"
 #include "templates/elementwise/named.hpp"
 #include "templates/elementwise/plan.hpp"
 #include "templates/source/printer.hpp"
@@ -15,11 +18,11 @@ namespace {
 namespace elementwise = templates::elementwise;
 using elementwise::NamedSpec;
 using elementwise::Variant;
-using templates::DType;
+using graph::DType;
 using templates::source::Dialect;
 
 ptxgen::Target choose_target(const std::string& sm) {
-  const std::string prefix = templates::language::lower_case(sm).starts_with("sm_") ? "sm_" : "";
+  const std::string prefix = compiler::lower_case(sm).starts_with("sm_") ? "sm_" : "";
   return choose("--sm", sm, ptxgen::kTargets,
                 [&](const ptxgen::Target& target) { return prefix + std::to_string(target.sm); });
 }
@@ -38,9 +41,8 @@ const Dialect* choose_dialect(const std::string& name) {
 }
 
 NamedSpec one_spec(const Selection& selection, const ptxgen::Target& target) {
-  const templates::Operation& operation =
-      choose("--op", selection.op.value(), templates::all_operations(),
-             [](const auto& row) { return row.name; });
+  const graph::Operation& operation = choose("--op", selection.op.value(), graph::all_operations(),
+                                             [](const auto& row) { return row.name; });
   const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"), operation.dtypes);
   if (selection.to && !operation.is_cast) throw std::invalid_argument("--to is only for --op cast");
   const DType result = selection.to ? choose_dtype("--to", *selection.to, operation.dtypes) : dtype;
@@ -66,7 +68,7 @@ std::vector<NamedSpec> many_specs(const Selection& selection, const ptxgen::Targ
 }
 
 Subject named_subject(const NamedSpec& named, const Dialect* dialect) {
-  const templates::Operation& operation = templates::all_operations()[named.operation];
+  const graph::Operation& operation = graph::all_operations()[named.operation];
   std::string entry = entry_name(named);
   // Source has one variant, so its name leaves that out.
   if (dialect != nullptr) entry.resize(entry.rfind('_'));
@@ -75,13 +77,15 @@ Subject named_subject(const NamedSpec& named, const Dialect* dialect) {
           operation.name,
           named.dtype,
           graph_of(operation, named.dtype, named.result),
-          spec_of(named)};
+          &elementwise::family(),
+          templates::AnySpec(spec_of(named)),
+          named.sm};
 }
 
-int widest_element(const templates::Graph& graph) {
+int widest_element(const graph::Graph& graph) {
   int widest = 1;
   for (const auto* ports : {&graph.arrays(), &graph.outputs()}) {
-    for (const templates::Port& port : *ports) {
+    for (const graph::Port& port : *ports) {
       widest = std::max(widest, bytes_of(graph.dtype_of(port)));
     }
   }
@@ -95,18 +99,35 @@ void refuse_planning_flags(const Selection& selection) {
                      : selection.tf32                             ? "--tf32"
                                                                   : nullptr;
   if (flag == nullptr) return;
-  throw std::invalid_argument(format_text(
-      "{} is only for an expression with a reduction or @; other kernels take n at launch", flag));
+  throw std::invalid_argument(
+      format_text("{} is only for an expression with a reduction or @, or for --stages; other "
+                  "kernels take n at launch",
+                  flag));
 }
 
 Subject contiguous_subject(const Expression& expression, DType dtype, Variant variant,
                            const ptxgen::Target& target, const Dialect* dialect) {
-  const templates::Graph& whole = expression.typed.graph;
-  templates::Graph graph = extract(whole, whole.outputs());
-  const elementwise::Spec spec = contiguous_spec(variant, widest_element(graph), target.sm);
-  const std::string entry =
-      dialect == nullptr ? templates::language::entry_name(spec) : "expression";
-  return {dialect, entry, {}, dtype, std::move(graph), spec, expression.variables};
+  graph::Graph whole = infer(expression.ast, expression.bindings).graph;
+  allow_approximations(whole);
+  graph::Graph graph = extract(whole, whole.outputs());
+  const templates::Family& family = elementwise::family();
+  const templates::AnySpec spec(contiguous_spec(variant, widest_element(graph), target.sm));
+  const std::string entry = dialect == nullptr ? family.describe(spec).entry : "expression";
+  return {dialect,
+          entry,
+          {},
+          dtype,
+          std::move(graph),
+          &family,
+          spec,
+          target.sm,
+          names_of(expression.ast)};
+}
+
+[[noreturn]] void refuse_expression(const Selection& selection,
+                                    const graph::ExpressionError& error) {
+  throw std::invalid_argument(
+      format_text("{}: {}", selection.expression.file.value_or("--expr"), error.what()));
 }
 
 std::vector<Subject> expression_subjects(const Selection& selection, const ptxgen::Target& target,
@@ -114,7 +135,7 @@ std::vector<Subject> expression_subjects(const Selection& selection, const ptxge
   const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"));
   const Variant variant = choose_variant(selection.variant);
   const Expression expression = read_expression(selection.expression, dtype);
-  if (expression.is_elementwise) {
+  if (expression.ast.is_elementwise) {
     refuse_planning_flags(selection);
     return {contiguous_subject(expression, dtype, variant, target, dialect)};
   }
@@ -122,9 +143,8 @@ std::vector<Subject> expression_subjects(const Selection& selection, const ptxge
   if (selection.variant && variant != Variant::aligned)
     refuse_choice("with @ or a reduction, --variant", *selection.variant, {"aligned"});
   return plan_launches(expression, dtype, target, selection.tf32);
-} catch (const templates::language::LanguageError& error) {
-  throw std::invalid_argument(
-      format_text("{}: {}", selection.expression.file.value_or("--expr"), error.what()));
+} catch (const graph::ExpressionError& error) {
+  refuse_expression(selection, error);
 }
 
 }  // namespace
@@ -145,12 +165,22 @@ std::vector<Subject> select_subjects(const Selection& selection) {
     subjects.push_back(named_subject(named, dialect));
   }
   if (dialect != nullptr || selection.variant) return subjects;
-  const templates::DTypeSet dtypes =
-      selection.dtype ? templates::DTypeSet{choose_dtype("--dtype", *selection.dtype)}
-                      : templates::kEveryType;
-  std::ranges::move(sample_reductions(dtypes, target), std::back_inserter(subjects));
-  std::ranges::move(sample_products(dtypes, target), std::back_inserter(subjects));
+  const graph::DTypeSet dtypes = selection.dtype
+                                     ? graph::DTypeSet{choose_dtype("--dtype", *selection.dtype)}
+                                     : graph::kEveryType;
+  for (const templates::Family* family : templates::all_families())
+    std::ranges::move(samples_of(*family, dtypes, target), std::back_inserter(subjects));
   return subjects;
+}
+
+std::string stages_of(const Selection& selection) try {
+  if (!selection.expression.is_given())
+    throw std::invalid_argument("--stages needs --expr TEXT or --expr-file FILE");
+  const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"));
+  return print_stages(read_expression(selection.expression, dtype), choose_target(selection.sm),
+                      selection.tf32);
+} catch (const graph::ExpressionError& error) {
+  refuse_expression(selection, error);
 }
 
 }  // namespace ocblas::dump

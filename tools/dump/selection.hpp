@@ -26,4 +26,7 @@ struct Selection {
 /// listing the valid choices.
 std::vector<Subject> select_subjects(const Selection& selection);
 
+/// Returns the text of --stages. Throws std::invalid_argument.
+std::string stages_of(const Selection& selection);
+
 }  // namespace ocblas::dump

@@ -5,23 +5,22 @@
 #include <map>
 
 #include "choose.hpp"
-#include "templates/language/shaping.hpp"
-#include "templates/language/typing.hpp"
+#include "compiler/inference/shaping.hpp"
+#include "compiler/inference/typing.hpp"
 
 namespace ocblas::dump {
 namespace {
 
-namespace language = templates::language;
-using language::Binding;
-using language::Program;
-using language::Shape;
-using language::Sizes;
-using templates::kMaxRank;
+using compiler::Ast;
+using compiler::Binding;
+using graph::kMaxRank;
+using graph::Shape;
+using graph::Sizes;
 
 constexpr std::string_view kDefaultShape = "1024x1024";
 
 Shape parse_shape(std::string_view text, Sizes& sizes) {
-  templates::View view{};
+  graph::View view{};
   // From the right, since a view's axes count from the last.
   for (size_t end = text.size();; --end) {
     const size_t start = text.substr(0, end).find_last_of("xX") + 1;
@@ -51,7 +50,7 @@ std::map<std::string, Shape> parse_flags(std::span<const std::string> flags,
     const Shape shape = parse_shape(is_named ? flag.substr(equals + 1) : flag, sizes);
     if (!shapes.emplace(name, shape).second) {
       throw std::invalid_argument("--shape is given twice for " +
-                                  (is_named ? language::quoted(name) : "all inputs"));
+                                  (is_named ? compiler::quoted(name) : "all inputs"));
     }
   }
   shapes.emplace("", parse_shape(kDefaultShape, sizes));
@@ -60,20 +59,19 @@ std::map<std::string, Shape> parse_flags(std::span<const std::string> flags,
 
 }  // namespace
 
-Sizes give_shapes(const Program& program, std::span<const std::string> flags,
-                  std::span<Binding> bindings) {
+Sizes give_shapes(const Ast& ast, std::span<const std::string> flags, std::span<Binding> bindings) {
   std::vector<std::string> arrays;
   for (size_t id = 0; id < bindings.size(); ++id) {
-    if (bindings[id].is_tensor()) arrays.push_back(program.variables[id].name);
+    if (bindings[id].is_tensor()) arrays.push_back(ast.variables[id].name);
   }
-  language::check_tensor_count(arrays.size());
+  compiler::check_tensor_count(arrays.size());
   Sizes sizes;
   const std::map<std::string, Shape> given = parse_flags(flags, arrays, sizes);
 
   // An output without a shape stands in as a temporary, which takes that of its value.
   std::vector<Binding> known(bindings.begin(), bindings.end());
   for (size_t id = 0; id < bindings.size(); ++id) {
-    const language::Variable& variable = program.variables[id];
+    const compiler::Variable& variable = ast.variables[id];
     if (!bindings[id].is_tensor()) continue;
     if (given.contains(variable.name) || variable.first_read) {
       bindings[id].shape = given.at(given.contains(variable.name) ? variable.name : "");
@@ -82,8 +80,8 @@ Sizes give_shapes(const Program& program, std::span<const std::string> flags,
       known[id].kind = Binding::Kind::none;
     }
   }
-  language::Shaping shaping(program, known, sizes);
-  for (const language::Statement& statement : program.statements) {
+  compiler::Shaping shaping(ast, known, sizes);
+  for (const compiler::Statement& statement : ast.statements) {
     const Shape value = shaping.next(statement).nodes.back().shape;
     if (bindings[statement.target].is_tensor() && !known[statement.target].is_tensor())
       bindings[statement.target].shape = {value.extents, value.rank};

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "templates/language/steps.hpp"
+#include "templates/family.hpp"
 #include "templates/source/dialect.hpp"
 
 namespace ocblas::dump {
@@ -18,14 +18,14 @@ struct Argument {
   /// has a map's address.
   uint64_t number = 0;
   std::string variable{};
-  templates::DType dtype{};
+  graph::DType dtype{};
   std::vector<int64_t> shape{};
   std::vector<int64_t> strides{};
   ptxgen::TensorMap map{};
 };
 
 /// How to launch a kernel that was planned for given shapes.
-struct Launch {
+struct LaunchInfo {
   size_t number;  ///< from 1
   size_t total;
   int64_t blocks;
@@ -35,19 +35,19 @@ struct Launch {
 
 /// One kernel to print.
 struct Subject {
-  ptxgen::Kernel kernel() const;
-  int sm() const;
-  /// An elementwise kernel's variant, a reduction's form, or a product's core.
-  std::string_view variant() const;
+  ptxgen::Kernel kernel() const { return family->emit(entry, graph, spec); }
 
   const templates::source::Dialect* dialect;  ///< null for PTX
   std::string entry;
   std::string_view op;  ///< empty for an expression
-  templates::DType dtype;
-  templates::Graph graph;
-  templates::language::StepSpec spec;    ///< only PTX depends on it
-  std::vector<std::string> variables{};  ///< an elementwise expression's names, by the ports' tags
-  std::optional<Launch> launch{};        ///< nothing for a kernel that takes any n
+  graph::DType dtype;
+  graph::Graph graph;
+  /// Only PTX depends on these three.
+  const templates::Family* family;
+  templates::AnySpec spec;
+  int sm;
+  std::vector<std::string> variables{};  ///< an elementwise expression's names, by variable
+  std::optional<LaunchInfo> launch{};    ///< nothing for a kernel that takes any n
 };
 
 }  // namespace ocblas::dump

@@ -1,0 +1,1 @@
+ocblas_add_room(compiler ocblas_templates ocblas_graph)

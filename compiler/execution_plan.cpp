@@ -1,0 +1,68 @@
+#include "compiler/execution_plan.hpp"
+
+#include <algorithm>
+
+namespace ocblas::compiler {
+
+using templates::KernelLaunch;
+
+void ExecutionPlan::build(const Schedule& schedule, const CallTensors& tensors,
+                          const templates::Hardware& hardware, bool has_summaries) {
+  tensors_ = &tensors;
+  hardware_ = &hardware;
+  has_summaries_ = has_summaries;
+  select_kernels(schedule.fused);
+  if (prefers_separate_passes_ && !schedule.separate_passes.ops.empty())
+    select_kernels(schedule.separate_passes);
+  if (schedule.is_ordered) {
+    allocate_scratch();
+  } else {
+    std::ranges::sort(launches(), std::greater(), &KernelLaunch::count);
+  }
+}
+
+void ExecutionPlan::select_kernels(const Partition& partition) {
+  temporaries_.clear();
+  scratch_.clear();
+  temporary_bytes_ = partial_bytes_ = count_ = 0;
+  prefers_separate_passes_ = false;
+  for (const Temporary& temporary : partition.temporaries) {
+    const View& view = temporaries_.emplace_back(sizes().dense(temporary.shape, temporary.dtype));
+    scratch_.add(view.count() * bytes_of(view.dtype));
+  }
+  for (const templates::FusedOp& op : partition.ops) {
+    if (!tensors_->has_work(op)) continue;
+    templates::OperandViews operands;
+    for (const Storage storage : op.arrays) operands.add(storage, view_of(storage));
+    op.family().plan(op, operands, *this);
+  }
+}
+
+KernelLaunch& ExecutionPlan::add_launch(const templates::FusedOp& op, templates::AnySpec spec,
+                                        int64_t blocks, int64_t count) {
+  KernelLaunch& launch = count_ < launches_.size() ? launches_[count_] : launches_.emplace_back();
+  ++count_;
+  launch.op = &op;
+  launch.spec = spec;
+  launch.count = count;
+  launch.blocks = blocks;
+  launch.maps.clear();
+  launch.summary.clear();
+  return launch;
+}
+
+void ExecutionPlan::allocate_scratch() {
+  for (size_t number = 0; number < count_; ++number) {
+    for (const auto& [storage, offset] : launches_[number].arrays) {
+      if (storage.is_temporary) scratch_.use(storage.id, number);
+    }
+  }
+  temporary_bytes_ = scratch_.arrange();
+  for (KernelLaunch& launch : launches()) {
+    for (auto& [storage, offset] : launch.arrays) {
+      if (storage.is_temporary) offset += scratch_.offset_of(storage.id);
+    }
+  }
+}
+
+}  // namespace ocblas::compiler

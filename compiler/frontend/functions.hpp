@@ -1,0 +1,15 @@
+#pragma once
+
+#include "compiler/frontend/ast.hpp"
+
+/// What the name in a call stands for. These throw LanguageError.
+namespace ocblas::compiler {
+
+/// The call's node, still without operands.
+AstNode call_of(std::string_view name, Place place, std::span<const std::string> user_functions);
+
+/// Makes a call of max or min with one operand a reduction, and checks that the call has the
+/// arguments that its function takes.
+void complete(AstNode& call, std::string_view name);
+
+}  // namespace ocblas::compiler

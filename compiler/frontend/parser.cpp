@@ -1,0 +1,382 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <set>
+#include <utility>
+
+#include "compiler/frontend/advice.hpp"
+#include "compiler/frontend/ast.hpp"
+#include "compiler/frontend/functions.hpp"
+#include "compiler/frontend/lexer.hpp"
+#include "compiler/frontend/operators.hpp"
+#include "ptxgen/float_environment.hpp"
+
+namespace ocblas::compiler {
+namespace {
+
+using Kind = AstNode::Kind;
+
+/// How tightly an operator binds, as in Python.
+enum Level : uint8_t {
+  kOr,
+  kAnd,
+  kNot,
+  kComparison,
+  kBitOr,
+  kBitXor,
+  kBitAnd,
+  kShift,
+  kSum,
+  kProduct,
+  kSign,
+  kPower
+};
+
+struct Operator {
+  std::string_view symbol;
+  Level level;
+  Kind kind;
+  std::string_view operation{};
+};
+
+constexpr auto kOperators = std::to_array<Operator>({
+    {"or", kOr, Kind::logical_or},
+    {"and", kAnd, Kind::logical_and},
+    {"<", kComparison, Kind::comparison, "less"},
+    {"<=", kComparison, Kind::comparison, "less_equal"},
+    {">", kComparison, Kind::comparison, "greater"},
+    {">=", kComparison, Kind::comparison, "greater_equal"},
+    {"==", kComparison, Kind::comparison, "equal"},
+    {"!=", kComparison, Kind::comparison, "not_equal"},
+    {"|", kBitOr, Kind::operation, "|"},
+    {"^", kBitXor, Kind::operation, "^"},
+    {"&", kBitAnd, Kind::operation, "&"},
+    {"<<", kShift, Kind::operation, "<<"},
+    {">>", kShift, Kind::operation, ">>"},
+    {"+", kSum, Kind::operation, "add"},
+    {"-", kSum, Kind::operation, "sub"},
+    {"*", kProduct, Kind::operation, "mul"},
+    {"/", kProduct, Kind::operation, "/"},
+    {"//", kProduct, Kind::operation, "//"},
+    {"%", kProduct, Kind::operation, "%"},
+    {"@", kProduct, Kind::product},
+    {"**", kPower, Kind::power},
+});
+
+const Operator* find_operator(std::string_view symbol) {
+  const auto* found = std::ranges::find(kOperators, symbol, &Operator::symbol);
+  return found == kOperators.end() ? nullptr : found;
+}
+
+/// The operator of an assignment such as `+=`, or null.
+const Operator* update_operator(const Token& token) {
+  if (token.kind != Token::Kind::symbol || !token.text.ends_with('=')) return nullptr;
+  const Operator* op = find_operator(token.text.substr(0, token.text.size() - 1));
+  return op != nullptr && op->level > kComparison ? op : nullptr;
+}
+
+std::optional<AstNode> constant_named(const Token& name) {
+  const auto real = [&](double value) {
+    return AstNode{.kind = Kind::real, .place = name.place, .real = value};
+  };
+  if (name.text == "pi") return real(std::numbers::pi);
+  if (name.text == "inf") return real(HUGE_VAL);
+  if (name.text == "nan") return real(std::nan(""));
+  if (name.text != "True" && name.text != "False") return std::nullopt;
+  return AstNode{.kind = Kind::truth, .place = name.place, .whole = name.text == "True" ? 1 : 0};
+}
+
+std::string describe(const Token& token) {
+  if (token.kind == Token::Kind::end) return "the end of the text";
+  return token.kind == Token::Kind::line_end ? "the end of the line" : quoted(token.text);
+}
+
+class Parser {
+ public:
+  Parser(std::string_view source, std::span<const std::string> user_functions)
+      : lexer_(source), token_(lexer_.next()), user_functions_(user_functions) {}
+
+  Ast parse() && {
+    while (token_.kind != Token::Kind::end) {
+      if (!at_statement_end()) statement();
+      advance();
+    }
+    if (program_.statements.empty()) expected("a statement such as 'y = x + 1'");
+    return std::move(program_);
+  }
+
+ private:
+  Token advance() { return std::exchange(token_, lexer_.next()); }
+
+  bool at_statement_end() const {
+    return token_.kind == Token::Kind::end || token_.kind == Token::Kind::line_end ||
+           token_.is(";");
+  }
+
+  [[noreturn]] void expected(std::string_view what, std::string_view advice = "") const {
+    fail(token_.place, format_text("expected {}, not {}{}", what, describe(token_), advice));
+  }
+
+  /// After a whole value, where an operator or `what` could come.
+  [[noreturn]] void expected_operator_or(std::string_view what) const {
+    std::string advice;
+    if (token_.kind != Token::Kind::end && (token_.kind != Token::Kind::symbol || token_.is("("))) {
+      advice = advice_on_word(token_.text);
+    }
+    if (token_.is(",")) advice = "; write 0.5 for a fraction, or ';' between statements";
+    if (token_.is("="))
+      advice =
+          "; write '==' to compare, and give a function's arguments by position, except for axis= "
+          "and keepdims=";
+    expected(format_text("an operator or {}", what), advice);
+  }
+
+  void count_node(Place place) {
+    if (++node_count_ <= kMaxNodes) return;
+    fail(place, format_text("the expression has more than {} nodes, which is the limit", kMaxNodes),
+         ExpressionError::Kind::too_large);
+  }
+
+  AstNodeId add(AstNode node) {
+    if (node.kind > Kind::variable) count_node(node.place);
+    if (node.kind == Kind::reduction || node.kind == Kind::product) program_.is_elementwise = false;
+    nodes_.push_back(std::move(node));
+    return static_cast<AstNodeId>(nodes_.size() - 1);
+  }
+
+  AstNodeId add(const Operator& op, Place place, AstNodeId left, AstNodeId right) {
+    const AstNodeId id = add({.kind = op.kind,
+                              .place = place,
+                              .operands = {left, right},
+                              .operation = operation_of_operator(op.operation)});
+    if (op.level >= kBitOr && op.level <= kBitAnd) unbracketed_.insert(id);
+    return id;
+  }
+
+  VariableId variable(const Token& name) {
+    const auto [entry, is_new] = ids_.try_emplace(name.text, static_cast<VariableId>(ids_.size()));
+    if (is_new) {
+      count_node(name.place);
+      program_.variables.push_back({std::string(name.text)});
+      last_assignments_.emplace_back();
+    }
+    return entry->second;
+  }
+
+  AstNodeId read(const Token& name) {
+    const VariableId id = variable(name);
+    Variable& known = program_.variables[id];
+    if (known.is_assigned) program_.statements[last_assignments_[id]].is_read = true;
+    if (!known.is_assigned && !known.first_read) known.first_read = name.place;
+    return add({.kind = Kind::variable, .place = name.place, .variable = id});
+  }
+
+  void statement() {
+    if (token_.kind != Token::Kind::name) {
+      const bool continues = !program_.statements.empty() && find_operator(token_.text) != nullptr;
+      if (token_.is("//")) expected("a name to assign to", "; write '#' for a comment");
+      expected("a name to assign to", continues ? kHowToContinue : "; write 'y = ...'");
+    }
+    const Token name = advance();
+    const Operator* update = update_operator(token_);
+    if (update == nullptr && !token_.is("="))
+      expected("'='", "; a statement has the form 'y = ...'");
+    if (constant_named(name))
+      fail(name.place, quoted(name.text) + " is a constant; assign to another name");
+    const VariableId target = variable(name);
+    const Token assignment = advance();
+    const AstNodeId old = update != nullptr ? read(name) : 0;
+    const AstNodeId value = expression(kOr);
+    if (update != nullptr) add(*update, assignment.place, old, value);
+    if (!at_statement_end()) expected_operator_or("the end of the statement");
+
+    unbracketed_.clear();
+    program_.variables[target].is_assigned = true;
+    last_assignments_[target] = program_.statements.size();
+    program_.statements.push_back({target, name.place, std::exchange(nodes_, {})});
+  }
+
+  AstNodeId nested(Level level, Place opening) {
+    if (++depth_ > kMaxNesting) {
+      fail(opening,
+           format_text("the expression has more than {} levels of nesting, which is the limit",
+                       kMaxNesting),
+           ExpressionError::Kind::too_large);
+    }
+    const AstNodeId inner = expression(level);
+    --depth_;
+    return inner;
+  }
+
+  /// `x^2` is far more often meant as a power.
+  void check_after_caret(Place place) const {
+    const bool is_number = token_.kind == Token::Kind::real || token_.kind == Token::Kind::integer;
+    if (!is_number || token_.is_hexadecimal) return;
+    fail(place,
+         "'^' is exclusive or; write '**' for a power, as in x**2, or the mask in hexadecimal, as "
+         "in x ^ 0x2");
+  }
+
+  /// Python reads `a < b & c < d` as `a < (b & c) < d`, which is seldom what was meant.
+  void check_in_chain(AstNodeId comparison) const {
+    for (const AstNodeId side : nodes_[comparison].operands) {
+      if (!unbracketed_.contains(side)) continue;
+      fail(nodes_[side].place,
+           format_text("'{0}' binds more tightly than the comparisons that it stands among; write "
+                       "(a < b) {0} (c < d), or a < (b {0} c) < d",
+                       nodes_[side].operation->name));
+    }
+  }
+
+  /// Takes the operators that bind at least as tightly as `level`.
+  AstNodeId expression(Level level) {
+    AstNodeId left = operand(level);
+    std::optional<AstNodeId> comparison;  // the one just read
+    for (;;) {
+      const Operator* op =
+          token_.kind == Token::Kind::symbol ? find_operator(token_.text) : nullptr;
+      if (op == nullptr || op->level < level) return left;
+      const Place place = advance().place;
+      if (op->level == kBitXor) check_after_caret(place);
+      const AstNodeId right = op->level == kPower ? nested(kSign, place)
+                                                  : expression(static_cast<Level>(op->level + 1));
+      if (op->level == kComparison && comparison) {
+        check_in_chain(*comparison);
+        comparison = add(*op, place, nodes_[*comparison].operands[1], right);
+        check_in_chain(*comparison);
+        left = add(*find_operator("and"), place, left, *comparison);
+      } else {
+        left = add(*op, place, left, right);
+        comparison = op->level == kComparison ? std::optional(left) : std::nullopt;
+      }
+    }
+  }
+
+  AstNodeId operand(Level level) {
+    const Place place = token_.place;
+    if (token_.is("not") && level <= kNot) {
+      advance();
+      return add({Kind::logical_not, place, {nested(kNot, place)}});
+    }
+    if (token_.is("+") || token_.is("-") || token_.is("~")) {
+      const Token sign = advance();
+      const AstNodeId inner = nested(kSign, place);
+      if (sign.is("+")) return inner;
+      return add({.kind = Kind::operation,
+                  .place = place,
+                  .operands = {inner},
+                  .operation = operation_of_operator(sign.is("-") ? "neg" : "~")});
+    }
+    if (token_.is("(")) {
+      advance();
+      const AstNodeId inner = nested(kOr, place);
+      close(place);
+      unbracketed_.erase(inner);
+      return inner;
+    }
+    return token_.kind == Token::Kind::name ? named(advance()) : number();
+  }
+
+  void close(Place opening) {
+    if (!token_.is(")")) {
+      expected_operator_or(
+          format_text("')' for the '(' at line {}, column {}", opening.line, opening.column));
+    }
+    advance();
+  }
+
+  AstNodeId number() {
+    if (token_.kind != Token::Kind::real && token_.kind != Token::Kind::integer) {
+      expected("a number, a name or '('", token_.kind == Token::Kind::line_end ? kHowToContinue
+                                          : token_.is("|")  ? "; write abs(x) for a size"
+                                          : token_.is("//") ? "; write '#' for a comment"
+                                                            : "");
+    }
+    const Token token = advance();
+    const Kind kind = token.kind == Token::Kind::real ? Kind::real : Kind::integer;
+    return add({.kind = kind, .place = token.place, .real = token.real, .whole = token.whole});
+  }
+
+  AstNodeId named(const Token& name) {
+    if (token_.is("(")) return call(name);
+    std::optional<AstNode> constant = constant_named(name);
+    return constant ? add(std::move(*constant)) : read(name);
+  }
+
+  AstNodeId call(const Token& name) {
+    AstNode node = call_of(name.text, name.place, user_functions_);
+    const Place opening = advance().place;
+    while (!token_.is(")")) {
+      if (const Place place = token_.place; take_keyword("dim") || take_keyword("keepdim"))
+        fail(place, "write axis= for dim=, and keepdims= for keepdim=");
+      if (!node.axis && take_keyword("axis")) {
+        node.axis = axis();
+      } else if (!node.keepdims && take_keyword("keepdims")) {
+        node.keepdims = keepdims();
+      } else if (node.axis || node.keepdims) {
+        expected(node.axis ? "')' after the axis" : "')' after keepdims");
+      } else {
+        node.operands.push_back(nested(kOr, opening));
+      }
+      if (!token_.is(",")) break;
+      advance();
+    }
+    close(opening);
+    complete(node, name.text);
+    return add(std::move(node));
+  }
+
+  bool take_keyword(std::string_view name) {
+    if (token_.text != name || !Lexer(lexer_).next().is("=")) return false;
+    advance();
+    advance();
+    return true;
+  }
+
+  bool keepdims() {
+    if (token_.text != "True" && token_.text != "False") expected("True or False for keepdims");
+    const bool keeps = advance().text == "True";
+    if (!token_.is(",") && !token_.is(")")) expected("')' after keepdims");
+    return keeps;
+  }
+
+  int64_t axis() {
+    const bool is_negative = (token_.is("-") || token_.is("+")) && advance().is("-");
+    if (token_.kind != Token::Kind::integer || token_.real >= 0x1p63)
+      expected("one whole number for the axis, as in axis=-1");
+    const int64_t number = advance().whole;
+    if (!token_.is(",") && !token_.is(")")) expected("')' after the axis");
+    return is_negative ? -number : number;
+  }
+
+  static constexpr std::string_view kHowToContinue =
+      "; to go on over a line's end, put the value in brackets";
+
+  Lexer lexer_;
+  Token token_;
+  std::span<const std::string> user_functions_;
+  Ast program_;
+  std::vector<AstNode> nodes_;  ///< of the statement being read
+  std::set<AstNodeId>
+      unbracketed_;  ///< its `&`, `|` and `^` that stand in no brackets of their own
+  std::map<std::string_view, VariableId> ids_;
+  std::vector<size_t> last_assignments_;  ///< each assigned variable's latest statement
+  size_t node_count_ = 0;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Ast parse(std::string_view source, std::span<const std::string> user_functions) {
+  if (source.size() > kMaxSourceBytes) {
+    throw ExpressionError(
+        ExpressionError::Kind::too_large,
+        format_text("the source has more than {} bytes (64 KiB), which is the limit",
+                    kMaxSourceBytes));
+  }
+  const ptxgen::DefaultFloatEnvironment environment;
+  return Parser(source, user_functions).parse();
+}
+
+}  // namespace ocblas::compiler

@@ -1,0 +1,111 @@
+#include "compiler/fusion/tasks.hpp"
+
+#include <algorithm>
+
+#include "compiler/fusion/checkpoints.hpp"
+#include "compiler/inference/typing.hpp"
+
+namespace ocblas::compiler {
+namespace {
+
+/// This has an entry for each node.
+using NodeTasks = std::vector<std::optional<Task>>;
+
+/// Goes down from the task's node as far as other tasks and arrays.
+void find_needs(Task& task, const Graph& graph, std::span<const Binding> bindings,
+                std::span<const std::optional<size_t>> task_at) {
+  std::vector<bool> is_reached(task.node + 1);
+  is_reached[task.node] = true;
+  for (NodeId id = task.node + 1; id-- > 0;) {
+    if (!is_reached[id]) continue;
+    const Node& node = graph.nodes()[id];
+    if (const std::optional<size_t> other = task_at[id]) {
+      task.needs.push_back(*other);
+    } else if (node.primitive == Primitive::array) {
+      const Storage storage = graph.port_of(node).storage;
+      task.reads.push_back({bindings[storage.id].view, storage.inserted, id});
+    } else {
+      for (const NodeId operand : node.operands) is_reached[operand] = true;
+    }
+  }
+}
+
+Task stored(const Graph& graph, NodeId id) {
+  return {Task::Kind::stored, id, {graph.nodes()[id].shape}};
+}
+
+/// Returns the tasks that any schedule has.
+NodeTasks needed_tasks(const Graph& graph, const std::vector<bool>& is_live,
+                       std::span<const NodeId> saved) {
+  NodeTasks tasks(is_live.size());
+  for (NodeId id = 0; id < tasks.size(); ++id) {
+    const Node& node = graph.nodes()[id];
+    if (!is_live[id]) continue;
+    if (const Family* family = templates::family_of(graph, node)) {
+      const auto* domain = std::get_if<Domain>(&node.payload);
+      tasks[id] = {Task::Kind::anchor, id, domain != nullptr ? *domain : Domain{node.shape},
+                   family};
+      if (!tasks[id]->leads_an_epilogue()) continue;
+      for (const NodeId operand : node.operands) {
+        if (!tasks[operand] && graph.nodes()[operand].primitive != Primitive::array)
+          tasks[operand] = stored(graph, operand);
+      }
+    } else if (node.primitive == Primitive::drop_axes) {
+      tasks[id] = {Task::Kind::dropped, id, {graph.nodes()[node.operands[0]].shape}};
+    } else if (std::ranges::find(saved, id) != saved.end()) {
+      tasks[id] = {Task::Kind::anchor, id, {node.shape}};
+    }
+  }
+  return tasks;
+}
+
+void add_checkpoints(NodeTasks& tasks, const Graph& graph, const std::vector<bool>& is_live) {
+  std::vector<Role> roles;
+  for (NodeId id = 0; id < tasks.size(); ++id) {
+    const Primitive primitive = graph.nodes()[id].primitive;
+    if (!is_live[id]) {
+      roles.push_back(Role::unused);
+    } else if (tasks[id] || primitive == Primitive::array) {
+      roles.push_back(Role::leaf);
+    } else {
+      roles.push_back(class_of(primitive) == PrimitiveClass::leaf ? Role::given : Role::computed);
+    }
+  }
+  const std::vector<bool> is_checkpoint = checkpoints_of(graph, roles);
+  for (NodeId id = 0; id < tasks.size(); ++id) {
+    if (is_checkpoint[id]) tasks[id] = stored(graph, id);
+  }
+}
+
+}  // namespace
+
+std::vector<Task> tasks_of(const Graph& graph, std::span<const Binding> bindings,
+                           const Keeping& keeping) {
+  std::vector<Task> outputs;
+  std::vector<NodeId> roots;
+  for (const Port& port : graph.outputs()) {
+    const Shape shape = shape_of(port.storage, bindings);
+    if (shape.is_empty()) continue;
+    outputs.push_back({.kind = Task::Kind::output,
+                       .node = port.node,
+                       .domain = {shape},
+                       .storage = port.storage});
+    roots.push_back(port.node);
+  }
+  const std::vector<bool> is_live = reachable(graph, roots);
+  NodeTasks by_node = needed_tasks(graph, is_live, keeping.saved);
+  if (keeping.has_checkpoints) add_checkpoints(by_node, graph, is_live);
+
+  std::vector<Task> tasks;
+  std::vector<std::optional<size_t>> task_at(by_node.size());
+  for (std::optional<Task>& task : by_node) {
+    if (!task) continue;
+    find_needs(tasks.emplace_back(std::move(*task)), graph, bindings, task_at);
+    task_at[tasks.back().node] = tasks.size() - 1;
+  }
+  for (Task& output : outputs)
+    find_needs(tasks.emplace_back(std::move(output)), graph, bindings, task_at);
+  return tasks;
+}
+
+}  // namespace ocblas::compiler

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "compiler/inference/promotion.hpp"
+
+/// This file has the types and shapes of the language's `@`.
+namespace ocblas::compiler {
+
+/// Returns the size that the right factor is summed over. The left one's is its last.
+Extent inner_of_right(const Shape& right);
+
+/// Returns nothing if the batches do not broadcast. Both have a rank of at least 1.
+std::optional<Shape> product_shape(const Shape& left, const Shape& right);
+
+/// Returns the array node, if the value is just what a tensor held when the call began.
+std::optional<Term> tensor_under(const Typed& x);
+
+/// Throws ExpressionError.
+Typed product(Place place, std::span<const Typed> factors, const Contraction& contraction);
+
+}  // namespace ocblas::compiler

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "compiler/inference/binding.hpp"
+#include "compiler/inference/kept_axes.hpp"
+
+namespace ocblas::compiler {
+
+/// The shapes of one statement.
+struct StatementShapes {
+  std::vector<Shaped> nodes;
+  /// By node: the axes that a reduction takes, or that a read of the target gains.
+  std::vector<AxisSet> axes;
+  AxisSet inserted = 0;  ///< that the target leaves out
+};
+
+/// Follows the shapes through a program. In an elementwise one they are all those of scalars.
+class Shaping {
+ public:
+  Shaping(const Ast& ast, std::span<const Binding> bindings, const Sizes& sizes);
+
+  /// For each statement in turn. Throws LanguageError.
+  StatementShapes next(const Statement& statement);
+
+ private:
+  /// `target` stands in for the target's shape wherever `is_replaced`.
+  StatementShapes shapes_of(const Statement& statement, const std::vector<bool>& is_replaced,
+                            const Shape& target) const;
+  Shaped broadcast_shape(const Statement& statement, const AstNode& node,
+                         std::span<const Shaped> earlier) const;
+  Shaped shape_of_product(const Statement& statement, const AstNode& node,
+                          std::span<const Shaped> earlier) const;
+  std::optional<StatementShapes> as_update(const Statement& statement) const;
+  void fit_to_target(const Statement& statement, StatementShapes& shapes) const;
+  Shaped shape_of(VariableId id) const;
+  std::string describe(const AstNode& node, const Shape& shape) const;
+
+  const Ast& ast_;
+  std::span<const Binding> bindings_;
+  const Sizes& sizes_;
+  std::vector<std::optional<Shaped>> assigned_;  ///< by variable
+};
+
+}  // namespace ocblas::compiler

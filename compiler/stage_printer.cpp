@@ -1,0 +1,132 @@
+#include "compiler/stage_printer.hpp"
+
+#include "compiler/inference/reductions.hpp"
+#include "graph/printer.hpp"
+
+namespace ocblas::compiler {
+namespace {
+
+std::string term_name(Storage storage) { return format_text("term{}", storage.id); }
+
+std::string label_of(const AstNode& node, const Ast& ast) {
+  using Kind = AstNode::Kind;
+  switch (node.kind) {
+    case Kind::real: return format_text("real {}", node.real);
+    case Kind::integer: return format_text("integer {:.0f}", node.real);
+    case Kind::truth: return node.whole != 0 ? "True" : "False";
+    case Kind::variable: return ast.variables[node.variable].name;
+    case Kind::operation:
+    case Kind::comparison: return std::string(node.operation->name);
+    case Kind::power: return "**";
+    case Kind::product: return "@";
+    case Kind::logical_and: return "and";
+    case Kind::logical_or: return "or";
+    case Kind::logical_not: return "not";
+    case Kind::cast: return std::string(name_of(node.dtype));
+    case Kind::user_call: return node.function;
+    case Kind::reduction: break;
+  }
+  return std::string(node.reduction->name) +
+         (node.axis ? format_text(" axis={}", *node.axis) : "") +
+         (node.keepdims ? format_text(" keepdims={}", *node.keepdims ? "True" : "False") : "");
+}
+
+}  // namespace
+
+// A node's operands come before it, so one pass gives every subtree as an S-expression.
+std::string StagePrinter::print(const Ast& ast) {
+  std::string text;
+  for (const Statement& statement : ast.statements) {
+    std::vector<std::string> trees;
+    std::vector<bool> is_taken(statement.nodes.size());
+    for (const AstNode& node : statement.nodes) {
+      std::string tree = label_of(node, ast);
+      // The middle of `a < b < c` is an operand twice, and nesting that would double the text.
+      for (const AstNodeId operand : node.operands) {
+        tree += " " + (is_taken[operand] ? "(the same)" : std::move(trees[operand]));
+        is_taken[operand] = true;
+      }
+      trees.push_back(tree.find(' ') == std::string::npos ? tree : "(" + tree + ")");
+    }
+    text += format_text("  {} = {}\n", ast.variables[statement.target].name, trees.back());
+  }
+  return text;
+}
+
+std::string StagePrinter::name_of(Storage storage) const {
+  return storage.is_temporary ? format_text("temporary{}", storage.id)
+                              : ast_.variables[storage.id].name;
+}
+
+std::string StagePrinter::print(const Graph& graph) const {
+  return graph::print(graph,
+                      {&sizes_, [&](const Port& port, bool) { return name_of(port.storage); }});
+}
+
+std::string StagePrinter::print(const HostTerms& host, const Graph& graph) const {
+  const auto on_host = [&](const Port& port, bool is_scalar) {
+    return is_scalar ? name_of(port.storage) : term_name(port.storage);
+  };
+  const auto on_device = [&](const Port& port, bool is_scalar) {
+    return is_scalar ? term_name(port.storage) : name_of(port.storage);
+  };
+  const std::string terms = graph::print(host.graph(), {nullptr, on_host, "    "});
+  return (terms.empty() ? "" : "  host\n" + terms) + "  device\n" +
+         graph::print(graph, {&sizes_, on_device, "    "});
+}
+
+std::string StagePrinter::print_op(const templates::FusedOp& op) const {
+  const Graph& graph = op.kernel->graph;
+  // The op's arrays end in the graph's, but for the first few, which stand for its anchors.
+  const auto name = [&](const Port& port, bool is_scalar) {
+    if (is_scalar) return term_name({op.scalars[graph.nodes()[port.node].index()]});
+    for (size_t i = 0; i < graph.outputs().size(); ++i) {
+      if (&port == &graph.outputs()[i]) return name_of(op.arrays[op.inputs + i]);
+    }
+    const size_t input = graph.nodes()[port.node].index();
+    if (input < op.anchors.size())
+      return format_text("result of {}", graph::name_of(op.anchors[input]));
+    return name_of(op.arrays[op.inputs - graph.arrays().size() + input]);
+  };
+  return graph::print(graph, {nullptr, name, "    "});
+}
+
+std::string StagePrinter::print(const Partition& partition, bool has_domains) const {
+  std::string text;
+  for (size_t id = 0; const auto& [shape, dtype] : partition.temporaries)
+    text +=
+        format_text("  temporary{}: {}{}\n", id++, graph::name_of(dtype), sizes_.describe(shape));
+  for (const templates::FusedOp& op : partition.ops) {
+    text += format_text("  {}", op.family().name());
+    const size_t operands = op.inputs + op.anchors.size() - op.kernel->graph.arrays().size();
+    for (size_t i = 0; i < operands; ++i) text += (i == 0 ? " of " : ", ") + name_of(op.arrays[i]);
+    if (has_domains) text += " over " + graph::print(op.domain, sizes_);
+    text += "\n" + print_op(op);
+  }
+  return text;
+}
+
+std::string StagePrinter::print(const Schedule& schedule) const {
+  std::string text = print(schedule.fused, schedule.is_ordered);
+  if (const size_t ops = schedule.separate_passes.ops.size(); ops > 0)
+    text += format_text("  or, for few and wide rows, {} ops with a pass each\n", ops);
+  return text;
+}
+
+std::string StagePrinter::print(const ExecutionPlan& plan) const {
+  std::string text;
+  for (const templates::KernelLaunch& launch : plan.launches()) {
+    const templates::KernelDescription kernel = launch.op->family().describe(launch.spec);
+    text += format_text("  {} ({}), {} blocks\n", kernel.entry, kernel.traits, launch.blocks);
+    if (!launch.summary.empty()) text += format_text("    {}\n", launch.summary);
+    for (size_t i = 0; i < launch.arrays.size(); ++i) {
+      const auto& [storage, offset] = launch.arrays[i];
+      text += i == 0 ? "    " : i == launch.op->inputs ? " -> " : ", ";
+      text += storage.is_temporary ? format_text("scratch + {}", offset) : name_of(storage);
+    }
+    text += "\n";
+  }
+  return text + format_text("  {} bytes of scratch\n", plan.scratch_bytes());
+}
+
+}  // namespace ocblas::compiler

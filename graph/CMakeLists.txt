@@ -1,0 +1,1 @@
+ocblas_add_room(graph ocblas_ptxgen)

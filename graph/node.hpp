@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "graph/number.hpp"
+#include "graph/shape.hpp"
+
+namespace ocblas::graph {
+
+using NodeId = uint32_t;
+
+/// This is the position of an array among a graph's arrays, of a scalar among its scalars, or of a
+/// user's function among its functions.
+struct TableIndex {
+  uint32_t index;
+
+  auto operator<=>(const TableIndex&) const = default;
+};
+
+/// This says how a product's axes line up with those of its factors.
+struct Contraction {
+  Shape result;
+  Extent inner;
+  /// A left factor of rank 1 gives the result no rows, and a right one gives it no columns.
+  bool has_rows;
+  bool has_columns;
+
+  auto operator<=>(const Contraction&) const = default;
+};
+
+struct DroppedAxes {
+  AxisSet axes;
+
+  auto operator<=>(const DroppedAxes&) const = default;
+};
+
+/// A constant has its Number, and a reduction or a composite has the Domain of its operand. In a
+/// kernel's graph a reduction has none, since one kernel serves many shapes.
+using Payload = std::variant<std::monostate, Number, TableIndex, Domain, Contraction, DroppedAxes>;
+
+/// A node's value always fits its type, so integers wrap at every step. Narrow floats have no
+/// arithmetic, and come only from leaves, `cast` and `reinterpret`.
+struct Node {
+  Primitive primitive;
+  DType dtype;
+  /// These are all earlier nodes.
+  std::vector<NodeId> operands{};
+  Payload payload{};
+  /// The value varies only along this shape's long axes. Graph::add infers it.
+  Shape shape{};
+  /// The value need only be good enough for a 16-bit result.
+  bool approximate = false;
+
+  Number number() const { return std::get<Number>(payload); }
+  uint32_t index() const { return std::get<TableIndex>(payload).index; }
+
+  auto operator<=>(const Node&) const = default;
+};
+
+}  // namespace ocblas::graph

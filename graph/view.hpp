@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "graph/dtype.hpp"
+
+namespace ocblas::graph {
+
+inline constexpr size_t kMaxRank = 8;
+
+/// Where a tensor's elements lie. Axes count from the last one, as broadcasting lines them up. An
+/// axis of size 1 has stride 0, and so have all those from `rank` on, which makes equal views equal
+/// and a broadcast a view as it stands.
+struct View {
+  uint64_t address;  ///< of the element at index 0
+  DType dtype;
+  size_t rank;  ///< without leading axes of size 1
+  std::array<int64_t, kMaxRank> sizes;
+  std::array<int64_t, kMaxRank> strides;  ///< in elements
+
+  /// It must not overflow.
+  int64_t count() const {
+    int64_t product = 1;
+    for (size_t axis = 0; axis < rank; ++axis) product *= sizes[axis];
+    return product;
+  }
+
+  bool has_shape_of(const View& other) const { return rank == other.rank && sizes == other.sizes; }
+
+  bool broadcasts_to(const View& other) const {
+    for (size_t axis = 0; axis < rank; ++axis) {
+      if (sizes[axis] != 1 && sizes[axis] != other.sizes[axis]) return false;
+    }
+    return true;
+  }
+
+  /// The same elements at the same indices, in a type of the same size.
+  bool is_same_as(const View& other) const {
+    return address == other.address && bytes_of(dtype) == bytes_of(other.dtype) &&
+           has_shape_of(other) && strides == other.strides;
+  }
+};
+
+}  // namespace ocblas::graph

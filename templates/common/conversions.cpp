@@ -1,0 +1,106 @@
+#include "templates/common/conversions.hpp"
+
+#include <algorithm>
+
+#include "ptxgen/math/half.hpp"
+
+namespace ocblas::templates {
+namespace {
+
+using ptxgen::Type;
+using ptxgen::Value;
+using Span = std::span<const Value>;
+
+Value unpack_word(DType dtype, Span words, size_t i) {
+  return bitcast(carried_type(dtype), words[i]);
+}
+
+void pack_words(Span values, Values& words) {
+  for (const Value value : values) words.push_back(bitcast(Type::u32, value));
+}
+
+Value unpack_double_word(DType dtype, Span words, size_t i) {
+  return bitcast(carried_type(dtype), join(words[2 * i], words[2 * i + 1]));
+}
+
+void pack_double_words(Span values, Values& words) {
+  for (const Value value : values) {
+    for (const Value word : split(bitcast(Type::u64, value))) words.push_back(word);
+  }
+}
+
+template <Type kHalf>
+Value unpack_half(DType /*dtype*/, Span words, size_t i) {
+  return ptxgen::math::widen_pair(kHalf, words[i / 2])[i % 2];
+}
+
+template <Type kHalf>
+void pack_halves(Span values, Values& words) {
+  for (size_t i = 0; i < values.size(); i += 2) {
+    const Value high = values[std::min(i + 1, values.size() - 1)];
+    words.push_back(ptxgen::math::narrow_pair(kHalf, values[i], high));
+  }
+}
+
+Value unpack_byte(DType dtype, Span words, size_t i) {
+  // The other three bytes are the sign of this one, or come from the zero.
+  const bool is_signed = info_of(dtype).kind == DTypeKind::signed_integer;
+  const size_t selector = is_signed ? 0x8880 + 0x1111 * (i % 4) : 0x4440 + i % 4;
+  const Value value = bitcast(Type::s32, permute(words[i / 4], 0, selector));
+  return dtype == DType::boolean ? value != 0 : value;
+}
+
+void pack_bytes(Span values, Values& words) {
+  for (size_t first = 0; first < values.size(); first += 4) {
+    const auto bits = [&](size_t i) {
+      const Value value = values[std::min(first + i, values.size() - 1)];
+      if (value.type() != Type::pred) return bitcast(Type::u32, value);
+      return select(value, value.builder().integer(Type::u32, 1), 0);
+    };
+    words.push_back(first + 1 == values.size() ? bits(0)
+                                               : permute(permute(bits(0), bits(1), 0x40),
+                                                         permute(bits(2), bits(3), 0x40), 0x5410));
+  }
+}
+
+struct Conversion {
+  DType dtype;
+  /// This returns element `i` of the words, in the type that carries it.
+  Value (*unpack)(DType dtype, Span words, size_t i);
+  void (*pack)(Span values, Values& words);
+};
+
+constexpr auto kConversions = std::to_array<Conversion>({
+    {DType::f32, unpack_word, pack_words},
+    {DType::f64, unpack_double_word, pack_double_words},
+    {DType::f16, unpack_half<Type::f16>, pack_halves<Type::f16>},
+    {DType::bf16, unpack_half<Type::bf16>, pack_halves<Type::bf16>},
+    {DType::i32, unpack_word, pack_words},
+    {DType::i64, unpack_double_word, pack_double_words},
+    {DType::i8, unpack_byte, pack_bytes},
+    {DType::u8, unpack_byte, pack_bytes},
+    {DType::boolean, unpack_byte, pack_bytes},
+});
+static_assert(std::ranges::equal(kConversions, kDTypes, {}, &Conversion::dtype, &DTypeInfo::dtype),
+              "each type needs its conversions, in the order of the table of types");
+
+}  // namespace
+
+Values unpack(DType dtype, int count, Span words) {
+  Values values;
+  for (size_t i = 0; i < static_cast<size_t>(count); ++i)
+    values.push_back(kConversions[static_cast<size_t>(dtype)].unpack(dtype, words, i));
+  return values;
+}
+
+Values pack(DType dtype, Span values) {
+  Values words;
+  kConversions[static_cast<size_t>(dtype)].pack(values, words);
+  return words;
+}
+
+Value reinterpret(DType from, DType to, Value value) {
+  return unpack(to, 1, pack(from, {&value, 1}))[0];
+}
+
+}  // namespace ocblas::templates

@@ -1,0 +1,31 @@
+#include "templates/common/indexing.hpp"
+
+namespace ocblas::templates {
+
+DivisorConstants DivisorConstants::of(int64_t size, int bits) {
+  __extension__ using Wide = unsigned __int128;
+  const auto divisor = static_cast<uint64_t>(size);
+  const auto shift = static_cast<unsigned>(std::bit_width(divisor - 1));
+  // The multiplier is 2^(bits - 1 + shift) / size, rounded up.
+  return {bits == 32 ? ((uint64_t{1} << (31 + shift)) - 1) / divisor + 1
+                     : static_cast<uint64_t>(((Wide{1} << (63 + shift)) - 1) / divisor + 1),
+          shift};
+}
+
+FastDivisor::Division FastDivisor::divide(ptxgen::Value n) const {
+  const ptxgen::Value quotient = mul_high(n << 1, multiplier) >> shift;
+  return {quotient, n - quotient * size};
+}
+
+Values indices_of(ptxgen::Value count, std::span<const FastDivisor> sizes, size_t rank) {
+  Values indices;
+  for (const FastDivisor& size : sizes.first(rank - 1)) {
+    const auto [quotient, remainder] = size.divide(count);
+    indices.push_back(remainder);
+    count = quotient;
+  }
+  indices.push_back(count);
+  return indices;
+}
+
+}  // namespace ocblas::templates

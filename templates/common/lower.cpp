@@ -1,0 +1,197 @@
+#include "templates/common/lower.hpp"
+
+#include "ptxgen/ir/error.hpp"
+#include "ptxgen/math/cast.hpp"
+#include "ptxgen/math/math.hpp"
+#include "ptxgen/math/remainder.hpp"
+#include "templates/common/elements.hpp"
+
+namespace ocblas::templates {
+namespace {
+
+namespace math = ptxgen::math;
+using math::Accuracy;
+using ptxgen::Type;
+using ptxgen::Value;
+
+/// The carried value of `x` as a `to`. The last rounding or wrapping is still to do.
+Value cast(Value x, DType from, DType to) {
+  const Type type = carried_type(to);
+  if (to == DType::boolean) return x != 0;
+  if (from == DType::boolean) return select(x, x.builder().integer(type, 1), 0);
+  if (kNarrowFloatTypes.has(to) && digits_of(from) > digits_of(DType::f32)) {
+    return math::to_f32_rounded_to_odd(x);
+  }
+  if (kFloatTypes.has(to) || kIntegerTypes.has(from)) return convert(type, x);
+  const Value whole = math::to_integer(type, x);
+  if (!info_of(to).is_narrow()) return whole;
+  return min(max(whole, range_of(to).lowest), range_of(to).highest);
+}
+
+Value divide(DType dtype, Value a, Value b, Accuracy accuracy) {
+  if (kFloatTypes.has(dtype)) return math::divide(a, b, accuracy);
+  return digits_of(dtype) <= 8 ? math::divide_bytes(a, b) : math::divide_integers(a, b);
+}
+
+/// As a u32. A negative count is then past every width too.
+Value shift_count(Value count) {
+  if (count.type() == Type::s32) return bitcast(Type::u32, count);
+  return convert(Type::u32, min(bitcast(Type::u64, count), 64));
+}
+
+Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
+  const Accuracy accuracy = node.approximate ? Accuracy::half : Accuracy::full;
+  switch (node.primitive) {
+    case Primitive::cast: return cast(x[0], graph.operand_dtype(node), node.dtype);
+    case Primitive::reinterpret: return reinterpret(graph.operand_dtype(node), node.dtype, x[0]);
+    case Primitive::logical_and:
+    case Primitive::bit_and: return x[0] & x[1];
+    case Primitive::logical_or:
+    case Primitive::bit_or: return x[0] | x[1];
+    case Primitive::logical_not: return ~x[0];
+    case Primitive::select: return select(x[2], x[0], x[1]);
+    case Primitive::less: return x[0] < x[1];
+    case Primitive::less_equal: return x[0] <= x[1];
+    case Primitive::equal: return x[0] == x[1];
+    case Primitive::not_equal: return x[0] != x[1];
+    case Primitive::add: return x[0] + x[1];
+    case Primitive::sub: return x[0] - x[1];
+    case Primitive::mul: return x[0] * x[1];
+    case Primitive::div: return divide(node.dtype, x[0], x[1], accuracy);
+    case Primitive::fma: return fma(x[0], x[1], x[2]);
+    case Primitive::shift_left: return x[0] << shift_count(x[1]);
+    case Primitive::shift_right: return x[0] >> shift_count(x[1]);
+    case Primitive::bit_xor: return x[0] ^ x[1];
+    case Primitive::fmod: return math::fmod(x[0], x[1]);
+    case Primitive::neg: return -x[0];
+    case Primitive::abs: return abs(x[0]);
+    case Primitive::min: return min_nan(x[0], x[1]);
+    case Primitive::max: return max_nan(x[0], x[1]);
+    case Primitive::fmin: return min(x[0], x[1]);
+    case Primitive::fmax: return max(x[0], x[1]);
+    case Primitive::floor: return floor(x[0]);
+    case Primitive::ceil: return ceil(x[0]);
+    case Primitive::round: return round(x[0]);
+    case Primitive::trunc: return trunc(x[0]);
+    case Primitive::sqrt: return math::square_root(x[0]);
+    case Primitive::rsqrt: return math::rsqrt(x[0]);
+    case Primitive::pow: return math::pow(x[0], x[1], accuracy);
+    case Primitive::powi: return math::powi(x[0], x[1], accuracy);
+    case Primitive::exp: return math::exp(x[0], accuracy);
+    case Primitive::exp2: return math::exp2(x[0], accuracy);
+    case Primitive::expm1: return math::expm1(x[0], accuracy);
+    case Primitive::log: return math::log(x[0], accuracy);
+    case Primitive::log2: return math::log2(x[0], accuracy);
+    case Primitive::log1p: return math::log1p(x[0], accuracy);
+    case Primitive::sin: return math::sin(x[0], accuracy);
+    case Primitive::cos: return math::cos(x[0], accuracy);
+    case Primitive::tan: return math::tan(x[0], accuracy);
+    case Primitive::tanh: return math::tanh(x[0], accuracy);
+    case Primitive::erf: return math::erf(x[0], accuracy);
+    case Primitive::erfc: return math::erfc(x[0], accuracy);
+    case Primitive::sigmoid: return math::sigmoid(x[0], accuracy);
+    case Primitive::silu: return math::silu(x[0], accuracy);
+    case Primitive::gelu: return math::gelu(x[0], accuracy);
+    case Primitive::gelu_erf: return math::gelu_erf(x[0], accuracy);
+    case Primitive::softplus: return math::softplus(x[0], accuracy);
+    case Primitive::mish: return math::mish(x[0], accuracy);
+    case Primitive::sigmoid_slope: return math::sigmoid_slope(x[0], accuracy);
+    case Primitive::tanh_slope: return math::tanh_slope(x[0], accuracy);
+    case Primitive::silu_slope: return math::silu_slope(x[0], accuracy);
+    case Primitive::gelu_slope: return math::gelu_slope(x[0], accuracy);
+    case Primitive::gelu_erf_slope: return math::gelu_erf_slope(x[0], accuracy);
+    default: throw ptxgen::InvalidIr("a leaf or a reduction is not computed from one element");
+  }
+}
+
+/// Whether the carried result can lie outside the node's type.
+bool may_not_fit(const Node& node) {
+  return info_of(node.dtype).is_narrow() && has_trait(node.primitive, kMayOverflow);
+}
+
+/// Whether the driver's compiler may find that an integer node is a negation. It does so for
+/// `(1 - x) - 1` and `y - (x + y)` too, so the form of the node alone does not tell.
+bool may_negate(const Graph& graph, const Node& node) {
+  switch (node.primitive) {
+    case Primitive::neg:
+    case Primitive::sub:
+    case Primitive::mul:
+    case Primitive::div:
+    case Primitive::fma:
+    case Primitive::bit_xor:
+    case Primitive::call: return true;
+    case Primitive::cast: return graph.operand_dtype(node) == DType::i64;
+    default: return false;
+  }
+}
+
+/// The same s32, by a byte permutation that ptxas does not see through. From 12.6 to 13.0, and in
+/// their drivers, it loses an operand's negation when it fuses two minima or maxima on sm_90.
+Value opaque(Value x) { return bitcast(Type::s32, permute(bitcast(Type::u32, x), 0, 0x3210)); }
+
+/// The nodes that another one reads. For the rest, rounding and wrapping are left to the store.
+std::vector<bool> read_nodes(const Graph& graph) {
+  std::vector<bool> is_read(graph.nodes().size());
+  for (const Node& node : graph.nodes()) {
+    for (const NodeId operand : node.operands) is_read[operand] = true;
+  }
+  return is_read;
+}
+
+}  // namespace
+
+Lowering::Lowering(ptxgen::Builder& builder, const Graph& graph, std::span<const Value> scalars)
+    : builder_(builder), graph_(graph), scalars_(scalars), is_read_(read_nodes(graph)) {}
+
+void Lowering::add(NodeId id, Known& known) const {
+  if (known[id]) return;
+  const Node& node = graph_.nodes()[id];
+  const Type type = carried_type(node.dtype);
+  std::vector<Value> operands;
+  operands.reserve(node.operands.size());
+  for (const NodeId operand : node.operands) operands.push_back(known[operand].value());
+  Value value = [&] {
+    switch (node.primitive) {
+      case Primitive::scalar: return scalars_[node.index()];
+      case Primitive::constant:
+        return builder_.from_bits(type, carried_bits(node.number(), node.dtype));
+      case Primitive::call: return builder_.call(graph_.functions()[node.index()], type, operands);
+      default: return compute(graph_, node, operands);
+    }
+  }();
+  if (type == Type::s32 && is_read_[id] && may_negate(graph_, node)) value = opaque(value);
+  const bool must_fit = is_read_[id] && may_not_fit(node);
+  known[id] = must_fit ? reinterpret(node.dtype, node.dtype, value) : value;
+}
+
+std::vector<Value> lower(ptxgen::Builder& builder, const Graph& graph,
+                         std::span<const Value> arrays, std::span<const Value> scalars) {
+  Lowering::Known known(graph.nodes().size());
+  for (size_t i = 0; i < arrays.size(); ++i) known[graph.arrays()[i].node] = arrays[i];
+  const Lowering lowering(builder, graph, scalars);
+  for (NodeId id = 0; id < known.size(); ++id) lowering.add(id, known);
+  std::vector<Value> results;
+  for (const Port& output : graph.outputs()) results.push_back(known[output.node].value());
+  return results;
+}
+
+int cost_of(const Graph& graph) {
+  ptxgen::Builder trial("trial", ptxgen::kTargets.back(), 1);
+  Lowering::Known known(graph.nodes().size());
+  const Lowering lowering(trial, graph, {});
+  for (NodeId id = 0; id < known.size(); ++id) {
+    const Node& node = graph.nodes()[id];
+    if (is_input(node.primitive) || is_reduction(node.primitive))
+      known[id] = trial.from_bits(carried_type(node.dtype), 0);
+    lowering.add(id, known);
+  }
+  int cost = 0;
+  for (const ptxgen::Instruction& instruction : trial.body()) {
+    // A branch is slow to compile, and a user's function could be anything.
+    const ptxgen::Opcode opcode = instruction.opcode;
+    cost += opcode == ptxgen::Opcode::call ? 50 : opcode == ptxgen::Opcode::if_ ? 20 : 1;
+  }
+  return cost;
+}
+
+}  // namespace ocblas::templates

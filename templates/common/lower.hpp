@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "ptxgen/ir/builder.hpp"
+#include "templates/common/vocabulary.hpp"
+
+namespace ocblas::templates {
+
+/// Emits a graph's nodes one at a time.
+class Lowering {
+ public:
+  /// One element's values, by node.
+  using Known = std::vector<std::optional<ptxgen::Value>>;
+
+  /// `scalars` holds the carried values of the graph's scalars, and must outlive it.
+  Lowering(ptxgen::Builder& builder, const Graph& graph, std::span<const ptxgen::Value> scalars);
+
+  /// Unless it is known already, as arrays and reductions must be. Its operands must be known.
+  void add(NodeId id, Known& known) const;
+
+ private:
+  ptxgen::Builder& builder_;
+  const Graph& graph_;
+  std::span<const ptxgen::Value> scalars_;
+  std::vector<bool> is_read_;
+};
+
+/// Emits the graph for one element and gives the values to store. `arrays` and `scalars` hold the
+/// carried values of the graph's ports, in its order.
+std::vector<ptxgen::Value> lower(ptxgen::Builder& builder, const Graph& graph,
+                                 std::span<const ptxgen::Value> arrays,
+                                 std::span<const ptxgen::Value> scalars);
+
+/// What one element costs the GPU and its compiler, in instructions, roughly.
+int cost_of(const Graph& graph);
+
+}  // namespace ocblas::templates

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "templates/gemm/spec.hpp"
+
+namespace ocblas::templates::gemm {
+
+/// Each block takes one work tile, and its threads copy tiles some steps ahead of multiplying them.
+void emit_multistage(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
+
+/// The blocks are persistent, and take one work tile after another.
+void emit_wgmma(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
+
+}  // namespace ocblas::templates::gemm

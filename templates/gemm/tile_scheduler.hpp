@@ -1,0 +1,32 @@
+#pragma once
+
+#include "templates/gemm/parameters.hpp"
+
+namespace ocblas::templates::gemm {
+
+/// A work tile is a tile of D, with the steps along k to multiply for it.
+struct WorkTile {
+  /// Factor 0 is A, and the rest are the Bs.
+  TileRange range_of(size_t factor) const {
+    return {factor == 0 ? row : column, factor == 0 ? rows : columns, batch, first_step, end_step};
+  }
+
+  /// These two are u64. The row is past the end for a block that only fills up its cluster.
+  ptxgen::Value row;
+  ptxgen::Value column;
+  /// So many rows and columns are inside D. These and the rest are u32.
+  ptxgen::Value rows;
+  ptxgen::Value columns;
+  Values batch;
+  ptxgen::Value first_step;
+  ptxgen::Value end_step;
+  /// The splits of one tile of D have the same `tile`.
+  ptxgen::Value tile;
+  ptxgen::Value split;
+};
+
+/// Returns the work tile of this number. Tiles go down a band of rows before they move right, so
+/// that those in work together share their factors in the L2 cache.
+WorkTile work_tile_at(ptxgen::Value number, const Spec& spec, const Declared& parameters);
+
+}  // namespace ocblas::templates::gemm

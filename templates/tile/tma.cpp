@@ -1,0 +1,47 @@
+#include "templates/tile/tma.hpp"
+
+namespace ocblas::templates {
+
+using ptxgen::Type;
+using ptxgen::Value;
+
+ptxgen::Box TmaOperand::box(Value along, Value across, const Values& batch) const {
+  Value matrix = batch[0] * batch_steps[0];
+  for (size_t axis = 1; axis < batch_steps.size(); ++axis)
+    matrix = matrix + batch[axis] * batch_steps[axis];
+  return {map, {convert(Type::s32, along), convert(Type::s32, across), bitcast(Type::s32, matrix)}};
+}
+
+// A box that is all outside its operand is left out, since TMA takes far longer over zeros than
+// over data. Its place keeps old bytes, which reach only accumulators that nothing uses.
+void load_by_tma(const TmaOperand& operand, const TileShape& shape, const TileRange& range,
+                 Value step, int sharers, const Pipeline& pipeline, PipelineState state,
+                 int lines_before) {
+  ptxgen::Builder& builder = step.builder();
+  const Value own_rows = (builder.block_index() & (sharers - 1)) *
+                         ((shape.is_transposed ? shape.depth : kGroup) / sharers);
+  const Value own = convert(Type::u64, own_rows);
+  const Value k = convert(Type::u64, step * shape.depth);
+  const Value start = pipeline.address_of(state) + (own_rows + lines_before) * kLineBytes;
+  for (int first = 0; first < shape.lines; first += kGroup) {
+    const Value line = range.first_line + first;
+    const ptxgen::Box box = shape.is_transposed ? operand.box(line, k + own, range.batch)
+                                                : operand.box(k, line + own, range.batch);
+    builder.if_(range.lines > first, [&] {
+      load_tile(start + first * kLineBytes, pipeline.full(state.stage), box, sharers);
+    });
+  }
+}
+
+// The swizzle is by 128 bytes. Eight rows are 1,024 bytes on, and a transposed tile's next box
+// 8,192.
+Values wgmma_descriptors(Value start, bool is_transposed) {
+  const uint32_t leading = is_transposed ? kGroup * kLineBytes >> 4 : 1;
+  Values all{join(((start & 0x3FFFF) >> 4) + (leading << 16),
+                  start.builder().integer(Type::u32, 1 << 30 | 1024 >> 4))};
+  for (int quarter = 1; quarter < 4; ++quarter)
+    all.push_back(all[0] + (quarter * (is_transposed ? 16 * kLineBytes : 32) >> 4));
+  return all;
+}
+
+}  // namespace ocblas::templates

@@ -1,0 +1,203 @@
+#include "templates/tile/warp_mma.hpp"
+
+#include <algorithm>
+
+#include "templates/common/elements.hpp"
+
+namespace ocblas::templates {
+namespace {
+
+using ptxgen::kWarpSize;
+using ptxgen::Type;
+using ptxgen::Value;
+
+/// Sums are by row, then by product, then by column.
+class FmaTiles final : public WarpMma {
+ public:
+  FmaTiles(ptxgen::Builder& builder, WarpTile tile)
+      : tile_(std::move(tile)),
+        rows_(tile_.rows),
+        columns_(tile_.columns),
+        lanes_m_(rows_ >= 32 ? 8 : 4),
+        lanes_n_(kWarpSize / lanes_m_),
+        lane_(builder.lane_index()) {}
+
+  Value row() const override { return (lane_ >> log2_of(lanes_n_)) * kVector; }
+  Value column() const override { return (lane_ & (lanes_n_ - 1)) * kVector; }
+
+  std::vector<Fragment> fragments() const override {
+    const auto own_columns = static_cast<size_t>(columns_ / lanes_n_);
+    std::vector<Fragment> all;
+    for (int i = 0; i < rows_ / lanes_m_; ++i) {
+      for (int j = 0; j < columns_ / lanes_n_; j += kVector) {
+        const size_t first =
+            static_cast<size_t>(i) * own_columns * tile_.products() + static_cast<size_t>(j);
+        all.push_back({i / kVector * kVector * lanes_m_ + i % kVector,
+                       j * lanes_n_,
+                       {first, first + own_columns}});
+      }
+    }
+    return all;
+  }
+
+  int slices() const override { return tile_.operands[0].shape.depth; }
+
+  Values load(const Values& tiles, int slice) const override {
+    Values loaded;
+    for (size_t factor = 0; factor < tiles.size(); ++factor)
+      append(loaded, elements(factor, tiles[factor], slice));
+    return loaded;
+  }
+
+  void add(const Values& loaded, Values& accumulators) const override {
+    const std::span<const Value> b =
+        std::span(loaded).subspan(static_cast<size_t>(rows_ / lanes_m_));
+    for (size_t i = 0; i < accumulators.size(); ++i)
+      accumulators[i] = fma(loaded[i / b.size()], b[i % b.size()], accumulators[i]);
+  }
+
+ private:
+  static constexpr int kVector = 4;
+
+  Values elements(size_t factor, Value start, int k) const {
+    const SharedTile& tile = tile_.operands[factor];
+    const Value own = start + (factor == 0 ? row() : column()) * tile.line_step;
+    const int width = std::min(kVector, kVectorBytes / bytes_of(tile.shape.dtype));
+    Values values;
+    for (int line = 0; line < (factor == 0 ? rows_ : columns_);
+         line += kVector * (factor == 0 ? lanes_m_ : lanes_n_)) {
+      for (int i = 0; i < kVector; i += width)
+        append(values, load_elements(tile.shape.dtype, width, own + tile.offset(line + i, k)));
+    }
+    return values;
+  }
+
+  WarpTile tile_;
+  int rows_;
+  int columns_;
+  int lanes_m_;
+  int lanes_n_;
+  Value lane_;
+};
+
+/// Sums are by block of the instruction's rows, then by product, then by block of eight columns.
+class TensorCoreTiles final : public WarpMma {
+ public:
+  TensorCoreTiles(ptxgen::Builder& builder, WarpTile tile)
+      : builder_(builder),
+        tile_(std::move(tile)),
+        product_(
+            *best_mma(info_of(tile_.operands[0].shape.dtype).mma_type.value(), builder.target())),
+        rows_(tile_.rows),
+        columns_(tile_.columns),
+        lane_(builder.lane_index()) {}
+
+  Value row() const override { return lane_ >> 2; }
+  Value column() const override { return (lane_ & 3) * 2; }
+
+  std::vector<Fragment> fragments() const override {
+    const auto product_accumulators =
+        static_cast<size_t>(columns_ / 8) * static_cast<size_t>(product_.accumulators());
+    std::vector<Fragment> all;
+    for (int row = 0; row < rows_; row += 8) {
+      for (int column = 0; column < columns_; column += 8) {
+        const size_t first =
+            static_cast<size_t>(row / product_.m) * product_accumulators * tile_.products() +
+            static_cast<size_t>(column / 8 * product_.accumulators() + row % product_.m / 4);
+        all.push_back({row, column, {first, first + product_accumulators}});
+      }
+    }
+    return all;
+  }
+
+  int slices() const override { return tile_.operands[0].shape.depth / depth(); }
+
+  Values load(const Values& tiles, int slice) const override {
+    Values loaded;
+    for (size_t factor = 0; factor < tiles.size(); ++factor)
+      append(loaded, load_fragments(factor, tiles[factor], slice * depth()));
+    return loaded;
+  }
+
+  void add(const Values& loaded, Values& accumulators) const override {
+    const auto length = static_cast<size_t>(product_.b_registers() * depth() / product_.k);
+    std::vector<Values> groups;
+    groups.reserve(loaded.size() / length);
+    for (size_t i = 0; i < loaded.size() / length; ++i)
+      groups.push_back(slice_of(loaded, i, length));
+    const auto in_a = static_cast<size_t>(rows_ / 8);
+    for (size_t first = 0; first < length; first += static_cast<size_t>(product_.b_registers()))
+      multiply(std::span(groups).first(in_a), std::span(groups).subspan(in_a), first, accumulators);
+  }
+
+ private:
+  /// 16-bit factors are loaded 16 by 16, whatever the instruction takes.
+  int depth() const { return product_.packed() == 2 ? 16 : product_.k; }
+
+  /// For each group of eight lines, its registers along k.
+  Values load_fragments(size_t factor, Value start, int k) const {
+    const SharedTile& tile = tile_.operands[factor];
+    const int lines = factor == 0 ? rows_ : columns_;
+    Values groups;
+    for (int line = 0; product_.packed() == 2 && line < lines; line += 16) {
+      const Value within = lane_ & 7;
+      // The four come in the order that the instruction wants its registers in.
+      const Value second = factor == 0 ? lane_ & 8 : (lane_ & 16) >> 1;
+      const Value later = factor == 0 ? (lane_ & 16) >> 1 : lane_ & 8;
+      const Value own = tile.is_transposed ? tile.offset(second, later + within)
+                                           : tile.offset(second + within, later);
+      const Values x =
+          builder_.load_matrices(start + own, tile.offset(line, k), tile.is_transposed);
+      const size_t apart = factor == 0 ? 2 : 1;
+      append(groups, {x[0], x[apart], x[3 - apart], x[3]});
+    }
+    for (int line = 0; product_.packed() == 1 && line < lines; line += 8) {
+      for (int i = k; i < k + depth(); i += 4) {
+        const Value x =
+            builder_.load(product_.factor_type(), 1, start + tile.offset(lane_ >> 2, lane_ & 3),
+                          tile.offset(line, i))[0];
+        groups.push_back(x.type() == Type::u32 ? to_tf32(x) : x);
+      }
+    }
+    return groups;
+  }
+
+  /// One instruction's depth, from each group's register `first` on.
+  void multiply(std::span<const Values> a, std::span<const Values> b, size_t first,
+                Values& accumulators) const {
+    const auto depth = static_cast<size_t>(product_.b_registers());
+    const auto groups = static_cast<size_t>(product_.m / 8);
+    auto place = accumulators.begin();
+    for (size_t i = 0; i < a.size(); i += groups) {
+      Values left;
+      for (size_t r = 0; r < depth * groups; ++r)
+        left.push_back(a[i + r % groups][first + r / groups]);
+      for (const Values& right : b) {
+        const std::span<const Value> old(place, static_cast<size_t>(product_.accumulators()));
+        place = std::ranges::copy(
+                    builder_.multiply(product_, left, std::span(right).subspan(first, depth), old),
+                    place)
+                    .out;
+      }
+    }
+  }
+
+  ptxgen::Builder& builder_;
+  WarpTile tile_;
+  const ptxgen::Mma& product_;
+  int rows_;
+  int columns_;
+  Value lane_;
+};
+
+}  // namespace
+
+std::unique_ptr<WarpMma> make_fma(ptxgen::Builder& builder, WarpTile tile) {
+  return std::make_unique<FmaTiles>(builder, std::move(tile));
+}
+
+std::unique_ptr<WarpMma> make_tensor_core_mma(ptxgen::Builder& builder, WarpTile tile) {
+  return std::make_unique<TensorCoreTiles>(builder, std::move(tile));
+}
+
+}  // namespace ocblas::templates

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+
+#include "templates/tile/tile.hpp"
+
+namespace ocblas::templates {
+
+/// This is one warp's part of A times each of the Bs.
+struct WarpTile {
+  size_t products() const { return operands.size() - 1; }
+
+  int rows;
+  /// Each product has so many columns.
+  int columns;
+  /// A comes first, and then the Bs.
+  std::vector<SharedTile> operands;
+};
+
+/// This multiplies a warp's tile from shared memory.
+class WarpMma {
+ public:
+  virtual ~WarpMma() = default;
+
+  /// These place this thread's first accumulator in the warp's tile.
+  virtual ptxgen::Value row() const = 0;
+  virtual ptxgen::Value column() const = 0;
+  virtual std::vector<Fragment> fragments() const = 0;
+
+  /// A step is multiplied in at least two slices along k.
+  virtual int slices() const = 0;
+  /// Returns this thread's registers of A and then of the Bs. `tiles` has the address of the warp's
+  /// first line in each one's tile.
+  virtual Values load(const Values& tiles, int slice) const = 0;
+  virtual void add(const Values& loaded, Values& accumulators) const = 0;
+};
+
+/// Each thread then multiplies its own tile of registers.
+std::unique_ptr<WarpMma> make_fma(ptxgen::Builder& builder, WarpTile tile);
+/// The warp then uses mma.sync.
+std::unique_ptr<WarpMma> make_tensor_core_mma(ptxgen::Builder& builder, WarpTile tile);
+
+}  // namespace ocblas::templates
