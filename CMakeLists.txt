@@ -17,6 +17,7 @@ else()
 endif()
 option(OCBLAS_WERROR "Treat warnings as errors" OFF)
 option(OCBLAS_USE_TOOLKIT "Build the tests and benchmarks that need the CUDA toolkit, if found" ON)
+option(OCBLAS_OPTIMIZE_PTXGEN "Optimise the IR and the simulator, where the tests spend their time" OFF)
 set(OCBLAS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

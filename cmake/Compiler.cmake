@@ -29,13 +29,22 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
 # objcopy cannot make "unique" symbols local, which the static archive needs.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 
-# Parsing these takes a third of the time to compile a file. Further arguments are more headers.
-function(ocblas_precompile target)
-  if(NOT PROJECT_IS_TOP_LEVEL)
+# Parsing these headers takes a third of the time to compile a file. Further arguments are more of
+# them. The targets of a group have the same flags, and share what the first one precompiles.
+function(ocblas_precompile target group)
+  if(NOT PROJECT_IS_TOP_LEVEL OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
     return()
   endif()
-  foreach(header algorithm array cmath functional map memory mutex optional span string variant vector
-      ${ARGN})
+  get_property(first GLOBAL PROPERTY ocblas_precompiled_${group})
+  if(first)
+    target_precompile_headers(${target} REUSE_FROM ${first})
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY ocblas_precompiled_${group} ${target})
+  foreach(header algorithm any array atomic cmath functional map memory mutex optional set span string
+      variant vector ${ARGN})
     target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
   endforeach()
 endfunction()
+# ccache can reuse a precompiled header only if that holds no time.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")

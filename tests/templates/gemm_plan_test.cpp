@@ -263,7 +263,7 @@ TEST(GemmPlan, IsLoggedAtDebugLevel) {
   };
   EXPECT_THAT(logged("debug"), testing::ContainsRegex(
                                    "product 3 x 5 x 7 of f32, batch 1: fma, tile [0-9]+ x [0-9]+ x "
-                                   "[0-9]+, stages [0-9]+, cluster 1, parts of k 1"));
+                                   "[0-9]+, stages [0-9]+, cluster 1, split-k 1"));
   EXPECT_THAT(logged("info"), testing::Not(testing::HasSubstr("product")));
   EXPECT_EQ(logged(""), "");
 }
