@@ -4,16 +4,17 @@
 
 namespace ocblas::templates {
 
-/// The counters that the blocks of a split launch may take their turns by.
+/// The blocks of a split launch count their arrivals in tickets, of which there are this many.
 inline constexpr int64_t kMaxTickets = 4096;
 
-/// What a plan knows of the device, and of what the caller lets it use.
+/// This is what a plan knows of the device, and of what the caller lets it use.
 struct Hardware {
-  ptxgen::Target target;  ///< less what the device or its driver lacks
+  /// The target leaves out the features that the device or its driver lacks.
+  ptxgen::Target target;
   int multiprocessors;
   bool allows_tf32 = false;
-  int max_cluster_blocks =
-      ptxgen::kMaxClusterBlocks;  ///< a power of two, if the target has clusters
+  /// This is a power of two, if the target has clusters.
+  int max_cluster_blocks = ptxgen::kMaxClusterBlocks;
 
   bool operator==(const Hardware&) const = default;
 };

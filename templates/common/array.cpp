@@ -17,7 +17,7 @@ Value Array::at_offset(Value offset) const {
 }
 
 Value Array::at(std::span<const Value> indices) const {
-  // The slow axes first, since a thread's runs have those in common.
+  // The slow axes come first, since a thread's vectors have those in common.
   Value offset = indices.back() * strides[indices.size() - 1];
   for (size_t axis = indices.size() - 1; axis-- > 0;)
     offset = offset + indices[axis] * strides[axis];

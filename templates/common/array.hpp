@@ -7,24 +7,26 @@
 #include "ptxgen/ir/builder.hpp"
 #include "templates/common/elements.hpp"
 
-/// A kernel's arrays: what the spec says of them, what a launch passes, and how they are accessed.
+/// This file describes a kernel's arrays: how vectors lie in them, and how they are accessed.
 namespace ocblas::templates {
 
-/// How a run of elements along a kernel's first axis lies in an array.
+/// This says how a vector of elements along a kernel's first axis lies in an array.
 enum class VectorLayout : uint8_t {
   forward,
   backward,
-  broadcast,  ///< one element stands for all
-  strided,    ///< the array has no aligned runs along that axis
+  /// One element stands for the whole vector.
+  broadcast,
+  /// The array has no aligned vectors along that axis.
+  strided,
 };
 
-/// For each input, and then for each output.
+/// This holds a layout for each input, and then for each output.
 class VectorLayouts {
  public:
   VectorLayout operator[](size_t array) const {
     return static_cast<VectorLayout>(bits_[array / 32] >> (array % 32 * 2) & 3);
   }
-  /// Once for an array.
+  /// An array's layout may be set only once.
   void set(size_t array, VectorLayout layout) {
     bits_[array / 32] |= static_cast<uint64_t>(layout) << (array % 32 * 2);
   }
@@ -33,25 +35,26 @@ class VectorLayouts {
   std::array<uint64_t, 2> bits_{};
 };
 
-/// An input or an output, inside a kernel.
+/// This is an input or an output, as the kernel's code sees it.
 struct Array {
-  /// `offset` counts elements; a 32-bit one has a sign.
+  /// Returns the address at `offset`, which counts elements. A 32-bit offset is signed.
   ptxgen::Value at_offset(ptxgen::Value offset) const;
-  /// The indices are those of the first axes.
+  /// Returns the address of the element that has these indices on the first axes.
   ptxgen::Value at(std::span<const ptxgen::Value> indices) const;
 
-  /// `address` is that of the run's first element. One that lies across is a single element.
+  /// `address` is that of the vector's first element. In a strided array, `length` must be 1.
   Values load(ptxgen::Value address, int length) const;
   void store(ptxgen::Value address, Values values) const;
 
   DType dtype;
   VectorLayout layout;
   ptxgen::Value start;
-  Values strides;  ///< in elements
+  /// The strides count elements.
+  Values strides;
   Predicate predicate{};
 };
 
-/// For a thread's runs of one array, end to end.
+/// These build and take apart a list that holds a thread's vectors of one array, end to end.
 void append(Values& vectors, const Values& vector);
 Values slice_of(const Values& vectors, size_t position, size_t length);
 

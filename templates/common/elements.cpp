@@ -62,7 +62,7 @@ Values load_shifted_elements(DType dtype, int count, Value address, Predicate pr
       values.push_back(load_elements(dtype, 1, address + i * bytes_of(dtype), predicate)[0]);
     return values;
   }
-  // An aligned run is read twice. The one after it may be another thread's output.
+  // An aligned vector is read twice, because the one after it may be another thread's output.
   Values words = load_words(bytes, address & -bytes, predicate);
   const Values next = load_words(bytes, (address + (bytes - 1)) & -bytes, predicate);
   words.insert(words.end(), next.begin(), next.end());

@@ -7,34 +7,34 @@
 #include "ptxgen/ir/builder.hpp"
 #include "templates/common/conversions.hpp"
 
-/// Moves runs of elements between memory and the values that a kernel carries them in.
-/// A run is one access of at most 16 bytes.
+/// These move vectors of elements between memory and the registers that carry them. A vector is one
+/// access of at most 16 bytes.
 namespace ocblas::templates {
 
 inline constexpr int kVectorBytes = 16;
 
-/// A predicate, or nothing for one that always holds. Where it fails, a load reads no memory and
-/// gives zeros.
+/// An empty predicate always holds. Where a predicate fails, a load reads no memory and gives
+/// zeros.
 using Predicate = std::optional<ptxgen::Value>;
 
-/// Lets the kernel be launched early where the target can. It comes before any access.
+/// Lets the kernel be launched early, if the target allows that. It must come before any access.
 void wait_for_inputs(ptxgen::Builder& builder);
 
-/// A run's bits as u32 words. One of less than a word is in the low end of one.
+/// These move a vector's bits as u32 words. Less than a word lies in the low end of one.
 std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address, Predicate predicate = {});
 void store_words(int bytes, std::vector<ptxgen::Value> words, ptxgen::Value address);
 
-/// `address` must be aligned to the whole run.
+/// `address` must be aligned to the whole vector.
 std::vector<ptxgen::Value> load_elements(DType dtype, int count, ptxgen::Value address,
                                          Predicate predicate = {});
 
-/// `address` need only be aligned to an element. This reads the two aligned runs that the wanted
-/// one lies across, so there must be `count` readable elements on either side of it. The second
-/// access finds its line in L1, where the next thread's first has put it.
+/// `address` need only be aligned to an element. This reads the two aligned vectors that the wanted
+/// one straddles, so there must be `count` readable elements on either side of it. The second
+/// access finds its line in L1, where the next thread's first access has put it.
 std::vector<ptxgen::Value> load_shifted_elements(DType dtype, int count, ptxgen::Value address,
                                                  Predicate predicate);
 
-/// Rounds to `dtype`. `address` must be aligned to the whole run.
+/// Rounds the values to `dtype` and stores them. `address` must be aligned to the whole vector.
 void store_elements(DType dtype, std::span<const ptxgen::Value> values, ptxgen::Value address);
 
 }  // namespace ocblas::templates

@@ -23,8 +23,8 @@ std::vector<Values> Evaluator::compute(std::span<const Values> loaded, int lengt
                                           : compute_in_loop(loaded, count);
 }
 
-// Registers cannot be indexed, so each run is a queue: a pass takes elements from the front of the
-// inputs, and puts results at the back of the outputs.
+// Registers cannot be indexed, so each vector is a queue: an iteration takes elements from the
+// front of the inputs, and puts results at the back of the outputs.
 std::vector<Values> Evaluator::compute_in_loop(std::span<const Values> loaded,
                                                size_t length) const {
   Values initial;

@@ -8,8 +8,8 @@
 
 namespace ocblas::templates {
 
-/// Applies a graph to runs of elements: as straight code, or in a loop if they are longer than a
-/// pass.
+/// This applies a graph to vectors of elements. It emits straight-line code, or a loop if they are
+/// longer than `elements_per_iteration`.
 class Evaluator {
  public:
   Evaluator(ptxgen::Builder& builder, const Graph& graph, Values scalars,
@@ -19,7 +19,7 @@ class Evaluator {
         scalars_(std::move(scalars)),
         elements_per_iteration_(elements_per_iteration) {}
 
-  /// From `length` elements of each input to as many of each output.
+  /// Takes `length` elements of each input, and returns as many of each output.
   std::vector<Values> compute(std::span<const Values> loaded, int length) const;
 
  private:

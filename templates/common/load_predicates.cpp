@@ -8,7 +8,7 @@
 namespace ocblas::templates {
 namespace {
 
-/// When a node's value is used: always, if there is no term.
+/// This is the condition under which a node's value is used. Without a term, it is always used.
 using Need = std::optional<Term>;
 
 Term negated(Term condition) { return apply(Primitive::logical_not, {condition}); }
@@ -23,7 +23,7 @@ Need any_of(Need a, Need b) {
   return a->node == b->node ? a : either(*a, *b);
 }
 
-/// By node: whether it follows from the deciders alone.
+/// Returns, for each node, whether it follows from the uniform scalars alone.
 std::vector<bool> uniform_nodes(const Graph& graph, std::span<const NodeId> uniform_scalars) {
   std::vector<bool> is_uniform(graph.nodes().size());
   for (const NodeId id : uniform_scalars) is_uniform[id] = true;
@@ -36,7 +36,7 @@ std::vector<bool> uniform_nodes(const Graph& graph, std::span<const NodeId> unif
   return is_uniform;
 }
 
-/// By node: whether a gate is computed from it.
+/// Returns, for each node, whether a load predicate is computed from it.
 std::vector<bool> nodes_of_predicates(const Graph& graph) {
   std::vector<NodeId> roots;
   for (const Port& port : graph.arrays()) {
@@ -60,7 +60,8 @@ void add_load_predicates(Graph& graph, std::span<const NodeId> uniform_scalars) 
   for (auto id = static_cast<NodeId>(is_uniform.size()); id-- > 0;) {
     if (!needs.contains(id)) continue;
     const Need need = needs[id];
-    const Node node = graph.nodes()[id];  // a copy, since the graph grows
+    // The node is copied, since the graph grows.
+    const Node node = graph.nodes()[id];
     if (node.primitive != Primitive::select || !is_uniform[node.operands[2]]) {
       for (const NodeId from : node.operands) note(from, need);
       continue;
@@ -92,12 +93,12 @@ void emit_load_predicates(const Graph& graph, std::span<Array> inputs) {
     return;
   ptxgen::Builder& builder = inputs[0].start.builder();
   wait_for_inputs(builder);
-  const std::vector<bool> is_part = nodes_of_predicates(graph);
+  const std::vector<bool> is_needed = nodes_of_predicates(graph);
   const Lowering lowering(builder, graph, {});
-  Lowering::Known known(is_part.size());
+  Lowering::Known known(is_needed.size());
   for (NodeId id = 0; id < known.size(); ++id) {
     const Node& node = graph.nodes()[id];
-    if (!is_part[id]) continue;
+    if (!is_needed[id]) continue;
     if (node.primitive == Primitive::array)
       known[id] = load_elements(node.dtype, 1, inputs[node.index()].start)[0];
     lowering.add(id, known);

@@ -14,7 +14,7 @@ using math::Accuracy;
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// The carried value of `x` as a `to`. The last rounding or wrapping is still to do.
+/// Converts `x` to the type that carries `to`. The last rounding or wrapping is left to the caller.
 Value cast(Value x, DType from, DType to) {
   const Type type = carried_type(to);
   if (to == DType::boolean) return x != 0;
@@ -33,7 +33,7 @@ Value divide(DType dtype, Value a, Value b, Accuracy accuracy) {
   return digits_of(dtype) <= 8 ? math::divide_bytes(a, b) : math::divide_integers(a, b);
 }
 
-/// As a u32. A negative count is then past every width too.
+/// Returns the count as a u32, so that a negative count is past every width too.
 Value shift_count(Value count) {
   if (count.type() == Type::s32) return bitcast(Type::u32, count);
   return convert(Type::u32, min(bitcast(Type::u64, count), 64));
@@ -104,13 +104,13 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
   }
 }
 
-/// Whether the carried result can lie outside the node's type.
+/// Returns true if the carried result can lie outside the node's type.
 bool may_not_fit(const Node& node) {
   return info_of(node.dtype).is_narrow() && has_trait(node.primitive, kMayOverflow);
 }
 
-/// Whether the driver's compiler may find that an integer node is a negation. It does so for
-/// `(1 - x) - 1` and `y - (x + y)` too, so the form of the node alone does not tell.
+/// Returns true if the driver's compiler may find that an integer node is a negation. It does so
+/// for `(1 - x) - 1` and `y - (x + y)` too, so the form of the node alone does not tell.
 bool may_negate(const Graph& graph, const Node& node) {
   switch (node.primitive) {
     case Primitive::neg:
@@ -125,11 +125,13 @@ bool may_negate(const Graph& graph, const Node& node) {
   }
 }
 
-/// The same s32, by a byte permutation that ptxas does not see through. From 12.6 to 13.0, and in
-/// their drivers, it loses an operand's negation when it fuses two minima or maxima on sm_90.
+/// Returns the same s32 through a byte permutation that ptxas does not see through. From 12.6 to
+/// 13.0, and in their drivers, ptxas loses an operand's negation when it fuses two minima or maxima
+/// on sm_90.
 Value opaque(Value x) { return bitcast(Type::s32, permute(bitcast(Type::u32, x), 0, 0x3210)); }
 
-/// The nodes that another one reads. For the rest, rounding and wrapping are left to the store.
+/// Returns, for each node, whether another one reads it. For the rest, rounding and wrapping are
+/// left to the store.
 std::vector<bool> read_nodes(const Graph& graph) {
   std::vector<bool> is_read(graph.nodes().size());
   for (const Node& node : graph.nodes()) {

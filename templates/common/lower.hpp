@@ -8,16 +8,17 @@
 
 namespace ocblas::templates {
 
-/// Emits a graph's nodes one at a time.
+/// This emits a graph's nodes as PTX, one at a time.
 class Lowering {
  public:
-  /// One element's values, by node.
+  /// This holds one element's values, indexed by node.
   using Known = std::vector<std::optional<ptxgen::Value>>;
 
-  /// `scalars` holds the carried values of the graph's scalars, and must outlive it.
+  /// `scalars` holds the carried values of the graph's scalars, and must outlive this object.
   Lowering(ptxgen::Builder& builder, const Graph& graph, std::span<const ptxgen::Value> scalars);
 
-  /// Unless it is known already, as arrays and reductions must be. Its operands must be known.
+  /// Emits the node unless it is known already, as arrays and reductions must be. Its operands must
+  /// be known.
   void add(NodeId id, Known& known) const;
 
  private:
@@ -27,13 +28,13 @@ class Lowering {
   std::vector<bool> is_read_;
 };
 
-/// Emits the graph for one element and gives the values to store. `arrays` and `scalars` hold the
-/// carried values of the graph's ports, in its order.
+/// Emits the graph for one element, and returns the values to store. `arrays` and `scalars` hold
+/// the carried values of the graph's ports, in its order.
 std::vector<ptxgen::Value> lower(ptxgen::Builder& builder, const Graph& graph,
                                  std::span<const ptxgen::Value> arrays,
                                  std::span<const ptxgen::Value> scalars);
 
-/// What one element costs the GPU and its compiler, in instructions, roughly.
+/// Estimates, in instructions, what one element costs the GPU and its compiler.
 int cost_of(const Graph& graph);
 
 }  // namespace ocblas::templates

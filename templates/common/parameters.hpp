@@ -64,7 +64,7 @@ struct ArgumentLayout {
   size_t size = 0;
   size_t first_scalar = 0;
   size_t first_address = 0;
-  /// So many strides follow each address.
+  /// This many strides follow each address.
   size_t strides = 0;
   /// Negating this count makes the kernel go through its arrays from their end.
   std::optional<size_t> signed_count{};

@@ -7,7 +7,7 @@
 namespace ocblas::templates {
 namespace {
 
-/// Those longer than 1, by rising stride. Gives their number.
+/// Lists the axes that are longer than 1 by rising stride, and returns their number.
 size_t sort_axes(const View& view, std::array<size_t, kMaxRank>& axes) {
   size_t count = 0;
   for (size_t axis = 0; axis < view.rank; ++axis) {
@@ -57,7 +57,7 @@ int64_t Space::count() const {
   return product;
 }
 
-// The lead has no element twice, so the count is no more than its reach.
+// The leading operand has no element twice, so the count is no more than its reach.
 bool Space::is_wide() const {
   return std::ranges::any_of(operands(), [&](const Operand& operand) {
     int64_t reach = 1;

@@ -1,6 +1,7 @@
-// The arrays are cut into a head, whole runs, and a tail. Each block takes one tile of runs, which
-// is faster than a grid-stride loop. Block 0 also does the head and the tail, an element a thread.
-// Where the spec allows it, a negative count makes the blocks take their tiles from the last.
+// This file emits the kernels for contiguous arrays, which it cuts into a head, whole vectors and a
+// tail. Each block takes one tile of vectors, which is faster than a grid-stride loop. Block 0 also
+// does the head and the tail, with one element for each thread. Where the spec allows it, a
+// negative count makes the blocks take their tiles in reverse order.
 
 #include "templates/common/elements.hpp"
 #include "templates/common/indexing.hpp"
@@ -29,7 +30,7 @@ class ContiguousKernel {
     Value head = builder_.integer(Type::u64, 0);
     Value vectors = n_ >> log2_of(length);
     if (spec_.variant == Variant::shifted) {
-      // A shifted load reaches into the runs beside its own, so the ends keep clear of those.
+      // A shifted load reaches into the vectors beside its own, so the ends keep clear of those.
       const Array& output = operands_.outputs[0];
       const Value first_store = output.start + length * bytes_of(output.dtype);
       const Value padding = (0 - first_store) & (kStoreAlignment - 1);
@@ -55,7 +56,7 @@ class ContiguousKernel {
     return select(operands_.count < 0, last_block - block, block);
   }
 
-  /// A thread whose later run is past the end repeats its first, which spares a branch.
+  /// A thread whose later vector is past the end repeats its first, which spares a branch.
   void whole_vectors(Value head, Value first_vector, Value vectors) const {
     Values starts;
     std::vector<std::vector<Values>> loaded;

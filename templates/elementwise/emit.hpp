@@ -8,7 +8,7 @@
 
 namespace ocblas::templates::elementwise {
 
-/// The one emitter of named operations and expressions. plan.hpp gives the kernel's arguments.
+/// Emits the kernel of a named operation or an expression. parameters.hpp lists its parameters.
 ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec);
 
 }  // namespace ocblas::templates::elementwise

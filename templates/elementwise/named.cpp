@@ -37,7 +37,7 @@ NamedSpec plan(const Operation& operation, DType dtype, DType result, Variant va
   const auto position = static_cast<uint16_t>(&operation - all_operations().data());
   const Unrolling& row = unrolling_of(position);
   const uint8_t wanted = dtype == DType::f32 ? row.f32 : dtype == DType::f64 ? row.f64 : row.narrow;
-  // A shifted run takes twice the registers, and more than four of them spill.
+  // A shifted vector takes twice the registers, and more than four of them spill.
   const uint8_t vectors = std::min<uint8_t>(wanted, variant == Variant::shifted ? 4 : 8);
   return {.operation = position,
           .sm = static_cast<uint16_t>(target.sm),

@@ -9,16 +9,19 @@
 #include "templates/common/vocabulary.hpp"
 #include "templates/elementwise/spec.hpp"
 
-/// The kernels of the named operations: a graph from the table, over contiguous arrays.
+/// These are the kernels of the named operations. Each applies a graph from the table of operations
+/// to contiguous arrays.
 namespace ocblas::templates::elementwise {
 
-/// A short key for the cache, which spares a warm call the graph.
+/// This is a short key for the cache, so that a warm call need not build the graph.
 struct NamedSpec {
-  uint16_t operation;  ///< its position in all_operations()
+  /// This is the operation's position in all_operations().
+  uint16_t operation;
   uint16_t sm;
   uint16_t block_threads;
   uint8_t vectors_per_thread;
-  DType dtype;  ///< of the inputs
+  /// This is the type of the inputs.
+  DType dtype;
   DType result;
   Variant variant;
 };
@@ -29,12 +32,12 @@ Variant variant_for(uint64_t addresses);
 NamedSpec plan(const Operation& operation, DType dtype, DType result, Variant variant,
                const ptxgen::Target& target);
 
-/// Every spec that `plan` can give for a target.
+/// Returns every spec that `plan` can return for a target.
 std::vector<NamedSpec> all_specs(const ptxgen::Target& target);
 
 Spec spec_of(const NamedSpec& named);
 
-/// The grid for n > 0 elements.
+/// Returns the size of the grid for n > 0 elements.
 int64_t blocks_for(const NamedSpec& named, int64_t n);
 
 std::string entry_name(const NamedSpec& named);

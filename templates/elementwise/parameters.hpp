@@ -5,6 +5,7 @@
 
 namespace ocblas::templates::elementwise {
 
+/// These are an elementwise kernel's parameters.
 template <class Side>
 struct Parameters {
   void walk(Side& side, const Spec& spec) {

@@ -19,12 +19,12 @@ using Operand = Space::Operand;
 namespace tuned = h100::elementwise;
 using tuned::kBlockThreads;
 
-/// As divide_up, without the time of a division.
-int64_t count_pieces(int64_t a, int64_t power_of_two) {
+/// Does what divide_up does, without the cost of a division.
+int64_t count_chunks(int64_t a, int64_t power_of_two) {
   return (a + power_of_two - 1) >> std::countr_zero(static_cast<uint64_t>(power_of_two));
 }
 
-/// 16 bytes of the widest array that is not one element over and over.
+/// Returns how many elements fill 16 bytes of the widest array that is not broadcast along axis 0.
 int full_vector_length(const Space& space) {
   int widest = 1;
   for (const Operand& operand : space.operands()) {
@@ -33,18 +33,19 @@ int full_vector_length(const Space& space) {
   return kVectorBytes >> log2_of(widest);
 }
 
-bool lies_across(const Operand& operand, size_t axis) {
+bool is_transposed(const Operand& operand, size_t axis) {
   return operand.strides[axis] != 0 &&
          std::abs(operand.strides[axis]) < std::abs(operand.strides[0]);
 }
 
-/// The fastest axis of the first array that is faster along another than along the first.
+/// Finds the first array that is faster along another axis than along axis 0, and returns its
+/// fastest axis.
 std::optional<size_t> second_tile_axis(const Space& space) {
   if (space.sizes[0] < kShortestTileSide) return std::nullopt;
   for (const Operand& operand : space.operands()) {
     std::optional<size_t> fastest;
     for (size_t axis = 1; axis < space.rank; ++axis) {
-      if (space.sizes[axis] < kShortestTileSide || !lies_across(operand, axis)) continue;
+      if (space.sizes[axis] < kShortestTileSide || !is_transposed(operand, axis)) continue;
       if (!fastest || std::abs(operand.strides[axis]) < std::abs(operand.strides[*fastest]))
         fastest = axis;
     }
@@ -53,7 +54,7 @@ std::optional<size_t> second_tile_axis(const Space& space) {
   return std::nullopt;
 }
 
-/// The other axes keep their order.
+/// Moves the axis to second place. The other axes keep their order.
 void make_second(Space& space, size_t axis) {
   const auto move = [&](std::array<int64_t, kMaxRank>& values) {
     std::rotate(values.begin() + 1, values.begin() + axis, values.begin() + axis + 1);
@@ -62,12 +63,12 @@ void make_second(Space& space, size_t axis) {
   for (size_t i = 0; i < space.operand_count; ++i) move(space.storage[i].strides);
 }
 
-/// How far the first element is from the start of an aligned run.
+/// Returns how far the first element is from the start of an aligned vector.
 uint64_t phase_of(const Operand& operand, int length) {
   return (operand.address >> log2_of(operand.bytes)) & static_cast<uint64_t>(length - 1);
 }
 
-/// How an array gives aligned runs along an axis, if it does.
+/// Returns how aligned vectors lie in the array along an axis, or nothing if it has none.
 std::optional<VectorLayout> layout_along(const Space& space, const Operand& operand, size_t axis,
                                          int length) {
   const int64_t stride = operand.strides[axis];
@@ -123,8 +124,8 @@ Plan::Plan(Space& space, const Work& work)
   const int length = full_vector_length(space);
   if (const std::optional<size_t> axis = second_tile_axis(space)) {
     make_second(space, *axis);
-    // Single narrow elements take more instructions than there is time for, so shorter runs come
-    // first.
+    // Single narrow elements take more instructions than there is time for, so shorter vectors are
+    // tried first.
     const int shortest = widest_element(space) < 4 ? 4 / widest_element(space) : length;
     for (int tried = length; !try_vectors(tried, true);) tried = tried > shortest ? tried / 2 : 1;
     size_tiled();
@@ -137,18 +138,18 @@ bool Plan::try_vectors(int length, bool tiled) {
   Spec spec = spec_;
   for (size_t i = 0; i < space_.operand_count; ++i) {
     const Operand& operand = space_.storage[i];
-    const bool across = tiled && lies_across(operand, 1);
+    const bool transposes = tiled && is_transposed(operand, 1);
     const std::optional<VectorLayout> layout =
-        layout_along(space_, operand, across ? 1 : 0, length);
-    if (!layout || (across && layout != VectorLayout::forward)) return false;
-    spec.layouts.set(i, across ? VectorLayout::strided : *layout);
+        layout_along(space_, operand, transposes ? 1 : 0, length);
+    if (!layout || (transposes && layout != VectorLayout::forward)) return false;
+    spec.layouts.set(i, transposes ? VectorLayout::strided : *layout);
   }
   spec.vector_length = static_cast<uint8_t>(length);
   spec_ = spec;
   return true;
 }
 
-// The outputs must reach a whole run together.
+// All outputs must reach a vector boundary at the same element.
 bool Plan::try_contiguous(size_t inputs, int length) {
   if (space_.rank > 1) return false;
   Spec spec = contiguous_spec(Variant::aligned, kVectorBytes / length, spec_.sm);
@@ -164,7 +165,7 @@ bool Plan::try_contiguous(size_t inputs, int length) {
     if (phase != 0) spec.variant = Variant::shifted;
   }
   spec_ = spec;
-  blocks_ = count_pieces(space_.sizes[0], spec.elements_per_block());
+  blocks_ = count_chunks(space_.sizes[0], spec.elements_per_block());
   return true;
 }
 
@@ -178,7 +179,7 @@ void Plan::size_strided(int cost) {
   }
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
   counts_[0] >>= log2_of(spec_.vector_length);
-  blocks_ = count_pieces(space_.count(), spec_.elements_per_block());
+  blocks_ = count_chunks(space_.count(), spec_.elements_per_block());
 }
 
 void Plan::size_tiled() {
@@ -195,16 +196,17 @@ void Plan::size_tiled() {
     return static_cast<int>(std::bit_width(
         static_cast<uint64_t>(std::max<int64_t>(space_.sizes[axis], shortest_side) - 1)));
   };
-  // Square, unless an axis is shorter than that. Lines that are not aligned waste a sector at each
-  // end, which costs most in a store, so those along the leading output are made longer.
+  // A tile is square, unless an axis is too short for that. Lines that are not aligned waste a
+  // sector at each end, which costs most in a store, so those along the leading output are made
+  // longer.
   const bool is_long = length == 1 && space_.sizes[1] > 64;
   const int wanted_bits =
       std::max((area_bits + 1) / 2 + (is_long ? 1 : 0), area_bits - bits_to_cover(1));
   side_bits_ = std::min({wanted_bits, bits_to_cover(0), area_bits - log2_of(shortest_side)});
 
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());
-  counts_[0] = count_pieces(counts_[0], int64_t{1} << side_bits_);
-  counts_[1] = count_pieces(counts_[1], int64_t{1} << (area_bits - side_bits_));
+  counts_[0] = count_chunks(counts_[0], int64_t{1} << side_bits_);
+  counts_[1] = count_chunks(counts_[1], int64_t{1} << (area_bits - side_bits_));
   blocks_ = 1;
   for (size_t axis = 0; axis < space_.rank; ++axis) blocks_ *= counts_[axis];
 }

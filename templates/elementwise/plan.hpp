@@ -7,28 +7,33 @@
 #include "templates/common/space.hpp"
 #include "templates/elementwise/spec.hpp"
 
+// This file chooses the variant, the grid and the arguments of an elementwise launch.
+
 namespace ocblas::templates::elementwise {
 
 /// An axis shorter than this is not worth a tile.
 inline constexpr int kShortestTileSide = 8;
 
-/// What a plan depends on, beside the arrays.
+/// This is what a plan depends on, besides the arrays.
 struct Work {
-  size_t inputs;  ///< the space's first operands; the rest are outputs, and the first of them leads
-  int cost;       ///< cost_of(graph)
+  /// This many of the space's operands are inputs. The rest are outputs, and the first output
+  /// leads.
+  size_t inputs;
+  /// This is cost_of(graph).
+  int cost;
   int sm;
 };
 
-/// How to launch a graph over a space.
+/// This says how to launch a graph over a space.
 class Plan {
  public:
-  /// It may reorder the space's axes, and refers to it.
+  /// The plan may reorder the space's axes, and keeps a reference to the space.
   Plan(Space& space, const Work& work);
 
   const Spec& spec() const { return spec_; }
   int64_t blocks() const { return blocks_; }
 
-  /// Leaves the scalars to the caller. It allocates only the first time for a graph.
+  /// Writes all arguments but the scalars. It allocates only the first time for a graph.
   void write(KernelArguments& arguments, std::span<const ptxgen::Type> scalar_types) const;
 
  private:
@@ -40,11 +45,13 @@ class Plan {
   const Space& space_;
   Spec spec_;
   int64_t blocks_ = 0;
-  int side_bits_ = 0;                     ///< of a tile, along the first axis
-  std::array<int64_t, kMaxRank> counts_;  ///< of runs or tiles along each axis
+  /// This is log2 of a tile's side along the first axis.
+  int side_bits_ = 0;
+  /// These are the numbers of vectors or tiles along each axis.
+  std::array<int64_t, kMaxRank> counts_;
 };
 
-/// For arrays that all have one contiguous shape, whose widest element has `element_bytes`.
+/// Returns the spec for contiguous arrays of one shape, whose widest element has `element_bytes`.
 Spec contiguous_spec(Variant variant, int element_bytes, int sm);
 
 }  // namespace ocblas::templates::elementwise

@@ -8,12 +8,16 @@
 
 namespace ocblas::templates::elementwise {
 
-/// How a kernel goes over its arrays.
+/// This says how an elementwise kernel goes over its arrays.
 enum class Variant : uint8_t {
-  aligned,  ///< contiguous, and every array starts on a whole run
-  shifted,  ///< contiguous, and each array may start at any element
-  strided,  ///< any axes, the first of them a whole number of runs
-  tiled,    ///< the same, but some arrays go through shared memory
+  /// The arrays are contiguous, and each starts on a vector boundary.
+  aligned,
+  /// The arrays are contiguous, and each may start at any element.
+  shifted,
+  /// The arrays have any axes, and the first axis is a whole number of vectors.
+  strided,
+  /// This is like `strided`, but some arrays are transposed through shared memory.
+  tiled,
 };
 
 inline constexpr std::array kContiguousVariants{Variant::aligned, Variant::shifted};
@@ -23,24 +27,27 @@ constexpr std::string_view name_of(Variant variant) {
   return kNames[static_cast<size_t>(variant)];
 }
 
-/// With a graph, all that decides a kernel's text. It holds no size, pointer or scalar, and no
-/// padding.
+/// With a graph, this decides a kernel's text. It holds no size, pointer or scalar, and no padding.
 struct Spec {
   uint16_t sm;
   uint16_t block_threads;
-  uint8_t vectors_per_thread;  ///< a run is one access to each array
+  /// A vector is one access to each array.
+  uint8_t vectors_per_thread;
   uint8_t vector_length;
   Variant variant;
   uint8_t rank = 1;
   uint8_t index_bits = 64;
-  bool may_loop = true;  ///< over a run's elements, where their code is too long to repeat
+  /// The kernel may loop over a vector's elements, if their code is too long to unroll.
+  bool may_loop = true;
   std::array<uint8_t, 6> unused{};
-  /// Along the first axis. An array that lies across has its own runs along the second, and runs of
-  /// one element lie `forward` or `across` whatever the stride.
+  /// These are the layouts along the first axis. A `strided` array is transposed, and has its
+  /// vectors along the second. Vectors of one element are `forward` or `strided`, whatever the
+  /// stride.
   VectorLayouts layouts{};
 
   bool is_contiguous() const { return variant == Variant::aligned || variant == Variant::shifted; }
-  /// Several runs a thread mean that arithmetic is the limit, and that no register can be spared.
+  /// Several vectors per thread mean that arithmetic is the limit, and that no register can be
+  /// spared.
   bool may_go_backward() const { return is_contiguous() && vectors_per_thread == 1; }
   int vectors_per_block() const { return block_threads * vectors_per_thread; }
   int elements_per_block() const { return vectors_per_block() * vector_length; }

@@ -1,5 +1,6 @@
-// Runs are counted in the order of the leading output's memory, and neighbouring threads take
-// neighbouring runs. The first stride is that from one run to the next.
+// This file emits the kernel for arrays with any strides. Vectors are counted in the order of the
+// leading output's memory, and neighbouring threads take neighbouring vectors. The first stride is
+// that from one vector to the next.
 
 #include "templates/common/elements.hpp"
 #include "templates/common/indexing.hpp"
@@ -23,7 +24,7 @@ void emit_strided(ptxgen::Builder& builder, const Graph& graph, const Spec& spec
     std::vector<Values> places;
     std::vector<Values> loaded(operands.inputs.size());
     for (int i = 0; i < spec.vectors_per_thread; ++i) {
-      // A thread whose later run is past the end repeats its first, which spares a branch.
+      // A thread whose later vector is past the end repeats its first, which spares a branch.
       const Value wanted = first + i * spec.block_threads;
       places.push_back(indices_of(i == 0 ? first : select(wanted < vectors, wanted, first),
                                   operands.axes, spec.rank));

@@ -1,7 +1,8 @@
-// A block takes a tile of the first two axes. Its threads have two sets of runs: along the first
-// axis, where they compute, and along the second, where the arrays that lie across are read and
-// written. Those change sides through shared memory, one array after another. The tile's area is
-// fixed and its sides come at launch, so one kernel serves square and narrow shapes.
+// This file emits the kernel for arrays of which some are transposed. A block takes a tile of the
+// first two axes. Its threads have two sets of vectors: along the first axis, where they compute,
+// and along the second, where the transposed arrays are read and written. Those arrays go through
+// shared memory, one after another. The tile's area is fixed and its sides come at launch, so one
+// kernel serves square and narrow shapes.
 
 #include "templates/common/elements.hpp"
 #include "templates/common/indexing.hpp"
@@ -15,16 +16,17 @@ namespace {
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// One of a thread's runs.
+/// This is the place of one of a thread's vectors.
 struct Slot {
   std::array<Value, 2> in_tile;
-  Values indices;  ///< moved back inside the arrays, so that a load needs no branch
+  /// The indices are moved back inside the arrays, so that a load needs no branch.
+  Values indices;
   Value is_inside;
 };
 using Slots = std::vector<Slot>;
 
-/// In shared memory the second axis is contiguous. Each run's worth of rows is followed by a gap of
-/// one run, so that threads with neighbouring runs along the first axis meet different banks.
+/// In shared memory the second axis is contiguous. Every `length` rows are followed by a gap of one
+/// vector, so that threads with neighbouring vectors along the first axis use different banks.
 struct Staging {
   int element_bytes;
   int length;
@@ -89,7 +91,7 @@ class TiledKernel {
   Slots slots(const Values& tile, size_t axis) const {
     const size_t other = 1 - axis;
     const Value thread = builder_.thread_index();
-    // A block's threads cover whole lines of the tile, so a thread's runs differ only in their
+    // A block's threads cover whole lines of the tile, so a thread's vectors differ only in their
     // line.
     const Value element = thread * spec_.vector_length;
     const Value first_line = element >> side_bits_[axis];
@@ -114,7 +116,7 @@ class TiledKernel {
     return result;
   }
 
-  /// Values, or the bare words of an array that lies across.
+  /// Returns the input's values, or its bare words if it is transposed.
   Values load(const Array& input) const {
     Values vectors;
     for (const Slot& slot : input.layout == VectorLayout::strided ? across_ : along_) {
@@ -134,7 +136,7 @@ class TiledKernel {
     }
   }
 
-  /// Of the element `step` places on along the first axis.
+  /// Returns the address of the element that is `step` places further along the first axis.
   Value shared_address(Staging staging, const Slot& slot, int step = 0) const {
     const auto [row, column] = slot.in_tile;
     const Value start = shared_ + ((row << side_bits_[1]) + column) * staging.element_bytes +

@@ -3,13 +3,13 @@
 #include "ptxgen/ir/kernel.hpp"
 #include "templates/common/parameters.hpp"
 
-/// Kernels of one thread, for rotations whose numbers are in device memory.
+/// These kernels have one thread, and construct rotations whose numbers are in device memory.
 namespace ocblas::templates::givens {
 
 enum class Routine : uint8_t { rotg, rotmg };
 
 struct Spec {
-  /// No other family's key starts so.
+  /// No other family's cache key starts with this value.
   uint64_t family = ~uint64_t{0};
   uint32_t sm;
   Routine routine;

@@ -3,12 +3,12 @@
 #include <array>
 #include <cmath>
 
-/// rotg and rotmg, without branches, so that one text serves the host's numbers and a kernel's
-/// values. `Machine` has the type `Real`, and `constant`, `select`, `both`, `either`, `abs`, `sqrt`
-/// and `repeat` for it.
+/// This file has rotg and rotmg without branches, so that one text serves the host's numbers and a
+/// kernel's values. `Machine` has the type `Real`, and `constant`, `select`, `both`, `either`,
+/// `abs`, `sqrt` and `repeat` for it.
 namespace ocblas::templates::givens {
 
-/// From {a, b} to {r, z, c, s}. `smallest` is the type's least normal number.
+/// Returns {r, z, c, s}. `smallest` is the type's least normal number.
 template <class Machine, class Real = typename Machine::Real>
 std::array<Real, 4> rotg(const Machine& m, Real a, Real b, double smallest) {
   const Real zero = m.constant(0);
@@ -31,8 +31,8 @@ std::array<Real, 4> rotg(const Machine& m, Real a, Real b, double smallest) {
   return {pick(a, b, r), pick(zero, one, z), pick(one, zero, c), pick(zero, one, s)};
 }
 
-/// A row of the modified rotation: its weight, the first component that it gives, its two entries,
-/// and 1 once it has been rescaled.
+/// A row of the modified rotation holds its weight, the first component that it gives, its two
+/// entries, and a flag that is 1 once it has been rescaled.
 template <class Real>
 using Row = std::array<Real, 5>;
 
@@ -60,7 +60,8 @@ struct Modified {
   Real d1;
   Real d2;
   Real x1;
-  std::array<Real, 5> param;  ///< flag, h11, h21, h12, h22, with the implied ones too
+  /// This holds the flag, h11, h21, h12 and h22, including the entries that the flag implies.
+  std::array<Real, 5> param;
 };
 
 template <class Machine, class Real = typename Machine::Real>
@@ -96,7 +97,7 @@ Modified<Real> rotmg(const Machine& m, Real d1, Real d2, Real x1, Real y1) {
            pick(zero, zero, top[3]), pick(zero, one, bottom[3])}};
 }
 
-/// Whether rotmg writes `param[position]`, which it does unless the flag implies it.
+/// Returns true if rotmg writes `param[position]`, which it does unless the flag implies it.
 template <class Machine, class Real>
 auto is_written(const Machine& m, Real flag, size_t position) {
   const bool is_diagonal = position == 1 || position == 4;

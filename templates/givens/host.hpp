@@ -4,7 +4,8 @@
 
 namespace ocblas::templates::givens {
 
-/// For formulas.hpp, in the default floating-point environment.
+/// This is the `Machine` that runs formulas.hpp on the host, in the default floating-point
+/// environment.
 template <class Number>
 struct Host {
   using Real = Number;

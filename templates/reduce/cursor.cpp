@@ -29,7 +29,7 @@ Cursor::Cursor(const Graph& graph, const Spec& spec, const Declared& parameters,
   for (const Array& array : arrays) rows_.push_back(row_of(array, indices, later));
 
   if (spec.is_ragged) {
-    // An array whose runs take several accesses agrees with the others only within one of those.
+    // An array whose vectors take several accesses agrees with the others only within one access.
     const Array& lead = std::ranges::find_if(rows_, [&](const Row& row) {
                           return row.array.layout == VectorLayout::forward &&
                                  row.width(spec.vector_length) == spec.vector_length;

@@ -6,22 +6,26 @@
 #include "templates/common/vocabulary.hpp"
 #include "templates/reduce/parameters.hpp"
 
+// This file addresses, loads and stores the elements of a thread group's rows.
+
 namespace ocblas::templates::reduce {
 
-/// A run of a slot's elements. One that is not there stands at the row's start, so it can be
-/// loaded.
+/// This locates a vector of a slot's elements. An invalid one stands at the row's start, so that it
+/// can still be loaded.
 struct Place {
-  Values indices;  ///< on the reduced axes
+  /// These are the indices on the reduced axes.
+  Values indices;
   int length;
   ptxgen::Value is_valid;
-  int further =
-      0;  ///< elements past the indices, which go into the instruction and spare registers
+  /// The vector is this many elements past the indices. The offset goes into the instruction, which
+  /// spares registers.
+  int further = 0;
 };
 
-/// A kernel's arrays as one slot sees them.
+/// This is a kernel's arrays as one slot sees them.
 class Cursor {
  public:
-  /// It refers to the parameters, and emits the graph's load predicates.
+  /// Emits the graph's load predicates, and keeps a reference to the parameters.
   Cursor(const Graph& graph, const Spec& spec, const Declared& parameters, ptxgen::Value slot);
 
   /// A slot past the end stands on the last rows, and must store nothing.
@@ -29,13 +33,13 @@ class Cursor {
   ptxgen::Value row_length() const { return parameters_.length; }
   ptxgen::Value row_vectors() const { return vectors_; }
 
-  /// If all inputs of a row's elements have one gate and no element is stored, this gives it, and
-  /// leaves it to the caller to test before it loads them.
+  /// If all per-element inputs have one load predicate and no element is stored, this returns the
+  /// predicate. The caller must then test it before it loads them.
   Predicate take_predicate(const Graph& graph);
 
-  /// The run `first + later`. `is_sure` says that it is known to be there.
+  /// Locates the vector `first + later`. `is_sure` says that it is known to be inside the row.
   Place vector(ptxgen::Value first, int later, bool is_sure) const;
-  /// Of a ragged row: one of the elements before its first run or after its last.
+  /// Locates one of the elements before a ragged row's first vector or after its last.
   Place edge(ptxgen::Value number) const;
 
   // `array` counts the inputs and then the outputs. Without a place, there is a value for each row.
@@ -46,14 +50,16 @@ class Cursor {
   Values positions(const Place& place) const;
 
  private:
-  /// An array's part for this slot, whose strides are those of the reduced axes.
+  /// This is the slot's view of an array. Its strides are those of the reduced axes.
   struct Row {
     Array array;
-    ptxgen::Value step;         ///< from one element of a run to the next
-    ptxgen::Value later_start;  ///< that of the slot to prefetch for
+    /// This is the stride from one element of a vector to the next.
+    ptxgen::Value step;
+    /// This is the start of the slot to prefetch for.
+    ptxgen::Value later_start;
 
     ptxgen::Value start_of(const Place* place) const;
-    /// The elements in one access.
+    /// Returns the number of elements in one access.
     int width(int length) const;
     ptxgen::Value element(ptxgen::Value start, int i) const;
   };

@@ -1,4 +1,4 @@
-// Per-row inputs are loaded first and per-row outputs stored last, and a thread loads a run of
+// Per-row inputs are loaded first and per-row outputs stored last, and a thread loads a vector of
 // every input before it stores one, so an output may be one of the inputs.
 
 #include "templates/reduce/emit.hpp"
@@ -18,13 +18,13 @@ using ptxgen::Type;
 using ptxgen::Value;
 using Known = Lowering::Known;
 
-/// A place, and what is known of each element there.
+/// This is a place, with the values that are known of each element there.
 struct Visit {
   Place place;
   std::vector<Known> elements{};
 };
 
-/// Which rows a block has, and which part of them.
+/// This says which rows a block has, and which split of them.
 struct Assignment {
   Assignment(ptxgen::Builder& builder, const Spec& spec, const Declared& parameters)
       : tile(builder.block_index() >> log2_of(spec.cluster_blocks)),
@@ -169,7 +169,7 @@ class KernelBody {
     return {&reducer, reducer.of(chunks)};
   }
 
-  /// Gives a share for each reducer and, within it, for each row.
+  /// Returns a partial result for each reducer and, within it, for each row.
   Partials visit(const Pass& pass, std::span<Visit> visits) const {
     for (Visit& visit : visits) {
       inherit(visit);
@@ -188,13 +188,14 @@ class KernelBody {
     return partials;
   }
 
-  /// Loading a norm's weights for many runs at once would leave no registers for the row.
+  /// Stores a few vectors at a time, because loading a norm's weights for many at once would leave
+  /// no registers for the row.
   void store_held(const Pass& pass, std::span<Visit> visits) const {
     const auto outputs =
         static_cast<size_t>(std::ranges::count(graph_.outputs(), false, &Port::per_row));
     const bool is_tight = spec_.resident_blocks == 2 && spec_.vector_length > 4;
     const size_t step = is_tight ? 1 : visits.size() * outputs <= 4 ? visits.size() : 2;
-    // A ragged row is bound by instructions, and few warps have a part in its last runs or its
+    // A ragged row is bound by instructions, and few warps take part in its last vectors or its
     // edge.
     const size_t sure = spec_.is_ragged ? spec_.sure_vectors : visits.size();
     for (size_t i = 0; i < sure; i += step)
@@ -249,7 +250,8 @@ class KernelBody {
   Declared parameters_;
   Assignment own_;
   Cursor cursor_;
-  Predicate loop_predicate_;  ///< one test before a loop is faster than one for each load
+  /// One test before a loop is faster than one for each load.
+  Predicate loop_predicate_;
   Lowering lowering_;
   std::vector<Known> rows_;
 };

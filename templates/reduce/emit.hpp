@@ -8,7 +8,7 @@
 
 namespace ocblas::templates::reduce {
 
-/// The one emitter of graphs with reductions. plan.hpp gives the kernel's arguments.
+/// Emits the kernel of a graph with reductions. parameters.hpp lists its parameters.
 ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec);
 
 }  // namespace ocblas::templates::reduce

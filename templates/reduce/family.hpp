@@ -7,7 +7,7 @@ namespace ocblas::templates::reduce {
 /// This family computes graphs with reductions, all along the same axes.
 const Family& family();
 
-/// Plans one of its ops over other sizes and axes than those of its domain.
+/// Plans one of the family's ops over other sizes and axes than those of its domain.
 KernelLaunch& plan_over(const View& space, AxisSet axes, const FusedOp& op,
                         const OperandViews& operands, Planner& planner);
 

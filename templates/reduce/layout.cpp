@@ -10,7 +10,7 @@
 namespace ocblas::templates::reduce {
 namespace {
 
-/// A broadcast axis is the last to go along.
+/// A broadcast axis counts as the slowest.
 int64_t distance_of(int64_t stride) {
   return stride == 0 ? std::numeric_limits<int64_t>::max() : stride;
 }
@@ -98,7 +98,8 @@ bool Layout::is_wide() const {
   return std::max(kept_.count(), reduced_.count()) > kMost;
 }
 
-// A run must start where the lead's does if rows are ragged, and else on a boundary.
+// If rows are ragged, a vector must start where the leading array's does, and otherwise on a vector
+// boundary.
 VectorLayout Layout::layout_of(size_t array, const Spec& spec) const {
   const Space& first = spec.is_across ? kept_ : reduced_;
   const int64_t stride = first.storage[array].strides[0];
@@ -141,7 +142,7 @@ void Layout::choose_vectors(Spec& spec) const {
         layout_of(views_.lead, spec) == VectorLayout::forward)
       break;
     spec.is_ragged = may_be_ragged;
-    // Few lengths make few kernels: a word, and then an element.
+    // Few lengths make few kernels, so only a word and then an element are tried.
     const int word = std::max(4 / lead.bytes, 1);
     if (!may_be_ragged)
       spec.vector_length = static_cast<uint8_t>(spec.vector_length > word ? word : 1);

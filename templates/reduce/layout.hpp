@@ -4,32 +4,35 @@
 #include "templates/reduce/profile.hpp"
 #include "templates/reduce/spec.hpp"
 
+// This file orders a reduction's axes, and chooses the vectors that its arrays allow.
+
 namespace ocblas::templates::reduce {
 
-/// What a launch reduces.
+/// This is what a launch reduces.
 struct Problem {
-  const View& space;  ///< only its sizes count, and none of them is 0
-  uint8_t axes;       ///< a bit for each that is reduced
-  /// The inputs and then the outputs, with room for one more in a Space.
+  /// Only the sizes of this view count, and none of them is 0.
+  const View& space;
+  /// This has a bit for each axis that is reduced.
+  uint8_t axes;
+  /// These are the inputs and then the outputs. They must leave room for one more in a Space.
   std::span<const View* const> views;
 };
 
-/// How the arrays lie: the kept and the reduced axes in the order of the largest array's memory,
-/// and the runs that they allow.
+/// This holds the kept and the reduced axes, each in the order of the largest array's memory.
 class Layout {
  public:
-  /// Sets what the spec says of these.
+  /// Sets the spec's ranks, index width and vectors.
   Layout(const Problem& problem, const Profile& profile, Spec& spec);
 
   const Space& kept() const { return kept_; }
   const Space& reduced() const { return reduced_; }
-  /// Of the element that has index 0 on all of their axes.
+  /// Returns the address of the element that has index 0 on all kept and reduced axes.
   uint64_t address(size_t array) const;
-  /// A bit for each input that has other elements for each row, and along it.
+  /// Returns a bit for each input that varies both from row to row and along a row.
   uint64_t streamed_inputs() const;
 
  private:
-  /// The problem's views, and the positions if they are needed.
+  /// These are the problem's views, followed by the positions if they are needed.
   struct Views {
     Views(const Problem& problem, const Profile& profile);
 

@@ -5,8 +5,8 @@
 
 namespace ocblas::templates::reduce {
 
-/// Each array has its kept strides and then its reduced ones. If the graph needs positions, they
-/// come last, as the addresses of an array of bytes.
+/// These are a reduction kernel's parameters. Each array has its kept strides and then its reduced
+/// ones. If the graph needs positions, they come last, as the addresses of an array of bytes.
 template <class Side>
 struct Parameters {
   using Word = typename Side::Word;
@@ -37,13 +37,13 @@ struct Parameters {
   Word split_vectors;
   typename Side::Divisor tile_divisor;
 
-  /// So many slots have rows.
+  /// This many slots have rows.
   Word slots;
-  /// A row has so many elements.
+  /// A row has this many elements.
   Word length;
   std::array<typename Side::Divisor, kMaxRank - 1> kept;
   std::array<typename Side::Divisor, kMaxRank - 1> reduced;
-  /// A block prefetches for the slot that is so many after its own.
+  /// A block prefetches for the slot that is this many after its own.
   Word slots_ahead;
 };
 

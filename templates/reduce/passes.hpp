@@ -6,24 +6,27 @@
 
 namespace ocblas::templates::reduce {
 
-/// One time over a row's elements, and what then follows for the row. Nodes are in the graph's
-/// order.
+/// A pass goes once over a row's elements, and then computes what follows for the row. Its nodes
+/// are in the graph's order.
 struct Pass {
-  std::vector<NodeId> element_nodes;  ///< all that it needs, whether or not an earlier one had them
+  /// These are all the nodes that the pass needs, whether or not an earlier pass computed them.
+  std::vector<NodeId> element_nodes;
   std::vector<Reducer> reducers;
-  std::vector<NodeId>
-      row_nodes;  ///< its reductions, and what can be worked out once they are known
+  /// These are its reductions, and what can be computed once they are known.
+  std::vector<NodeId> row_nodes;
 };
 
-/// The order of a graph's work. Outputs that are not per row are stored in the last sweep, so that
-/// no sweep reads what another has changed.
+/// This orders a graph's work into passes. Outputs that are not per row are stored in the last
+/// pass, so that no pass reads what another has changed.
 struct Passes {
   explicit Passes(const Graph& graph);
 
-  std::vector<NodeId> first_row_nodes;  ///< those that need no reduction
+  /// These per-row nodes need no reduction.
+  std::vector<NodeId> first_row_nodes;
   std::vector<Pass> all;
   bool needs_positions = false;
-  int held_words = 0;  ///< the most registers that an element takes from one sweep to the next
+  /// An element holds at most this many registers from one pass to the next.
+  int held_words = 0;
 };
 
 }  // namespace ocblas::templates::reduce

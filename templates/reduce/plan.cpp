@@ -54,7 +54,7 @@ bool Plan::prefers_separate_passes() const {
          2 * blocks() < hardware_.multiprocessors;
 }
 
-/// That a thread takes at a time, as registers and the time to compile allow.
+/// Returns how many vectors a thread may take at a time, as registers and compile time allow.
 int Plan::most_vectors() const {
   const int elements = std::min(2 * kHeldWords / std::max(profile_.held_words, 1),
                                 kMostInstructions / std::max(profile_.cost, 1));
@@ -63,11 +63,12 @@ int Plan::most_vectors() const {
       16);
 }
 
-/// Each element before and after a ragged row's runs has a thread.
+/// Each element before and after a ragged row's vectors needs a thread.
 int Plan::fewest_members() const { return spec_.is_ragged ? 2 * spec_.vector_length : 1; }
 
 bool Plan::fits_shared_memory() const {
-  constexpr int64_t kBytes = 22 << 10;  // a split kernel takes it twice
+  // A split kernel takes this much twice.
+  constexpr int64_t kBytes = 22 << 10;
   const int64_t warps = spec_.whole_group() / spec_.lanes();
   return warps == 1 || warps * spec_.slots() * row_partial_bytes() <= kBytes;
 }
@@ -117,7 +118,7 @@ bool Plan::try_held_along() {
   const int64_t needed = divide_up(vectors_, spec_.whole_group());
   if (needed > most_vectors()) return false;
 
-  // Few counts make few kernels, but a spare run takes registers from a wide row.
+  // Few counts make few kernels, but a spare vector takes registers from a wide row.
   const bool is_fine = is_reused && members >= kBlockThreads && needed * spec_.vector_length > 16;
   const int64_t step = std::max<int64_t>(power_of_two_from(needed) / (is_fine ? 4 : 2), 1);
   spec_.vectors_per_thread = static_cast<uint8_t>(divide_up(needed, step) * step);
@@ -126,7 +127,8 @@ bool Plan::try_held_along() {
   return true;
 }
 
-// A wide block waits for its row, then for its team, and memory idles unless something else asks.
+// A wide block waits for its row and then for its thread group, and memory idles unless a second
+// block or a prefetch uses it.
 void Plan::overlap_rows() {
   if (spec_.vectors_per_thread * spec_.vector_length * profile_.held_words <= kHeldWords)
     spec_.resident_blocks = 2;
@@ -174,7 +176,8 @@ void Plan::plan_across() {
     const int64_t to_fill = divide_up(int64_t{hardware_.multiprocessors} * kEnoughThreads, slots_);
     members = std::min(members, power_of_two_from(std::max(to_fill, vectors_ / 64)));
   }
-  if (std::countr_zero(static_cast<uint64_t>(members)) % 2 == 1) members *= 2;  // for fewer kernels
+  // Only powers of four are used, so that there are fewer kernels.
+  if (std::countr_zero(static_cast<uint64_t>(members)) % 2 == 1) members *= 2;
   set_group(std::min(members, kBlockThreads / std::min<int64_t>(line, line <= 16 ? 8 : 16)),
             kBlockThreads);
   choose_form_across(vectors);

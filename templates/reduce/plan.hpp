@@ -6,10 +6,12 @@
 
 namespace ocblas::templates::reduce {
 
-/// What a split launch may ask for.
+// This file chooses the form, the grid and the arguments of a reduction's launch.
+
+/// A split launch may ask for this much scratch.
 inline constexpr size_t kMaxPartialBytes = size_t{2} << 20;
 
-/// How to launch a graph with reductions. It refers to its arguments.
+/// This says how to launch a graph with reductions. It keeps references to its arguments.
 class Plan {
  public:
   Plan(const Problem& problem, const Profile& profile, Hardware hardware);
@@ -18,10 +20,10 @@ class Plan {
   int64_t blocks() const { return tiles() * splits_ * spec_.cluster_blocks; }
   int64_t count() const { return layout_.kept().count() * layout_.reduced().count(); }
   size_t partial_bytes() const;
-  /// Whether the rows are so few and so wide that a launch for each sweep is faster.
+  /// Returns true if the rows are so few and so wide that a launch for each pass is faster.
   bool prefers_separate_passes() const;
 
-  /// Leaves the scalars to the caller. It allocates only the first time for a graph.
+  /// Writes all arguments but the scalars. It allocates only the first time for a graph.
   void write(KernelArguments& arguments, std::span<const ptxgen::Type> scalar_types) const;
 
  private:
@@ -44,10 +46,12 @@ class Plan {
   Spec spec_;
   Layout layout_;
   int64_t slots_;
-  int64_t vectors_;  ///< in a row, at the most
+  /// A row has at most this many vectors.
+  int64_t vectors_;
   int64_t splits_ = 1;
   int64_t split_vectors_ = 0;
-  int64_t ahead_ = 0;  ///< in slots
+  /// This is the prefetch distance, in slots.
+  int64_t ahead_ = 0;
 };
 
 }  // namespace ocblas::templates::reduce

@@ -4,7 +4,7 @@
 
 namespace ocblas::templates::reduce {
 
-/// What a plan needs to know of a graph.
+/// This is what a plan needs to know of a graph with reductions.
 struct Profile {
   /// `its_cost` is cost_of(graph).
   Profile(const Graph& graph, int its_cost);
@@ -12,11 +12,13 @@ struct Profile {
   bool is_per_row(size_t array) const { return (per_row >> array & 1) != 0; }
 
   size_t inputs;
-  uint64_t per_row = 0;  ///< a bit for each input, and then for each output
+  /// This has a bit for each input, and then for each output.
+  uint64_t per_row = 0;
   int cost;
   int passes;
   int held_words;
-  int partial_bytes = 0;  ///< of one row's states in all sweeps, at the most
+  /// One row's states take at most this many bytes over all passes.
+  int partial_bytes = 0;
   bool needs_positions;
 };
 

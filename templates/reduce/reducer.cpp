@@ -28,16 +28,16 @@ Kind kind_of(Primitive primitive) {
   }
 }
 
-/// Over the pieces that are there: `term(chunk, i)` for each element, joined by `combine`.
+/// Combines `term(chunk, i)` over the elements of the valid chunks.
 template <class Term, class Combine>
 Value fold(std::span<const Chunk> chunks, Value neutral, const Term& term, const Combine& combine) {
-  Values parts;
+  Values partials;
   for (const Chunk& chunk : chunks) {
     Values terms;
     for (size_t i = 0; i < chunk.values.size(); ++i) terms.push_back(term(chunk, i));
-    parts.push_back(select(chunk.is_valid, pairwise(terms, combine), neutral));
+    partials.push_back(select(chunk.is_valid, pairwise(terms, combine), neutral));
   }
-  return pairwise(parts, combine);
+  return pairwise(partials, combine);
 }
 
 Value add(Value a, Value b) { return a + b; }
@@ -58,7 +58,7 @@ Value position_if_best(Value value, Value position, Value best) {
   return select(is_best, position, no_position(value.builder(), position.type()));
 }
 
-/// Within about an ULP, and 1 for a count of 0.
+/// Returns 1 / count to within about an ULP, or 1 for a count of 0.
 Value inverse_of_count(Value count) {
   const Value divisor = max(count, 1);
   Value inverse = rcp_approx(divisor);
@@ -67,20 +67,20 @@ Value inverse_of_count(Value count) {
   return inverse;
 }
 
-/// Over the pieces that are there. `term(x, rest)` adds an element's share to the rest, so that
-/// each takes one fma.
+/// Sums over the valid chunks. `term(x, rest)` adds an element's term to the rest, so that each
+/// element takes one fma.
 template <class Term>
 Value fused_sum(std::span<const Chunk> chunks, Value zero, const Term& term) {
-  Values parts;
+  Values partials;
   for (const Chunk& chunk : chunks) {
     Values pairs;
     for (size_t i = 0; i < chunk.values.size(); i += 2) {
       const Value first = term(chunk.values[i], zero);
       pairs.push_back(i + 1 < chunk.values.size() ? term(chunk.values[i + 1], first) : first);
     }
-    parts.push_back(select(chunk.is_valid, pairwise(pairs, add), zero));
+    partials.push_back(select(chunk.is_valid, pairwise(pairs, add), zero));
   }
-  return pairwise(parts, add);
+  return pairwise(partials, add);
 }
 
 Values sum_and_ones_of(std::span<const Chunk> chunks, Value zero) {
@@ -93,12 +93,13 @@ Values sum_and_ones_of(std::span<const Chunk> chunks, Value zero) {
   return {fold(chunks, zero, other, add), fold(chunks, zero, one, add)};
 }
 
-/// Takes an element to its scale, and adds something to it if that is given.
+/// This multiplies an element by its scale, and can add something in the same instruction.
 struct Scale {
   Value of(Value x) const { return factor ? x * *factor : x; }
   Value plus(Value x, Value rest) const { return factor ? fma(x, *factor, rest) : x + rest; }
 
-  std::optional<Value> factor;  ///< none for 1
+  /// This is empty for a factor of 1.
+  std::optional<Value> factor;
 };
 
 Values squares_of(std::span<const Chunk> chunks, Value zero, Scale scale) {
@@ -158,7 +159,8 @@ Values in_range(Kind kind, std::span<const Chunk> chunks, Value zero) {
   return zero.builder().replace_if(is_valid & ~((size > 0x1p-60) & (size < 0x1p80)), usual, scaled);
 }
 
-/// Chan's formula, for states of one scale. The fourth value is what joins `a`'s sum of squares.
+/// Merges states of one scale by Chan's formula. The fourth value of the result is still to be
+/// added to `a`'s sum of squares.
 Values merge_moments(const Values& a, const Values& b) {
   const Value count = a[0] + b[0];
   const Value weight = b[0] * inverse_of_count(count);
@@ -167,7 +169,7 @@ Values merge_moments(const Values& a, const Values& b) {
   return {count, high, fma(step, weight, a[2]), fma(step * (a[0] * weight), step, b[3]), a[4]};
 }
 
-/// Kahan's method. An infinite total has no error to carry.
+/// Adds by Kahan's method. An infinite total has no error to carry.
 Value add_with_carry(Value total, Value more, Value& carry) {
   const Value corrected = more - carry;
   const Value sum = total + corrected;

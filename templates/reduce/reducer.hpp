@@ -8,11 +8,13 @@
 
 namespace ocblas::templates::reduce {
 
-/// Some elements of one row, in one thread.
+/// A chunk is some elements of one row, held by one thread.
 struct Chunk {
   Values values;
-  Values positions;        ///< in row-major order; only for a reducer that needs them
-  ptxgen::Value is_valid;  ///< if not, the values mean nothing
+  /// The positions are in row-major order, and are given only to a reducer that needs them.
+  Values positions;
+  /// If this is false, the values mean nothing.
+  ptxgen::Value is_valid;
 };
 
 /// Merges neighbours, level by level, so that rounding error grows with the logarithm of the count.
@@ -25,7 +27,8 @@ Item pairwise(std::vector<Item> items, const Merge& merge) {
   return items.front();
 }
 
-/// A power of two of a warp's lanes, `distance` apart. The whole warp must take part.
+/// These are `count` lanes of a warp, `distance` apart, where `count` is a power of two. The whole
+/// warp must take part.
 struct Lanes {
   /// `merge` must give the same bits with its operands exchanged.
   template <class Merge>
@@ -48,23 +51,28 @@ struct Lanes {
   int distance;
 };
 
-/// The arithmetic of one reduction. A state is a few values that stand for some of a row's
-/// elements.
+/// This emits the arithmetic of one reduction. A state is a few values that stand for some of a
+/// row's elements.
 class Reducer {
  public:
   enum class Kind : uint8_t {
     sum,
-    sum_less_one,  ///< the sum of the terms that are not 1, and the count of those that are
+    /// The state is the sum of the terms that are not 1, and the count of those that are.
+    sum_less_one,
     largest,
     smallest,
-    first_largest,  ///< the value and its position
+    /// For this and the next, the state is the value and its position.
+    first_largest,
     first_smallest,
-    // These two are of the row times a scale, and end in its exponent; see scaling.hpp.
-    squares,  ///< their sum
-    moments,  ///< the count, the mean in two parts, and the sum of squares about it
+    // The last two reduce the row times a scale, and their states end in its exponent. scaling.hpp
+    // explains that.
+    /// The state is the sum of squares.
+    squares,
+    /// The state is the count, the mean in two parts, and the sum of squares about it.
+    moments,
   };
 
-  /// Of a reduction node. Nodes that give equal reducers share one state.
+  /// The node is a reduction. Nodes that give equal reducers share one state.
   Reducer(const Graph& graph, const Node& node);
   bool operator==(const Reducer&) const = default;
 
@@ -80,18 +88,18 @@ class Reducer {
   /// Gives every lane the same bits.
   Values merge(const Values& state, const Lanes& lanes) const;
 
-  /// For a loop: a merge that keeps its rounding error in `carry`, so that it does not grow.
+  /// Merges inside a loop, and keeps the rounding error in `carry` so that it does not grow.
   Values accumulate(const Values& total, const Values& more, ptxgen::Value& carry) const;
 
-  /// The node's value, from the state of a whole row of `count` elements.
+  /// Returns the node's value, given the state of a whole row of `count` elements.
   static ptxgen::Value result(const Node& node, const Values& state, ptxgen::Value count);
 
  private:
   bool seeks_largest() const { return kind_ == Kind::largest || kind_ == Kind::first_largest; }
   bool is_scaled() const { return kind_ >= Kind::squares; }
-  /// The values of the operand's type that a state starts with.
+  /// Returns how many values of the operand's type a state starts with.
   size_t width() const { return kind_ == Kind::moments ? 4 : kind_ == Kind::sum_less_one ? 2 : 1; }
-  /// The same state for an exponent that is no smaller.
+  /// Returns the same state at the scale of an exponent that is no smaller.
   Values rescaled(Values state, ptxgen::Value exponent) const;
   ptxgen::Value neutral(ptxgen::Builder& builder) const;
   ptxgen::Value combine(ptxgen::Value a, ptxgen::Value b) const;

@@ -8,10 +8,11 @@ namespace {
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// Well above 1, so that an element whose norm is a normal number is normal when it is scaled.
+/// This is well above 1, so that an element whose norm is a normal number is normal when it is
+/// scaled.
 constexpr int kScaledExponent = 20;
 
-/// One step of the exponent field.
+/// Returns one step of the exponent field.
 int64_t binade(Type real) { return real == Type::f32 ? 1 << 23 : 1 << 20; }
 
 int64_t exponent_of_one(Type real) { return (real == Type::f32 ? 127 : 1023) * binade(real); }
@@ -30,7 +31,7 @@ Value unscaled_exponent(ptxgen::Builder& builder, Type real) {
   return builder.integer(Type::s32, exponent_of_one(real) + kScaledExponent * binade(real));
 }
 
-// A piece that is not there holds elements of the same row, so it may count too.
+// An invalid chunk holds elements of the same row, so it may count too.
 Value exponent_of(std::span<const Chunk> chunks) {
   const Type real = chunks[0].values[0].type();
   const int64_t field = INT32_MAX & -binade(real);

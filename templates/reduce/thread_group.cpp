@@ -16,7 +16,7 @@ Values values_of(const Partials& partials) {
   return values;
 }
 
-/// `model` with the first of `values` in its states.
+/// Returns `model` with its states replaced by the first of `values`.
 Partials with_values(Partials model, const Values& values) {
   auto next = values.begin();
   for (Partial& partial : model) {
@@ -30,7 +30,7 @@ Partials merged(Partials a, const Partials& b) {
   return a;
 }
 
-/// Shares in shared or global memory, as words.
+/// This packs partial results into words, for shared or global memory.
 class PackedPartials {
  public:
   explicit PackedPartials(const Partials& partials) : model_(partials) {
@@ -55,7 +55,7 @@ class PackedPartials {
       address.builder().send_to_peer(peer, address + 4 * i, {&words_[i], width()}, mbarrier);
   }
 
-  /// Another thread's.
+  /// Loads another thread's partial results.
   Partials load(Value address) const {
     Values words;
     while (words.size() < words_.size()) {
@@ -123,7 +123,7 @@ Partials accumulate_in_loop(const Partials& initial, Value first, int step, Valu
   return with_values(initial, last);
 }
 
-// Neighbouring threads take neighbouring runs.
+// Neighbouring threads take neighbouring vectors.
 ThreadGroup::ThreadGroup(ptxgen::Builder& builder, const Spec& spec, size_t merges)
     : builder_(builder),
       spec_(spec),
@@ -147,8 +147,8 @@ void ThreadGroup::merge_lanes(Partials& partials, int lanes) const {
         partial.state, Lanes{thread_, lanes, spec_.is_across ? spec_.slots() : 1});
 }
 
-// Each warp leaves its share in shared memory, in every block of a cluster, and each then merges
-// them all, which takes one barrier.
+// Each warp leaves its partial result in shared memory, in every block of a cluster. Each warp then
+// merges them all, so one barrier is enough.
 Partials ThreadGroup::merge(Partials partials) {
   const int lanes = spec_.lanes();
   const int warps = spec_.whole_group() / lanes;

@@ -14,7 +14,7 @@ using ptxgen::Builder;
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// So many loads are in flight at once, since the steps wait for memory and for little else.
+/// This many loads are in flight at once, since the steps wait for memory and for little else.
 constexpr int kBatch = 16;
 
 constexpr std::array kNames{"axpy", "swap", "rot", "rotm"};
@@ -24,7 +24,7 @@ struct Elements {
   Value y;
 };
 
-/// One step of a routine. It rounds as the routine's expression does for other increments.
+/// This is one step of a routine. It rounds as the routine's expression does for other increments.
 struct Update {
   std::function<Elements(Value x, Value y)> step;
   Predicate has_effect{};
@@ -41,7 +41,7 @@ class Emitter {
     wait_for_inputs(builder_);
     const Update update = make_update();
     const auto body = [&] {
-      spec_.fixed == Fixed::x || spec_.fixed == Fixed::y ? walk(update) : repeat(update);
+      spec_.fixed == Fixed::x || spec_.fixed == Fixed::y ? loop_over_other(update) : repeat(update);
     };
     update.has_effect ? builder_.if_(*update.has_effect, body) : body();
   }
@@ -91,11 +91,11 @@ class Emitter {
             has_effect};
   }
 
-  /// One vector is a single element, which stays in a register while the other is walked.
-  void walk(const Update& update) const {
+  /// One vector is a single element, which stays in a register while the loop goes over the other.
+  void loop_over_other(const Update& update) const {
     const bool x_is_fixed = spec_.fixed == Fixed::x;
     const Value fixed = x_is_fixed ? parameters_.x : parameters_.y;
-    // The steps left, the next address, and the fixed element.
+    // The state is the number of steps left, the next address, and the fixed element.
     Values state{parameters_.n, x_is_fixed ? parameters_.y : parameters_.x, load(fixed)};
     for (const int batch : {kBatch, 1}) {
       state = builder_.replace_if(state[0] >= batch, state, [&] {

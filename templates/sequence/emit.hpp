@@ -3,17 +3,19 @@
 #include "ptxgen/ir/kernel.hpp"
 #include "templates/common/parameters.hpp"
 
-/// Kernels of one thread, for the level 1 routines whose output has an increment of 0. Each step
-/// reads what the one before it wrote, so the steps run in order, as in the reference BLAS.
+/// These kernels have one thread, and run the level 1 routines whose output has an increment of 0.
+/// Each step reads what the one before it wrote, so the steps run in order, as in the reference
+/// BLAS.
 namespace ocblas::templates::sequence {
 
 enum class Routine : uint8_t { axpy, swap, rot, rotm };
 
-/// Which vectors have an increment of 0. With `one_element` both do, and they are the same.
+/// This says which vectors have an increment of 0. With `one_element` both do, and they are the
+/// same.
 enum class Fixed : uint8_t { x, y, both, one_element };
 
 struct Spec {
-  /// No other family's key starts so.
+  /// No other family's cache key starts with this value.
   uint64_t family = ~uint64_t{1};
   uint32_t sm;
   Routine routine;

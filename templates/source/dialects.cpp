@@ -1,3 +1,5 @@
+// This file defines the dialects: CUDA, HIP, OpenCL, WGSL and Metal.
+
 #include <stdexcept>
 
 #include "ptxgen/text.hpp"
@@ -11,7 +13,7 @@ using Kind = Parameter::Kind;
 using Parameters = std::span<Parameter>;
 using enum DType;
 
-/// One a line. Arrays become pointers into an address space.
+/// Returns the parameters, one on each line. Arrays become pointers into an address space.
 std::string c_parameters(Parameters parameters, std::string_view space) {
   std::string text;
   for (Parameter& parameter : parameters) {
@@ -79,7 +81,7 @@ std::string open_cuda(std::string_view entry, Parameters parameters) {
                      entry, c_parameters(parameters, ""));
 }
 
-// HIP, with the compiler's builtins and ROCm's device library in place of the runtime's headers
+// HIP uses the compiler's builtins and ROCm's device library in place of the runtime's headers.
 
 constexpr auto kHipPreludes = std::to_array<Prelude>({{"", "#pragma clang fp contract(off)\n"}});
 
@@ -142,13 +144,13 @@ constexpr auto kWgslSpellings = std::to_array<Spelling>({
     {P::reinterpret, i32, f32, "from_bits({})"},
 });
 
-// Its pow takes only positive bases, and its tanh may overflow on the way.
+// WGSL's pow takes only positive bases, and its tanh may overflow on the way.
 constexpr std::array kWgslLacks{P::expm1, P::log1p, P::erf, P::erfc, P::tanh, P::pow};
 
 constexpr auto kWgslPreludes = std::to_array<Prelude>({
     {"f16", "enable f16;\n", "shader-f16"},
     {"from_bits", "fn from_bits(bits: i32) -> f32 { return bitcast<f32>(bits); }\n"},
-    // Its own % rounds the quotient. This is long division of the significands, a bit at a time.
+    // WGSL's own % rounds the quotient. This is long division of the significands, a bit at a time.
     {"exact_fmod", R"(fn exact_fmod(a: f32, b: f32) -> f32 {
   let x = bitcast<u32>(a) & 0x7fffffffu;
   let y = bitcast<u32>(b) & 0x7fffffffu;

@@ -14,7 +14,7 @@ namespace {
 using P = Primitive;
 using Terms = std::span<const Term>;
 
-/// This gives what takes the place of a node with these operands, or nothing if it stays.
+/// This returns what replaces a node with these operands, or nothing if the node stays.
 using Expansion = std::function<std::optional<Term>(const Node&, Terms)>;
 
 Graph expanded(const Graph& graph, const Expansion& expansion) {
@@ -22,7 +22,7 @@ Graph expanded(const Graph& graph, const Expansion& expansion) {
   rewrite(graph, result, [&](NodeId id, Terms operands) {
     return operands.empty() ? std::nullopt : expansion(graph.nodes()[id], operands);
   });
-  // Compilers evaluate a formula's arguments in different orders, which this undoes.
+  // C++ compilers evaluate a formula's arguments in different orders, which this undoes.
   return extract(result, result.outputs());
 }
 
@@ -30,7 +30,7 @@ Term constant(Term beside, double value, DType dtype) {
   return beside.graph->constant(cast(Number::from_real(value), DType::f64, dtype), dtype);
 }
 
-/// The larger or the smaller, with -0 below +0.
+/// Returns the larger or the smaller operand, with -0 below +0.
 Term extreme(bool larger, bool nan_wins, Term a, Term b) {
   if (a.constant()) std::swap(a, b);
   const Term a_wins = larger ? a > b : a < b;
@@ -67,7 +67,7 @@ Term saturate(Term x, DType integer) {
   return select(x >= highest, highest, select(x <= lowest, lowest, inside));
 }
 
-/// Of the two f32 around an inexact x, the odd one. That then rounds to 16 bits as x would.
+/// Returns the odd one of the two f32 around an inexact x. That then rounds to 16 bits as x would.
 Term to_f32_rounded_to_odd(Term x) {
   const Term nearest = cast(x, DType::f32);
   const Term back =
@@ -91,7 +91,7 @@ Term plain_cast(Term value, DType to) {
   return cast(may_round_twice ? to_f32_rounded_to_odd(x) : cast(x, DType::f32), to);
 }
 
-/// For what the languages leave undefined, or define otherwise than ocblas does.
+/// Spells out what the languages leave undefined, or define otherwise than ocblas does.
 std::optional<Term> with_edges_spelled_out(const Node& node, Terms x) {
   switch (node.primitive) {
     case P::cast: return plain_cast(x[0], node.dtype);
@@ -137,7 +137,7 @@ Graph expand(const Graph& graph, std::span<const Primitive> lacking) {
     if (std::ranges::find(lacking, node.primitive) == lacking.end()) return std::nullopt;
     return over_shader_functions(node.primitive, x);
   };
-  // Each rule writes over what the later ones take care of.
+  // Each rule may produce primitives that the later rules expand.
   Graph result = expanded(graph, activations);
   result = expanded(result, functions);
   result = expanded(result, with_edges_spelled_out);

@@ -6,7 +6,7 @@
 
 namespace ocblas::templates::source {
 
-/// The same computation, in what all the languages define alike. Afterwards:
+/// Returns the same computation, using only what all the languages define alike. In the result:
 /// - there is no activation, `powi`, minimum, maximum or `lacking` function;
 /// - integers have no `neg` or `abs`, and are never divided by 0 or -1 or shifted by a count
 ///   outside their width;

@@ -22,8 +22,8 @@ constexpr double kFar = 2000;
 Term not_far_below(Term x) { return max(x, -kFar); }
 Term not_far(Term x) { return min(not_far_below(x), kFar); }
 
-/// factor / (1 + exp(-z)). The exponential is applied in two halves, since it underflows sooner
-/// than the product does.
+/// Returns factor / (1 + exp(-z)). The exponential is applied in two halves, since it underflows
+/// sooner than the product does.
 Term times_sigmoid(Term factor, Term z) {
   const Term half = exp(abs(z) * -0.5);
   return select(z < 0, factor * half * half, factor) / (1 + half * half);
@@ -39,10 +39,10 @@ Term sigmoid_slope(Term z) {
   return small / ((1 + small) * (1 + small));
 }
 
-/// The slope of x sigmoid(z).
+/// Returns the slope of x sigmoid(z).
 Term gated_slope(Term z, Term x_times_dz) { return times_sigmoid(1 + x_times_dz * sigmoid(-z), z); }
 
-/// The z for which gelu is x sigmoid(z). With the cube counted three times it is x dz/dx.
+/// Returns the z for which gelu is x sigmoid(z). With the cube counted three times it is x dz/dx.
 Term gelu_argument(Term x, int cubes = 1) {
   constexpr double kScale = 2 * sqrt2 * inv_sqrtpi;
   const Term held = not_far(x);
@@ -55,7 +55,8 @@ Term gelu_erf_slope(Term x) {
   const Term held = not_far(x);
   const Term slope =
       twice_normal_cdf(x) * 0.5 + held * (inv_sqrtpi / sqrt2) * exp(held * held * -0.5);
-  return select(x < -1, -abs(slope), slope);  // an underflow keeps its sign
+  // An underflow keeps its sign.
+  return select(x < -1, -abs(slope), slope);
 }
 
 // With e = exp(x), tanh(softplus(x)) is e (e + 2) / (e (e + 2) + 2).
@@ -149,7 +150,7 @@ Term erf_near_zero(Term x) {
   return x * (series * (2 * inv_sqrtpi));
 }
 
-/// erfc(|x|), away from zero. The polynomial interpolates erfc(x) exp(x^2) / t at the nine
+/// Returns erfc(|x|), away from zero. The polynomial interpolates erfc(x) exp(x^2) / t at the nine
 /// Chebyshev points of 0.16 <= t <= 0.8, which reaches to where f32 underflows.
 Term erfc_of_size(Term x) {
   const Term size = min(abs(x), kFar);

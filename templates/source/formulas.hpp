@@ -5,17 +5,18 @@
 
 #include "templates/common/vocabulary.hpp"
 
-/// Math functions written over simpler ones, for the languages that lack them.
+/// These write math functions in terms of simpler ones, for the languages that lack them.
 namespace ocblas::templates::source {
 
-/// An activation, its slope or a power, over C's math functions. Nothing for other primitives.
+/// Writes an activation, its slope or a power in terms of C's math functions. It returns nothing
+/// for other primitives.
 std::optional<Term> over_c_functions(Primitive primitive, std::span<const Term> x);
 
-/// `expm1`, `log1p`, `erf`, `erfc`, `tanh` or `pow` to f32's precision, over `exp`, `log` and the
-/// `pow` of positive numbers.
+/// Writes `expm1`, `log1p`, `erf`, `erfc`, `tanh` or `pow` to f32's precision, in terms of `exp`,
+/// `log` and the `pow` of positive numbers.
 Term over_shader_functions(Primitive primitive, std::span<const Term> x);
 
-/// Whether the sign bit of an f32 or f64 is set.
+/// Returns a term that holds if the sign bit of an f32 or f64 is set.
 Term has_sign_bit(Term x);
 
 }  // namespace ocblas::templates::source

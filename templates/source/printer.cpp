@@ -48,14 +48,14 @@ std::string filled(std::string_view pattern, std::string_view a, std::string_vie
   return format_erased({pattern.data(), pattern.size()}, fmt::make_format_args(a, b, c));
 }
 
-/// The shortest digits that read back as the value. fmt uses no locale for them.
+/// Returns the shortest digits that read back as the value. fmt uses no locale for them.
 template <class Real>
 std::string real_digits(Real value) {
   const std::string digits = format_text("{}", value);
   return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
 }
 
-/// Writes one element's work as statements, a node each. The graph has been expanded.
+/// This writes one element's work as a statement for each node. The graph must have been expanded.
 class BodyPrinter {
  public:
   BodyPrinter(const Dialect& dialect, const Graph& graph) : dialect_(dialect), graph_(graph) {
