@@ -12,10 +12,11 @@
 #include "ptxgen/ir/kernel.hpp"
 #include "ptxgen/ir/tensor_map.hpp"
 
+/// This file declares the interface that GPUs and the simulator both implement.
 namespace ocblas::driver {
 
-/// Memory that the library keeps for itself. Dropping it needs no current context, and is harmless
-/// once that has gone. It need not wait for the work in flight.
+/// This is memory that the library keeps for itself. Dropping it needs no current context, and is
+/// harmless once that has gone. It need not wait for the work in flight.
 using OwnedMemory = std::shared_ptr<void>;
 
 class HostSlots;
@@ -28,45 +29,54 @@ struct DeviceFacts {
   int multiprocessors;
   bool reads_pageable_memory;
   bool launches_clusters = true;
-  bool shares_managed_memory = true;  ///< the host may touch it while a kernel runs
+  /// The host may touch managed memory while a kernel runs.
+  bool shares_managed_memory = true;
 };
 
 enum class Access : uint8_t { read, write };
 
-/// What the device knows of the memory at an address.
+/// This is what the device knows of the memory at an address.
 struct Extent {
   enum class Kind : uint8_t {
     usable,
-    unknown,      ///< plain host memory, freed memory, or an allocation still inside a capture
-    unreachable,  ///< this context may not touch it
-    read_only,    ///< and a write was asked about
-    aliased,      ///< registered host memory, which kernels reach at another address
+    /// It is plain host memory, freed memory, or an allocation still inside a capture.
+    unknown,
+    /// This context may not touch it.
+    unreachable,
+    /// It can only be read, and the query was about a write.
+    read_only,
+    /// It is registered host memory, which kernels reach at another address.
+    aliased,
   };
   Kind kind;
-  size_t bytes = 0;  ///< usable from the address on; exact if fewer than were asked about
+  /// So many bytes are usable from the address on. This is exact if it is fewer than were wanted.
+  size_t bytes = 0;
 };
 
 struct Launch {
-  /// What every driver takes.
+  /// Every driver accepts so many bytes of arguments.
   static constexpr size_t kMaxArgumentBytes = 4096;
   static constexpr size_t kMaxArguments = kMaxArgumentBytes / 4;
 
   Stream stream;
   uint32_t blocks;
-  std::span<const uint64_t> arguments;  ///< each parameter's bits
-  bool dependent = false;               ///< start early, if the kernel has been verified to wait
-  bool unchecked_memory = false;        ///< the simulator then takes host memory too
+  /// These are the bits of each parameter.
+  std::span<const uint64_t> arguments;
+  /// The launch may start early, if the kernel has been verified to wait for its inputs.
+  bool dependent = false;
+  /// If this is set, the simulator accepts host memory too.
+  bool unchecked_memory = false;
 };
 
-/// Captured work. Its device must outlive it.
+/// A graph is captured work. Its device must outlive it.
 class Graph {
  public:
   virtual ~Graph() = default;
   virtual void launch(Stream stream) const = 0;
 };
 
-/// A GPU's context, or the simulator. Every method is thread-safe and throws DeviceError. Those
-/// after `leave` need an ActiveDevice in scope.
+/// A device is a GPU's context, or the simulator. Every method is thread-safe and throws
+/// DeviceError. Those after `leave` need an ActiveDevice in scope.
 class Device {
  public:
   virtual ~Device() = default;
@@ -84,12 +94,13 @@ class Device {
   virtual void* allocate(size_t bytes) = 0;
   virtual void release(void* pointer) = 0;
   virtual OwnedMemory allocate_owned(size_t bytes) = 0;
-  /// Host memory that kernels reach at the same address.
+  /// Allocates host memory that kernels reach at the same address.
   virtual OwnedMemory allocate_pinned(size_t bytes) = 0;
-  /// Asked anew each time: memory may have been freed or mapped since the last call.
+  /// Asks the driver each time, since memory may have been freed or mapped since the last call.
   virtual Extent extent(const void* pointer, size_t wanted_bytes, Access access) = 0;
-  /// A quicker yes than `extent` gives; a no means "ask that". Not for memory that may rightly be
-  /// unknown, where compute-sanitizer would report the failed query as an error.
+  /// Confirms more quickly than `extent`; after false, the caller must ask `extent`. It is not for
+  /// memory that may rightly be unknown, where compute-sanitizer would report the failed query as
+  /// an error.
   virtual bool confirms_readable(const void* pointer, size_t bytes) = 0;
   virtual void copy(void* to, const void* from, size_t bytes, Stream stream) = 0;
   virtual void zero(void* pointer, size_t bytes, Stream stream) = 0;
@@ -97,26 +108,27 @@ class Device {
   virtual Stream create_stream() = 0;
   virtual void destroy_stream(Stream stream) = 0;
   virtual void synchronize(Stream stream) = 0;
-  /// Never that of another stream of this context. Asking a capturing stream ruins its capture.
+  /// Returns an id that no other stream of this context ever has. Asking a capturing stream ruins
+  /// its capture.
   virtual uint64_t stream_id(Stream stream) = 0;
 
   virtual bool is_capturing(Stream stream) = 0;
   virtual void begin_capture(Stream stream) = 0;
   virtual std::unique_ptr<Graph> end_capture(Stream stream) = 0;
-  /// Of the capture that the stream is in, and never of another.
+  /// Returns the id of the capture that the stream is in, which no other capture ever has.
   virtual uint64_t capture_id(Stream stream) = 0;
   /// The graph being captured holds `token` for as long as its work can run. It is dropped on any
   /// thread, and must not use the device then.
   virtual void give_to_graph(Stream stream, std::shared_ptr<void> token) = 0;
 
   virtual std::unique_ptr<LoadedKernel> load(ptxgen::Kernel kernel) = 0;
-  /// As a kernel's argument.
+  /// Encodes a tensor map as a kernel's argument.
   virtual void encode(const ptxgen::TensorMap& map, uint64_t address,
                       std::span<uint64_t, ptxgen::kTensorMapWords> words) = 0;
   virtual void launch(const LoadedKernel& kernel, const Launch& launch) = 0;
 };
 
-/// Keeps a device's context current for a scope, and then restores the caller's.
+/// This keeps a device's context current for a scope, and then restores the caller's.
 class ActiveDevice {
  public:
   explicit ActiveDevice(Device& device) : device_(device), must_leave_(device.enter()) {}
@@ -133,8 +145,8 @@ class ActiveDevice {
   bool must_leave_;
 };
 
-/// The device that OCBLAS_DEVICE asks for. On a GPU that is `ordinal`'s primary context; without
-/// an ordinal, the current context, or else device 0's primary one.
+/// Opens the device that OCBLAS_DEVICE asks for. On a GPU that is `ordinal`'s primary context.
+/// Without an ordinal it is the current context, or else device 0's primary one.
 std::shared_ptr<Device> open_device(std::optional<int> ordinal);
 
 }  // namespace ocblas::driver

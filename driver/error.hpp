@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+/// This file defines the exception that devices throw.
 namespace ocblas::driver {
 
 enum class Failure : uint8_t {

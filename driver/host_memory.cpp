@@ -11,7 +11,7 @@
 namespace ocblas::driver {
 namespace {
 
-// From Linux 5.14. They fault the pages in, which the copy is about to do anyway.
+// These need Linux 5.14. They fault the pages in, which the copy is about to do anyway.
 constexpr int kPopulateRead = 22;
 constexpr int kPopulateWrite = 23;
 

@@ -7,13 +7,14 @@
 
 namespace ocblas::driver {
 
-/// A context's places in pinned host memory, for kernels to write results to. Safe under threads.
+/// This hands out a context's slots of pinned host memory, which kernels write results to. It is
+/// thread-safe.
 class HostSlots {
  public:
-  /// A cache line, so that threads share none.
+  /// A slot is a cache line, so that threads share none.
   static constexpr size_t kSlotBytes = 64;
 
-  /// Needs the device's context current.
+  /// The device's context must be current.
   void* take(Device& device);
   /// No kernel may write to it any more.
   void give_back(void* slot) noexcept;
@@ -21,7 +22,8 @@ class HostSlots {
  private:
   std::mutex mutex_;
   std::vector<OwnedMemory> pages_;
-  std::vector<void*> free_;  ///< with room for every slot
+  /// Its capacity is enough for every slot.
+  std::vector<void*> free_;
 };
 
 }  // namespace ocblas::driver

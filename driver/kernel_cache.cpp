@@ -82,7 +82,7 @@ void KernelCache::evict() {
 }
 
 void KernelCache::unload_evicted(std::optional<Stream> stream, const std::function<void()>& wait) {
-  // These two go after the lock has.
+  // These two are destroyed after the lock is released.
   Entries awaited;
   Entries unloaded;
   std::unique_lock lock(mutex_);

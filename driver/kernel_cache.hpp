@@ -15,28 +15,30 @@
 #include "driver/stream.hpp"
 #include "ptxgen/ir/kernel.hpp"
 
+/// This file keeps a context's loaded kernels, and unloads those that have gone unused.
 namespace ocblas::driver {
 
-/// A kernel that is ready to launch on the kind of device that loaded it. Destroying it need not
-/// wait for launches in flight.
+/// This is a kernel that is ready to launch on the kind of device that loaded it. Destroying it
+/// need not wait for launches in flight.
 class LoadedKernel {
  public:
   virtual ~LoadedKernel() = default;
 
-  /// What its spec points at, so that the address stands for nothing else while the kernel lives.
+  /// This keeps alive what the spec points at, so that the address stands for nothing else while
+  /// the kernel lives.
   std::shared_ptr<const void> subject;
-  /// False if the context has no room for one of its clusters.
+  /// This is false if the context has no room for one of the kernel's clusters.
   bool can_launch = true;
   /// Each launch must have been packed for these types.
   ptxgen::ParameterHash parameters;
 };
 
-/// A context's kernels, by spec. Safe under threads: each kernel is made once, and making one
-/// holds up only the callers that want the same. `make()` runs on a miss; if it throws, the next
-/// call tries again.
+/// This caches a context's kernels by spec. It is thread-safe: each kernel is made once, and making
+/// one holds up only the callers that want the same. `make()` runs on a miss; if it throws, the
+/// next call tries again.
 class KernelCache {
  public:
-  /// Of the borrowed kernels that no graph holds.
+  /// This limits the number of borrowed kernels that no graph holds.
   static constexpr size_t kCapacity = 1024;
 
   /// The kernel then stays until the cache goes. This is for the fixed set of named kernels.
@@ -52,8 +54,8 @@ class KernelCache {
     return *entry->kernel;
   }
 
-  /// For launches on `stream`, or for none. The kernel may be evicted once the pointer has been
-  /// dropped, and newer ones need its place.
+  /// Returns a kernel for launches on `stream`, or for no launch. It may be evicted once the
+  /// pointer has been dropped and newer kernels need its place.
   template <class Spec, class Make>
   std::shared_ptr<const LoadedKernel> borrow(const Spec& spec, const Make& make,
                                              std::optional<Stream> stream = std::nullopt) {
@@ -62,7 +64,8 @@ class KernelCache {
 
   using GiveToGraph = std::function<void(std::shared_ptr<void> token)>;
 
-  /// For launches into a capture. The kernel stays for as long as the graph holds its token.
+  /// Returns a kernel for launches into a capture. It stays for as long as the graph holds its
+  /// token.
   template <class Spec, class Make>
   std::shared_ptr<const LoadedKernel> capture(const Spec& spec, const Make& make,
                                               uint64_t capture_id, const GiveToGraph& give) {
@@ -73,10 +76,10 @@ class KernelCache {
 
   /// Unloads the evicted kernels that no stream is running. If some were launched on `stream`, it
   /// first calls `wait` for that one. Other streams may be gone or in a capture, so their kernels
-  /// stay until their turn, or until kCapacity newer ones are waiting too.
+  /// stay until a call for their stream, or until kCapacity newer ones are waiting too.
   void unload_evicted(std::optional<Stream> stream, const std::function<void()>& wait);
 
-  /// For a stream that has finished, and gets no more work.
+  /// Forgets a stream that has finished and gets no more work.
   void forget(Stream stream);
 
  private:
@@ -101,8 +104,8 @@ class KernelCache {
     // The rest is under the cache's mutex.
     bool is_kept = false;
     uint64_t last_use = 0;
-    /// The keys of the streams that may still be running it, or 0. With too many, the last is
-    /// kSeveral.
+    /// These are the keys of the streams that may still be running it, or 0. If there are too many,
+    /// the last is kSeveral.
     std::array<uintptr_t, 8> streams{};
     uint64_t last_capture = 0;
     std::vector<std::weak_ptr<void>> graphs;
@@ -121,7 +124,7 @@ class KernelCache {
     return key;
   }
 
-  /// Word by word: memcmp's wide loads would stall on a key that has just been written.
+  /// Compares word by word, since memcmp's wide loads would stall on a key that was just written.
   static bool are_equal(const Key& a, const Key& b) {
     uint64_t difference = 0;
     for (size_t i = 0; i < a.size(); ++i) difference |= a[i] ^ b[i];
@@ -150,11 +153,12 @@ class KernelCache {
   const std::shared_ptr<Entry>& entry_for(const Key& key);
   void evict();
 
-  /// Kept entries by hash, so that a warm `get` takes no lock.
+  /// This holds kept entries by hash, so that a warm `get` takes no lock.
   std::array<std::atomic<const Entry*>, size_t{1} << kSlotBits> kept_{};
   std::mutex mutex_;
   std::unordered_map<Key, std::shared_ptr<Entry>, Hash> entries_;
-  Entries evicted_;  ///< and still loaded, the oldest first
+  /// These entries are evicted but still loaded. The oldest comes first.
+  Entries evicted_;
   size_t kept_count_ = 0;
   size_t evict_at_ = kCapacity;
   uint64_t uses_ = 0;

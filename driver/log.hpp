@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+/// These functions write the library's log to standard error.
 namespace ocblas::driver {
 
 enum class LogLevel : uint8_t { off, error, warn, info, debug, trace };

@@ -19,7 +19,7 @@ constexpr size_t kLargestStep = size_t{64} << 20;
 
 static_assert(ScratchPool::kTicketBytes < kSmallestBlock, "spare tickets are known by their size");
 
-/// Few sizes, so that growth is rare and a spare block fits again.
+/// Rounds up to one of a few sizes, so that growth is rare and a spare block fits again.
 size_t block_size(size_t bytes) {
   if (bytes <= kLargestSmallBlock) {
     size_t size = kSmallestBlock;
@@ -27,15 +27,16 @@ size_t block_size(size_t bytes) {
     return size;
   }
   const size_t step = std::min(std::bit_floor(bytes) / 8, kLargestStep);
-  return std::max(bytes, (bytes + step - 1) / step * step);  // the sum may wrap
+  // The sum may wrap.
+  return std::max(bytes, (bytes + step - 1) / step * step);
 }
 
-/// On a stream of its own, which neither joins a capture nor waits for the legacy stream.
+/// Zeroes on a stream of its own, which neither joins a capture nor waits for the legacy stream.
 void zero_at_once(Device& device, void* pointer, size_t bytes) {
   const auto destroy = [&](Stream stream) {
     try {
       device.destroy_stream(stream);
-    } catch (const DeviceError&) {  // the launch that follows reports a broken context
+    } catch (const DeviceError&) {  // The launch that follows reports a broken context.
     }
   };
   const std::unique_ptr<CUstream_st, decltype(destroy)> aside(device.create_stream(), destroy);

@@ -13,23 +13,23 @@
 
 namespace ocblas::driver {
 
-/// A context's scratch memory: an arena for each stream, and one for each stream of each capture.
-/// Safe under threads. The methods need the device's context current.
+/// This holds a context's scratch memory: an arena for each stream, and one for each stream of each
+/// capture. It is thread-safe. The methods need the device's context current.
 class ScratchPool {
   struct Arena;
 
  public:
   static constexpr size_t kTicketBytes = size_t{16} << 10;
   static constexpr size_t kAlignment = 256;
-  /// Of the streams that have an arena, since nobody tells us when a foreign one dies.
+  /// This limits the streams that have an arena, since nobody tells us when a foreign one dies.
   static constexpr size_t kMaxStreams = 128;
-  /// What is kept of dead graphs' memory, for the next ones.
+  /// So much of dead graphs' memory is kept for the next ones.
   static constexpr size_t kSpareBytes = size_t{4} << 20;
 
-  /// Sole use of an arena, by launches on its stream.
+  /// A lease gives launches on an arena's stream the sole use of that arena.
   class Lease {
    public:
-    /// Zero, and to be left so.
+    /// The tickets are zero, and each launch must leave them so.
     uint64_t tickets() const;
     uint64_t data() const;
 
@@ -44,11 +44,11 @@ class ScratchPool {
   /// Waits for the stream's other lease, if there is one.
   Lease lease(Device& device, Stream stream, bool is_capturing, size_t bytes);
 
-  /// For a stream that is about to be destroyed. Unless it is being captured, it must have
+  /// Forgets a stream that is about to be destroyed. Unless it is being captured, it must have
   /// finished.
   void forget(Stream stream, bool is_capturing);
 
-  /// Frees what dead graphs have left, but for kSpareBytes. Not for use during a capture.
+  /// Frees what dead graphs have left, but for kSpareBytes. It must not be called during a capture.
   void trim();
 
  private:
@@ -60,7 +60,8 @@ class ScratchPool {
   struct Arena {
     std::mutex mutex;
     Block tickets;
-    std::vector<Block> data;  ///< the last is in use; earlier launches may still use the others
+    /// The last block is the current one. Earlier launches may still use the others.
+    std::vector<Block> data;
   };
 
   struct OfStream {
@@ -73,7 +74,8 @@ class ScratchPool {
     std::shared_ptr<Arena> arena;
     uint64_t capture;
     Stream stream;
-    std::thread::id thread;  ///< for the per-thread stream alone
+    /// This is set only for the per-thread stream.
+    std::thread::id thread;
     std::weak_ptr<void> graph;
   };
 
@@ -88,12 +90,14 @@ class ScratchPool {
   std::vector<std::shared_ptr<Arena>> remove_oldest_streams();
   void collect_from_dead_graphs();
 
-  /// Shared with the graphs, which may outlive the pool.
+  /// This is shared with the graphs, which may outlive the pool.
   std::shared_ptr<std::atomic<bool>> a_graph_has_died_ = std::make_shared<std::atomic<bool>>();
   std::mutex mutex_;
-  std::unordered_map<uint64_t, OfStream> streams_;  ///< by id, as addresses are used again
+  /// The key is the stream's id, since addresses are reused.
+  std::unordered_map<uint64_t, OfStream> streams_;
   std::list<OfCapture> captures_;
-  std::vector<Block> spares_;  ///< no work uses them
+  /// No work uses these blocks.
+  std::vector<Block> spares_;
   uint64_t uses_ = 0;
 };
 

@@ -6,12 +6,12 @@
 
 namespace ocblas::driver {
 
-/// One T for each key, for as long as anyone holds it. Static ones are made with `new` and never
-/// destroyed, so that they work in a user's static destructors.
+/// This keeps one T for each key, for as long as anyone holds it. Static ones are made with `new`
+/// and never destroyed, so that they work in a user's static destructors.
 template <class Key, class T>
 class SharedInstances {
  public:
-  /// `arguments` make a new one.
+  /// Returns the key's instance, which is made from `arguments` if there is none.
   template <class... Arguments>
   std::shared_ptr<T> get(const Key& key, Arguments&&... arguments) {
     const std::lock_guard lock(mutex_);

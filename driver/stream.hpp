@@ -4,6 +4,7 @@
 
 struct CUstream_st;
 
+/// This file defines a stream's handle, and tells CUDA's special streams apart.
 namespace ocblas::driver {
 
 using Stream = CUstream_st*;
@@ -17,7 +18,8 @@ inline bool is_per_thread(Stream stream) {
   return reinterpret_cast<uintptr_t>(stream) == kPerThreadStream;
 }
 
-/// The same for all names of one live stream, and for no other. It asks the driver nothing.
+/// Returns a key that all names of one live stream share, and no other stream has. It asks the
+/// driver nothing.
 inline uintptr_t key_of_stream(Stream stream) {
   static constinit thread_local char this_thread = 0;
   if (is_per_thread(stream)) return reinterpret_cast<uintptr_t>(&this_thread);

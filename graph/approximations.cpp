@@ -40,7 +40,8 @@ std::optional<NodeId> shifted_under_log(const Graph& graph, NodeId id) {
   return is_peak ? std::optional(id) : std::nullopt;
 }
 
-/// Whether a relative error of the operands reaches the result no larger, and is not counted.
+/// Returns true if the node does not magnify its operands' relative error, and so adds nothing to
+/// their distance from a rounding.
 bool passes_error_on(const Graph& graph, NodeId id) {
   const Node& node = graph.nodes()[id];
   switch (node.primitive) {
@@ -73,7 +74,8 @@ bool suits_its_operands(const Graph& graph, const Node& node) {
 void allow_approximations(Graph& graph) {
   constexpr int kTooFar = 2;
   const std::vector<Node>& nodes = graph.nodes();
-  std::vector<int> distance(nodes.size(), 0);  // from a rounding to 16 bits, at its farthest
+  // This is each node's greatest distance from a rounding to 16 bits.
+  std::vector<int> distance(nodes.size(), 0);
   for (const Port& output : graph.outputs()) distance[output.node] = kTooFar;
 
   for (auto id = static_cast<NodeId>(nodes.size()); id-- > 0;) {

@@ -7,12 +7,13 @@
 namespace ocblas::graph {
 namespace {
 
-/// The nodes that the outputs need, each after its operands.
+/// Returns the nodes that the outputs need, each after its operands.
 std::vector<NodeId> in_order_of_need(const Graph& graph, std::span<const Port> outputs,
                                      const std::vector<bool>& given) {
   std::vector<NodeId> order;
   std::vector<bool> seen(graph.nodes().size());
-  // An explicit stack of (node, next operand): chains can be too long to recurse over.
+  // This is an explicit stack of (node, next operand), since chains can be too long to recurse
+  // over.
   std::vector<std::pair<NodeId, size_t>> path;
   const auto visit = [&](NodeId id) {
     if (!seen[id]) path.emplace_back(id, 0);
@@ -40,11 +41,12 @@ std::string name_or(const std::string& name, const char* stem, const std::vector
 }
 
 /// A kernel parameter cannot be a predicate.
-Term given_port(Graph& part, DType dtype, Source source) {
+Term given_port(Graph& subgraph, DType dtype, Source source) {
   if (source.kind == Source::Kind::array)
-    return part.array(name_or("", "in", part.arrays()), dtype, source.storage);
+    return subgraph.array(name_or("", "in", subgraph.arrays()), dtype, source.storage);
   const DType passed = dtype == DType::boolean ? DType::i32 : dtype;
-  return cast(part.scalar(name_or("", "scalar", part.scalars()), passed, source.storage), dtype);
+  return cast(subgraph.scalar(name_or("", "scalar", subgraph.scalars()), passed, source.storage),
+              dtype);
 }
 
 }  // namespace
@@ -58,19 +60,19 @@ Graph extract(const Graph& graph, std::span<const Port> outputs, std::span<const
   std::vector<bool> needed(graph.nodes().size());
   for (const NodeId id : order) needed[id] = !is_given[id];
 
-  Graph part;
+  Graph subgraph;
   std::vector<Term> copies(graph.nodes().size());
   for (const NodeId id : leading)
-    copies[id] = given_port(part, graph.nodes()[id].dtype, sources[id]);
+    copies[id] = given_port(subgraph, graph.nodes()[id].dtype, sources[id]);
   for (const Port& port : graph.arrays()) {
     if (!needed[port.node]) continue;
-    copies[port.node] =
-        part.array(name_or(port.name, "in", part.arrays()), graph.dtype_of(port), port.storage);
+    copies[port.node] = subgraph.array(name_or(port.name, "in", subgraph.arrays()),
+                                       graph.dtype_of(port), port.storage);
   }
   for (const Port& port : graph.scalars()) {
     if (!needed[port.node]) continue;
-    copies[port.node] = part.scalar(name_or(port.name, "scalar", part.scalars()),
-                                    graph.dtype_of(port), port.storage);
+    copies[port.node] = subgraph.scalar(name_or(port.name, "scalar", subgraph.scalars()),
+                                        graph.dtype_of(port), port.storage);
   }
   for (const NodeId id : order) {
     if (copies[id].graph != nullptr) continue;
@@ -79,19 +81,19 @@ Graph extract(const Graph& graph, std::span<const Port> outputs, std::span<const
     operands.reserve(node.operands.size());
     for (const NodeId operand : node.operands) operands.push_back(copies[operand]);
     if (is_given[id]) {
-      copies[id] = given_port(part, node.dtype, sources[id]);
+      copies[id] = given_port(subgraph, node.dtype, sources[id]);
     } else if (node.primitive == Primitive::drop_axes) {
       copies[id] = operands[0];
     } else if (is_reduction(node.primitive)) {
-      copies[id] = part.apply(node.primitive, node.dtype, {operands[0]});
+      copies[id] = subgraph.apply(node.primitive, node.dtype, {operands[0]});
     } else {
-      copies[id] = copy_node(graph, id, part, operands);
+      copies[id] = copy_node(graph, id, subgraph, operands);
     }
   }
   for (const Port& port : outputs) {
-    part.store(name_or(port.name, "out", part.outputs()), copies[port.node], port.storage);
+    subgraph.store(name_or(port.name, "out", subgraph.outputs()), copies[port.node], port.storage);
   }
-  return part;
+  return subgraph;
 }
 
 std::string fingerprint(const Graph& graph) {

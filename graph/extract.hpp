@@ -6,10 +6,10 @@
 
 #include "graph/graph.hpp"
 
-/// What is done to a whole graph.
+/// These functions extract a kernel's subgraph from a graph, and identify it.
 namespace ocblas::graph {
 
-/// Where a part of a graph gets a node's value from.
+/// This says where a subgraph gets a node's value from.
 struct Source {
   enum class Kind : uint8_t { computed, scalar, array };
 
@@ -18,14 +18,14 @@ struct Source {
   Storage storage{};
 };
 
-/// The part of a graph that `outputs` need, in an order that does not depend on how it was built.
-/// Ports keep their order, and nameless ones become in0, scalar0, out0 and so on. `sources` is by
-/// node. The part's reductions have no shape or axes. The `leading` nodes have a source, and their
-/// ports come first.
+/// Returns the subgraph that `outputs` need, in an order that does not depend on how it was built.
+/// Ports keep their order, and nameless ones become in0, scalar0, out0 and so on. `sources` is
+/// indexed by node. The subgraph's reductions have no shape or axes. The `leading` nodes have a
+/// source, and their ports come first.
 Graph extract(const Graph& graph, std::span<const Port> outputs,
               std::span<const Source> sources = {}, std::span<const NodeId> leading = {});
 
-/// Equal for two graphs only if they give the same kernels.
+/// Returns bytes that are equal for two graphs only if they give the same kernels.
 std::string fingerprint(const Graph& graph);
 
 }  // namespace ocblas::graph

@@ -10,6 +10,7 @@
 #include "graph/node.hpp"
 #include "graph/term.hpp"
 
+/// This file defines the dataflow graph that the compiler and the kernel families work on.
 namespace ocblas::graph {
 
 /// This names what a port is bound to.

@@ -7,6 +7,7 @@
 #include "graph/number.hpp"
 #include "graph/shape.hpp"
 
+/// This file defines a graph's nodes and their payloads.
 namespace ocblas::graph {
 
 using NodeId = uint32_t;

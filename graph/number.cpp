@@ -43,7 +43,7 @@ bool compare(Primitive primitive, T a, T b) {
   return (a == b) == (primitive == P::equal);
 }
 
-// Unsigned, so that it wraps.
+// The result is unsigned, so that it wraps.
 uint64_t whole_result(Primitive primitive, Number a, Number b) {
   switch (primitive) {
     case P::add: return a.bits + b.bits;

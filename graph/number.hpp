@@ -8,11 +8,12 @@
 #include "graph/dtype.hpp"
 #include "graph/primitive.hpp"
 
-/// Arithmetic on the host, for constants and for terms of by-value scalars. It needs the default
-/// floating-point environment.
+/// This file does arithmetic on the host, for constants and for terms of by-value scalars. It needs
+/// the default floating-point environment.
 namespace ocblas::graph {
 
-/// A value whose type is known from elsewhere: a double for the float types, else an int64.
+/// A number's type is known from elsewhere. It holds a double for the float types, and otherwise an
+/// int64.
 struct Number {
   uint64_t bits;
 
@@ -24,10 +25,10 @@ struct Number {
   auto operator<=>(const Number&) const = default;
 };
 
-/// As a kernel's cast does it.
+/// Converts a number as a kernel's cast does.
 Number cast(Number x, DType from, DType to);
 
-/// The bits of a kernel parameter of the type that `dtype` is carried in.
+/// Returns the bits of a kernel parameter of the type that `dtype` is carried in.
 uint64_t carried_bits(Number x, DType dtype);
 
 /// `operand` is the first operand's type. The host does arithmetic only in f64 and i64.

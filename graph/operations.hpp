@@ -6,9 +6,10 @@
 
 #include "graph/graph.hpp"
 
+/// This file gives access to the table of elementwise operations.
 namespace ocblas::graph {
 
-/// Up to three argument names.
+/// This holds up to three argument names.
 class Names {
  public:
   static constexpr size_t kCapacity = 3;
@@ -29,22 +30,26 @@ class Names {
 
 enum class ScalarRule : uint8_t {
   any,
-  ordered,  ///< the first must not exceed the second
-  stored,   ///< it is the result itself, and so must be rounded only once
-  i32,      ///< whatever the arrays' type
+  /// The first scalar must not exceed the second.
+  ordered,
+  /// The scalar is the result itself, and so must be rounded only once.
+  stored,
+  /// The scalar is an i32, whatever the arrays' type.
+  i32,
 };
 
-/// A row of the one table of elementwise operations.
+/// This is a row of the table of elementwise operations in operations.def.
 struct Operation {
   std::string_view name;
   Names arrays;
   Names scalars;
   DTypeSet dtypes;
-  /// Takes the arrays' elements and then the scalars.
+  /// This takes the arrays' elements and then the scalars.
   Term (*define)(std::span<const Term> arguments);
   std::string_view summary;
   ScalarRule scalar_rule = ScalarRule::any;
-  bool is_cast = false;  ///< only a cast stores another type than it reads
+  /// Only a cast stores another type than it reads.
+  bool is_cast = false;
 
   DType scalar_dtype(DType dtype) const {
     return scalar_rule == ScalarRule::i32 ? DType::i32 : dtype;
@@ -55,10 +60,10 @@ inline constexpr std::string_view kOutputName = "out";
 
 std::span<const Operation> all_operations();
 
-/// Null if there is none of that name.
+/// Returns null if no operation has that name.
 const Operation* find_operation(std::string_view name);
 
-/// The graph that stores, as `result`, the operation of arrays of `dtype`.
+/// Returns the graph that applies the operation to arrays of `dtype`, and stores it as `result`.
 Graph graph_of(const Operation& operation, DType dtype, DType result);
 
 }  // namespace ocblas::graph

@@ -1,7 +1,7 @@
-// Two views meet where a sum of strides times bounded indices equals a distance, which is a
-// knapsack problem. Sort the strides. If the large ones have a common factor that exceeds all the
-// small ones can add up to, the remainder alone decides what the small ones must give, and the
-// problem falls into two. A dense array's slices fall apart this way at every axis.
+// Two views overlap where a sum of strides times bounded indices equals a distance, which is a
+// knapsack problem. The search sorts the strides. If the large ones have a common factor that
+// exceeds all the small ones can add up to, the remainder alone decides what the small ones must
+// give, and the problem falls into two. A dense array's slices fall apart this way at every axis.
 
 #include "graph/overlap.hpp"
 
@@ -16,10 +16,10 @@ namespace {
 
 __extension__ using Wide = __int128;
 
-/// A few milliseconds.
+/// This bounds a search to a few milliseconds.
 constexpr int kMaxSteps = 1 << 16;
 
-/// stride * i, for an i from 0 to `last`.
+/// This stands for stride * i, for any i from 0 to `last`.
 struct Step {
   int64_t stride;
   int64_t last;
@@ -32,7 +32,7 @@ int64_t reach_of(Steps steps) {
   return reach;
 }
 
-/// The x for which a * x leaves 1 modulo m. They have no common factor.
+/// Returns the x for which a * x is 1 modulo m. `a` and `m` have no common factor.
 int64_t inverse(int64_t a, int64_t m) {
   int64_t x = 1;
   int64_t next_x = 0;
@@ -43,7 +43,7 @@ int64_t inverse(int64_t a, int64_t m) {
   return x < 0 ? x + m : x;
 }
 
-/// The least number from `lowest` on that leaves `remainder`, which is not negative.
+/// Returns the least number from `lowest` on that leaves `remainder`, which is not negative.
 int64_t first_from(int64_t lowest, int64_t remainder, int64_t modulus) {
   return lowest + ((remainder - lowest) % modulus + modulus) % modulus;
 }
@@ -61,7 +61,7 @@ bool two_can_make(Step a, Step b, int64_t sum) {
 
 class Search {
  public:
-  /// An index from `first` to `last`, times a stride of either sign.
+  /// Adds a term that is an index from `first` to `last`, times a stride of either sign.
   void add(int64_t stride, int64_t first, int64_t last) {
     lowest_ += std::min(stride * first, stride * last);
     if (stride != 0 && last > first) steps_.at(count_++) = {std::abs(stride), last - first};
@@ -76,7 +76,7 @@ class Search {
   }
 
  private:
-  /// By falling stride, with equal strides as one.
+  /// Returns the steps by falling stride, with equal strides merged into one.
   Steps merged() {
     std::sort(steps_.begin(), steps_.begin() + count_,
               [](Step a, Step b) { return a.stride > b.stride; });
@@ -91,7 +91,7 @@ class Search {
     return {steps_.data(), kept};
   }
 
-  /// The sums that the steps from `cut` on could be asked for.
+  /// This lists the sums that the steps from `cut` on could be asked for.
   struct Split {
     size_t cut;
     int64_t first;
@@ -134,7 +134,7 @@ class Search {
   int budget_ = kMaxSteps;
 };
 
-/// Whether each axis steps over all that the faster ones cover.
+/// Returns true if each axis steps over all that the faster ones cover.
 bool is_nested(const View& view) {
   for (size_t axis = 0; axis < view.rank; ++axis) {
     const int64_t stride = std::abs(view.strides[axis]);
@@ -150,7 +150,7 @@ bool is_nested(const View& view) {
 
 }  // namespace
 
-// In units of the smaller element, to which both are aligned.
+// The search counts in units of the smaller element, to which both views are aligned.
 Overlap overlap(const View& a, const View& b) {
   const int unit = std::min(bytes_of(a.dtype), bytes_of(b.dtype));
   Search search;

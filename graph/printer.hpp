@@ -5,6 +5,7 @@
 
 #include "graph/graph.hpp"
 
+/// These functions print graphs and domains as text.
 namespace ocblas::graph {
 
 /// This supplies what a graph does not know of itself.
@@ -19,7 +20,8 @@ struct PrintContext {
 /// Returns a line for each node that an output or a predicate needs, and one for each output.
 std::string print(const Graph& graph, const PrintContext& context = {});
 
-/// Returns text such as "(64, 128) over axes -1", where axes count from the last as NumPy's do.
+/// Returns text such as "(64, 128), reduced over axis -1", where negative axes count from the last
+/// as NumPy's do.
 std::string print(const Domain& domain, const Sizes& sizes);
 
 }  // namespace ocblas::graph

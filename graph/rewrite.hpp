@@ -7,6 +7,7 @@
 
 #include "graph/graph.hpp"
 
+/// These functions copy a graph while a rule replaces some of its nodes.
 namespace ocblas::graph {
 
 /// A rule gives the term in the new graph that takes the place of the old graph's node `id`, or

@@ -7,31 +7,32 @@
 
 #include "graph/view.hpp"
 
+/// This file defines symbolic shapes, and the sizes that a call gives them.
 namespace ocblas::graph {
 
-/// Stands for a size. Equal sizes have equal extents, so a program is scheduled once for all the
-/// calls whose sizes agree in the same places.
+/// An extent stands for a size. Equal sizes have equal extents, so a program is scheduled once for
+/// all the calls whose sizes agree in the same places.
 using Extent = uint8_t;
 inline constexpr Extent kOne = 0;
 inline constexpr Extent kEmpty = 1;
 
-/// A bit for each axis, counting from the last as a View does.
+/// This has a bit for each axis, counting from the last as a View does.
 using AxisSet = uint8_t;
 
-/// Where `axes` are once those in `dropped` are gone.
+/// Returns where `axes` are once those in `dropped` are gone.
 AxisSet without_axes(AxisSet axes, AxisSet dropped);
 
 struct Shape {
   using Extents = std::array<Extent, kMaxRank>;
 
-  /// Those whose size is not 1.
+  /// Returns the axes whose size is not 1.
   AxisSet long_axes() const;
   bool is_empty() const;
   bool broadcasts_to(const Shape& other) const;
-  /// With size 1 on these axes.
+  /// Returns the shape with size 1 on these axes.
   Shape reduced_along(AxisSet axes) const;
   Shape without_axes(AxisSet dropped) const;
-  /// With new axes of size 1 at these places, unless that makes too many.
+  /// Returns the shape with new axes of size 1 at these places, unless that makes too many.
   std::optional<Shape> with_axes(AxisSet inserted) const;
 
   /// Returns it without its leading axes of size 1, so that equal extents give equal shapes.
@@ -41,7 +42,8 @@ struct Shape {
 
   Extents extents{};
   uint8_t rank = 0;
-  AxisSet reduced = 0;  ///< the axes that reductions have left, and an output may leave out
+  /// Reductions have left these axes with size 1, and an output may leave them out.
+  AxisSet reduced = 0;
 };
 
 std::optional<Shape> broadcast(const Shape& a, const Shape& b);
@@ -59,22 +61,23 @@ struct Domain {
   AxisSet axes = 0;
 };
 
-/// The same elements, as Shape::with_axes sees them.
+/// Returns a view of the same elements, with new axes as Shape::with_axes inserts them.
 View with_axes(const View& view, AxisSet inserted);
-/// With its rows and columns exchanged.
+/// Returns the view with its rows and columns exchanged.
 View transposed(View view);
 
-/// The sizes of one call.
+/// This holds the size that each extent stands for in one call.
 class Sizes {
  public:
   void clear() { count_ = 2; }
-  /// Throws LanguageError if there are too many different sizes.
+  /// Throws ExpressionError if there are too many different sizes.
   Shape add(const View& view, int rank);
 
   int64_t operator[](Extent extent) const { return sizes_[extent]; }
-  /// Row-major, at address 0. Throws LanguageError if it is too large for any memory.
+  /// Returns a row-major view at address 0. Throws ExpressionError if it is too large for any
+  /// memory.
   View dense(const Shape& shape, DType dtype) const;
-  /// "(4, 5)"
+  /// Returns text such as "(4, 5)".
   std::string describe(const Shape& shape) const;
 
  private:

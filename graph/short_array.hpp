@@ -5,7 +5,7 @@
 
 namespace ocblas {
 
-/// An array that needs the heap only past `kInline` elements. Its elements start with no value.
+/// This array needs the heap only past `kInline` elements. Its elements start with no value.
 template <class T, size_t kInline = 256>
 class ShortArray : public std::span<T> {
  public:
@@ -17,7 +17,7 @@ class ShortArray : public std::span<T> {
   ShortArray& operator=(const ShortArray&) = delete;
 
  private:
-  /// A union, so that default member values are not written either.
+  /// This is a union, so that default member values are not written either.
   union Storage {
     Storage() {}          // NOLINT(modernize-use-equals-default): that would be deleted
     T elements[kInline];  // NOLINT(modernize-avoid-c-arrays): std::array would have to be

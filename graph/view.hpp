@@ -9,17 +9,20 @@ namespace ocblas::graph {
 
 inline constexpr size_t kMaxRank = 8;
 
-/// Where a tensor's elements lie. Axes count from the last one, as broadcasting lines them up. An
-/// axis of size 1 has stride 0, and so have all those from `rank` on, which makes equal views equal
-/// and a broadcast a view as it stands.
+/// A view says where a tensor's elements lie. Axes count from the last one, as broadcasting lines
+/// them up. An axis of size 1 has stride 0, and so have all those from `rank` on, which makes equal
+/// views equal and a broadcast a view as it stands.
 struct View {
-  uint64_t address;  ///< of the element at index 0
+  /// This is the address of the element at index 0.
+  uint64_t address;
   DType dtype;
-  size_t rank;  ///< without leading axes of size 1
+  /// The rank leaves out leading axes of size 1.
+  size_t rank;
   std::array<int64_t, kMaxRank> sizes;
-  std::array<int64_t, kMaxRank> strides;  ///< in elements
+  /// The strides count elements.
+  std::array<int64_t, kMaxRank> strides;
 
-  /// It must not overflow.
+  /// Returns the number of elements, which must not overflow.
   int64_t count() const {
     int64_t product = 1;
     for (size_t axis = 0; axis < rank; ++axis) product *= sizes[axis];
@@ -35,7 +38,7 @@ struct View {
     return true;
   }
 
-  /// The same elements at the same indices, in a type of the same size.
+  /// Returns true if both have the same elements at the same indices, in types of the same size.
   bool is_same_as(const View& other) const {
     return address == other.address && bytes_of(dtype) == bytes_of(other.dtype) &&
            has_shape_of(other) && strides == other.strides;

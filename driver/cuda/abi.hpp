@@ -14,8 +14,8 @@ struct CUstream_st;
 struct CUtensorMap_st;
 struct CUuserObject_st;
 
-/// The part of the CUDA driver's interface that ocblas uses, so that it builds without the
-/// toolkit. tests/driver/abi_test.cpp holds all of it against cuda.h.
+/// This declares the part of the CUDA driver's interface that ocblas uses, so that it builds
+/// without the toolkit. tests/driver/abi_test.cpp checks all of it against cuda.h.
 namespace ocblas::driver::cuda {
 
 using Result = int;
@@ -24,7 +24,7 @@ using ContextId = unsigned long long;
 using StreamId = unsigned long long;
 using Destructor = void (*)(void*);
 
-/// The first with cuCtxGetId.
+/// This is the first version that has cuCtxGetId.
 inline constexpr int kMinimumDriver = 12000;
 
 enum : Result {
@@ -86,7 +86,8 @@ inline constexpr int kMapPromote256 = 3;
 
 struct LaunchAttribute {
   int id;
-  alignas(8) std::array<int, 16> value;  ///< a union
+  /// This is a union in cuda.h.
+  alignas(8) std::array<int, 16> value;
 };
 
 struct LaunchConfig {
@@ -98,7 +99,8 @@ struct LaunchConfig {
   unsigned attribute_count;
 };
 
-// Our name, the exported symbol, and the parameters. A symbol's suffix pins its signature.
+// Each row has our name, the exported symbol, and the parameters. A symbol's suffix pins its
+// signature.
 // clang-format off
 #define OCBLAS_CUDA_FUNCTIONS(X) \
   X(init, cuInit, unsigned) \

@@ -52,7 +52,7 @@ std::string version_name(int cuda_version) {
 }
 
 Api Api::load(const char* library) {
-  // Never closed: the driver keeps threads and exit handlers.
+  // The library is never closed, because the driver keeps threads and exit handlers.
   void* opened = dlopen(library, RTLD_NOW | RTLD_LOCAL);
   if (opened == nullptr) {
     no_device(format_text("no NVIDIA driver was found ({})", dlerror()), "Install the driver");

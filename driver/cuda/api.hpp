@@ -6,6 +6,7 @@
 
 #include "driver/cuda/abi.hpp"
 
+/// This file loads the CUDA driver at run time, and calls its functions.
 namespace ocblas::driver::cuda {
 
 template <class... Parameters>
@@ -15,14 +16,14 @@ struct Function {
 
   Result operator()(Parameters... arguments) const { return address(arguments...); }
 
-  /// False if the library lacks it.
+  /// Returns false if the library lacks the symbol.
   bool resolve(void* library) {
     address = reinterpret_cast<decltype(address)>(dlsym(library, symbol));
     return address != nullptr;
   }
 };
 
-/// The driver's functions, found with dlopen.
+/// This holds the driver's functions, which are found with dlopen.
 struct Api {
 #define OCBLAS_DECLARE(name, symbol, ...) Function<__VA_ARGS__> name{#symbol};
   OCBLAS_CUDA_FUNCTIONS(OCBLAS_DECLARE)
@@ -30,7 +31,7 @@ struct Api {
 
   /// Opens a driver library. Throws DeviceError, with what to do, if it cannot be used.
   static Api load(const char* library);
-  /// The system's driver, started. A failure is not remembered: the next call tries again.
+  /// Returns the system's driver, initialized. After a failure, the next call tries again.
   static const Api& start();
 
   /// Calls the function, and throws DeviceError if it fails.
@@ -41,15 +42,15 @@ struct Api {
   }
 
   [[noreturn]] void fail(const char* symbol, Result result) const;
-  /// Of the current context's device.
+  /// Returns an attribute of the current context's device.
   int attribute(int which) const;
-  /// The GPU's own, as 10 major + minor.
+  /// Returns the GPU's own compute capability, as 10 * major + minor.
   int sm() const;
-  /// "CUDA_ERROR_OUT_OF_MEMORY (out of memory)"
+  /// Returns text such as "CUDA_ERROR_OUT_OF_MEMORY (out of memory)".
   std::string describe(Result result) const;
 };
 
-/// "12.4" for 12040.
+/// Returns "12.4" for 12040.
 std::string version_name(int cuda_version);
 
 }  // namespace ocblas::driver::cuda

@@ -19,7 +19,7 @@ std::optional<Context> Context::current(const Api& api) {
 }
 
 bool Context::enter() const {
-  // Asked first, because pushing a destroyed context succeeds.
+  // The id is checked first, because pushing a destroyed context succeeds.
   ContextId id = 0;
   const Result result = api_->context_id(handle_, &id);
   if (result == kContextIsDestroyed || (result == kSuccess && id != id_)) {

@@ -7,12 +7,12 @@
 
 namespace ocblas::driver::cuda {
 
-/// Names a context without owning it. The id tells it from a later one at the same address,
+/// This names a context without owning it. The id tells it from a later one at the same address,
 /// which cudaDeviceReset leaves behind.
 class Context {
  public:
   Context(const Api& api, CUctx_st* handle);
-  /// The thread's current context, unless there is none or it has been destroyed.
+  /// Returns the thread's current context, unless there is none or it has been destroyed.
   static std::optional<Context> current(const Api& api);
 
   const Api& api() const { return *api_; }
@@ -22,7 +22,7 @@ class Context {
   bool enter() const;
   void leave() const noexcept;
 
-  /// For destructors: runs `release` in the context, unless that is gone with all it held.
+  /// Runs `release` in the context for a destructor, unless the context is gone with all it held.
   void clean_up(const std::function<void()>& release) const noexcept;
 
  private:
@@ -31,7 +31,7 @@ class Context {
   ContextId id_ = 0;
 };
 
-/// Keeps a device's primary context alive.
+/// This keeps a device's primary context alive.
 class PrimaryContext {
  public:
   PrimaryContext(const Api& api, int ordinal);
@@ -47,7 +47,7 @@ class PrimaryContext {
   CUctx_st* handle_ = nullptr;
 };
 
-/// Lets this thread allocate, free and load while it or any other thread is capturing.
+/// This lets the thread allocate, free and load while it or any other thread is capturing.
 class RelaxedCapture {
  public:
   explicit RelaxedCapture(const Api& api) : api_(api) {

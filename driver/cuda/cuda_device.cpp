@@ -20,7 +20,7 @@ namespace {
 
 Address address_of(const void* pointer) { return std::bit_cast<Address>(pointer); }
 
-/// An older GPU's kernels can so be tried on a newer one.
+/// Returns the limit in OCBLAS_MAX_SM, which lets an older GPU's kernels be tried on a newer one.
 int max_sm() {
   const char* variable = std::getenv("OCBLAS_MAX_SM");
   if (variable == nullptr || *variable == '\0') return ptxgen::kTargets.back().sm;
@@ -33,7 +33,7 @@ int max_sm() {
                     format_text("OCBLAS_MAX_SM is '{}'; it must be {}or unset", variable, choices));
 }
 
-/// Of the current context's device.
+/// Returns the facts of the current context's device.
 DeviceFacts read_facts(const Api& api) {
   int device = 0;
   api.call(api.current_device, &device);
@@ -74,7 +74,7 @@ Capture capture_of(const Api& api, Stream stream) {
   return capture;
 }
 
-/// What the devices of one context have in common.
+/// The devices of one context share this state.
 struct ContextState {
   explicit ContextState(const Context& its_context) : context(its_context) {}
   ContextState(const ContextState&) = delete;
@@ -237,7 +237,8 @@ class CudaDevice final : public Device {
     return status != 0;
   }
 
-  // Relaxed, so that any thread may end the capture, and other threads are not restricted.
+  // The mode is relaxed, so that any thread may end the capture, and other threads are not
+  // restricted.
   void begin_capture(Stream stream) override {
     api_.call(api_.begin_capture, stream, kCaptureRelaxed);
   }
@@ -290,7 +291,8 @@ class CudaDevice final : public Device {
   }
 
  private:
-  std::unique_ptr<PrimaryContext> primary_;  // first, so that it outlives the shared state
+  // This comes first, so that it outlives the shared state.
+  std::unique_ptr<PrimaryContext> primary_;
   Context context_;
   const Api& api_;
   DeviceFacts facts_{};

@@ -4,7 +4,7 @@
 
 namespace ocblas::driver {
 
-/// As open_device, always on a GPU.
+/// Does what open_device does, but always opens a GPU.
 std::shared_ptr<Device> open_cuda_device(std::optional<int> ordinal);
 
 }  // namespace ocblas::driver

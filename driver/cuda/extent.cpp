@@ -5,8 +5,8 @@
 namespace ocblas::driver::cuda {
 namespace {
 
-/// An allocation, or one piece of memory from cuMemMap.
-struct Piece {
+/// A chunk is an allocation, or one range of memory from cuMemMap.
+struct Chunk {
   Extent::Kind kind;
   Address end = 0;
   bool is_mapped = false;
@@ -23,7 +23,7 @@ Extent::Kind why_unusable(const Api& api, Address address, unsigned flags) {
 
 // Each attribute adds to the time of every call, so this asks for no more than the usual case
 // needs.
-Piece query(const Api& api, Address address, Access access) {
+Chunk query(const Api& api, Address address, Access access) {
   unsigned flags = 0;
   void* context = nullptr;
   void* pool = nullptr;
@@ -37,17 +37,17 @@ Piece query(const Api& api, Address address, Access access) {
   if ((flags & needed) != needed) return {why_unusable(api, address, flags)};
 
   // Mapped memory has neither a context nor a pool. Its range is the whole reservation, holes and
-  // all, while cuMemGetAddressRange gives the one piece.
+  // all, while cuMemGetAddressRange gives the one chunk.
   const bool is_mapped = context == nullptr && pool == nullptr;
   if (is_mapped) api.call(api.address_range, &start, &size, address);
   return {Extent::Kind::usable, start + size, is_mapped};
 }
 
-/// Out of line, which keeps the usual path short.
+/// This is out of line, which keeps the usual path short.
 [[gnu::noinline]] Address end_of_mapped(const Api& api, Address address, Address end,
                                         size_t wanted_bytes, Access access) {
   while (end - address < wanted_bytes) {
-    const Piece next = query(api, end, access);
+    const Chunk next = query(api, end, access);
     if (!next.is_mapped) break;
     end = next.end;
   }
@@ -57,10 +57,10 @@ Piece query(const Api& api, Address address, Access access) {
 }  // namespace
 
 Extent find_extent(const Api& api, Address address, size_t wanted_bytes, Access access) {
-  const Piece piece = query(api, address, access);
-  if (piece.kind != Extent::Kind::usable) return {piece.kind};
+  const Chunk chunk = query(api, address, access);
+  if (chunk.kind != Extent::Kind::usable) return {chunk.kind};
   const Address end =
-      piece.is_mapped ? end_of_mapped(api, address, piece.end, wanted_bytes, access) : piece.end;
+      chunk.is_mapped ? end_of_mapped(api, address, chunk.end, wanted_bytes, access) : chunk.end;
   return {Extent::Kind::usable, end - address};
 }
 

@@ -88,7 +88,8 @@ LaunchConfig Module::config_for(unsigned blocks, Stream stream) const {
           .attribute_count = 0};
 }
 
-// No attribute tells, since it depends on the kernel and on the context's share of the GPU.
+// No attribute tells this, since it depends on the kernel and on how much of the GPU the context
+// has.
 bool Module::has_room_for_cluster(int blocks) const {
   LaunchAttribute sizes{.id = kLaunchClusterSizes, .value = {blocks, 1, 1}};
   LaunchConfig config = config_for(static_cast<unsigned>(blocks), nullptr);

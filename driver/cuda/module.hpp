@@ -5,8 +5,8 @@
 
 namespace ocblas::driver::cuda {
 
-/// One kernel, compiled by the driver from its PTX. The context must be current, except to
-/// destroy it.
+/// A module is one kernel, which the driver compiles from its PTX. The context must be current,
+/// except to destroy it.
 class Module final : public LoadedKernel {
  public:
   Module(const Context& context, const ptxgen::Kernel& kernel);
@@ -25,7 +25,8 @@ class Module final : public LoadedKernel {
   CUfunc_st* function_ = nullptr;
   unsigned block_threads_;
   unsigned shared_bytes_;
-  size_t tensor_maps_;  ///< they are the first parameters
+  /// The tensor maps are the first parameters.
+  size_t tensor_maps_;
   bool may_launch_early_;
 };
 

@@ -13,7 +13,7 @@
 namespace ocblas::driver::cuda {
 namespace {
 
-/// 0 without a driver. Asking does not start it.
+/// Returns 0 if there is no driver. Asking does not start it.
 int driver_major_version() {
   try {
     int version = 0;
@@ -33,7 +33,7 @@ int driver_major_version() {
                   cause, nvrtc_package(driver_major_version())));
 }
 
-/// The driver's own major version first: it takes nothing from a later one.
+/// The driver's own major version comes first, because the driver takes nothing from a later one.
 std::vector<std::string> library_names() {
   const char* chosen = std::getenv("OCBLAS_NVRTC");
   if (chosen != nullptr && *chosen != '\0') return {chosen};
@@ -45,7 +45,7 @@ std::vector<std::string> library_names() {
   return names;
 }
 
-// Never closed, like the driver.
+// The library is never closed, like the driver's.
 void* open_library() {
   std::string cause;
   for (const std::string& name : library_names()) {
@@ -92,7 +92,7 @@ Nvrtc::Nvrtc() {
 }
 
 const Nvrtc& Nvrtc::open() {
-  // Never destroyed, so that it works in a user's static destructors.
+  // It is never destroyed, so that it works in a user's static destructors.
   static const Nvrtc& nvrtc = *new Nvrtc;
   return nvrtc;
 }
@@ -105,7 +105,7 @@ std::string Nvrtc::compile(const std::string& source, int sm, Output output) con
 
   const std::string architecture =
       format_text("-arch={}_{}", output == Output::ptx ? "compute" : "sm", sm);
-  // No warnings, so that a log starts with its first error.
+  // Warnings are off, so that a log starts with its first error.
   const std::array options{architecture.c_str(), "-std=c++17", "-default-device", "-w"};
   const Result result = build_(program, int{options.size()}, options.data());
   if (result != kSuccess) {

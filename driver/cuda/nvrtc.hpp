@@ -9,7 +9,8 @@
 
 struct _nvrtcProgram;
 
-// As OCBLAS_CUDA_FUNCTIONS; tests/driver/abi_test.cpp holds these against nvrtc.h.
+// This lists NVRTC's functions as OCBLAS_CUDA_FUNCTIONS lists the driver's.
+// tests/driver/abi_test.cpp checks them against nvrtc.h.
 // clang-format off
 #define OCBLAS_NVRTC_FUNCTIONS(X) \
   X(get_version, nvrtcVersion, int*, int*) \
@@ -28,8 +29,8 @@ struct _nvrtcProgram;
 
 namespace ocblas::driver::cuda {
 
-/// NVIDIA's run-time compiler, which only users' CUDA functions need. It works without a GPU.
-/// Failures throw DeviceError.
+/// This is NVIDIA's run-time compiler, which only users' CUDA functions need. It works without a
+/// GPU. Failures throw DeviceError.
 class Nvrtc {
  public:
   enum class Output : uint8_t { ptx, cubin };
@@ -37,9 +38,9 @@ class Nvrtc {
   /// A failure is not remembered: the next call tries again.
   static const Nvrtc& open();
 
-  /// 1000 major + 10 minor
+  /// Returns 1000 * major + 10 * minor.
   int version() const { return version_; }
-  /// Those that it compiles for, as 10 major + minor, in rising order.
+  /// Returns the architectures that it compiles for, as 10 * major + minor, in rising order.
   std::span<const int> architectures() const { return architectures_; }
   std::string compile(const std::string& source, int sm, Output output) const;
 
@@ -53,7 +54,7 @@ class Nvrtc {
   std::vector<int> architectures_;
 };
 
-/// The name on PyPI of the NVRTC for a driver.
+/// Returns the name of the PyPI package that has the NVRTC for a driver.
 constexpr std::string_view nvrtc_package(int driver_major) {
   return driver_major == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc";
 }

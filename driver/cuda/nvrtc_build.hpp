@@ -5,9 +5,10 @@
 
 namespace ocblas::driver::cuda {
 
-/// The driver and the GPU that are to load NVRTC's output.
+/// This describes the driver and the GPU that are to load NVRTC's output.
 struct Loader {
-  int version = 0;  ///< 1000 major + 10 minor
+  /// This is 1000 * major + 10 * minor.
+  int version = 0;
   int sm = 0;
   bool is_integrated = false;
 };
@@ -19,8 +20,8 @@ struct Build {
   bool operator==(const Build&) const = default;
 };
 
-/// What to ask an NVRTC for, so that a kernel written for `target` loads. Throws DeviceError, with
-/// what to install, if nothing would.
+/// Returns what to ask NVRTC for, so that a kernel written for `target` loads. Throws DeviceError,
+/// with what to install, if nothing would.
 Build choose_build(int nvrtc_version, std::span<const int> architectures, const Loader& loader,
                    const ptxgen::Target& target);
 

@@ -13,7 +13,7 @@ using ptxgen::Value;
 
 constexpr int kBufferBytes = 16 * kLineBytes;
 
-/// For each warp. With three warpgroups, a second would cost a stage.
+/// Returns the staging buffers of each warp. With three warpgroups, a second would cost a stage.
 int buffers_of(const Spec& spec) { return spec.warps() > 8 ? 1 : 2; }
 
 }  // namespace
@@ -46,7 +46,7 @@ void BoxWriter::store(Value group, const std::vector<Values>& results) const {
     const int width = kLineBytes / bytes_of(output.dtype);
     const std::span<const Value> values = results[output.position];
     for (int column = 0; column < kGroup; column += width) {
-      // A thread has two rows of every fourth pair.
+      // A thread holds every fourth pair of columns, in two rows.
       store_box(number, output, group * kGroup + column,
                 values.subspan(static_cast<size_t>(column / 2)));
       number = number + 1;
@@ -95,7 +95,7 @@ void BoxWriter::store_box(Value number, const Output& output, Value column,
   builder.warp_barrier();
   if (output.mapped == nullptr) copy_out(buffer, output, column);
   builder.if_(elect(builder), [&] {
-    // Every box makes a group, even an empty one, since the wait above counts them.
+    // Every box commits a group, even an empty one, since the wait above counts them.
     if (output.mapped != nullptr)
       store_tile(buffer,
                  output.mapped->box(work_.column + convert(Type::u64, column), row_, work_.batch));

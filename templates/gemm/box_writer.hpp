@@ -5,26 +5,28 @@
 
 namespace ocblas::templates::gemm {
 
-/// The shared memory that a block's BoxWriters need.
+/// Returns the bytes of shared memory that a block's BoxWriters need.
 int staging_bytes(const Spec& spec);
 
-/// Stores a warp's 16 rows of a warpgroup's results, a box at a time.
+/// This stores a warp's 16 rows of a warpgroup's results through shared memory, a TMA box at a
+/// time.
 class BoxWriter {
  public:
-  /// `maps` are the mapped outputs', and `staging` is aligned to 1,024 bytes. This waits until the
-  /// tile before has left it.
+  /// `maps` belong to the outputs that TMA stores, and `staging` is aligned to 1,024 bytes. This
+  /// waits until the previous tile has left `staging`.
   BoxWriter(const Graph& graph, const Spec& spec, std::span<const TmaOperand> maps,
             ptxgen::Value staging, const EpilogueView& tile, const WorkTile& work,
             ptxgen::Value warp);
 
-  /// Takes every output's results in one group of columns, in the order of the warpgroup's sums.
+  /// Takes every output's results in one group of columns, in the order of the accumulators.
   void store(ptxgen::Value group, const std::vector<Values>& results) const;
 
  private:
   struct Output {
     size_t position;
     DType dtype;
-    const TmaOperand* mapped;  ///< null if the warp copies it out
+    /// This is null if the warp copies the output out itself, without TMA.
+    const TmaOperand* mapped;
   };
 
   void store_box(ptxgen::Value number, const Output& output, ptxgen::Value column,
@@ -33,7 +35,8 @@ class BoxWriter {
   void copy_out(ptxgen::Value buffer, const Output& output, ptxgen::Value column) const;
 
   size_t inputs_;
-  EpilogueView view_;  ///< at the warp's first row
+  /// This view starts at the warp's first row.
+  EpilogueView view_;
   int buffers_;
   ptxgen::Value staging_;
   const WorkTile& work_;

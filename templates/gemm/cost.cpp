@@ -12,13 +12,13 @@ using namespace h100::gemm::cycles;
 
 double real(int64_t number) { return static_cast<double>(number); }
 
-/// Limits that are close to each other slow each other down. Unlike pow, these steps give the same
-/// bits on every host, and so the same plan.
+/// Returns a smooth maximum, since limits that are close to each other slow each other down. Unlike
+/// pow, these operations give the same bits on every host, and so the same plan.
 double slowest_of(double a, double b, double c) {
   return std::sqrt(std::sqrt(a * a * a * a + b * b * b * b + c * c * c * c));
 }
 
-/// One step of a block that has the multiprocessor to itself.
+/// Returns the cycles to multiply one step, for a block that has the multiprocessor to itself.
 double multiplying(const Spec& spec) {
   const double rows = spec.tile_m;
   const double columns = spec.tile_n;
@@ -36,13 +36,13 @@ double multiplying(const Spec& spec) {
   return (rows * columns + line * lines) * spec.tile_k / per_cycle;
 }
 
-/// A line that lies across two of the cache's takes two requests, and one across sectors a sector
-/// more.
+/// A tile's line that straddles two cache lines takes two requests, and one that straddles sectors
+/// takes a sector more.
 double requests_for_line(int alignment) {
   return 1 + kStraddledLine * (1 - alignment / 128.0) + (alignment < 32 ? kStraddledSector : 0);
 }
 
-/// One step of each of `busy` blocks, from the L2 cache.
+/// Returns the cycles for each of `busy` blocks to fetch one step from the L2 cache.
 double fetching(const Spec& spec, const ProblemSize& sizes, double busy) {
   const double left =
       real(std::min<int64_t>(spec.tile_m, sizes.m)) * requests_for_line(sizes.alignments[0]);
@@ -67,7 +67,8 @@ double cycles_of(const Tiling& tiling, const ProblemSize& sizes, int multiproces
   // With few rows the memory is the limit, and it slows as more lines are read side by side.
   if (spec.core == Core::wgmma && spec.tile_m < kGroup)
     reading *= 1 + busy * spec.tile_n * kConcurrentLine;
-  // Without TMA's long ring, a step may wait for its own loads, unless other blocks fill the time.
+  // Without TMA's deep pipeline, a step may wait for its own loads, unless other blocks fill the
+  // time.
   if (spec.core != Core::wgmma)
     reading = std::max(reading, kLoadLatency / (spec.stages - 1) / together);
   const double gaps = spec.core == Core::fma && spec.warps() * together < 8 ? kLoneWarp : 1;

@@ -9,7 +9,7 @@ namespace ocblas::templates::gemm {
 double cycles_of(const Tiling& tiling, const ProblemSize& sizes, int multiprocessors,
                  int resident_blocks);
 
-/// Of a launch that reads and writes so many bytes.
+/// Returns the cycles of a launch that reads and writes so many bytes.
 constexpr double cycles_to_copy(double bytes) {
   return h100::gemm::cycles::kCopyLaunch + h100::gemm::cycles::kCopyByte * bytes;
 }

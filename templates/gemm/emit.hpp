@@ -8,8 +8,8 @@
 
 namespace ocblas::templates::gemm {
 
-/// The graph is the epilogue, and its first arrays stand for the products. plan.hpp gives the
-/// kernel's arguments.
+/// Generates a GEMM kernel. The graph is the epilogue, and its first arrays stand for the products.
+/// parameters.hpp lists the kernel's parameters.
 ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec);
 
 }  // namespace ocblas::templates::gemm

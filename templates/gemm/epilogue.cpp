@@ -18,7 +18,7 @@ size_t elements_per_iteration(const Graph& graph) {
 
 }  // namespace
 
-/// What one pass of the loop works on.
+/// A group is what one iteration of the epilogue's loop works on.
 struct Epilogue::Group {
   Values flattened() const {
     Values all{row, column};
@@ -43,7 +43,7 @@ struct Epilogue::Group {
     }
   }
 
-  // Of its first patch. The places in `words` count from there.
+  // These two locate the group's first fragment. The places in `words` count from there.
   Value row;
   Value column;
   std::vector<Values> accumulators{};
@@ -60,7 +60,7 @@ Epilogue::Epilogue(const Graph& graph, const Spec& spec, const Declared& paramet
       early_(graph.arrays().size() - spec.products) {}
 
 void Epilogue::load_early(std::span<const Fragment> fragments, int registers) {
-  // The evaluator's loop needs them.
+  // The evaluator's loop needs those registers.
   if (is_looped_) return;
   for (size_t input = 0; input < early_.size(); ++input) {
     EpilogueView::Words words = view_.places_of(input, fragments);
@@ -93,7 +93,7 @@ Epilogue::Group Epilogue::group_at(std::span<const Fragment> model,
   return group;
 }
 
-// The evaluator's loop holds all that it is given in registers, and moves it in each pass.
+// The evaluator's loop holds all that it is given in registers, and moves it in each iteration.
 std::vector<Values> Epilogue::compute(std::span<const Values> arguments) const {
   const size_t length =
       is_looped_ ? std::min<size_t>(arguments[0].size(), 16) : arguments[0].size();
@@ -127,8 +127,8 @@ std::vector<Values> Epilogue::finish_group(std::span<const Fragment> model, Grou
   return results;
 }
 
-// The driver takes about 0.15 ms for each instruction, hence a loop. Registers cannot be indexed,
-// so each pass ends by picking the next one's values.
+// The driver takes about 0.15 ms to compile each instruction, so this is a loop. Registers cannot
+// be indexed, so each iteration ends by picking the next one's values.
 void Epilogue::finish(std::span<const Fragment> fragments, size_t group_size,
                       const Values& accumulators, const BoxedStore& store_boxed) const {
   const std::span<const Fragment> model = fragments.first(std::min(group_size, fragments.size()));

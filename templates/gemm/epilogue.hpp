@@ -5,28 +5,29 @@
 
 namespace ocblas::templates::gemm {
 
-/// The graph, applied to one thread's sums of one tile.
+/// The epilogue applies the graph to one thread's accumulators of one tile.
 class Epilogue {
  public:
-  /// `row` and `column` are those of the thread's first sum in the tile, in u32.
+  /// `row` and `column` locate the thread's first accumulator in the tile, and are u32.
   Epilogue(const Graph& graph, const Spec& spec, const Declared& parameters, const WorkTile& work,
            ptxgen::Value row, ptxgen::Value column);
 
   /// Loads whole inputs now, as far as `registers` go, so that the wait for them is hidden.
   void load_early(std::span<const Fragment> fragments, int registers);
 
-  /// Takes a group's number, in u32, and each output's runs in it, end to end.
+  /// This takes a group's number, as a u32, and each output's vectors in that group, end to end.
   using BoxedStore = std::function<void(ptxgen::Value group, const std::vector<Values>& results)>;
 
-  /// Computes and stores the outputs, in a loop over groups of patches that are all arranged alike.
-  /// The spec's boxed outputs are left to `store_boxed`.
+  /// Computes and stores the outputs, in a loop over groups of fragments that are all arranged
+  /// alike. The spec's boxed outputs are left to `store_boxed`.
   void finish(std::span<const Fragment> fragments, size_t group_size, const Values& accumulators,
               const BoxedStore& store_boxed = nullptr) const;
 
  private:
   struct Group;
 
-  // `model` is as many of the first patches, which lie from the first sum on as the group's do.
+  // `model` is the first group's fragments. Every other group has the same arrangement, at an
+  // offset.
   Group group_at(std::span<const Fragment> model, std::span<const Fragment> fragments,
                  const Values& accumulators) const;
   std::vector<Values> finish_group(std::span<const Fragment> model, Group group) const;
@@ -37,7 +38,8 @@ class Epilogue {
   bool is_looped_;
   Evaluator evaluator_;
   EpilogueView view_;
-  std::vector<EpilogueView::Words> early_;  ///< by input, and empty for those that are loaded late
+  /// This has an entry for each input, which is empty if the input is loaded late.
+  std::vector<EpilogueView::Words> early_;
 };
 
 }  // namespace ocblas::templates::gemm

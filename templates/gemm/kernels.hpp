@@ -2,6 +2,7 @@
 
 #include "templates/gemm/spec.hpp"
 
+/// These functions emit the two kinds of GEMM kernel body.
 namespace ocblas::templates::gemm {
 
 /// Each block takes one work tile, and its threads copy tiles some steps ahead of multiplying them.

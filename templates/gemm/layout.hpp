@@ -7,40 +7,44 @@
 
 namespace ocblas::templates::gemm {
 
-/// What a launch multiplies. Each view's first two axes are a matrix's columns and rows, and the
-/// rest are the batch.
+/// A problem is what one launch multiplies. Each view's first two axes are a matrix's columns and
+/// rows, and the rest are the batch.
 struct Problem {
-  const View& result;  ///< only its sizes count, and none of them is 0
+  /// Only the sizes of this view count, and none of them is 0.
+  const View& result;
   int64_t k;
   size_t products;
   size_t first_output;
-  /// The left factor, the right ones, the epilogue's other inputs, and the outputs.
+  /// These are the left factor, the right ones, the epilogue's other inputs, and the outputs.
   std::span<const View* const> views;
 };
 
-/// The problem as a kernel takes it: a batch of A B with the result along n. The factors may have
-/// changed places, and a batch that shares its right factor may have become more rows.
+/// This is the problem as a kernel takes it: a batch of A B whose result lies along n. The factors
+/// may have changed places, and a batch that shares its right factor may have become more rows.
 class Layout {
  public:
   explicit Layout(const Problem& problem);
 
-  /// An array's matrices. For a factor the axes are k and its lines, and otherwise n and m.
+  /// This describes an array's matrices. A factor's axes are k and its lines, and any other array's
+  /// are n and m.
   struct Matrix {
-    size_t view;  ///< its place in the problem
+    /// This is the array's index among the problem's views.
+    size_t view;
     uint64_t address;
-    int bytes;  ///< of an element
+    /// This is the size of one element.
+    int bytes;
     std::array<int64_t, 2> sizes;
     std::array<int64_t, 2> strides;
     std::span<const int64_t> batch_strides;
 
-    /// Whether it lies along its second axis.
+    /// Returns true if the matrix lies along its second axis.
     bool is_transposed() const;
-    /// Whether each line along an axis is contiguous, and starts on a multiple of `alignment`
-    /// bytes.
+    /// Returns true if each line along `axis` is contiguous, and starts on a multiple of
+    /// `alignment` bytes.
     bool has_lines(size_t axis, int alignment) const;
   };
 
-  /// A, the Bs, and the rest as in the problem.
+  /// The arrays are A, the Bs, and then the rest in the problem's order.
   Matrix matrix(size_t array) const;
   size_t arrays() const { return batch_.operand_count; }
   std::span<const int64_t> batch_sizes() const {
@@ -48,11 +52,13 @@ class Layout {
   }
   int64_t batch_count() const { return batch_.count(); }
 
-  /// How TMA can reach a matrix with lines along `axis`, if it can.
+  /// This says how TMA reaches a matrix.
   struct Mapping {
     ptxgen::TensorMap map;
-    int64_t batch_unit;  ///< the elements in one step of its third axis
+    /// One step along the map's third axis covers so many elements.
+    int64_t batch_unit;
   };
+  /// Returns the mapping of a matrix with lines along `axis`, or nothing if TMA cannot reach it.
   std::optional<Mapping> mapping(const Matrix& matrix, size_t axis) const;
 
   int64_t m;
@@ -64,7 +70,8 @@ class Layout {
 
   size_t factors_;
   Space batch_;
-  std::array<std::array<int64_t, 2>, Space::kMaxOperands> strides_;  ///< as in the views
+  /// These are in the order of the problem's views and of their axes.
+  std::array<std::array<int64_t, 2>, Space::kMaxOperands> strides_;
   bool is_exchanged_ = false;
 };
 

@@ -45,7 +45,7 @@ class MultistageKernel {
 
   void emit() const {
     wait_for_inputs(builder_);
-    // A gate that set the number of steps instead would cost the FMA core 6%.
+    // If the load predicate set the number of steps instead, the FMA core would be 6% slower.
     const Predicate& predicate = parameters_.factors[0].predicate;
     const auto product = [&] { return multiply(load_first_stages()); };
     const Values accumulators =
@@ -58,7 +58,7 @@ class MultistageKernel {
   }
 
  private:
-  /// Variables that go from step to step.
+  /// These variables are carried from step to step.
   struct Held {
     Values accumulators;
     Values first_slice;
@@ -74,7 +74,7 @@ class MultistageKernel {
     return tiles_[factor] + stage * spec_.shared_tile_of(factor).bytes;
   }
 
-  /// Gives each factor's next source.
+  /// Loads one step into a stage, and returns each factor's next source.
   Values load(Value stage, const Values& sources, Value step, bool is_whole) const {
     Values next;
     for (size_t factor = 0; factor < loaders_.size(); ++factor) {
@@ -101,7 +101,7 @@ class MultistageKernel {
     return slice_of(last, 0, loaders_.size());
   }
 
-  /// The state is the sources, the step and its stage. The block meets before a step's last slice
+  /// The state is the sources, the step and its stage. The barrier comes before a step's last slice
   /// and not after it, so that warps multiply while they wait for the next step's first.
   Values main_loop(const Values& initial, const Held& held, Value end_step,
                    bool loads_whole) const {
@@ -129,7 +129,7 @@ class MultistageKernel {
     });
   }
 
-  /// Waits until the stage is full.
+  /// Waits until the stage is full, and loads its first slice.
   Values first_slice_in(Value stage) const {
     wait(spec_.stages - 2);
     builder_.barrier();
@@ -161,7 +161,7 @@ class MultistageKernel {
     return accumulators;
   }
 
-  /// Of this warp's lines in each panel.
+  /// Returns the address of this warp's first line in each shared-memory tile.
   Values starts_in(Value stage) const {
     Values starts;
     starts.reserve(tiles_.size());
@@ -188,7 +188,8 @@ class MultistageKernel {
   Value warp_row_;
   Value warp_column_;
   std::vector<TileLoader> loaders_;
-  Values tiles_;  ///< each factor's stages
+  /// This has the address of each factor's stages in shared memory.
+  Values tiles_;
 };
 
 }  // namespace

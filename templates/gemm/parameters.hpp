@@ -5,9 +5,9 @@
 
 namespace ocblas::templates::gemm {
 
-/// The arrays are A, the Bs, the epilogue's other inputs and its outputs. Each has strides along
-/// two axes and then the batch. Those axes are k and m for A, k and n for B, and n and m for the
-/// rest.
+/// These are a GEMM kernel's parameters. The arrays are A, the Bs, the epilogue's other inputs and
+/// its outputs. Each has strides along two axes and then the batch. Those axes are k and m for A, k
+/// and n for B, and n and m for the rest.
 template <class Side>
 struct Parameters {
   using Word = typename Side::Word;

@@ -22,21 +22,21 @@ Core best_core(DType dtype, const Hardware& hardware) {
   return best_mma(mma_type_of(dtype), hardware.target) == nullptr ? Core::fma : Core::mma;
 }
 
-/// The axis that a core reads a factor along. Two right factors must agree, and wgmma turns no
-/// tf32.
+/// Returns the axis that a core reads a factor along. Two right factors must agree, and wgmma
+/// cannot transpose tf32.
 size_t axis_for(Core core, const Layout& layout, size_t factor) {
   const Matrix model = layout.matrix(std::min<size_t>(factor, 1));
   return model.is_transposed() && (core != Core::wgmma || model.bytes == 2) ? 1 : 0;
 }
 
-/// cp.async can stop inside a run, but compute-sanitizer counts all of it. A lone line has no
+/// cp.async can stop inside a vector, but compute-sanitizer counts all of it. A lone line has no
 /// padding that would make that harmless.
 bool can_copy_ends(const Matrix& matrix, size_t axis, const Hardware& hardware) {
   return matrix.sizes[axis] * matrix.bytes % kVectorBytes == 0 ||
          (hardware.target.has(ptxgen::kAsyncCopies) && matrix.sizes[1 - axis] > 1);
 }
 
-/// Whether the factor has lines of aligned runs that the core can copy.
+/// Returns true if the factor's lines are aligned vectors that the core can copy.
 bool has_vectors(Core core, const Layout& layout, size_t factor, const Hardware& hardware) {
   const Matrix matrix = layout.matrix(factor);
   const size_t axis = axis_for(core, layout, factor);
@@ -61,7 +61,7 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
         spec.same_for_rows |= static_cast<uint16_t>(1 << (array - factors));
     } else if (spec.core == Core::wgmma && array - first_output < 4 && matrix.bytes > 1 &&
                own == VectorLayout::forward) {
-      // TMA stores whole runs of 16 bytes, even past the end of a line.
+      // TMA stores whole vectors of 16 bytes, even past the end of a line.
       const bool is_mapped =
           layout.n * matrix.bytes % kVectorBytes == 0 && layout.mapping(matrix, 0);
       const unsigned bit = 1U << (array - first_output);
@@ -91,7 +91,7 @@ Spec spec_for(const Problem& problem, const Layout& layout, const Hardware& hard
   return spec;
 }
 
-/// Whether aligning a factor's lines to the cache's saves enough to be worth the scratch.
+/// Returns true if aligning a factor's lines to cache lines saves enough to be worth the scratch.
 bool gains_from_aligning(const Problem& problem, const Layout& layout, size_t factor,
                          const Hardware& hardware) {
   ProblemSize sizes = sizes_of(layout);
@@ -106,8 +106,8 @@ bool gains_from_aligning(const Problem& problem, const Layout& layout, size_t fa
          tuned::kAlignedShare * before;
 }
 
-/// Whether one more launch is a small part of its time. Tensor cores take as long for fewer than 16
-/// rows as for 16.
+/// Returns true if one more launch would add little to the product's time. Tensor cores take as
+/// long for fewer than 16 rows as for 16.
 bool is_large(const Layout& layout) {
   const int64_t fewest_rows = layout.matrix(0).bytes == 2 ? 16 : 1;
   const auto [thin, wide] = std::minmax(layout.m, layout.n);
@@ -116,7 +116,7 @@ bool is_large(const Layout& layout) {
          tuned::kRepackedMultiplyAdds;
 }
 
-/// Whether a copy of a factor, which costs about two more readings of it, would be repaid.
+/// Returns true if a copy of a factor, which costs about two more readings of it, would be repaid.
 bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor,
                      const Hardware& hardware) {
   const Core core = best_core(problem.views[0]->dtype, hardware);
@@ -135,7 +135,7 @@ bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor
   if (core == Core::mma)
     return matrix.bytes == 2 && repays_vectors && !is_in_vectors &&
            can_copy_ends(matrix, axis, hardware);
-  // The FMA core turns a factor as it loads it, for a few per cent of its time.
+  // The FMA core transposes a factor as it loads it, for a few per cent of its time.
   constexpr int64_t kMostElements = 1 << 26;
   return matrix.bytes == 4 && uses >= tuned::kFmaRepackedUses &&
          matrix.sizes[1] <= kMostElements / layout.k / layout.batch_count() &&
@@ -144,7 +144,8 @@ bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor
 
 }  // namespace
 
-// By the strides alone, since a result may depend on no more of an address than its last four bits.
+// Alignment is judged by the strides alone, since a result may depend on no more of an address than
+// its last four bits.
 ProblemSize sizes_of(const Layout& layout) {
   const auto alignment_of = [&](size_t factor) {
     const Matrix matrix = layout.matrix(factor);
@@ -168,7 +169,7 @@ std::optional<View> repacked(const Problem& problem, size_t factor, const Hardwa
   const Core core = best_core(source.dtype, hardware);
   const Layout layout(problem);
   if (!is_large(layout)) return std::nullopt;
-  // The kernel's place for it, since an exchange is its own inverse.
+  // This gives the factor's index in the kernel, since an exchange is its own inverse.
   const size_t array = layout.matrix(factor).view;
   if (!gains_from_copy(problem, layout, array, hardware)) return std::nullopt;
 
@@ -179,7 +180,7 @@ std::optional<View> repacked(const Problem& problem, size_t factor, const Hardwa
   copy.sizes[k_axis] = problem.k;
   copy.sizes[1 - k_axis] = problem.result.sizes[1 - k_axis];
   const size_t first = k_axis ^ (core == Core::fma ? 1 : axis_for(core, layout, array));
-  // A batch that is part of the rows would be a batch again once each matrix is turned.
+  // A batch that is folded into the rows would be a batch again once each matrix is transposed.
   if (core == Core::fma && copy.sizes[first] != layout.matrix(array).sizes[1]) return std::nullopt;
   const int bytes = bytes_of(source.dtype);
   const auto line = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(
@@ -205,7 +206,7 @@ Plan::Plan(const Problem& problem, const Hardware& hardware)
       tiling_(best_tiling(spec_for(problem, layout_, hardware), sizes_, hardware)) {}
 
 int64_t Plan::blocks() const {
-  // Items and steps are counted in 31 bits.
+  // Work tiles and steps are counted in 31 bits.
   const int64_t most = std::max(tiling_.work_tiles() * spec().cluster_blocks, tiling_.steps);
   if (most > ptxgen::kMaxGridBlocks) return most;
   if (spec().core != Core::wgmma) return tiling_.work_tiles();

@@ -4,36 +4,38 @@
 #include "templates/gemm/tiling.hpp"
 #include "templates/kernel_launch.hpp"
 
+/// This file chooses the kernel for a product, and packs its arguments.
 namespace ocblas::templates::gemm {
 
 ProblemSize sizes_of(const Layout& layout);
 
-/// Whether a reduction beats every core. It can only where the result has one row or one column.
+/// Returns true if a reduction beats every core, which needs a result of one row or one column.
 bool is_faster_as_reduction(const Layout& layout);
 
-/// The view to copy a factor to first, at address 0, if the fastest kernel cannot read it where it
-/// lies and the product is large enough to repay the copy. `factor` counts the problem's views.
+/// Returns the view to copy a factor to first, at address 0, if the fastest kernel cannot read it
+/// in place and the product is large enough to repay the copy. `factor` indexes the problem's
+/// views.
 std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware);
 
 /// Returns what the debug log says of a problem.
 std::string summary_of(const ProblemSize& sizes, DType dtype);
 
-/// How to launch a product.
+/// A plan says how to launch a product.
 class Plan {
  public:
   Plan(const Problem& problem, const Hardware& hardware);
 
   const Spec& spec() const { return tiling_.spec; }
-  /// Perhaps more than a grid can have.
+  /// The result may be more than a grid can have.
   int64_t blocks() const;
   size_t partial_bytes() const { return static_cast<size_t>(tiling_.partial_bytes()); }
-  /// The place in the problem of the kernel's array.
+  /// Returns the index among the problem's views of one of the kernel's arrays.
   size_t view_of(size_t array) const { return layout_.matrix(array).view; }
   int64_t splits() const { return tiling_.splits; }
   const ProblemSize& sizes() const { return sizes_; }
   std::string summary() const;
 
-  /// Leaves the maps, the scratch and the scalars to the caller.
+  /// Packs the arguments, but leaves the tensor maps, the scratch and the scalars to the caller.
   void write(KernelArguments& arguments, std::span<const ptxgen::Type> scalar_types,
              std::vector<MapArgument>& maps) const;
 

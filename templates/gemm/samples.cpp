@@ -1,4 +1,4 @@
-// These products show each type and layout, and the ways to cut one up.
+// These sample products show each type and layout, and the ways to tile a product.
 
 #include "ptxgen/text.hpp"
 #include "templates/gemm/family.hpp"

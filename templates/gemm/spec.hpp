@@ -4,18 +4,21 @@
 
 #include "templates/tile/tma.hpp"
 
-/// Kernels for matrix products: D = epilogue(A B, ...), where A is m by k and B is k by n. The plan
-/// arranges that n is the axis along which D lies in memory.
+/// These kernels compute matrix products: D = epilogue(A B, ...), where A is m by k and B is k by
+/// n. The plan arranges that n is the axis along which D lies in memory.
 namespace ocblas::templates::gemm {
 
-/// A and two Bs have one each, and so have four outputs at the most.
+/// A, two Bs and at most four outputs have a tensor map each.
 inline constexpr size_t kMostTensorMaps = 7;
 
-/// What multiplies.
+/// The core is the kind of instruction that multiplies.
 enum class Core : uint8_t {
-  fma,    ///< each thread, from a tile of registers
-  mma,    ///< mma.sync
-  wgmma,  ///< wgmma, fed by TMA
+  /// Each thread multiplies its own tile of registers.
+  fma,
+  /// Each warp uses mma.sync.
+  mma,
+  /// Each warpgroup uses wgmma, and TMA loads the factors.
+  wgmma,
 };
 
 constexpr std::string_view name_of(Core core) {
@@ -23,36 +26,49 @@ constexpr std::string_view name_of(Core core) {
   return kNames[static_cast<size_t>(core)];
 }
 
-/// With the epilogue's graph, all that decides a kernel's text. It holds no size, pointer or
-/// scalar, and no padding.
+/// A spec and the epilogue's graph together decide a kernel's text. The spec holds no problem size,
+/// pointer or scalar, and no padding.
 struct Spec {
   uint16_t sm;
   uint16_t tile_m = 0;
-  uint16_t tile_n = 0;  ///< of all the products together
+  /// This counts the columns of all the products together.
+  uint16_t tile_n = 0;
   uint8_t tile_k = 0;
   Core core = Core::fma;
-  DType dtype;           ///< of the factors
-  uint8_t products : 4;  ///< with one A, and a B each
+  /// This is the factors' type.
+  DType dtype;
+  /// The products share one A, and each has its own B.
+  uint8_t products : 4;
   uint8_t stages : 4 = 0;
-  uint8_t warps_m : 4 = 0;  ///< that multiply
+  /// These two count only the warps that multiply.
+  uint8_t warps_m : 4 = 0;
   uint8_t warps_n : 4 = 0;
-  uint8_t cluster_blocks : 4 = 1;  ///< along m, sharing their B
+  /// A cluster's blocks lie along m, and share their B.
+  uint8_t cluster_blocks : 4 = 1;
   uint8_t batch_rank : 4 = 1;
-  bool is_split : 1 = false;         ///< along k
-  bool is_a_transposed : 1 = false;  ///< it lies along m, not along k
+  /// This is true if the kernel uses split-k.
+  bool is_split : 1 = false;
+  /// A transposed factor lies along m or n, and not along k.
+  bool is_a_transposed : 1 = false;
   bool is_b_transposed : 1 = false;
-  bool a_has_vectors : 1 = false;  ///< of 16 aligned bytes
+  /// A vector is 16 aligned bytes.
+  bool a_has_vectors : 1 = false;
   bool b_has_vectors : 1 = false;
-  bool is_ragged : 1 = false;  ///< the epilogue's runs are not all aligned, so go by element
+  /// The epilogue's vectors are not all aligned, so it accesses single elements.
+  bool is_ragged : 1 = false;
   uint8_t unused : 2 = 0;
-  /// A bit for each of the first outputs that goes through shared memory.
+  /// Each of the first outputs has a bit, which is set if it goes through shared memory.
   uint8_t boxed_outputs : 4 = 0;
-  uint8_t mapped_outputs : 4 = 0;  ///< those of them that TMA stores
-  uint16_t same_for_rows = 0;  ///< a bit for each of the epilogue's first inputs that is, as a bias
-  VectorLayouts layouts{};     ///< of the epilogue's arrays, along n
+  /// These bits mark the boxed outputs that TMA stores.
+  uint8_t mapped_outputs : 4 = 0;
+  /// Each of the epilogue's first inputs has a bit, which is set if all its rows are the same, as a
+  /// bias's are.
+  uint16_t same_for_rows = 0;
+  /// These say how the epilogue's arrays lie along n.
+  VectorLayouts layouts{};
 
   int columns() const { return tile_n / products; }
-  /// MmaType 0 is A, and the rest are the Bs.
+  /// Factor 0 is A, and the rest are the Bs.
   bool is_transposed(size_t factor) const {
     return factor == 0 ? is_a_transposed : is_b_transposed;
   }
@@ -71,13 +87,13 @@ struct Spec {
   bool is_boxed(size_t output) const { return output < 4 && (boxed_outputs >> output & 1) != 0; }
   bool is_mapped(size_t output) const { return output < 4 && (mapped_outputs >> output & 1) != 0; }
   int warps() const { return warps_m * warps_n; }
-  /// Those that have rows of the tile.
+  /// Returns the number of warps that have rows of the tile, and so run the epilogue.
   int finishing_warps() const { return core == Core::wgmma ? tile_m / 16 : warps(); }
-  /// A warp more fills the stages for wgmma, or a warpgroup if the others need its registers.
+  /// wgmma adds a producer warp, or a whole warpgroup if the consumers need its registers.
   int block_threads() const {
     return ptxgen::kWarpSize * (warps() + (core != Core::wgmma ? 0 : warps() > 4 ? 4 : 1));
   }
-  /// A thread's neighbouring sums along n.
+  /// Returns how many neighbouring accumulators a thread has along n.
   int vector_length() const { return core == Core::fma ? 4 : 2; }
   DType accumulator_dtype() const { return computed_dtype(dtype); }
 };

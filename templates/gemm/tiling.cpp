@@ -22,7 +22,7 @@ std::span<const Tile> tiles_for(const Spec& spec) {
 
 bool suits(const Tile& shape, const Spec& spec, const ProblemSize& sizes) {
   if (spec.core != Core::wgmma) return true;
-  // TMA is slow to fill rows with zeros. It loads a turned A only 64 rows at a time.
+  // TMA is slow to fill rows with zeros. It loads a transposed A only 64 rows at a time.
   const int64_t fewest_rows = spec.is_a_transposed || sizes.m > 32 ? kGroup
                               : sizes.m > 16                       ? 32
                                                                    : 16;
@@ -33,7 +33,7 @@ bool suits(const Tile& shape, const Spec& spec, const ProblemSize& sizes) {
 int depth_of(const Spec& spec) {
   const int bytes = bytes_of(spec.dtype);
   if (spec.core == Core::wgmma) return kLineBytes / bytes;
-  // A step of FMA is straight code, and 1,024 of them take the driver 0.1 s.
+  // A step of FMA is straight-line code, and the driver takes 0.1 s to compile 1,024 FMAs.
   if (spec.core == Core::fma) return spec.tile_m * spec.tile_n / spec.block_threads() > 64 ? 8 : 16;
   return bytes == 2 ? 32 : 16;
 }

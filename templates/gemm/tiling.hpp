@@ -3,9 +3,10 @@
 #include "templates/gemm/spec.hpp"
 #include "templates/hardware.hpp"
 
+/// This file chooses a product's tile shape and its splits of k.
 namespace ocblas::templates::gemm {
 
-/// What a split launch may ask for.
+/// A split-k launch may ask for at most so many bytes of partials.
 inline constexpr int64_t kMaxPartialBytes = 16 << 20;
 
 struct ProblemSize {
@@ -13,11 +14,11 @@ struct ProblemSize {
   int64_t n;
   int64_t k;
   int64_t batch;
-  std::array<int, 2>
-      alignments;  ///< of the step from one line of A or B to the next, up to 128 bytes
+  /// These are the alignments of the strides between lines of A and of B, up to 128 bytes.
+  std::array<int, 2> alignments;
 };
 
-/// How a product is cut into items.
+/// A tiling says how a product is cut into work tiles.
 struct Tiling {
   Tiling(const Spec& its_spec, const ProblemSize& sizes, int64_t wanted_splits);
 
@@ -25,16 +26,18 @@ struct Tiling {
   int64_t partial_bytes() const;
 
   Spec spec;
-  int64_t rows;  ///< of clusters' tiles
+  /// The tiles of one cluster count as one row.
+  int64_t rows;
   int64_t columns;
   int64_t batch;
   int64_t steps;
   int64_t split_steps;
   int64_t splits;
-  double cycles = 0;  ///< by the model
+  /// This is the cost model's estimate.
+  double cycles = 0;
 };
 
-/// How many blocks of a kernel the model counts on a multiprocessor at once.
+/// Returns how many blocks of a kernel the cost model expects on a multiprocessor at once.
 int resident_blocks(const Spec& spec, const ptxgen::Target& target);
 
 /// Fills in the tile, the warps, the stages and the cluster that a model of the time finds best for

@@ -37,8 +37,8 @@ class WgmmaKernel {
   }
 
   void emit() const {
-    // The shuffle tells ptxas that a warp agrees, which keeps descriptors in uniform registers.
-    // It would drop a shuffle of the warp's number, and forget.
+    // The shuffle tells ptxas that the value is warp-uniform, which keeps descriptors in uniform
+    // registers. ptxas would drop a shuffle of the warp's number, and lose that fact.
     const Value warp =
         builder_.shuffle(thread_, builder_.integer(Type::u32, 0)) >> log2_of(kWarpSize);
     const auto in_producer = [&](const std::function<void()>& body) {

@@ -4,6 +4,7 @@
 
 #include "templates/common/indexing.hpp"
 
+/// This file holds the producer and consumer pipeline of kernels that load by TMA.
 namespace ocblas::templates {
 
 struct PipelineShape {

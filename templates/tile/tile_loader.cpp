@@ -24,24 +24,25 @@ TileLoader::TileLoader(const SharedTile& tile, bool has_vectors, int threads, co
       lines_(bitcast(Type::s32, range.lines)),
       corner_(start_of_matrix(array, range.batch) +
               range.first_line * array.strides[1] * element_bytes_),
-      ways_(directions(tile, threads, array)) {}
+      directions_(directions(tile, threads, array)) {}
 
 std::array<TileLoader::Direction, 2> TileLoader::directions(const SharedTile& tile, int threads,
                                                             const Array& array) const {
   const Value thread = builder_.thread_index();
-  std::array<Direction, 2> ways{
+  std::array<Direction, 2> axes{
       {{tile.shape.depth, 0, tile.k_step, thread, array.strides[0] * element_bytes_},
        {tile.shape.lines, 0, tile.line_step, thread, array.strides[1] * element_bytes_}}};
-  if (is_transposed_) std::swap(ways[0], ways[1]);
-  // Where the copy turns the factor, eight lanes along k by four lines meet no bank twice.
+  if (is_transposed_) std::swap(axes[0], axes[1]);
+  // Where the copy transposes the operand, eight lanes along k by four lines have no bank
+  // conflicts.
   const int lanes =
-      std::min(ways[0].size / length_, tile.is_transposed == is_transposed_ ? threads : 8);
-  ways[0].span = lanes * length_;
-  ways[0].own = (thread & (lanes - 1)) * length_;
-  if (has_vectors_) ways[0].global_step = builder_.integer(Type::u64, element_bytes_);
-  ways[1].span = threads / lanes;
-  ways[1].own = thread >> log2_of(lanes);
-  return ways;
+      std::min(axes[0].size / length_, tile.is_transposed == is_transposed_ ? threads : 8);
+  axes[0].span = lanes * length_;
+  axes[0].own = (thread & (lanes - 1)) * length_;
+  if (has_vectors_) axes[0].global_step = builder_.integer(Type::u64, element_bytes_);
+  axes[1].span = threads / lanes;
+  axes[1].own = thread >> log2_of(lanes);
+  return axes;
 }
 
 void TileLoader::perform(std::span<const Copy> copies) const {
@@ -66,7 +67,7 @@ void TileLoader::perform(std::span<const Copy> copies) const {
 }
 
 Value TileLoader::first_source() const {
-  const auto& [inner, outer] = ways_;
+  const auto& [inner, outer] = directions_;
   const Value own = convert(Type::u64, inner.own) * inner.global_step +
                     convert(Type::u64, outer.own) * outer.global_step;
   return corner_ + own +
@@ -75,12 +76,12 @@ Value TileLoader::first_source() const {
 }
 
 Value TileLoader::next_source(Value source) const {
-  return source + ways_[is_transposed_ ? 1 : 0].global_step * tile_k_;
+  return source + directions_[is_transposed_ ? 1 : 0].global_step * tile_k_;
 }
 
 Value TileLoader::whole_steps() const {
   const Value steps = min(range_.end_step, convert(Type::u32, k_ >> log2_of(tile_k_)));
-  return select(lines_ == ways_[is_transposed_ ? 0 : 1].size, steps, 0);
+  return select(lines_ == directions_[is_transposed_ ? 0 : 1].size, steps, 0);
 }
 
 void TileLoader::load(Value tile, Value source, Value step) const {
@@ -89,12 +90,14 @@ void TileLoader::load(Value tile, Value source, Value step) const {
 }
 
 void TileLoader::copy(Value tile, Value source, std::optional<Value> k_left) const {
-  const auto& [inner, outer] = ways_;
+  const auto& [inner, outer] = directions_;
   const Value to = tile + inner.own * inner.shared_step + outer.own * outer.shared_step;
   const auto bytes_inside = [&](int line, int along) -> std::optional<Value> {
     if (!k_left) return std::nullopt;
-    const Value inner_left = (is_transposed_ ? lines_ : *k_left) - bitcast(Type::s32, ways_[0].own);
-    const Value outer_left = (is_transposed_ ? *k_left : lines_) - bitcast(Type::s32, ways_[1].own);
+    const Value inner_left =
+        (is_transposed_ ? lines_ : *k_left) - bitcast(Type::s32, directions_[0].own);
+    const Value outer_left =
+        (is_transposed_ ? *k_left : lines_) - bitcast(Type::s32, directions_[1].own);
     const Value elements = bitcast(Type::u32, min(max(inner_left - along, 0), length_));
     return select(outer_left > line, elements * element_bytes_, 0);
   };

@@ -13,38 +13,43 @@ class TileLoader {
   TileLoader(const SharedTile& tile, bool has_vectors, int threads, const Array& array,
              const TileRange& range, ptxgen::Value k);
 
-  /// This thread's first element in the item's first step, and in the step after one.
+  /// These return the address of this thread's first element, in the work tile's first step and in
+  /// the step after that of `source`.
   ptxgen::Value first_source() const;
   ptxgen::Value next_source(ptxgen::Value source) const;
 
-  /// The item's panels before this step are all inside the factor.
+  /// Returns the step before which every shared-memory tile is wholly inside the operand.
   ptxgen::Value whole_steps() const;
   void load_whole(ptxgen::Value tile, ptxgen::Value source) const {
     copy(tile, source, std::nullopt);
   }
-  /// Slower, for any step. One past the item's end reads nothing.
+  /// Loads any step, more slowly than `load_whole`. A step past the work tile's end reads nothing.
   void load(ptxgen::Value tile, ptxgen::Value source, ptxgen::Value step) const;
 
  private:
-  /// The axis that neighbouring threads go along, or the other.
+  /// This describes one axis of the tile. Neighbouring threads go along the first of the two.
   struct Direction {
-    int size;  ///< in the panel
-    int span;  ///< the elements that the threads cover at once
+    /// The tile has so many elements along this axis.
+    int size;
+    /// The threads cover so many elements at once.
+    int span;
     int shared_step;
-    ptxgen::Value own;  ///< this thread's first element
+    /// This is the index of this thread's first element.
+    ptxgen::Value own;
     ptxgen::Value global_step;
   };
 
   struct Copy {
     ptxgen::Value to;
     ptxgen::Value from;
-    std::optional<ptxgen::Value> bytes;  ///< that are inside the factor, unless all are
+    /// So many bytes are inside the operand. It is empty if all of them are.
+    std::optional<ptxgen::Value> bytes;
   };
 
   std::array<Direction, 2> directions(const SharedTile& tile, int threads,
                                       const Array& array) const;
-  /// `k_left` counts the step's elements that are inside the factor, in s32, unless the whole panel
-  /// is.
+  /// `k_left` is an s32 that counts the step's elements inside the operand. It is empty if the
+  /// whole tile is inside.
   void copy(ptxgen::Value tile, ptxgen::Value source, std::optional<ptxgen::Value> k_left) const;
   void perform(std::span<const Copy> copies) const;
 
@@ -54,11 +59,12 @@ class TileLoader {
   bool is_transposed_;
   int element_bytes_;
   bool has_vectors_;
-  int length_;  ///< of one copy
+  /// One copy moves so many elements.
+  int length_;
   int tile_k_;
   ptxgen::Value lines_;
   ptxgen::Value corner_;
-  std::array<Direction, 2> ways_;
+  std::array<Direction, 2> directions_;
 };
 
 }  // namespace ocblas::templates

@@ -33,8 +33,8 @@ void load_by_tma(const TmaOperand& operand, const TileShape& shape, const TileRa
   }
 }
 
-// The swizzle is by 128 bytes. Eight rows are 1,024 bytes on, and a transposed tile's next box
-// 8,192.
+// The swizzle is by 128 bytes. Groups of eight rows are 1,024 bytes apart, and a transposed tile's
+// boxes are 8,192 bytes apart.
 Values wgmma_descriptors(Value start, bool is_transposed) {
   const uint32_t leading = is_transposed ? kGroup * kLineBytes >> 4 : 1;
   Values all{join(((start & 0x3FFFF) >> 4) + (leading << 16),

@@ -11,7 +11,7 @@ using ptxgen::kWarpSize;
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// Sums are by row, then by product, then by column.
+/// The accumulators are ordered by row, then by product, then by column.
 class FmaTiles final : public WarpMma {
  public:
   FmaTiles(ptxgen::Builder& builder, WarpTile tile)
@@ -80,14 +80,14 @@ class FmaTiles final : public WarpMma {
   Value lane_;
 };
 
-/// Sums are by block of the instruction's rows, then by product, then by block of eight columns.
+/// The accumulators are ordered by block of the instruction's rows, then by product, then by block
+/// of eight columns.
 class TensorCoreTiles final : public WarpMma {
  public:
   TensorCoreTiles(ptxgen::Builder& builder, WarpTile tile)
       : builder_(builder),
         tile_(std::move(tile)),
-        product_(
-            *best_mma(info_of(tile_.operands[0].shape.dtype).mma_type.value(), builder.target())),
+        mma_(*best_mma(info_of(tile_.operands[0].shape.dtype).mma_type.value(), builder.target())),
         rows_(tile_.rows),
         columns_(tile_.columns),
         lane_(builder.lane_index()) {}
@@ -97,13 +97,13 @@ class TensorCoreTiles final : public WarpMma {
 
   std::vector<Fragment> fragments() const override {
     const auto product_accumulators =
-        static_cast<size_t>(columns_ / 8) * static_cast<size_t>(product_.accumulators());
+        static_cast<size_t>(columns_ / 8) * static_cast<size_t>(mma_.accumulators());
     std::vector<Fragment> all;
     for (int row = 0; row < rows_; row += 8) {
       for (int column = 0; column < columns_; column += 8) {
         const size_t first =
-            static_cast<size_t>(row / product_.m) * product_accumulators * tile_.products() +
-            static_cast<size_t>(column / 8 * product_.accumulators() + row % product_.m / 4);
+            static_cast<size_t>(row / mma_.m) * product_accumulators * tile_.products() +
+            static_cast<size_t>(column / 8 * mma_.accumulators() + row % mma_.m / 4);
         all.push_back({row, column, {first, first + product_accumulators}});
       }
     }
@@ -120,28 +120,28 @@ class TensorCoreTiles final : public WarpMma {
   }
 
   void add(const Values& loaded, Values& accumulators) const override {
-    const auto length = static_cast<size_t>(product_.b_registers() * depth() / product_.k);
+    const auto length = static_cast<size_t>(mma_.b_registers() * depth() / mma_.k);
     std::vector<Values> groups;
     groups.reserve(loaded.size() / length);
     for (size_t i = 0; i < loaded.size() / length; ++i)
       groups.push_back(slice_of(loaded, i, length));
     const auto in_a = static_cast<size_t>(rows_ / 8);
-    for (size_t first = 0; first < length; first += static_cast<size_t>(product_.b_registers()))
+    for (size_t first = 0; first < length; first += static_cast<size_t>(mma_.b_registers()))
       multiply(std::span(groups).first(in_a), std::span(groups).subspan(in_a), first, accumulators);
   }
 
  private:
   /// 16-bit factors are loaded 16 by 16, whatever the instruction takes.
-  int depth() const { return product_.packed() == 2 ? 16 : product_.k; }
+  int depth() const { return mma_.packed() == 2 ? 16 : mma_.k; }
 
-  /// For each group of eight lines, its registers along k.
+  /// Returns the registers along k of each group of eight lines.
   Values load_fragments(size_t factor, Value start, int k) const {
     const SharedTile& tile = tile_.operands[factor];
     const int lines = factor == 0 ? rows_ : columns_;
     Values groups;
-    for (int line = 0; product_.packed() == 2 && line < lines; line += 16) {
+    for (int line = 0; mma_.packed() == 2 && line < lines; line += 16) {
       const Value within = lane_ & 7;
-      // The four come in the order that the instruction wants its registers in.
+      // The four matrices come in the order that the instruction wants its registers in.
       const Value second = factor == 0 ? lane_ & 8 : (lane_ & 16) >> 1;
       const Value later = factor == 0 ? (lane_ & 16) >> 1 : lane_ & 8;
       const Value own = tile.is_transposed ? tile.offset(second, later + within)
@@ -151,10 +151,10 @@ class TensorCoreTiles final : public WarpMma {
       const size_t apart = factor == 0 ? 2 : 1;
       append(groups, {x[0], x[apart], x[3 - apart], x[3]});
     }
-    for (int line = 0; product_.packed() == 1 && line < lines; line += 8) {
+    for (int line = 0; mma_.packed() == 1 && line < lines; line += 8) {
       for (int i = k; i < k + depth(); i += 4) {
         const Value x =
-            builder_.load(product_.factor_type(), 1, start + tile.offset(lane_ >> 2, lane_ & 3),
+            builder_.load(mma_.factor_type(), 1, start + tile.offset(lane_ >> 2, lane_ & 3),
                           tile.offset(line, i))[0];
         groups.push_back(x.type() == Type::u32 ? to_tf32(x) : x);
       }
@@ -162,29 +162,29 @@ class TensorCoreTiles final : public WarpMma {
     return groups;
   }
 
-  /// One instruction's depth, from each group's register `first` on.
+  /// Multiplies one instruction's depth along k, from each group's register `first` on.
   void multiply(std::span<const Values> a, std::span<const Values> b, size_t first,
                 Values& accumulators) const {
-    const auto depth = static_cast<size_t>(product_.b_registers());
-    const auto groups = static_cast<size_t>(product_.m / 8);
+    const auto depth = static_cast<size_t>(mma_.b_registers());
+    const auto groups = static_cast<size_t>(mma_.m / 8);
     auto place = accumulators.begin();
     for (size_t i = 0; i < a.size(); i += groups) {
       Values left;
       for (size_t r = 0; r < depth * groups; ++r)
         left.push_back(a[i + r % groups][first + r / groups]);
       for (const Values& right : b) {
-        const std::span<const Value> old(place, static_cast<size_t>(product_.accumulators()));
-        place = std::ranges::copy(
-                    builder_.multiply(product_, left, std::span(right).subspan(first, depth), old),
-                    place)
-                    .out;
+        const std::span<const Value> old(place, static_cast<size_t>(mma_.accumulators()));
+        place =
+            std::ranges::copy(
+                builder_.multiply(mma_, left, std::span(right).subspan(first, depth), old), place)
+                .out;
       }
     }
   }
 
   ptxgen::Builder& builder_;
   WarpTile tile_;
-  const ptxgen::Mma& product_;
+  const ptxgen::Mma& mma_;
   int rows_;
   int columns_;
   Value lane_;

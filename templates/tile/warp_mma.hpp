@@ -4,6 +4,7 @@
 
 #include "templates/tile/tile.hpp"
 
+/// This file multiplies a warp's tiles from shared memory, by FMA or by mma.sync.
 namespace ocblas::templates {
 
 /// This is one warp's part of A times each of the Bs.

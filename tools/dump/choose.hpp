@@ -8,6 +8,7 @@
 #include "graph/dtype.hpp"
 #include "ptxgen/text.hpp"
 
+/// These match a flag's value against its choices, and list the choices if none fits.
 namespace ocblas::dump {
 
 [[noreturn]] inline void refuse_choice(std::string_view flag, std::string_view given,
@@ -17,7 +18,7 @@ namespace ocblas::dump {
   throw std::invalid_argument(format_text("{} is '{}'; the choices are {}", flag, given, list));
 }
 
-/// The choice that `name` calls `wanted`, in any letter case.
+/// Returns the choice whose `name` is `wanted`, in any letter case.
 template <class Choices, class Name>
 const auto& choose(std::string_view flag, const std::string& wanted, const Choices& choices,
                    Name name) {

@@ -38,7 +38,7 @@ std::string read_source(const std::string& path) {
   return text;
 }
 
-/// Inputs and final results are arrays, and the rest temporaries.
+/// Inputs and final results are arrays, and the rest are temporaries.
 std::vector<Binding> default_bindings(const Ast& ast, DType dtype) {
   std::vector<bool> ends_unread(ast.variables.size());
   for (const compiler::Statement& statement : ast.statements) {
@@ -53,7 +53,7 @@ std::vector<Binding> default_bindings(const Ast& ast, DType dtype) {
   return bindings;
 }
 
-/// Gives, by variable, whether a flag names it.
+/// Returns, for each variable, whether a flag names it.
 std::vector<bool> apply_flags(Expression& expression, const ExpressionFlags& flags, DType dtype) {
   const std::vector<std::string> names = names_of(expression.ast);
   std::vector<Binding>& bindings = expression.bindings;

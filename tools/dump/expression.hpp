@@ -8,14 +8,18 @@
 
 namespace ocblas::dump {
 
-/// An expression and the roles of its names, as the command line spells them.
+/// These flags give an expression and the roles of its names, as the command line spells them.
 struct ExpressionFlags {
   std::optional<std::string> text;
   std::optional<std::string> file;
-  std::vector<std::string> scalars;         ///< NAME
-  std::vector<std::string> arrays;          ///< NAME=TYPE
-  std::vector<std::string> shapes;          ///< SHAPE or NAME=SHAPE
-  std::vector<std::string> column_major{};  ///< NAME
+  /// Each is a NAME.
+  std::vector<std::string> scalars;
+  /// Each is NAME=TYPE.
+  std::vector<std::string> arrays;
+  /// Each is SHAPE or NAME=SHAPE.
+  std::vector<std::string> shapes;
+  /// Each is a NAME.
+  std::vector<std::string> column_major{};
 
   bool is_given() const { return text || file; }
 };
@@ -27,7 +31,7 @@ struct Expression {
   /// These have shapes only if the library's would, which is with a reduction or a product.
   std::vector<compiler::Binding> bindings;
   graph::Sizes sizes{};
-  /// These two are by variable.
+  /// These two are indexed by variable.
   std::vector<graph::Shape> shapes{};
   std::vector<bool> is_column_major{};
 };

@@ -10,7 +10,8 @@ namespace {
 using templates::KernelLaunch;
 using Role = Argument::Role;
 
-constexpr int kMultiprocessors = 132;  // an H100's
+// An H100 has so many.
+constexpr int kMultiprocessors = 132;
 
 graph::View dense_view(const Expression& expression, size_t variable) {
   graph::View view =

@@ -1,4 +1,4 @@
-// ocblas-dump: prints the kernels that ocblas generates. It needs no GPU, driver or toolkit.
+// ocblas-dump prints the kernels that ocblas generates. It needs no GPU, driver or toolkit.
 
 #include <CLI/CLI.hpp>
 #include <filesystem>
@@ -85,7 +85,7 @@ std::string operations_text() {
   return text;
 }
 
-/// Only PTX has several for one text.
+/// Only PTX puts several kernels in one text.
 std::string kernels_text(std::span<const Subject> subjects) {
   const Subject& first = subjects.front();
   if (first.dialect != nullptr) return print_kernel(*first.dialect, first.entry, first.graph).text;
@@ -129,7 +129,7 @@ void run(const Options& options) {
   const std::string tag = selection.expression.is_given() ? file_tag(subjects) : "";
   for (const Subject& subject : subjects) {
     const std::string text = print({&subject, 1});
-    // Only now, so that a refusal leaves no folder behind.
+    // The folder is made only now, so that a refusal leaves none behind.
     std::filesystem::create_directories(*options.out);
     const std::filesystem::path path =
         std::filesystem::path(*options.out) / file_name(subject, tag, options.json);

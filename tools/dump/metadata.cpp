@@ -21,8 +21,8 @@ using graph::Port;
 
 std::string text_of(const Json& json) { return json.dump(2) + "\n"; }
 
-/// In bytes. The shifted variant finds its runs from the first output, so several outputs must be
-/// equally far from a whole run.
+/// Returns the alignment in bytes. The shifted variant aligns its vectors to the first output, so
+/// several outputs must be equally far from a vector boundary.
 int alignment_of(const Subject& subject, Kind kind, graph::DType dtype) {
   const bool is_strict =
       subject.spec.as<elementwise::Spec>().variant == elementwise::Variant::aligned ||
@@ -68,7 +68,7 @@ Json contiguous_json(const Subject& subject, const ptxgen::Kernel& kernel) {
           {"elements_per_block", subject.spec.as<elementwise::Spec>().elements_per_block()}};
 }
 
-/// In the terms of cuTensorMapEncodeTiled.
+/// Describes a tensor map in the terms of cuTensorMapEncodeTiled.
 Json map_json(const Argument& argument) {
   const ptxgen::TensorMap& map = argument.map;
   constexpr int kBoxBytes = ptxgen::TensorMap::kBoxBytes;

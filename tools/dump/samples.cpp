@@ -17,7 +17,7 @@ std::vector<Subject> samples_of(const templates::Family& family, graph::DTypeSet
     Subject subject = plan_launches(expression, sample.dtype, target, sample.allows_tf32).back();
     // The name comes from the plan and not from the shape, so that it is true on every target.
     subject.entry = sample.name + "_" + subject.family->describe(subject.spec).traits;
-    // On some targets, two shapes go the same way.
+    // On some targets, two samples get the same kernel.
     if (std::ranges::find(subjects, subject.entry, &Subject::entry) == subjects.end())
       subjects.push_back(std::move(subject));
   }

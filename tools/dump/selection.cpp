@@ -92,7 +92,7 @@ int widest_element(const graph::Graph& graph) {
   return widest;
 }
 
-/// For a kernel that takes any n.
+/// Refuses the flags that mean nothing to a kernel that takes any n.
 void refuse_planning_flags(const Selection& selection) {
   const char* flag = !selection.expression.shapes.empty()         ? "--shape"
                      : !selection.expression.column_major.empty() ? "--column-major"

@@ -9,7 +9,7 @@
 
 namespace ocblas::dump {
 
-/// The kernels that the command line asks for, as it spells them.
+/// A selection is the kernels that the command line asks for, as it spells them.
 struct Selection {
   bool all = false;
   bool tf32 = false;
@@ -22,8 +22,8 @@ struct Selection {
   std::string lang = "ptx";
 };
 
-/// At least one, and an expression's in the order of their launches. Throws std::invalid_argument,
-/// listing the valid choices.
+/// Returns at least one kernel, and an expression's kernels in launch order. Throws
+/// std::invalid_argument, with a list of the valid choices.
 std::vector<Subject> select_subjects(const Selection& selection);
 
 /// Returns the text of --stages. Throws std::invalid_argument.

@@ -21,7 +21,7 @@ constexpr std::string_view kDefaultShape = "1024x1024";
 
 Shape parse_shape(std::string_view text, Sizes& sizes) {
   graph::View view{};
-  // From the right, since a view's axes count from the last.
+  // The text is read from the right, since a view's axes count from the last.
   for (size_t end = text.size();; --end) {
     const size_t start = text.substr(0, end).find_last_of("xX") + 1;
     int64_t size = 0;
@@ -37,7 +37,7 @@ Shape parse_shape(std::string_view text, Sizes& sizes) {
   }
 }
 
-/// By name. The one for all inputs has the empty name.
+/// Returns the shapes by name. The one for all inputs has the empty name.
 std::map<std::string, Shape> parse_flags(std::span<const std::string> flags,
                                          const std::vector<std::string>& arrays, Sizes& sizes) {
   std::map<std::string, Shape> shapes;

@@ -7,15 +7,16 @@
 #include "templates/family.hpp"
 #include "templates/source/dialect.hpp"
 
+/// These types describe a kernel to print, and how to launch it.
 namespace ocblas::dump {
 
-/// What to pass for one parameter.
+/// This says what to pass for one parameter.
 struct Argument {
   enum class Role : uint8_t { fixed, scalar, input, output, scratch, tickets, tensor_map };
 
   Role role;
-  /// A fixed value, an offset into scratch, the tickets' bytes, or the place of the argument that
-  /// has a map's address.
+  /// This is a fixed value, an offset into scratch, the tickets' bytes, or the index of the
+  /// argument that has a tensor map's address.
   uint64_t number = 0;
   std::string variable{};
   graph::DType dtype{};
@@ -24,30 +25,36 @@ struct Argument {
   ptxgen::TensorMap map{};
 };
 
-/// How to launch a kernel that was planned for given shapes.
+/// This says how to launch a kernel that was planned for given shapes.
 struct LaunchInfo {
-  size_t number;  ///< from 1
+  /// Launches are numbered from 1.
+  size_t number;
   size_t total;
   int64_t blocks;
-  size_t scratch_bytes;  ///< for all of the expression's launches
+  /// This covers all of the expression's launches.
+  size_t scratch_bytes;
   std::vector<Argument> arguments;
 };
 
-/// One kernel to print.
+/// A subject is one kernel to print.
 struct Subject {
   ptxgen::Kernel kernel() const { return family->emit(entry, graph, spec); }
 
-  const templates::source::Dialect* dialect;  ///< null for PTX
+  /// This is null for PTX.
+  const templates::source::Dialect* dialect;
   std::string entry;
-  std::string_view op;  ///< empty for an expression
+  /// This is empty for an expression.
+  std::string_view op;
   graph::DType dtype;
   graph::Graph graph;
   /// Only PTX depends on these three.
   const templates::Family* family;
   templates::AnySpec spec;
   int sm;
-  std::vector<std::string> variables{};  ///< an elementwise expression's names, by variable
-  std::optional<LaunchInfo> launch{};    ///< nothing for a kernel that takes any n
+  /// These are an elementwise expression's names, indexed by variable.
+  std::vector<std::string> variables{};
+  /// This is empty for a kernel that takes any n.
+  std::optional<LaunchInfo> launch{};
 };
 
 }  // namespace ocblas::dump
