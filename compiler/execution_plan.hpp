@@ -59,7 +59,7 @@ class ExecutionPlan final : private templates::Planner {
   const templates::Hardware* hardware_ = nullptr;
   bool has_summaries_ = false;
 
-  /// It never shrinks, so that the launches' memory is used again.
+  /// This list never shrinks, so that the launches' memory is used again.
   std::vector<templates::KernelLaunch> launches_;
   size_t count_ = 0;
   std::vector<View> temporaries_;

@@ -21,7 +21,8 @@ void ScratchLayout::use(size_t buffer, size_t launch) {
   buffers_[buffer].last = std::max(buffers_[buffer].last, launch);
 }
 
-// Each takes the lowest gap that holds it. The largest go first, so that small ones split no gap.
+// Each buffer takes the lowest gap that holds it. The largest go first, so that small ones split no
+// gap.
 size_t ScratchLayout::arrange() {
   order_.clear();
   for (Buffer& buffer : buffers_) order_.push_back(&buffer);

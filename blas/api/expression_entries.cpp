@@ -1,3 +1,5 @@
+// This file has the C functions that create, run and destroy expressions.
+
 #include "blas/checks/checks.hpp"
 #include "blas/runtime/registry.hpp"
 #include "blas/runtime/shared_expression.hpp"
@@ -5,7 +7,7 @@
 namespace ocblas::blas {
 namespace {
 
-/// What an ocblas_expr_t stands for.
+/// An ocblas_expr_t stands for one of these.
 struct CallersExpression : SharedExpression {
   using Id = ocblas_expr_t;
   static constexpr std::string_view kKind = "expression";

@@ -1,3 +1,5 @@
+// This file has the C functions that create and destroy handles, and read or change their settings.
+
 #include "blas/runtime/handle.hpp"
 
 #include "ptxgen/text.hpp"

@@ -1,3 +1,5 @@
+// This file has the C functions that allocate, free and copy device memory.
+
 #include "blas/checks/checks.hpp"
 
 namespace ocblas::blas {

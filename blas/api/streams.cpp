@@ -1,15 +1,16 @@
+// This file has the C functions for streams and CUDA graphs. Both hold their device, so its context
+// and kernels last as long as they do.
+
 #include <map>
 
 #include "blas/checks/checks.hpp"
 #include "driver/error.hpp"
 #include "driver/scratch_pool.hpp"
 
-// Streams and graphs hold their device, so its context and kernels last as long as they do.
-
 namespace ocblas::blas {
 namespace {
 
-/// What an ocblas_graph_t stands for.
+/// An ocblas_graph_t stands for one of these.
 struct CallersGraph {
   using Id = ocblas_graph_t;
   static constexpr std::string_view kKind = "graph";
@@ -19,7 +20,7 @@ struct CallersGraph {
 };
 using Graphs = Registry<CallersGraph>;
 
-/// The live streams from ocblas_stream_create.
+/// This holds the live streams that ocblas_stream_create made.
 class OwnStreams {
  public:
   struct Owner {
@@ -27,7 +28,7 @@ class OwnStreams {
     std::shared_ptr<RetiredStreams> retired;
   };
 
-  /// Never destroyed: users free their streams in static destructors.
+  /// The instance is never destroyed, because users free their streams in static destructors.
   static OwnStreams& instance() {
     static auto& streams = *new OwnStreams;
     return streams;
@@ -53,13 +54,13 @@ class OwnStreams {
 void retire(const OwnStreams::Owner& owner, driver::Stream stream) {
   const driver::ActiveDevice device(*owner.device);
   const bool is_capturing = device->is_capturing(stream);
-  // Afterwards nobody can ask whether it has done with its scratch and kernels.
+  // Once the stream is gone, nobody can ask whether it has finished with its scratch and kernels.
   if (!is_capturing) {
     device->synchronize(stream);
     device->kernels().forget(stream);
   }
   device->scratch().forget(stream, is_capturing);
-  // Keeping such a stream would keep its capture open.
+  // A capturing stream is destroyed at once, since keeping it would keep its capture open.
   is_capturing ? device->destroy_stream(stream) : owner.retired->add(owner.device, stream);
 }
 
@@ -160,7 +161,7 @@ ocblas_status_t ocblas_graph_launch(ocblas_handle_t handle, ocblas_graph_t graph
       throw Refusal(OCBLAS_STATUS_INVALID_VALUE, "graph was captured in another context");
     }
     check_not_capturing(call, "launch a graph");
-    const auto turn = call.take_turn();
+    const auto lock = call.lock_launches();
     live->work->launch(call.stream);
   });
 }

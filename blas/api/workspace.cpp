@@ -1,3 +1,5 @@
+// This file has the C functions that set and get a handle's workspace.
+
 #include "blas/runtime/workspace.hpp"
 
 #include "blas/checks/checks.hpp"

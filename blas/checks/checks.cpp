@@ -66,7 +66,7 @@ std::string_view adjective_of(driver::Access access) {
   return access == driver::Access::write ? "writable" : "readable";
 }
 
-/// Makes every check that the device can, and says whether the memory is unknown to it.
+/// Makes every check that the device can, and returns true if the memory is unknown to it.
 inline bool check_extent(const Call& call, const Array& array, bool is_for_copy) {
   if (call.pointer_checks) {
     driver::Extent extent = call.device->extent(array.data, array.bytes, array.access);
@@ -78,7 +78,7 @@ inline bool check_extent(const Call& call, const Array& array, bool is_for_copy)
   return call.pointer_checks;
 }
 
-/// Only its ends are tried, since trying a page brings it back from the device.
+/// Probes only the array's two ends, since probing a page brings it back from the device.
 void check_pageable(const Array& array) {
   for (const uint64_t offset : {uint64_t{0}, array.bytes - 1}) {
     if (driver::is_inaccessible_on_host(std::bit_cast<const void*>(array.address() + offset), 1,

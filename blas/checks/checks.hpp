@@ -6,10 +6,11 @@
 #include "blas/runtime/handle.hpp"
 #include "graph/dtype.hpp"
 
-/// The checks behind "a refused call has written nothing". Each throws Refusal.
+/// These checks run before any launch, so that a refused call has written nothing. Each throws
+/// Refusal.
 namespace ocblas::blas {
 
-/// A caller's contiguous array of at least one element.
+/// This is a caller's contiguous array of at least one element.
 struct Array {
   Array() = default;
   Array(std::string_view its_name, const void* its_data, graph::DType its_dtype, uint64_t its_count,
@@ -24,7 +25,8 @@ struct Array {
   std::string_view name;
   const void* data;
   uint64_t count;
-  uint64_t bytes;  ///< the largest uint64_t, if they are more
+  /// The size saturates at the largest uint64_t.
+  uint64_t bytes;
   graph::DType dtype;
   driver::Access access;
 };
@@ -36,19 +38,20 @@ void check_supported(graph::DType dtype, graph::DTypeSet supported,
 
 void check_size(std::string_view name, int64_t size);
 
-/// That it is not null, and is aligned to its elements.
+/// Checks that the array is not null, and is aligned to its elements.
 void check_address(const Array& array);
 
-/// That a kernel may access all of each.
+/// Checks that a kernel may access the whole of each array.
 void check_device_arrays(const Call& call, std::span<const Array> arrays);
 
-/// That a copy may access all of it, on the device or on the host.
+/// Checks that a copy may access the whole array, on the device or on the host.
 void check_copy_array(const Call& call, const Array& array);
 
-/// That `output` is the very same elements as `input`, or shares none with it.
+/// Checks that `output` is the very same elements as `input`, or shares none with it.
 void check_overlap(const Array& output, const Array& input);
 
-/// For what would wait for the stream, or otherwise ruin a capture.
+/// Refuses, during a capture, an action that would wait for the stream or otherwise ruin the
+/// capture.
 void check_not_capturing(const Call& call, std::string_view action);
 
 }  // namespace ocblas::blas

@@ -7,6 +7,7 @@
 
 #include "ocblas/ocblas.h"
 
+/// This file turns exceptions into the statuses and messages of the C API.
 namespace ocblas::blas {
 
 struct Sizes {
@@ -14,7 +15,8 @@ struct Sizes {
   int64_t actual = 0;
 };
 
-/// A call that failed its checks. The C boundary puts the function's name before the message.
+/// This is thrown when a call fails its checks. `guarded` puts the function's name before the
+/// message.
 class Refusal : public std::runtime_error {
  public:
   Refusal(ocblas_status_t status, const std::string& message, Sizes sizes = {})
@@ -27,10 +29,11 @@ class Refusal : public std::runtime_error {
   Sizes sizes_;
 };
 
-/// Inside a catch block: makes the exception this thread's last error, and gives its status.
+/// Makes the current exception this thread's last error, and returns its status. It must be called
+/// inside a catch block.
 ocblas_status_t record_failure(const char* function) noexcept;
 
-/// The C boundary: nothing that `body` throws gets past it.
+/// Runs the body of a C function, and turns whatever it throws into a status.
 template <class Body>
 ocblas_status_t guarded(const char* function, const Body& body) noexcept {
   try {
@@ -43,7 +46,7 @@ ocblas_status_t guarded(const char* function, const Body& body) noexcept {
 
 [[noreturn]] void refuse_null(std::string_view name);
 
-/// What a caller's pointer to a result or a text points at.
+/// Dereferences a caller's pointer to a result or a text, and refuses a null one.
 template <class T>
 T& required(T* pointer, std::string_view name) {
   if (pointer == nullptr) refuse_null(name);

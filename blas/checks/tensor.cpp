@@ -57,7 +57,7 @@ Tensor::Tensor(const compiler::Variable& its_variable, const ocblas_tensor_t& de
   view.sizes.fill(1);
   view.strides.fill(0);
 
-  // In elements. Eight such reaches of the widest type make kMaxSpanBytes.
+  // An axis may span this many elements. Eight such axes of the widest type make kMaxSpanBytes.
   constexpr auto kMaxReach = static_cast<int64_t>(kMaxSpanBytes / kMaxRank / 8);
   int64_t lowest = 0;
   int64_t highest = 0;

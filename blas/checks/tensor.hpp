@@ -7,17 +7,18 @@
 #include "ocblas/ocblas.h"
 #include "templates/common/elements.hpp"
 
-/// A caller's tensors and their shapes. Faults throw Refusal.
+/// This file checks a caller's tensors and their shapes. A failed check throws Refusal.
 namespace ocblas::blas {
 
 struct Tensor {
-  /// More than any memory, and little enough that sums of offsets cannot overflow.
+  /// This is more than any memory, and little enough that sums of offsets cannot overflow.
   static constexpr uint64_t kMaxSpanBytes = uint64_t{1} << 60;
 
-  /// Checks its type, rank and sizes.
+  /// Checks the description's type, rank and sizes.
   Tensor(const compiler::Variable& its_variable, const ocblas_tensor_t& description);
 
-  /// Takes another description, if that differs only in its buffer and by whole 16-byte steps.
+  /// Adopts another description and returns true, if that differs only in its buffer and its
+  /// address has moved by a multiple of 16 bytes.
   bool move_to(const ocblas_tensor_t& description) {
     const auto address = reinterpret_cast<uintptr_t>(description.data);
     if (description.rank != given_rank || description.dtype != static_cast<int32_t>(view.dtype) ||
@@ -38,18 +39,20 @@ struct Tensor {
   const std::string& name() const { return variable->name; }
 
   const compiler::Variable* variable;
-  const ocblas_tensor_t* given;  ///< good only during the call
+  /// This pointer is valid only during the call.
+  const ocblas_tensor_t* given;
   int32_t given_rank;
   bool is_output;
   bool is_empty = false;
-  // The bytes that it reaches below `data` and from there on, unless it spans too many.
+  // Unless the tensor is too wide, it spans `before` bytes below its address and `after` from there
+  // on.
   bool is_too_wide = false;
   uint64_t before;
   uint64_t after;
   graph::View view;
 };
 
-/// One of `sources` does not broadcast to the output of the statement at `line`.
+/// Reports that one of `sources` does not broadcast to the output of the statement at `line`.
 [[noreturn]] void refuse_shapes(const Tensor& output, std::span<const Tensor* const> sources,
                                 int line);
 

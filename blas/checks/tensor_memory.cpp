@@ -15,7 +15,7 @@ namespace {
 using graph::Overlap;
 using graph::View;
 
-/// In bytes: from the lowest element to past the highest. Both are 0 for an empty tensor.
+/// These addresses run from the lowest element to past the highest. Both are 0 for an empty tensor.
 struct Range {
   uint64_t begin;
   uint64_t end;
@@ -48,7 +48,7 @@ Range range_of(const Tensor& tensor) {
   return {address - tensor.before, address + tensor.after};
 }
 
-/// The tensor reaches `range`, and its buffer is `buffer`.
+/// Reports that the tensor spans `range`, which does not lie within `buffer`.
 [[noreturn]] void refuse_buffer(const Tensor& tensor, Range range, Range buffer) {
   const auto bytes = static_cast<uint64_t>(bytes_of(tensor.view.dtype));
   const auto elements = [&](uint64_t size) {
@@ -74,7 +74,7 @@ void check_own_buffer(const Tensor& tensor, Range range) {
     refuse_buffer(tensor, range, buffer);
 }
 
-/// The driver tells how far memory goes on, so its start has to be searched for.
+/// The driver tells only how far memory goes on, so this searches for the buffer's start.
 [[noreturn]] void refuse_start(const Call& call, const Tensor& tensor, Range range) {
   const auto usable_from = [&](uint64_t address) {
     return call.device
@@ -90,7 +90,7 @@ void check_own_buffer(const Tensor& tensor, Range range) {
   refuse_buffer(tensor, range, {inside, inside + usable_from(inside)});
 }
 
-/// All from its first element on has passed.
+/// Checks the memory below the tensor's first element. The rest has already passed.
 void check_start(const Call& call, const Tensor& tensor, Range range) {
   try {
     const Array whole = array_of(tensor, range.begin, range.end);
@@ -158,7 +158,7 @@ void check_outputs_alone(std::span<const Tensor> tensors) {
 }
 
 void check_apart_from(const Workspace& workspace, std::span<const Tensor> tensors) {
-  // With the pointer checks off, nothing has held its size to what `overlap` takes.
+  // With the pointer checks off, nothing has limited the workspace to a size that `overlap` takes.
   const auto bytes = static_cast<int64_t>(std::min(workspace.bytes, size_t{1} << 60));
   const View whole{std::bit_cast<uint64_t>(workspace.data),
                    graph::DType::u8,

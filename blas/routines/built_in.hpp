@@ -5,11 +5,11 @@
 #include "blas/routines/operands.hpp"
 #include "blas/runtime/shared_expression.hpp"
 
-/// The expressions that named calls are made of. Their names are those of the C arguments, which
-/// is how a refusal names them.
+/// Named calls are made of built-in expressions. Their variables have the names of the C arguments,
+/// so that a refusal names those.
 namespace ocblas::blas {
 
-/// Never destroyed, so that it works in a user's static destructors.
+/// The result is never destroyed, so that it works in a user's static destructors.
 inline SharedExpression& parsed(const char* source, UniformScalars uniform_scalars = {}) {
   return *new SharedExpression(source, nullptr, uniform_scalars);
 }

@@ -6,6 +6,7 @@
 #include "graph/operations.hpp"
 #include "ocblas/ocblas.h"
 
+/// This file runs the named elementwise operations on contiguous arrays.
 namespace ocblas::blas {
 
 struct ElementwiseArguments {

@@ -1,4 +1,5 @@
-// gemm, as an expression. A column-major matrix is its transpose as a tensor, so C is B @ A.
+// This file runs gemm as an expression. A column-major matrix is its transpose as a tensor, so C is
+// B @ A.
 
 #include <utility>
 
@@ -32,7 +33,7 @@ struct Gemm {
   int64_t batch = 1;
 };
 
-/// op(matrices) has these rows and columns.
+/// `rows` and `columns` are those of each matrix after `op` is applied.
 Operand batch_operand(const char* name, DType dtype, ocblas_operation_t op, int64_t rows,
                       int64_t columns, const Matrices& matrices, int64_t batch) {
   ocblas_tensor_t tensor{.data = const_cast<void*>(matrices.first),

@@ -1,4 +1,4 @@
-// gemv: a sum along one axis of the matrix, as an expression.
+// This file runs gemv as an expression that sums along one axis of the matrix.
 
 #include "blas/routines/scaled_product.hpp"
 

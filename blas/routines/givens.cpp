@@ -1,4 +1,4 @@
-// rotg and rotmg: on the host, or in a kernel of one thread, by the pointer mode.
+// This file runs rotg and rotmg on the host or in a kernel of one thread, as the pointer mode says.
 
 #include <algorithm>
 #include <limits>

@@ -57,7 +57,8 @@ Operand device_scalar(const char* name, graph::DType dtype, const void* data) {
   return {name, scalar_at(dtype, data)};
 }
 
-// Asking the kernel takes a microsecond, so it is asked only about memory that the driver knows.
+// Asking the operating system takes a microsecond, so it is asked only about memory that the driver
+// knows.
 void check_host_array(const Call& call, const Array& array) {
   check_address(array);
   if (!call.pointer_checks) return;
@@ -73,7 +74,7 @@ void check_host_array(const Call& call, const Array& array) {
 
 double host_number(const float* number) {
   const ptxgen::DefaultFloatEnvironment environment;
-  // Volatile, so that the conversion stays inside the scope.
+  // The accesses are volatile so that the conversion stays inside the environment's scope.
   const volatile double wide = *static_cast<const volatile float*>(number);
   return wide;
 }

@@ -4,8 +4,8 @@
 
 #include "blas/checks/checks.hpp"
 
-/// The vectors, matrices and scalars of the BLAS routines, as an expression's arguments. Faults
-/// throw Refusal.
+/// This file turns the vectors, matrices and scalars of the BLAS routines into an expression's
+/// arguments. A failed check throws Refusal.
 namespace ocblas::blas {
 
 template <class Real>
@@ -13,7 +13,7 @@ requires std::is_same_v<Real, float> || std::is_same_v<Real, double>
 inline constexpr graph::DType kDTypeOf =
     std::is_same_v<Real, float> ? graph::DType::f32 : graph::DType::f64;
 
-/// An argument, with the tensor that it may point at. It lives for one call.
+/// An operand is an argument together with the tensor that it may point at. It lives for one call.
 class Operand {
  public:
   Operand(const char* name, double value) : arg_(OCBLAS_REAL(name, value)) {}
@@ -22,7 +22,7 @@ class Operand {
 
   ocblas_arg_t arg() const { return {arg_.name, arg_.kind, &tensor_, arg_.real, 0}; }
 
-  /// Stands a vector across the columns of a matrix, where it would run down them.
+  /// Returns the vector laid across the columns of a matrix. By default it runs down each column.
   Operand across() const;
 
  private:
@@ -34,7 +34,7 @@ class Operand {
 Operand vector_operand(const Call& call, const char* name, graph::DType dtype, int64_t n,
                        const void* data, int64_t increment);
 
-/// The two vectors of a level 1 routine.
+/// These are the two vectors of a level 1 routine.
 template <class Real>
 struct Pair {
   Operand x(const Call& call) const {
@@ -51,16 +51,17 @@ struct Pair {
   int64_t incy;
 };
 
-/// Column-major.
+/// The matrix is column-major.
 Operand matrix_operand(const char* name, graph::DType dtype, int64_t rows, int64_t columns,
                        const void* data, int64_t leading);
 
 Operand device_scalar(const char* name, graph::DType dtype, const void* data);
 
-/// That the host may access these numbers. Device memory there is the usual slip.
+/// Checks that the host may access the array. The usual mistake is to pass device memory.
 void check_host_array(const Call& call, const Array& array);
 
-/// Read in the default floating-point environment, where a subnormal is not taken for zero.
+/// Reads the number in the default floating-point environment, where a subnormal is not taken for
+/// zero.
 double host_number(const float* number);
 double host_number(const double* number);
 
@@ -70,14 +71,14 @@ double host_scalar(const Call& call, const char* name, const Real* scalar) {
   return host_number(scalar);
 }
 
-/// By the handle's pointer mode.
+/// Takes the scalar from the host or the device, as the pointer mode says.
 template <class Real>
 Operand scalar_operand(const Call& call, const char* name, const Real* scalar) {
   return call.scalars_on_device ? device_scalar(name, kDTypeOf<Real>, scalar)
                                 : Operand(name, host_scalar(call, name, scalar));
 }
 
-/// By its bits, so that the host's floating-point mode has no say.
+/// Compares bits, so that the host's floating-point mode has no effect.
 inline bool is_host_value(const Operand& scalar, double value) {
   const ocblas_arg_t arg = scalar.arg();
   return arg.kind == OCBLAS_ARG_REAL &&

@@ -1,4 +1,4 @@
-// softmax and the norms as named calls. Each is an expression.
+// This file has the named calls for softmax and the norms. Each runs an expression.
 
 #include "blas/routines/built_in.hpp"
 #include "ptxgen/text.hpp"
@@ -21,7 +21,8 @@ void check_holds_row(std::string_view name, int64_t leading, int64_t cols) {
       format_text("{} is {}; it must be at least cols, which is {}", name, leading, cols));
 }
 
-/// The input and output of a row operation, checked. To matrix_operand, a row is a column.
+/// This checks and holds the input and output of a row operation. To matrix_operand, a row is a
+/// column.
 struct Rows {
   Rows(ocblas_dtype_t type, int64_t rows, int64_t its_cols, const void* x_data, int64_t ldx,
        void* y_data, int64_t ldy)
@@ -43,7 +44,7 @@ struct Rows {
   Operand y;
 };
 
-// What stands for a null w or b. Adding +0 would change a result of -0.
+// These stand for a null w or b. The bias is -0, because adding +0 would change a result of -0.
 constexpr double kNoWeight = 1;
 constexpr double kNoBias = -0.0;
 

@@ -8,8 +8,8 @@
 
 namespace ocblas::blas {
 
-/// A scalar as the caller passed it. It is not converted on the way in: the caller may have made
-/// conversions flush subnormals, or trap.
+/// This holds a scalar as the caller passed it. It is not converted on the way in, because the
+/// caller may have made conversions flush subnormals, or trap.
 class Scalar {
  public:
   Scalar(float value) : single_(value), is_single_(true) {}

@@ -2,18 +2,19 @@
 
 #include "blas/routines/built_in.hpp"
 
-/// What gemv and gemm share. Faults throw Refusal.
+/// This file has what gemv and gemm share. A failed check throws Refusal.
 namespace ocblas::blas {
 
-/// output = alpha * product + beta * output, which reads nothing of a term whose scalar is 0.
+/// Computes output = alpha * product + beta * output, and reads nothing of a term whose scalar is
+/// 0.
 class ScaledProduct {
  public:
-  /// `product` is a text of the two factors.
+  /// `product` is the text of an expression in the two factors.
   ScaledProduct(std::string_view output, std::string_view product);
 
   void run(const Call& call, const Operand& alpha, const Operand& left, const Operand& right,
            const Operand& beta, const Operand& output) const;
-  /// Where there is no product to add.
+  /// Computes output = beta * output, for a call that has no product to add.
   void scale_only(const Call& call, const Operand& beta, const Operand& output) const;
 
  private:
@@ -21,21 +22,22 @@ class ScaledProduct {
   SharedExpression& scaling_;
   SharedExpression& overwriting_;
   SharedExpression& updating_;
-  // For scalars that the host cannot see.
+  // These two serve scalars in device memory, which the host cannot test for 0.
   SharedExpression& choosing_scale_;
   SharedExpression& choosing_;
 };
 
 void check_operation(std::string_view name, ocblas_operation_t op);
 
-/// A C argument.
+/// This is a C argument with its name.
 template <class T>
 struct Named {
   std::string_view name;
   T value;
 };
 
-/// An expression refuses all other sharing, but lets an output be the very view of what it sums.
+/// Refuses an output at a factor's address. An expression refuses all other overlap, but lets an
+/// output be the very view of what it sums.
 void check_not_in_place(Named<const void*> output, Named<const void*> factor);
 
 struct ProductTypes {

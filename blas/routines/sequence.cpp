@@ -56,7 +56,7 @@ uint64_t Sequence::argument_for(const NamedScalar& scalar) const {
   const Array number(scalar.name, scalar.data, y_.array.dtype, 1, Access::read);
   if (!call_.scalars_on_device) {
     check_host_array(call_, number);
-    // It goes by its bits, so that the host's floating-point mode has no say.
+    // The scalar is copied as bits, so that the host's floating-point mode has no effect.
     uint64_t bits = 0;
     std::memcpy(&bits, scalar.data, number.bytes);
     return bits;

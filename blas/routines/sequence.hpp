@@ -5,17 +5,19 @@
 #include "blas/routines/operands.hpp"
 #include "templates/sequence/emit.hpp"
 
-/// The level 1 routines with an output whose increment is 0. Faults throw Refusal.
+/// This file runs the level 1 routines when an output's increment is 0. A failed check throws
+/// Refusal.
 namespace ocblas::blas {
 
 using templates::sequence::Routine;
 
 struct NamedScalar {
   const char* name;
-  const void* data;  ///< where the pointer mode says
+  /// This is on the host or the device, as the pointer mode says.
+  const void* data;
 };
 
-/// The two vectors of such a call, checked.
+/// This checks and holds the two vectors of such a call.
 class Sequence {
  public:
   /// Returns true if the routine writes some element more than once.
@@ -41,7 +43,8 @@ class Sequence {
     uint64_t first() const;
     bool has_element_at(const void* data) const;
 
-    Array array;  ///< from the lowest element to the highest
+    /// This spans from the lowest element to the highest.
+    Array array;
     int64_t increment;
   };
 

@@ -1,5 +1,5 @@
-// The BLAS routines that update vectors or a matrix in place. Each is an expression, unless an
-// output has an increment of 0.
+// This file has the BLAS routines that update vectors or a matrix in place. Each runs an
+// expression, unless an output has an increment of 0.
 
 #include "blas/routines/built_in.hpp"
 #include "blas/routines/sequence.hpp"

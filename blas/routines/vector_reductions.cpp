@@ -1,4 +1,4 @@
-// The BLAS routines that reduce vectors to one number. Each is an expression.
+// This file has the BLAS routines that reduce vectors to one number. Each runs an expression.
 
 #include "blas/routines/built_in.hpp"
 #include "blas/runtime/host_result.hpp"
@@ -61,7 +61,7 @@ constexpr const char* kNormOfFloats =
     "root = sqrt(where(is_large, large, where(is_small, small, middle)))\n"
     "result = where(is_large, root * 2.0**80, where(is_small, root * 2.0**-86, root))";
 
-/// Blue's method: large and small elements are scaled before they are squared, and summed apart.
+/// In Blue's method, large and small elements are scaled before they are squared, and summed apart.
 /// A NaN is neither, and reaches the result from the middle sum.
 constexpr const char* kNormOfDoubles =
     "is_large = abs(x) > 2.0**486; is_small = abs(x) < 2.0**-511\n"
@@ -80,7 +80,7 @@ void nrm2(const Call& call, int64_t n, const Real* x, int64_t incx, Real* result
   reduce(call, expression, n, result, vector_operand(call, "x", kDTypeOf<Real>, n, x, incx));
 }
 
-/// asum, iamax and iamin take a vector that does not run forwards for an empty one.
+/// asum, iamax and iamin treat a vector as empty unless its increment is positive.
 template <class Real, class Result>
 void reduce_forwards(const Call& call, SharedExpression& expression, int64_t n, const Real* x,
                      int64_t incx, Result* result) {

@@ -75,7 +75,7 @@ VariableId Arguments::id_of(const Tensor& tensor) const {
   return static_cast<VariableId>(tensor.variable - expression_.variables().data());
 }
 
-/// A bit for each.
+/// Returns a bit for each tensor, which is set if the tensor is at this address.
 uint32_t Arguments::tensors_at(uint64_t address) const {
   uint32_t found = 0;
   for (const Tensor& tensor : tensors_)
@@ -106,7 +106,8 @@ inline void Arguments::bind_one(const ocblas_arg_t& arg) {
   positions_.push_back({variable.name.c_str(), arg.kind, *id});
 }
 
-// Two inputs on one view need not be known as one, and would only make more kernels.
+// Only outputs are related to other tensors. Merging two inputs on one view would only make more
+// kernels.
 inline void Arguments::relate_to(const Tensor& output) {
   const VariableId id = id_of(output);
   for (const Tensor& other : tensors_) {

@@ -9,15 +9,16 @@
 
 namespace ocblas::blas {
 
-/// A call's arguments, matched with an expression's variables. It allocates only when it is made.
+/// This matches a call's arguments with an expression's variables. Only its constructor allocates.
 class Arguments final : public compiler::CallTensors {
  public:
   explicit Arguments(const Expression& expression);
 
   /// Throws Refusal.
   void bind(std::span<const ocblas_arg_t> args);
-  /// After a `bind` that passed: takes the new addresses and scalars, if nothing else differs. The
-  /// addresses must also be aligned, and equal to each other, as they were. If not, `bind` again.
+  /// Takes the new addresses and scalars after a successful `bind`, if nothing else differs. The
+  /// addresses must also be aligned, and equal to each other, as they were. If it returns false,
+  /// the caller must `bind` again.
   bool refresh(std::span<const ocblas_arg_t> args);
 
   std::span<const Tensor> tensors() const { return tensors_; }
@@ -30,7 +31,7 @@ class Arguments final : public compiler::CallTensors {
   }
   const graph::Sizes& sizes() const override { return sizes_; }
 
-  // By variable.
+  // These two are indexed by variable.
   std::span<const compiler::Binding> bindings() const { return bindings_; }
   std::span<const graph::Number> scalars() const { return values_; }
 
@@ -49,10 +50,12 @@ class Arguments final : public compiler::CallTensors {
   const Expression& expression_;
   std::vector<Position> positions_;
   std::vector<compiler::Binding> bindings_;
-  std::vector<graph::Number> values_;  ///< a scalar, or a tensor's place
+  /// Each variable has its scalar here, or its index in `tensors_`.
+  std::vector<graph::Number> values_;
   std::vector<Tensor> tensors_;
   graph::Sizes sizes_;
-  std::vector<std::pair<const Tensor*, uint32_t>> outputs_;  ///< with tensors_at each
+  /// Each output is paired with what `tensors_at` gave for its address.
+  std::vector<std::pair<const Tensor*, uint32_t>> outputs_;
 };
 
 }  // namespace ocblas::blas

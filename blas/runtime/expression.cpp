@@ -26,7 +26,7 @@ std::shared_ptr<const KernelGraph> intern(KernelGraph kernel, const std::string&
   return kernels.get(key, std::move(kernel));
 }
 
-/// Asks NVRTC once for each function and list of types.
+/// Returns a callback that asks NVRTC for a result type once for each function and list of types.
 compiler::ResultOf result_finder(const std::string& cuda_source) {
   using Key = std::pair<std::string, std::vector<ptxgen::Type>>;
   return [&cuda_source, known = std::map<Key, DType>()](const compiler::AstNode& call,
@@ -46,7 +46,8 @@ compiler::Ast parse(const char* source, const char* cuda_functions) {
   const std::string_view text(source, strnlen(source, compiler::kMaxSourceBytes + 1));
   if (cuda_functions == nullptr || text.size() > compiler::kMaxSourceBytes)
     return compiler::parse(text);
-  // First, because a fault there can hide a function that the source calls.
+  // The CUDA text is checked first, because an error there can hide a function that the source
+  // calls.
   const ptxgen::DefaultFloatEnvironment environment;
   driver::check_compiles(cuda_functions);
   return compiler::parse(text, compiler::functions_in(cuda_functions));

@@ -15,7 +15,7 @@ namespace ocblas::blas {
 
 using UniformScalars = std::initializer_list<const char*>;
 
-/// Parsed text, and what it has been compiled to so far. Safe under threads.
+/// An expression holds its parsed text and the schedules compiled so far. It is thread-safe.
 class Expression {
  public:
   /// `cuda_functions` may be null. `uniform_scalars` name scalars that may be in device memory: a
@@ -32,7 +32,8 @@ class Expression {
 
  private:
   struct Cache {
-    std::map<std::string, compiler::Schedule, std::less<>> all;  ///< by the bindings' bytes
+    /// The key is the bytes of the bindings.
+    std::map<std::string, compiler::Schedule, std::less<>> all;
     std::atomic<const decltype(all)::value_type*> latest = nullptr;
   };
 
@@ -44,7 +45,8 @@ class Expression {
   NameTable names_;
   std::vector<uint32_t> uniform_scalars_;
   std::mutex mutex_;
-  std::array<Cache, 2> caches_;  ///< by ScalarRange
+  /// There is one cache for each ScalarRange.
+  std::array<Cache, 2> caches_;
 };
 
 }  // namespace ocblas::blas

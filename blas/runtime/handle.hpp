@@ -16,7 +16,7 @@
 
 namespace ocblas::blas {
 
-/// What an ocblas_handle_t stands for.
+/// An ocblas_handle_t stands for one of these.
 struct HandleState {
   using Id = ocblas_handle_t;
   static constexpr std::string_view kKind = "handle";
@@ -24,12 +24,13 @@ struct HandleState {
   std::shared_ptr<driver::Device> device;
   std::shared_ptr<RetiredStreams> retired_streams;
   std::atomic<driver::Stream> stream = nullptr;
-  /// Equals `stream` once that has been destroyed through another handle.
+  /// This equals `stream` once that has been destroyed through another handle.
   std::atomic<driver::Stream> destroyed_stream = nullptr;
   std::atomic<ocblas_pointer_mode_t> pointer_mode = OCBLAS_POINTER_MODE_HOST;
   std::atomic<ocblas_math_t> math_mode = OCBLAS_MATH_DEFAULT;
-  std::array<std::atomic<bool>, 2> options{true, true};  ///< by ocblas_option_t
-  std::array<std::atomic<int64_t>, 2> counters{};        ///< by ocblas_counter_t
+  /// These two are indexed by ocblas_option_t and ocblas_counter_t.
+  std::array<std::atomic<bool>, 2> options{true, true};
+  std::array<std::atomic<int64_t>, 2> counters{};
   WorkspaceSetting workspace;
   L2Direction l2_direction;
   std::mutex launching;
@@ -37,7 +38,7 @@ struct HandleState {
 
 using Handles = Registry<HandleState>;
 
-/// Of a fixed size, so that it allocates nothing and still works in a static destructor.
+/// The stack has a fixed size, so that it allocates nothing and still works in a static destructor.
 struct PointerModeStack {
   std::array<ocblas_pointer_mode_t, 16> modes{};
   size_t depth = 0;
@@ -51,7 +52,8 @@ inline ocblas_pointer_mode_t pointer_mode_for(const HandleState& handle) {
 
 [[noreturn]] void refuse_destroyed_stream(driver::Stream stream);
 
-/// One call of the API: the handle's settings as they were at its start, and its context current.
+/// This lives for one call of the API. It holds the handle's settings as they were at the start,
+/// and keeps the handle's context current.
 struct Call {
   explicit Call(ocblas_handle_t h)
       : pin(Handles::find(h)),
@@ -69,14 +71,15 @@ struct Call {
     handle.counters[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);
   }
 
-  /// Asks the device once.
+  /// Asks the device only the first time.
   bool is_capturing() const {
     if (!capturing) capturing = device->is_capturing(stream);
     return *capturing;
   }
 
-  /// While it lasts, no other call on the handle launches into this stream. Take any Scratch first.
-  std::unique_lock<std::mutex> take_turn() const {
+  /// While the lock is held, no other call on the handle launches into this stream. Take any
+  /// Scratch before it.
+  std::unique_lock<std::mutex> lock_launches() const {
     if (driver::is_per_thread(stream)) return {};
     return std::unique_lock(handle.launching);
   }

@@ -10,7 +10,8 @@
 namespace ocblas::blas {
 namespace {
 
-/// Each half is a signalling NaN and a negative index. A result with these bits is only slower.
+/// This marks an unwritten slot. Each half is a signalling NaN and a negative index. A result with
+/// these bits is only slower.
 constexpr uint64_t kUnwritten = 0xFFA5'C3E1'FFA5'C3E1;
 /// A longer wait is left to the driver, which reports faults and may sleep.
 constexpr std::chrono::microseconds kLongestWatch{50};

@@ -7,22 +7,22 @@
 
 namespace ocblas::blas {
 
-/// Eight bytes of pinned, mapped host memory for a kernel to write a result to, so that no copy is
-/// needed.
+/// This holds eight bytes of pinned, mapped host memory for a kernel to write a result to, so that
+/// no copy is needed.
 class HostResult {
  public:
-  /// Refused during a capture.
+  /// Throws Refusal during a capture.
   explicit HostResult(const Call& call);
   HostResult(const HostResult&) = delete;
   HostResult& operator=(const HostResult&) = delete;
   ~HostResult();
 
   void* on_device() const { return slot_; }
-  /// Waits a short while for the result itself, which the host sees some microseconds before the
-  /// driver says that its kernel has ended. Only for a kernel that stores it once: a second store
-  /// could land in the next call's slot.
+  /// Polls a short while for the result itself, which the host sees some microseconds before the
+  /// driver says that its kernel has ended. The kernel must store it only once, since a second
+  /// store could land in the next call's slot.
   void watch();
-  /// Let the call's Scratch go first, or other threads wait too.
+  /// Release the call's Scratch before this, or other threads wait too.
   void wait_and_copy_to(void* host, size_t bytes);
 
  private:

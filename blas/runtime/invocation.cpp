@@ -18,7 +18,7 @@ struct KernelKey {
   const templates::KernelGraph* kernel;
 };
 
-/// Calls `use` with the launch's kernel, and says whether that can be launched.
+/// Calls `use` with the launch's kernel, and returns true if that kernel can be launched.
 template <class Use>
 bool with_kernel(const Call& call, const KernelLaunch& launch, Goal goal, const Use& use) {
   const KernelKey key{launch.spec, launch.op->kernel.get()};
@@ -69,16 +69,16 @@ void choose_direction(L2Direction& last, KernelLaunch& launch) {
 
 }  // namespace
 
-/// What a call holds from its first launch to its last.
+/// A call holds its scratch and the launch lock from its first launch to its last.
 struct Invocation::Claim {
   Claim(const Call& call, size_t scratch_bytes, std::span<const Tensor> tensors) {
     if (scratch_bytes > 0) scratch.emplace(call, scratch_bytes);
     if (scratch && scratch->workspace().bytes != 0) check_apart_from(scratch->workspace(), tensors);
-    turn = call.take_turn();
+    lock = call.lock_launches();
   }
 
   std::optional<Scratch> scratch;
-  std::unique_lock<std::mutex> turn;
+  std::unique_lock<std::mutex> lock;
 };
 
 void Invocation::check_shapes() const {
@@ -117,8 +117,8 @@ bool Invocation::perform(const Call& call, KernelLaunch& launch, Goal goal,
       arguments.all()[*tickets] = scratch.value().tickets();
       arguments.all()[*tickets + 1] = scratch_data + plan_.partials_offset();
     }
-    launch_in_turn(call, kernel, static_cast<uint32_t>(launch.blocks), arguments.all(),
-                   arguments.layout());
+    launch_locked(call, kernel, static_cast<uint32_t>(launch.blocks), arguments.all(),
+                  arguments.layout());
   };
   return with_kernel(call, launch, goal, fill_and_launch);
 }

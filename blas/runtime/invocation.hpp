@@ -27,7 +27,7 @@ class Invocation {
 
   void check_shapes() const;
   void plan(const Hardware& hardware);
-  /// These give false, and have launched nothing, if a kernel's clusters are too large to run.
+  /// These return false, and have launched nothing, if a kernel's clusters are too large to run.
   bool perform(const Call& call, templates::KernelLaunch& launch, Goal goal,
                std::optional<Claim>& claim) const;
   bool perform_all(const Call& call, Goal goal);
@@ -35,10 +35,13 @@ class Invocation {
   Expression& expression_;
   Arguments arguments_;
   const compiler::Schedule* schedule_ = nullptr;
-  compiler::ScalarRange range_ = compiler::ScalarRange::moderate;  ///< of `schedule_`
+  /// `schedule_` was compiled for this range.
+  compiler::ScalarRange range_ = compiler::ScalarRange::moderate;
   std::vector<uint64_t> terms_;
-  std::optional<Hardware> planned_for_;  ///< nothing while there is no plan for these arguments
-  int max_cluster_blocks_ = 1;           ///< of the plan
+  /// This is empty while there is no plan for these arguments.
+  std::optional<Hardware> planned_for_;
+  /// The plan was made with this limit.
+  int max_cluster_blocks_ = 1;
   compiler::ExecutionPlan plan_;
 };
 

@@ -12,7 +12,7 @@ class L2Direction {
   /// Smaller arrays stay in the cache whole.
   static constexpr int64_t kFewestBytes = 8 << 20;
 
-  /// Whether the array was that output, and written from its start to its end.
+  /// Returns true if the array was that output, and was written from its start to its end.
   bool ends_at_end_of(uint64_t address) const {
     return forward_output_.load(std::memory_order_relaxed) == address;
   }

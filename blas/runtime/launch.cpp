@@ -31,7 +31,7 @@ std::unique_ptr<driver::LoadedKernel> load_new_kernel(
     const Call& call, const std::function<ptxgen::Kernel()>& generate) {
   using Clock = std::chrono::steady_clock;
   const ptxgen::DefaultFloatEnvironment environment;
-  // Here, so that warm calls pay nothing for it.
+  // Evicted kernels are unloaded here, so that warm calls pay nothing for it.
   call.device->kernels().unload_evicted(
       call.is_capturing() ? std::nullopt : std::optional(call.stream),
       [&] { call.device->synchronize(call.stream); });
@@ -61,8 +61,8 @@ uint32_t checked_blocks(int64_t blocks, int64_t n) {
   return static_cast<uint32_t>(blocks);
 }
 
-void launch_in_turn(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
-                    std::span<const uint64_t> words, const templates::ArgumentLayout& layout) {
+void launch_locked(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
+                   std::span<const uint64_t> words, const templates::ArgumentLayout& layout) {
   if (layout.hash != kernel.parameters)
     throw std::logic_error("a launch's arguments are not those that its kernel takes");
   const std::span<const uint64_t> arguments = words.first(layout.size);

@@ -6,13 +6,14 @@
 #include "blas/runtime/handle.hpp"
 #include "templates/common/parameters.hpp"
 
+/// This file loads kernels and launches them on a call's stream.
 namespace ocblas::blas {
 
 /// Generates and loads a kernel, and counts and logs it.
 std::unique_ptr<driver::LoadedKernel> load_new_kernel(
     const Call& call, const std::function<ptxgen::Kernel()>& generate);
 
-/// The spec's kernel, from the cache or else from its family's `emit`. It stays for good.
+/// Returns the spec's kernel, from the cache or else from its family's `emit`. It is never evicted.
 template <class Spec>
 const driver::LoadedKernel& kernel_for(const Call& call, const Spec& spec) {
   return call.device->kernels().get(
@@ -22,16 +23,16 @@ const driver::LoadedKernel& kernel_for(const Call& call, const Spec& spec) {
 /// Refuses a grid larger than a GPU takes.
 uint32_t checked_blocks(int64_t blocks, int64_t n);
 
-/// Checks the arguments against the kernel's parameters, and launches it. The caller holds
-/// `Call::take_turn`.
-void launch_in_turn(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
-                    std::span<const uint64_t> words, const templates::ArgumentLayout& layout);
+/// Checks the arguments against the kernel's parameters, and launches it. The caller must hold
+/// `Call::lock_launches`.
+void launch_locked(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
+                   std::span<const uint64_t> words, const templates::ArgumentLayout& layout);
 
 /// This makes a call's only launch.
 inline void launch(const Call& call, const driver::LoadedKernel& kernel, uint32_t blocks,
                    std::span<const uint64_t> words, const templates::ArgumentLayout& layout) {
-  const auto turn = call.take_turn();
-  launch_in_turn(call, kernel, blocks, words, layout);
+  const auto lock = call.lock_launches();
+  launch_locked(call, kernel, blocks, words, layout);
 }
 
 /// Packs the parameters of a kernel that has one thread and no graph, and launches it.

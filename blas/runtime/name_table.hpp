@@ -15,7 +15,7 @@ class NameTable {
  public:
   using VariableId = compiler::VariableId;
 
-  /// It refers to the variables.
+  /// The table points into the variables, so they must outlive it.
   explicit NameTable(std::span<const compiler::Variable> variables)
       : slots_(std::bit_ceil(4 * variables.size())) {
     for (size_t id = 0; id < variables.size(); ++id) {
@@ -42,7 +42,7 @@ class NameTable {
     VariableId id = 0;
   };
 
-  /// The name's slot, or the empty one that it would have.
+  /// Returns the name's slot, or the empty one that it would take.
   size_t place_of(const char* name) const {
     uint64_t hash = 0;
     for (const char* c = name; *c != '\0'; ++c)

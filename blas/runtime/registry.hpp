@@ -1,6 +1,7 @@
-// What a C caller holds for a handle, an expression or a graph is no address. It is an id: a slot
-// in a table that is never freed, and a serial number that tells its object from the slot's later
-// ones. So a stale id is recognised without touching freed memory, and without a lock.
+// This file maps the ids that C callers hold to handles, expressions and graphs. An id is not an
+// address. It names a slot in a table that is never freed, and has a serial number that tells its
+// object from the slot's later ones. So a stale id is recognised without touching freed memory, and
+// without a lock.
 #pragma once
 
 #include <array>
@@ -16,7 +17,7 @@
 
 namespace ocblas::blas {
 
-/// Differs from every earlier one, whatever kind of object that went to.
+/// Returns a number that differs from every earlier one, whatever kind of object that went to.
 uint64_t next_serial();
 
 [[noreturn]] void refuse_stale(std::string_view kind, const void* id);
@@ -58,7 +59,7 @@ class Registry {
     return std::bit_cast<Id>(serial | slot.index);
   }
 
-  /// `name` is the C argument's. Throws Refusal unless the object is live.
+  /// Throws Refusal unless the object is live. `name` is that of the C argument.
   static Pin find(Id id, std::string_view name = T::kKind) {
     if (id == nullptr) refuse_null(name);
     const auto bits = std::bit_cast<uint64_t>(id);
@@ -67,7 +68,7 @@ class Registry {
     return Pin(*slot);
   }
 
-  /// The object goes with its last pin.
+  /// Makes the id stale. The object is deleted with its last pin.
   static void remove(Id id) {
     const Pin pin = find(id);
     if ((pin.slot_.state.fetch_and(~kLive) & kLive) == 0) refuse_stale(T::kKind, id);
@@ -89,7 +90,7 @@ class Registry {
   static constexpr uint64_t kLive = uint64_t{1} << (kIndexBits - 1);
   static constexpr uint64_t kChunkSlots = 1024;
 
-  /// Each has a cache line, so that threads with a handle each do not slow one another.
+  /// Each slot has its own cache line, so that threads with a handle each do not slow one another.
   struct alignas(64) Slot {
     std::atomic<uint64_t> state = 0;
     T* object = nullptr;

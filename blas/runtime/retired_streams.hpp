@@ -9,12 +9,13 @@
 
 namespace ocblas::blas {
 
-/// The streams of one context that callers destroyed last. A stream must pass as a cudaStream_t,
-/// so it is known only by an address, which the driver would give to the next stream at once. These
-/// are kept from the driver for a while, so that a stale one is recognised. Safe under threads.
+/// This holds the streams of one context that callers destroyed last. A stream must pass as a
+/// cudaStream_t, so it is known only by an address, which the driver would give to the next stream
+/// at once. These are kept from the driver for a while, so that a stale one is recognised. The
+/// class is thread-safe.
 class RetiredStreams {
  public:
-  /// The context's own, which its handles and streams share.
+  /// Returns the context's instance, which its handles and streams share.
   static std::shared_ptr<RetiredStreams> of(driver::Device& device);
 
   RetiredStreams() = default;
@@ -22,7 +23,7 @@ class RetiredStreams {
   RetiredStreams& operator=(const RetiredStreams&) = delete;
   ~RetiredStreams();
 
-  /// Takes the place of the oldest, if there is no other.
+  /// When the list is full, the stream takes the place of the oldest.
   void add(const std::shared_ptr<driver::Device>& device, driver::Stream stream);
   bool has(driver::Stream stream) const;
 

@@ -11,7 +11,7 @@ using driver::ScratchPool;
 
 static_assert(templates::kMaxTickets * sizeof(uint32_t) == ScratchPool::kTicketBytes);
 
-/// Empty if the call cannot use the caller's workspace.
+/// Returns the caller's workspace, or an empty one if the call cannot use it.
 Workspace usable_workspace(const Call& call, size_t bytes) {
   const Workspace workspace = call.handle.workspace.get();
   const size_t padding = start_of(workspace) - std::bit_cast<uint64_t>(workspace.data);

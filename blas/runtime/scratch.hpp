@@ -6,26 +6,27 @@
 #include "blas/runtime/handle.hpp"
 #include "driver/scratch_pool.hpp"
 
+/// This file gives a call its scratch memory, from the caller's workspace or the library's pool.
 namespace ocblas::blas {
 
-/// Its first address that is aligned for scratch.
+/// Returns the workspace's first address that is aligned for scratch.
 inline uint64_t start_of(const Workspace& workspace) {
   const auto address = reinterpret_cast<uintptr_t>(workspace.data);
   return address + -address % driver::ScratchPool::kAlignment;
 }
 
-/// Held while one call launches. Other calls that need scratch on the same stream wait for it. A
-/// call holds one at most.
+/// A call holds at most one of these, while it launches. Other calls that need scratch on the same
+/// stream wait for it.
 class Scratch {
  public:
   Scratch(const Call& call, size_t bytes);
 
-  /// The address of kMaxTickets u32 that are zero; every kernel leaves them zero again. Always the
-  /// library's own memory.
+  /// Returns the address of kMaxTickets u32 counters that are zero, and that every kernel leaves
+  /// zero again. They are always in the library's own memory.
   uint64_t tickets() const { return lease_.tickets(); }
-  /// The address of `bytes` with any contents, aligned to 256.
+  /// Returns the address of `bytes` uninitialised bytes, aligned to 256.
   uint64_t data() const { return workspace_.bytes != 0 ? start_of(workspace_) : lease_.data(); }
-  /// The caller's memory that holds `data`, or else no bytes.
+  /// Returns the caller's workspace if it holds `data`, and otherwise an empty one.
   const Workspace& workspace() const { return workspace_; }
 
  private:

@@ -7,7 +7,7 @@
 
 namespace ocblas::blas {
 
-/// An expression that any number of threads may run at once.
+/// This is an expression that any number of threads may run at once.
 class SharedExpression {
  public:
   explicit SharedExpression(const char* source, const char* cuda_functions = nullptr,
@@ -15,21 +15,21 @@ class SharedExpression {
       : expression_(source, cuda_functions, uniform_scalars) {}
 
   void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal = Goal::run) {
-    Turn turn(*this);
-    turn.held.front().run(call, args, goal);
+    Lease lease(*this);
+    lease.held.front().run(call, args, goal);
   }
 
  private:
   /// Holds one of the invocations for a scope.
-  struct Turn {
-    explicit Turn(SharedExpression& its_owner) : owner(its_owner) {
+  struct Lease {
+    explicit Lease(SharedExpression& its_owner) : owner(its_owner) {
       const std::lock_guard lock(owner.mutex_);
       if (owner.idle_.empty()) owner.idle_.emplace_front(owner.expression_);
       held.splice(held.begin(), owner.idle_, owner.idle_.begin());
     }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn() {
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() {
       const std::lock_guard lock(owner.mutex_);
       owner.idle_.splice(owner.idle_.begin(), held);
     }
@@ -40,7 +40,8 @@ class SharedExpression {
 
   Expression expression_;
   std::mutex mutex_;
-  std::list<Invocation> idle_;  ///< as many as threads have ever run it at once
+  /// There are as many invocations as threads have ever run the expression at once.
+  std::list<Invocation> idle_;
 };
 
 }  // namespace ocblas::blas

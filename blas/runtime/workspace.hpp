@@ -8,14 +8,15 @@
 
 namespace ocblas::blas {
 
-/// The caller's memory for scratch.
+/// A workspace is memory that the caller lends for scratch.
 struct Workspace {
   void* data = nullptr;
   size_t bytes = 0;
-  driver::Stream stream = nullptr;  ///< the only one whose calls may use it
+  /// Only calls on this stream may use it.
+  driver::Stream stream = nullptr;
 };
 
-/// A handle's workspace, safe under threads. Having none takes no lock.
+/// This holds a handle's workspace, and is thread-safe. It takes no lock while there is none.
 class WorkspaceSetting {
  public:
   Workspace get() const {
@@ -42,7 +43,7 @@ class WorkspaceSetting {
 
 struct Call;
 
-/// That kernels may write to the first `bytes` of it. Throws Refusal.
+/// Checks that kernels may write to the first `bytes` of the workspace. Throws Refusal.
 void check_workspace(const Call& call, const void* workspace, size_t bytes);
 
 }  // namespace ocblas::blas

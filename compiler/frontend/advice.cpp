@@ -42,7 +42,7 @@ constexpr auto kFunctions = std::to_array<Replacement>({
     {"int8", "i8"}, {"uint8", "u8"}, {"cast", "f32"}, {"amax", "max"}, {"amin", "min"}, {"fabs", "abs"},
 });
 
-/// Functions that the language lacks, and that a near name would be the wrong advice for.
+/// The language lacks these functions, and a formula is better advice for them than a similar name.
 constexpr auto kFormulas = std::to_array<Replacement>({
     {"log10", "log(x) / log(10)"}, {"sinh", "(expm1(x) - expm1(-x)) / 2"},
     {"cosh", "(exp(x) + exp(-x)) / 2"}, {"isnan", "x != x"}, {"relu6", "clamp(x, 0, 6)"},
@@ -51,7 +51,7 @@ constexpr auto kFormulas = std::to_array<Replacement>({
     {"isinf", "abs(x) == inf"}, {"isfinite", "abs(x) < inf"}, {"any", "max(bool(x))"}, {"all", "min(bool(x))"},
 });
 
-/// Functions of NumPy and C that the language lacks. One of these is no slip for a near name.
+/// The language lacks these functions of NumPy and C, so none is taken for a misspelling.
 constexpr auto kAbsent = std::to_array<std::string_view>({
     "sort", "argsort", "topk", "median", "cumsum", "cumprod", "prod", "diff", "roll", "flip", "tile",
     "pad", "dot", "norm", "inv", "det", "diag", "tril", "triu", "rand", "sinc", "erfinv", "expit", "logit",
@@ -61,7 +61,7 @@ constexpr auto kAbsent = std::to_array<std::string_view>({
 });
 // clang-format on
 
-/// Edits from one to the other, where swapping neighbours is one.
+/// Returns the number of edits from one text to the other. Swapping neighbours counts as one.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
   for (size_t i = 0; i <= a.size(); ++i) {

@@ -8,11 +8,12 @@
 #include "compiler/frontend/place.hpp"
 #include "graph/operations.hpp"
 
-/// The expression language; docs/expressions.md defines it.
+/// This file has the syntax tree of the expression language, which docs/expressions.md defines.
 namespace ocblas::compiler {
 
 inline constexpr size_t kMaxSourceBytes = 64 * 1024;
-inline constexpr size_t kMaxNodes = 4096;  ///< operations and distinct names
+/// Operations and distinct names count as nodes.
+inline constexpr size_t kMaxNodes = 4096;
 inline constexpr int kMaxNesting = 200;
 inline constexpr size_t kMaxTensors = 32;
 
@@ -25,10 +26,12 @@ struct AstNode {
   enum class Kind : uint8_t {
     real,
     integer,
-    truth,  ///< `True` or `False`
+    /// This is `True` or `False`.
+    truth,
     variable,
     operation,
-    comparison,  ///< an operation too, but its result stays a bool
+    /// This is an operation too, but its result stays a bool.
+    comparison,
     power,
     product,
     logical_and,
@@ -41,40 +44,50 @@ struct AstNode {
 
   Kind kind;
   Place place;
-  std::vector<AstNodeId> operands{};  ///< earlier nodes of its statement
-  double real = 0;                    ///< of an integer too
-  int64_t whole = 0;                  ///< modulo 2^64
+  /// These are earlier nodes of the same statement.
+  std::vector<AstNodeId> operands{};
+  /// An integer literal sets this too.
+  double real = 0;
+  /// This is the integer modulo 2^64.
+  int64_t whole = 0;
   VariableId variable = 0;
   const Operation* operation = nullptr;
   const Reduction* reduction = nullptr;
   std::optional<int64_t> axis{};
   std::optional<bool> keepdims{};
-  DType dtype = DType::f32;  ///< what a cast gives
-  std::string function{};    ///< what a user_call calls
+  /// A cast gives this type.
+  DType dtype = DType::f32;
+  /// A user_call calls this function.
+  std::string function{};
 };
 
 struct Statement {
   VariableId target;
   Place place;
 
-  std::vector<AstNode> nodes;  ///< the last is its value
-  bool is_read = false;        ///< by a later statement, under this name
+  /// The last node is the statement's value.
+  std::vector<AstNode> nodes;
+  /// This is true if a later statement reads the value under this name.
+  bool is_read = false;
 };
 
 struct Variable {
   std::string name;
-  std::optional<Place> first_read{};  ///< if that comes before any assignment
+  /// This is set only if the read comes before any assignment.
+  std::optional<Place> first_read{};
   bool is_assigned = false;
 };
 
-/// Parsed text. It knows nothing of types or shapes, which come with the arguments.
+/// This is the parsed text. It knows nothing of types or shapes, which come with the arguments.
 struct Ast {
-  std::vector<Variable> variables;  ///< in order of appearance
+  /// The variables are in order of appearance.
+  std::vector<Variable> variables;
   std::vector<Statement> statements;
-  bool is_elementwise = true;  ///< it has no reduction and no product
+  /// This is true if the text has no reduction and no product.
+  bool is_elementwise = true;
 };
 
-/// A user's function hides a built-in one of the same name. Throws LanguageError.
+/// A user's function hides a built-in one of the same name. Throws ExpressionError.
 Ast parse(std::string_view source, std::span<const std::string> user_functions = {});
 
 }  // namespace ocblas::compiler

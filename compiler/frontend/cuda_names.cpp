@@ -9,7 +9,8 @@
 namespace ocblas::compiler {
 namespace {
 
-/// Up to and with `end`, or else up to the line's end. A backslash hides the character after it.
+/// Returns the length up to and including `end`, or else up to the line's end. A backslash escapes
+/// the character after it.
 size_t escaped_length(std::string_view text, char end) {
   size_t length = 1;
   while (length < text.size() && text[length] != end && text[length] != '\n') {
@@ -26,7 +27,7 @@ size_t token_length(std::string_view text, std::string_view previous) {
   return escaped_length(text, text[0]);
 }
 
-/// Words, literals, single characters and the ends of lines, without comments.
+/// Returns the words, literals, single characters and line ends, and leaves out comments.
 std::vector<std::string_view> tokens_of(std::string_view text) {
   std::vector<std::string_view> tokens;
   while (!text.empty()) {

@@ -6,8 +6,8 @@
 
 namespace ocblas::compiler {
 
-/// The names of the functions that CUDA C++ text declares outside any named namespace or class.
-/// It does not expand macros.
+/// Returns the names of the functions that CUDA C++ text declares outside any named namespace or
+/// class. It does not expand macros.
 std::vector<std::string> functions_in(std::string_view cuda);
 
 }  // namespace ocblas::compiler

@@ -2,10 +2,10 @@
 
 #include "compiler/frontend/ast.hpp"
 
-/// What the name in a call stands for. These throw LanguageError.
+/// These functions resolve the name in a call. They throw ExpressionError.
 namespace ocblas::compiler {
 
-/// The call's node, still without operands.
+/// Returns the call's node, still without operands.
 AstNode call_of(std::string_view name, Place place, std::span<const std::string> user_functions);
 
 /// Makes a call of max or min with one operand a reduction, and checks that the call has the

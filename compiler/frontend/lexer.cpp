@@ -14,17 +14,17 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-/// With the spaces that word processors and web pages leave in pasted text.
+/// The list includes the spaces that word processors and web pages leave in pasted text.
 constexpr std::array kBlanks{" "sv,      "\t"sv,     "\f"sv,     "\v"sv,     "\u00A0"sv,
                              "\u2009"sv, "\u200B"sv, "\u202F"sv, "\u3000"sv, kByteOrderMark};
 
-/// Longer ones first.
+/// Longer symbols come first, so that the first match is the longest.
 constexpr auto kSymbols = std::to_array<std::string_view>(
     {"**=", "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+=",
      "-=",  "*=",  "/=",  "%=",  "&=", "|=", "^=", "+",  "-",  "*",  "/",  "%",  "@",
      "&",   "|",   "^",   "~",   "<",  ">",  "=",  "(",  ")",  ",",  ";"});
 
-/// The bytes that were meant as one number, so that `2x` and `1.2.3` are refused whole.
+/// Counts the bytes that were meant as one number, so that `2x` and `1.2.3` are refused whole.
 size_t number_length(std::string_view text) {
   size_t length = 1;
   for (; length < text.size(); ++length) {
@@ -35,7 +35,7 @@ size_t number_length(std::string_view text) {
   return length;
 }
 
-/// Without Python's separators.
+/// Returns the number without Python's digit separators.
 std::string bare_digits(std::string_view text) {
   std::string digits;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -46,7 +46,7 @@ std::string bare_digits(std::string_view text) {
   return digits;
 }
 
-/// The number modulo 2^64.
+/// Returns the number modulo 2^64.
 int64_t low_bits(std::string_view digits, uint64_t base) {
   uint64_t bits = 0;
   for (const char c : digits)
@@ -93,7 +93,7 @@ void Lexer::skip_blanks() {
   }
 }
 
-// from_chars knows no locale.
+// This uses from_chars because that ignores the locale.
 Token Lexer::number() {
   const Place place = place_;
   Token token{Token::Kind::real, take(number_length(rest_)), place};

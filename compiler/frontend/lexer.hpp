@@ -4,27 +4,31 @@
 
 #include "compiler/frontend/place.hpp"
 
+/// This file cuts an expression's text into tokens.
 namespace ocblas::compiler {
 
 struct Token {
   enum class Kind : uint8_t { name, real, integer, symbol, line_end, end };
 
   Kind kind;
-  std::string_view text;  ///< `and`, `or` and `not` are symbols
+  /// The words `and`, `or` and `not` count as symbols.
+  std::string_view text;
   Place place;
-  double real = 0;    ///< of an integer too
-  int64_t whole = 0;  ///< modulo 2^64
+  /// An integer sets this too.
+  double real = 0;
+  /// This is the integer modulo 2^64.
+  int64_t whole = 0;
   bool is_hexadecimal = false;
 
   bool is(std::string_view symbol) const { return kind == Kind::symbol && text == symbol; }
 };
 
-/// Cuts text into tokens. Line ends inside brackets or after a backslash are left out.
+/// The lexer leaves out line ends inside brackets or after a backslash.
 class Lexer {
  public:
   explicit Lexer(std::string_view source);
 
-  /// Throws LanguageError.
+  /// Throws ExpressionError.
   Token next();
 
  private:

@@ -13,12 +13,12 @@ Term binary(X x) {
   return apply(kPrimitive, {x[0], x[1]});
 }
 
-/// What division toward zero leaves. It has the sign of the dividend.
+/// Returns what division toward zero leaves. It has the sign of the dividend.
 Term truncated_remainder(Term a, Term b) {
   return kFloatTypes.has(a.dtype()) ? apply(P::fmod, {a, b}) : select(b == 0, 0, a - a / b * b);
 }
 
-/// Whether the quotient was negative and inexact, so that its floor is one lower.
+/// The result holds if the quotient was negative and inexact, so that its floor is one lower.
 Term was_rounded_up(Term remainder, Term b) {
   return either(both(remainder<0, b> 0), both(remainder > 0, b < 0));
 }

@@ -1,3 +1,5 @@
+// This file parses an expression's text into an Ast by precedence climbing.
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -17,7 +19,7 @@ namespace {
 
 using Kind = AstNode::Kind;
 
-/// How tightly an operator binds, as in Python.
+/// A level says how tightly an operator binds. The order is Python's.
 enum Level : uint8_t {
   kOr,
   kAnd,
@@ -69,7 +71,7 @@ const Operator* find_operator(std::string_view symbol) {
   return found == kOperators.end() ? nullptr : found;
 }
 
-/// The operator of an assignment such as `+=`, or null.
+/// Returns the operator of an assignment such as `+=`, or null.
 const Operator* update_operator(const Token& token) {
   if (token.kind != Token::Kind::symbol || !token.text.ends_with('=')) return nullptr;
   const Operator* op = find_operator(token.text.substr(0, token.text.size() - 1));
@@ -102,8 +104,8 @@ class Parser {
       if (!at_statement_end()) statement();
       advance();
     }
-    if (program_.statements.empty()) expected("a statement such as 'y = x + 1'");
-    return std::move(program_);
+    if (ast_.statements.empty()) expected("a statement such as 'y = x + 1'");
+    return std::move(ast_);
   }
 
  private:
@@ -118,7 +120,7 @@ class Parser {
     fail(token_.place, format_text("expected {}, not {}{}", what, describe(token_), advice));
   }
 
-  /// After a whole value, where an operator or `what` could come.
+  /// Reports a wrong token after a whole value, where an operator or `what` could come.
   [[noreturn]] void expected_operator_or(std::string_view what) const {
     std::string advice;
     if (token_.kind != Token::Kind::end && (token_.kind != Token::Kind::symbol || token_.is("("))) {
@@ -140,7 +142,7 @@ class Parser {
 
   AstNodeId add(AstNode node) {
     if (node.kind > Kind::variable) count_node(node.place);
-    if (node.kind == Kind::reduction || node.kind == Kind::product) program_.is_elementwise = false;
+    if (node.kind == Kind::reduction || node.kind == Kind::product) ast_.is_elementwise = false;
     nodes_.push_back(std::move(node));
     return static_cast<AstNodeId>(nodes_.size() - 1);
   }
@@ -158,7 +160,7 @@ class Parser {
     const auto [entry, is_new] = ids_.try_emplace(name.text, static_cast<VariableId>(ids_.size()));
     if (is_new) {
       count_node(name.place);
-      program_.variables.push_back({std::string(name.text)});
+      ast_.variables.push_back({std::string(name.text)});
       last_assignments_.emplace_back();
     }
     return entry->second;
@@ -166,15 +168,15 @@ class Parser {
 
   AstNodeId read(const Token& name) {
     const VariableId id = variable(name);
-    Variable& known = program_.variables[id];
-    if (known.is_assigned) program_.statements[last_assignments_[id]].is_read = true;
+    Variable& known = ast_.variables[id];
+    if (known.is_assigned) ast_.statements[last_assignments_[id]].is_read = true;
     if (!known.is_assigned && !known.first_read) known.first_read = name.place;
     return add({.kind = Kind::variable, .place = name.place, .variable = id});
   }
 
   void statement() {
     if (token_.kind != Token::Kind::name) {
-      const bool continues = !program_.statements.empty() && find_operator(token_.text) != nullptr;
+      const bool continues = !ast_.statements.empty() && find_operator(token_.text) != nullptr;
       if (token_.is("//")) expected("a name to assign to", "; write '#' for a comment");
       expected("a name to assign to", continues ? kHowToContinue : "; write 'y = ...'");
     }
@@ -192,9 +194,9 @@ class Parser {
     if (!at_statement_end()) expected_operator_or("the end of the statement");
 
     unbracketed_.clear();
-    program_.variables[target].is_assigned = true;
-    last_assignments_[target] = program_.statements.size();
-    program_.statements.push_back({target, name.place, std::exchange(nodes_, {})});
+    ast_.variables[target].is_assigned = true;
+    last_assignments_[target] = ast_.statements.size();
+    ast_.statements.push_back({target, name.place, std::exchange(nodes_, {})});
   }
 
   AstNodeId nested(Level level, Place opening) {
@@ -209,7 +211,7 @@ class Parser {
     return inner;
   }
 
-  /// `x^2` is far more often meant as a power.
+  /// Refuses a decimal number after `^`, since `x^2` is far more often meant as a power.
   void check_after_caret(Place place) const {
     const bool is_number = token_.kind == Token::Kind::real || token_.kind == Token::Kind::integer;
     if (!is_number || token_.is_hexadecimal) return;
@@ -232,7 +234,8 @@ class Parser {
   /// Takes the operators that bind at least as tightly as `level`.
   AstNodeId expression(Level level) {
     AstNodeId left = operand(level);
-    std::optional<AstNodeId> comparison;  // the one just read
+    // A chain such as `a < b < c` goes on from the comparison that was just read.
+    std::optional<AstNodeId> comparison;
     for (;;) {
       const Operator* op =
           token_.kind == Token::Kind::symbol ? find_operator(token_.text) : nullptr;
@@ -356,12 +359,14 @@ class Parser {
   Lexer lexer_;
   Token token_;
   std::span<const std::string> user_functions_;
-  Ast program_;
-  std::vector<AstNode> nodes_;  ///< of the statement being read
-  std::set<AstNodeId>
-      unbracketed_;  ///< its `&`, `|` and `^` that stand in no brackets of their own
+  Ast ast_;
+  /// These are the nodes of the statement being read.
+  std::vector<AstNode> nodes_;
+  /// These are the statement's `&`, `|` and `^` that stand in no brackets of their own.
+  std::set<AstNodeId> unbracketed_;
   std::map<std::string_view, VariableId> ids_;
-  std::vector<size_t> last_assignments_;  ///< each assigned variable's latest statement
+  /// This holds the latest statement that assigned each variable.
+  std::vector<size_t> last_assignments_;
   size_t node_count_ = 0;
   int depth_ = 0;
 };

@@ -7,6 +7,7 @@
 #include "graph/graph.hpp"
 #include "ptxgen/text.hpp"
 
+/// This file reports errors at a place in an expression's text.
 namespace ocblas::compiler {
 
 // The compiler works on graphs, types and shapes throughout, so their names go unqualified here.
@@ -14,7 +15,7 @@ using namespace graph;
 // This hides the public API's Graph, which is a CUDA graph.
 using graph::Graph;
 
-/// Both count from 1. A column is a character, not a byte.
+/// Lines and columns count from 1. A column is a character, not a byte.
 struct Place {
   int line;
   int column;

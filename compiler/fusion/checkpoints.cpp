@@ -14,10 +14,11 @@ constexpr size_t kMostSharedOperations = 32;
 /// A value that is larger than all it is made from, as an outer product is, may not fit in memory.
 constexpr size_t kMostExpandingOperations = 128;
 
-/// All that goes into a value, down to what is in memory. Both lists are sorted.
+/// A cone is all that goes into a value, down to what is in memory. Both lists are sorted.
 struct Cone {
   std::vector<NodeId> leaves;
-  std::vector<NodeId> operations;  ///< it stops growing once it is past every limit
+  /// This list stops growing once it is past every limit.
+  std::vector<NodeId> operations;
 };
 
 void merge(std::vector<NodeId>& all, const std::vector<NodeId>& more) {

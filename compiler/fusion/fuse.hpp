@@ -4,6 +4,7 @@
 
 #include "compiler/fusion/grouping.hpp"
 
+/// This file cuts a graph into fused ops.
 namespace ocblas::compiler {
 
 /// A temporary is a value that one launch leaves in scratch for later ones.

@@ -16,7 +16,7 @@ namespace {
 
 /// A round tries only so many leading anchors, so that a text with hundreds is scheduled soon.
 constexpr int kMostLeadersTried = 8;
-/// Without checkpoints, each of them may repeat the whole text.
+/// Without checkpoints, each launch may repeat the whole text.
 constexpr size_t kMostLaunchesWithoutCheckpoints = 12;
 /// A bounded schedule looks only so far ahead, in tasks that may leave a full-sized temporary.
 constexpr int kLookahead = 6;
@@ -74,7 +74,7 @@ class Grouper {
     }
   }
 
-  /// Nothing once no task can go.
+  /// Returns the next group, or nothing once no task can go.
   std::optional<Group> next() {
     find_open_tasks();
     std::optional<Group> best;
@@ -96,7 +96,8 @@ class Grouper {
     return best;
   }
 
-  /// The old values that are still to be read. If no task can go, outputs wait on each other's.
+  /// Returns the old values that are still to be read. If no task can go, each output would
+  /// overwrite a value that another still needs.
   std::vector<NodeId> unread() const {
     std::vector<NodeId> nodes;
     for (size_t i = 0; i < tasks_.size(); ++i) {
@@ -173,7 +174,7 @@ class Grouper {
     return false;
   }
 
-  /// Whether all that the task needs is there, or can be had within the launch.
+  /// Returns true if all that the task needs is done, or can be computed within the launch.
   bool can_follow(const Task& task, const Domain& domain, const Chosen& chosen) const {
     const bool may_reuse = reuse_ == Reuse::on_chip || domain.axes == 0 || is_per_row(task, domain);
     return std::ranges::all_of(task.needs, [&](size_t k) {
@@ -192,7 +193,7 @@ class Grouper {
     for (const size_t& i : open_) {
       const Task& task = tasks_[i];
       if (chosen[i] || !suits(task, first)) continue;
-      // Siblings are never parted, since their results must come from the same sums.
+      // Siblings are never separated, since their results must come from the same accumulators.
       const std::span<const size_t> together =
           task.reduces() ? std::span(siblings_.at(sibling_key(task))) : std::span(&i, 1);
       const bool can_go =
@@ -239,7 +240,7 @@ class Grouper {
     });
   }
 
-  /// 0 if there is nothing to do.
+  /// Scores a launch, where higher is better. It returns 0 if there is nothing to do.
   int merit_of(const Task& first, const Chosen& chosen) const {
     size_t anchors = 0;
     bool has_output = false;
@@ -268,7 +269,8 @@ class Grouper {
   Reuse reuse_;
   bool is_bounded_;
   std::vector<bool> is_done_;
-  std::vector<size_t> open_;  ///< the tasks that this round may choose
+  /// This round may choose from these tasks.
+  std::vector<size_t> open_;
   std::map<SiblingKey, std::vector<size_t>> siblings_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "compiler/fusion/tasks.hpp"
 
+/// This file groups a graph's tasks into launches.
 namespace ocblas::compiler {
 
 /// This says whether a launch may use a reduction's result for the elements again.

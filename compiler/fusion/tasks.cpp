@@ -11,7 +11,8 @@ namespace {
 /// This has an entry for each node.
 using NodeTasks = std::vector<std::optional<Task>>;
 
-/// Goes down from the task's node as far as other tasks and arrays.
+/// Fills in the task's needs and reads, by going down from its node as far as other tasks and
+/// arrays.
 void find_needs(Task& task, const Graph& graph, std::span<const Binding> bindings,
                 std::span<const std::optional<size_t>> task_at) {
   std::vector<bool> is_reached(task.node + 1);

@@ -5,23 +5,30 @@
 
 namespace ocblas::compiler {
 
-/// What a variable stands for in one call.
+/// A binding says what a variable stands for in one call.
 struct Binding {
   enum class Kind : uint8_t {
-    none,  ///< a temporary
+    /// The variable is a temporary.
+    none,
     tensor,
     real,
     integer,
-    typed_scalar,  ///< passed to the kernel as it is; for kernels that run without the library
+    /// The scalar is passed to the kernel as it is. This serves kernels that run without the
+    /// library.
+    typed_scalar,
   };
 
   bool is_tensor() const { return kind == Kind::tensor; }
 
   Kind kind = Kind::none;
-  DType dtype = DType::f32;  ///< of a tensor or a typed scalar
-  VariableId view = 0;       ///< of a tensor: the first output on the same view, or else itself
-  VariableId peer = 0;       ///< of an output: the first one of the same shape
-  Shape shape{};             ///< of a tensor, unless the program is elementwise
+  /// Only a tensor or a typed scalar has a type.
+  DType dtype = DType::f32;
+  /// For a tensor, this is the first output on the same view, or else the tensor itself.
+  VariableId view = 0;
+  /// For an output, this is the first output of the same shape.
+  VariableId peer = 0;
+  /// A tensor has its shape here, unless the program is elementwise.
+  Shape shape{};
 };
 
 }  // namespace ocblas::compiler

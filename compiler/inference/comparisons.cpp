@@ -17,7 +17,7 @@ Term real_constant(Term beside, double value, DType dtype) {
   return beside.graph->constant(Number::from_real(value), dtype);
 }
 
-/// The first real past the type's range, to which its greatest value may round.
+/// Returns the first real past the type's range, to which its greatest value may round.
 double end_of(DType integer) { return static_cast<double>(range_of(integer).highest) + 1; }
 
 /// Rounding keeps the order, so only a tie needs a second look, in the integer's type.
@@ -47,7 +47,7 @@ Sides integer_with_scalar(Term k, const Typed& scalar) {
   return {select(k == neighbour, at_neighbour, elsewhere), real_constant(k, 0, DType::f32)};
 }
 
-/// The value as a 16-bit type would hold it, unless that overflows.
+/// Returns the value as a 16-bit type would hold it, unless that overflows.
 Term as_if_stored(const Typed& x, DType half) {
   const Term carried = rounded(x, DType::f32);
   const Graph& graph = *x.term.graph;
@@ -74,7 +74,7 @@ Sides comparable(const Typed& a, const Typed& b) {
   return b.is_untyped_scalar() ? integer_with_scalar(k, b) : integer_with_real(k, b.term);
 }
 
-/// Of an untyped integer and an untyped real.
+/// Makes an untyped integer and an untyped real comparable.
 Sides comparable_scalars(const Typed& integer, const Typed& real) {
   const auto [left, right] = integer_with_real(integer.whole.value(), real.term);
   const Term is_exact = fits(integer, DType::i64);

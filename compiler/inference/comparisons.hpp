@@ -3,13 +3,13 @@
 #include "compiler/inference/typed.hpp"
 #include "graph/operations.hpp"
 
-/// The operations that give a bool.
+/// This file has the operations that give a bool.
 namespace ocblas::compiler {
 
 /// `operation` is one of the six comparisons. An integer is compared exactly with anything.
 Typed compare(const Operation& operation, std::span<const Typed> x);
 
-/// `and`, `or` or `not`.
+/// Applies `and`, `or` or `not`.
 Typed logical(Primitive primitive, std::span<const Typed> x);
 
 }  // namespace ocblas::compiler

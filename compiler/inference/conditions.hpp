@@ -6,20 +6,22 @@
 #include "compiler/frontend/place.hpp"
 #include "graph/graph.hpp"
 
-/// What a typed program asks of its by-value scalars. The host checks it on each call.
+/// Conditions are what a typed graph asks of its by-value scalars. The host checks them on each
+/// call.
 namespace ocblas::compiler {
 
-/// A call that fails one is refused.
+/// A call that fails a requirement is refused.
 struct Requirement {
   NodeId holds;
-  NodeId shown;  ///< an f64 to put between the two parts of the message
+  /// This f64 goes between the two parts of the message.
+  NodeId shown;
   std::string before;
   std::string after;
 
   std::string message(double value) const { return format_text("{}{}{}", before, value, after); }
 };
 
-/// What a program may assume of the sizes of by-value scalars.
+/// This says what a program may assume about the magnitudes of by-value scalars.
 enum class ScalarRange : uint8_t { moderate, any };
 
 struct Conditions {
@@ -40,7 +42,7 @@ struct Conditions {
 
   ScalarRange range = ScalarRange::any;
   std::vector<Requirement> requirements{};
-  /// A call that fails one needs the program that was typed for ScalarRange::any.
+  /// A call that fails an assumption needs the graph that was typed for ScalarRange::any.
   std::vector<NodeId> assumptions{};
 };
 

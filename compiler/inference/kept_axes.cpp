@@ -15,7 +15,7 @@ bool has(unsigned axes, int axis) { return axis != kNone && (axes >> axis & 1) !
 
 AxisPairs pair_of(int lower, int upper) { return AxisPairs{1} << (8 * lower + upper); }
 
-/// A value's axes from the last, without those in `dropped`.
+/// Returns a value's axes from the last, without those in `dropped`.
 std::vector<int> axes_without(const Shape& shape, AxisSet dropped) {
   std::vector<int> axes;
   for (int axis = 0; axis < shape.rank; ++axis) {
@@ -37,10 +37,10 @@ std::string both_spellings(const AstNode& keeper) {
   fail(node.place, format_text("{} {}: {}", name, doubt, both_spellings(keeper)));
 }
 
-/// The axes of the left and right factors that meet: first the inner ones, and then those of each
-/// of the result's axes, from its last. Both lists are from the last axis, and not empty.
-std::vector<std::pair<int, int>> meetings(const std::vector<int>& left,
-                                          const std::vector<int>& right) {
+/// Pairs up the axes of the left and right factors. The inner pair comes first, and then one for
+/// each of the result's axes, from its last. Both lists start at the last axis, and are not empty.
+std::vector<std::pair<int, int>> matched_axes(const std::vector<int>& left,
+                                              const std::vector<int>& right) {
   const auto at = [](const std::vector<int>& axes, size_t i) {
     return i < axes.size() ? axes[i] : kNone;
   };
@@ -115,7 +115,7 @@ KeptAxes kept_by_reduction(const AstNode& node, const Shaped& operand, AxisSet a
 KeptAxes kept_by_product(const AstNode& node, const Shaped& left, const Shaped& right) {
   KeptAxes result{.keeper = left.kept.axes != 0 ? left.kept.keeper : right.kept.keeper};
   if ((left.kept.axes | right.kept.axes) == 0) return result;
-  const auto ours = meetings(axes_without(left.shape, 0), axes_without(right.shape, 0));
+  const auto ours = matched_axes(axes_without(left.shape, 0), axes_without(right.shape, 0));
   std::vector<std::pair<int, int>> visible;
   for (size_t i = 0; i < ours.size(); ++i) {
     const auto [a, b] = ours[i];
@@ -128,7 +128,7 @@ KeptAxes kept_by_product(const AstNode& node, const Shaped& left, const Shaped& 
   }
   const std::vector<int> own_left = axes_without(left.shape, left.kept.axes);
   const std::vector<int> own_right = axes_without(right.shape, right.kept.axes);
-  if (own_left.empty() || own_right.empty() || visible != meetings(own_left, own_right))
+  if (own_left.empty() || own_right.empty() || visible != matched_axes(own_left, own_right))
     refuse(node, "would match other axes than in NumPy", *result.keeper);
   return result;
 }

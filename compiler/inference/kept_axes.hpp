@@ -5,21 +5,24 @@
 #include "compiler/frontend/ast.hpp"
 #include "graph/shape.hpp"
 
-/// A reduction without `keepdims=` keeps its axis at size 1, where NumPy drops it. These follow
-/// such axes through a text, and throw LanguageError at the uses that the two would read
+/// A reduction without `keepdims=` keeps its axis at size 1, where NumPy drops it. These functions
+/// follow such axes through a text, and throw ExpressionError at the uses that NumPy would read
 /// differently.
 namespace ocblas::compiler {
 
-/// A bit for each pair of axes.
+/// This has a bit for each pair of axes.
 using AxisPairs = uint64_t;
 
 struct KeptAxes {
   AxisSet axes = 0;
-  const AstNode* keeper = nullptr;  ///< a reduction that kept one of them
-  /// A kept axis that met a long one of lower rank, with the axis that NumPy would match to that.
+  /// This is a reduction that kept one of the axes.
+  const AstNode* keeper = nullptr;
+  /// Each pair is a kept axis that was broadcast against a long axis of a value of lower rank, and
+  /// the axis that NumPy would match to that long one.
   AxisPairs crossed = 0;
   const AstNode* crosser = nullptr;
-  AxisPairs spanned = 0;  ///< long in one tensor, which shows that they are meant to differ
+  /// These pairs are both long in one tensor, which shows that they are meant to differ.
+  AxisPairs spanned = 0;
 };
 
 struct Shaped {
@@ -31,16 +34,16 @@ AxisPairs pairs_in(const Shape& shape);
 
 KeptAxes kept_by_broadcast(std::span<const Shaped> operands);
 
-/// Before a reduction or a product. `target` is what the statement stores to.
+/// Checks an operand of a reduction or a product. `target` is what the statement stores to.
 void check_not_crossed(const AstNode& node, const KeptAxes& operand, const Shape& target);
 /// `axis` is as the text has it, and in range.
 void check_axis(const AstNode& node, const Shaped& operand, int64_t axis);
 KeptAxes kept_by_reduction(const AstNode& node, const Shaped& operand, AxisSet axes);
 
-/// Both have a rank of at least 1.
+/// Both factors have a rank of at least 1.
 KeptAxes kept_by_product(const AstNode& node, const Shaped& left, const Shaped& right);
 
-/// To follow a message on shapes that do not fit. It is empty if no axis was kept.
+/// Returns advice to follow a message on shapes that do not fit. It is empty if no axis was kept.
 std::string advice_on_kept(const KeptAxes& kept);
 
 }  // namespace ocblas::compiler

@@ -6,8 +6,8 @@
 namespace ocblas::compiler {
 namespace {
 
-/// What a by-value scalar is assumed to stay within, and what no step may pass. The latter leaves
-/// room in f32's range for a quotient's remainder.
+/// These exponents bound what a by-value scalar is assumed to be, and what any operation may give.
+/// The latter leaves room in f32's range for a quotient's remainder.
 constexpr int kScalarExponent = 31;
 constexpr int kMostExponent = 102;
 
@@ -28,8 +28,8 @@ std::optional<InF32> scalar_in_f32(const Typed& x, bool is_divisor, Conditions& 
   return InF32{rounded(x, DType::f32), kScalarExponent};
 }
 
-/// a / b for a finite a, in three instructions: an estimate, and a correction by its remainder. The
-/// host takes the reciprocal.
+/// Returns a / b for a finite a in three instructions, which estimate it and correct it by its
+/// remainder. The host takes the reciprocal.
 Term over_scalar(Term a, Term b) {
   const Term wide = cast(b, DType::f64);
   const Term size = apply(Primitive::abs, {wide});
@@ -54,7 +54,7 @@ std::optional<InF32> pixel_arithmetic(const Operation& operation, std::span<cons
     return value.in_f32 || value.is_untyped_scalar() || has_byte_type(value);
   };
   if (!(multiplies || adds) || !std::ranges::all_of(x, may_enter)) return std::nullopt;
-  // An integer such as `1 - mask` is worked in its own type, and converted afterwards.
+  // An integer such as `1 - mask` is computed in its own type, and converted afterwards.
   if (result.dtype) return InF32{cast(result.term, DType::f32), 8 * bytes_of(*result.dtype)};
 
   std::vector<Term> terms;

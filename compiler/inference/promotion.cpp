@@ -16,7 +16,7 @@ bool has_float(Values x) { return std::ranges::any_of(x, &Typed::is_float); }
 bool are_integers(Values x) { return std::ranges::all_of(x, &Typed::is_integer); }
 bool are_bools(Values x) { return std::ranges::all_of(x, &Typed::is_bool); }
 
-/// The type of a result. It is nothing for an untyped real.
+/// Returns the type of a result, or nothing for an untyped real.
 std::optional<DType> result_type(Values x, bool takes_integers = true) {
   if (has_float(x) || (takes_integers && are_integers(x))) return common_type(x);
   return std::nullopt;
@@ -32,7 +32,8 @@ Typed compare_as_number(const Operation& operation, Values x) {
   return truth.is_scalar ? truth : as_result(truth.term, result_type(x));
 }
 
-/// As an i32 or an i64. Past i64 every power has reached its limit, so only the parity matters.
+/// Returns the exponent as an i32 or an i64. Past i64 every power has reached its limit, so only
+/// the parity matters.
 Term integer_exponent(const Typed& k) {
   if (k.dtype) return cast(k.term, holds_all_of(DType::i32, *k.dtype) ? DType::i32 : DType::i64);
   if (is_known_to_fit(k, DType::i32)) return cast(*k.whole, DType::i32);
@@ -42,7 +43,7 @@ Term integer_exponent(const Typed& k) {
   return select(fits(k, DType::i64), *k.whole, even + parity);
 }
 
-/// Nothing if a side is computed in floating point, where there would be nothing to gain.
+/// Returns null if a side is computed in floating point, where there would be nothing to gain.
 std::shared_ptr<const Choice> choice_between(Term condition, Values sides) {
   int count = 0;
   for (const Typed& side : sides) {
@@ -157,7 +158,7 @@ Typed Promotion::clamp(const Operation& operation, Values x) {
     require(is_above.whole.value() == 0, x[1].term, "lo is ", ", which is above hi");
   }
   if (are_untyped_scalars(x) || !are_integers(x)) return arithmetic(operation, x);
-  // A bound beyond its own end of the type holds nothing back.
+  // A bound beyond its own end of the type's range clamps nothing.
   const DType dtype = common_type(x);
   const auto [lowest, highest] = range_of(dtype);
   std::array<Typed, 3> held{x[0], x[1], x[2]};

@@ -9,10 +9,10 @@
 #include "compiler/inference/typed.hpp"
 #include "graph/operations.hpp"
 
-/// The language's rules for types: what each operation gives, and in what it is computed.
+/// This file has the language's rules for the type that each operation gives and is computed in.
 namespace ocblas::compiler {
 
-/// Applies the operations at one place in the text. Throws LanguageError.
+/// Applies the operations at one place in the text. Throws ExpressionError.
 class Promotion {
  public:
   using Values = std::span<const Typed>;
@@ -20,11 +20,11 @@ class Promotion {
   Promotion(Place place, Conditions& conditions) : place_(place), conditions_(conditions) {}
 
   Typed apply(const Operation& operation, Values x);
-  /// The operator `**`.
+  /// Applies the operator `**`.
   Typed power(const Typed& base, const Typed& exponent);
-  /// What an output of this type holds.
+  /// Returns the value as an output of this type holds it.
   Term stored(const Typed& x, DType dtype);
-  /// What a user's function is called with.
+  /// Returns the values as a user's function is called with them.
   std::vector<Term> carried(Values x);
 
  private:

@@ -16,7 +16,7 @@ using P = Primitive;
 /// An integer becomes an untyped real.
 Typed as_real(const Typed& x) { return x.is_float() ? x : Typed{rounded(x, DType::f64)}; }
 
-/// Registers hold nothing narrower.
+/// Widens a narrow value or a bool to i32, since registers hold nothing narrower.
 Term as_word(Term x) {
   return info_of(x.dtype()).is_narrow() || x.dtype() == DType::boolean ? cast(x, DType::i32) : x;
 }
@@ -80,7 +80,7 @@ Typed exponential(Promotion& /*promotion*/, Arguments arguments, const Domain& d
   return {composite(kPrimitive, {x.term}, domain), x.dtype};
 }
 
-/// Returns a norm before its weights. It is worked in f64 if the row or eps is.
+/// Returns a norm before its weights. It is computed in f64 if the row or eps is.
 Typed unweighted(Primitive primitive, const Typed& row, const Typed& eps, const Domain& domain) {
   const Term x = eps.dtype == DType::f64 ? rounded(row, DType::f64) : as_real(row).term;
   const Term result = composite(primitive, {x, rounded(eps, x.dtype())}, domain);

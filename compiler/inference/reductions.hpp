@@ -13,7 +13,7 @@ struct Reduction {
   std::string_view parameters;
   size_t arity;
   Typed (*define)(Promotion& promotion, std::span<const Typed> x, const Domain& domain);
-  /// If so, it gives its operand's shape, and its default axis is the last.
+  /// A composite gives its operand's shape, and its default axis is the last.
   bool is_composite = false;
 };
 

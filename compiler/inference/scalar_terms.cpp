@@ -5,7 +5,7 @@
 namespace ocblas::compiler {
 namespace {
 
-/// Whether operands that have wrapped still give the right low bits.
+/// Returns true if operands that have wrapped still give the right low bits.
 bool survives_wrapping(const Operation& operation) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"add", "sub", "mul", "neg", "square", "scale", "add_scalar", "fill"});
@@ -40,7 +40,7 @@ std::optional<Typed> literal_power(const Typed& base, const Typed& exponent) {
   if (!base.whole || !exponent.whole) return std::nullopt;
   if (!is_known_to_fit(base, DType::i64) || !is_known_to_fit(exponent, DType::u8))
     return std::nullopt;
-  // That far, so that 2**63 - 1 and 2**64 - 1 are integers too.
+  // The limit is 2^64, so that 2**63 - 1 and 2**64 - 1 are integers too.
   __extension__ using Wide = __int128;
   constexpr Wide kLargest = Wide{1} << 64;
   Wide result = 1;

@@ -35,7 +35,7 @@ Shaped reduced(const AstNode& node, const Shaped& operand, AxisSet axes) {
   return result;
 }
 
-/// The axes that `target` leaves out, if the value can be stored to it.
+/// Returns the axes that `target` leaves out, if the value can be stored to it.
 std::optional<AxisSet> axes_left_out(const Shape& value, const Shape& target) {
   const int missing = std::max(value.rank - target.rank, 0);
   for (unsigned axes = 0; axes <= value.reduced; ++axes) {
@@ -49,7 +49,7 @@ std::optional<AxisSet> axes_left_out(const Shape& value, const Shape& target) {
                                                              : std::nullopt;
 }
 
-/// What a tensor's name stands for once the value is stored to it.
+/// Returns the shape that a tensor's name stands for once the value is stored to it.
 Shaped as_stored(const Shaped& value, const Shape& tensor, AxisSet inserted) {
   Shape shape = tensor.with_axes(inserted).value();
   shape.reduced = static_cast<AxisSet>(value.shape.reduced & ~shape.long_axes());

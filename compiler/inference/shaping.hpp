@@ -3,14 +3,16 @@
 #include "compiler/inference/binding.hpp"
 #include "compiler/inference/kept_axes.hpp"
 
+/// This file infers the shapes of a program's values.
 namespace ocblas::compiler {
 
-/// The shapes of one statement.
+/// These are the shapes of one statement's nodes.
 struct StatementShapes {
   std::vector<Shaped> nodes;
-  /// By node: the axes that a reduction takes, or that a read of the target gains.
+  /// For each node, these are the axes that a reduction takes, or that a read of the target gains.
   std::vector<AxisSet> axes;
-  AxisSet inserted = 0;  ///< that the target leaves out
+  /// The target leaves these axes out.
+  AxisSet inserted = 0;
 };
 
 /// Follows the shapes through a program. In an elementwise one they are all those of scalars.
@@ -18,7 +20,8 @@ class Shaping {
  public:
   Shaping(const Ast& ast, std::span<const Binding> bindings, const Sizes& sizes);
 
-  /// For each statement in turn. Throws LanguageError.
+  /// Returns a statement's shapes. It must be given the statements in order. Throws
+  /// ExpressionError.
   StatementShapes next(const Statement& statement);
 
  private:
@@ -37,7 +40,8 @@ class Shaping {
   const Ast& ast_;
   std::span<const Binding> bindings_;
   const Sizes& sizes_;
-  std::vector<std::optional<Shaped>> assigned_;  ///< by variable
+  /// Each variable that has been assigned has its latest shape here.
+  std::vector<std::optional<Shaped>> assigned_;
 };
 
 }  // namespace ocblas::compiler

@@ -38,7 +38,7 @@ void check_names(const Ast& ast, Bindings bindings) {
   }
 }
 
-/// If all that an output is computed from broadcasts to it, every step on the way does too.
+/// If all that an output is computed from broadcasts to it, every value on the way does too.
 std::vector<ShapeRule> shape_rules(const Ast& ast, Bindings bindings) {
   std::vector<ShapeRule> rules;
   std::vector<std::set<VariableId>> sources_of_temporary(bindings.size());
@@ -225,8 +225,10 @@ class Interpreter {
   const Ast& ast_;
   Bindings bindings_;
   const ResultOf& result_of_;
-  std::vector<std::optional<Typed>> values_;  ///< by variable; a tensor's stays its first
-  std::vector<std::optional<Store>> stores_;  ///< the latest, by view
+  /// Each variable has its value here. A tensor keeps the one that it started with.
+  std::vector<std::optional<Typed>> values_;
+  /// Each view has its latest store here.
+  std::vector<std::optional<Store>> stores_;
   /// These nodes have no value, such as the largest of no elements, but a call may not need them.
   std::vector<std::pair<NodeId, ExpressionError>> refusals_;
 };

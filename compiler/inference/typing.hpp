@@ -25,7 +25,7 @@ struct TypedGraph {
   Conditions conditions;
   /// An elementwise program is compiled once for all shapes, so each call checks these instead.
   std::vector<ShapeRule> shape_rules{};
-  /// By variable, this is the type of the value that was last assigned, before any store.
+  /// For each variable, this is the type of the value that was last assigned, before any store.
   std::vector<std::optional<DType>> value_dtypes{};
 };
 

@@ -33,8 +33,8 @@ Factors factors_of(Term mean_square, Term scale, Term eps) {
   const Term sum = mean_square + scaled_eps;
   // The scale of a huge row makes eps underflow, and a constant row must still give 0.
   const Term positive = select(eps > 0, max(sum, is_f32 ? 0x1p-120 : 0x1p-1000), sum);
-  // That of a tiny row makes it overflow. The squares count for nothing there, and a fixed scale
-  // is enough to keep the digits of subnormal elements.
+  // The scale of a tiny row makes eps overflow. The squares count for nothing there, and a fixed
+  // scale is enough to keep the digits of subnormal elements.
   const Term is_tiny = scaled_eps > 0x1p110;
   const double lift = is_f32 ? 0x1p40 : 0x1p80;
   const Term inverse_root = apply(P::rsqrt, {select(is_tiny, eps, positive)});

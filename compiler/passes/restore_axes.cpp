@@ -8,7 +8,7 @@
 namespace ocblas::compiler {
 namespace {
 
-/// Nothing if the tensor would have too many axes.
+/// Inserts more axes, or returns nothing if the tensor would have too many.
 std::optional<Storage> with_axes(Storage storage, AxisSet more, std::span<const Binding> bindings) {
   unsigned inserted = more;
   for (unsigned axis = 0, old = storage.inserted; axis < kMaxRank; ++axis) {
@@ -21,7 +21,7 @@ std::optional<Storage> with_axes(Storage storage, AxisSet more, std::span<const 
   return storage;
 }
 
-/// The nodes that reach `root` through elementwise ones alone, in their order.
+/// Returns the nodes that reach `root` through pointwise ones alone, in their order.
 std::vector<NodeId> cone_of(const Graph& graph, NodeId root) {
   std::vector<bool> is_reached(root + 1);
   is_reached[root] = true;

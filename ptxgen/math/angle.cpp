@@ -18,7 +18,7 @@ constexpr ThreeParts kHalfPiF32{0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50};
 constexpr ThreeParts kHalfPiF64{0x1.921fb54442d18p0, 0x1.1a62633145c07p-54,
                                 -0x1.f1976b7ed8fbcp-110};
 
-/// The bits after the point.
+/// These are the bits of 2/pi after the point.
 constexpr std::array<uint64_t, 19> kTwoOverPi{
     0xA2F9836E4E441529, 0xFC2757D1F534DDC0, 0xDB6295993C439041, 0xFE5163ABDEBBC561,
     0xB7246E3A424DD2E0, 0x06492EEA09D1921C, 0xFE1DEB1CB129A73E, 0xE88235F52EBB4484,
@@ -26,7 +26,8 @@ constexpr std::array<uint64_t, 19> kTwoOverPi{
     0xEF2F118B5A0A6D1F, 0x6D367ECF27CB09B7, 0x4F463F669E5FEA2D, 0x7527BAC7EBE5F17B,
     0x3D0739F78A5292EA, 0x6BFB5FB11F8D5D08, 0x56033046FC7B6BAB};
 
-/// 2/pi in limbs of 32 or 64 bits, after one limb of zeros, as far as the largest float needs.
+/// Returns 2/pi in limbs of 32 or 64 bits, after one limb of zeros, as far as the largest float
+/// needs.
 std::vector<uint32_t> limb_table(Type limb) {
   const bool wide = limb == Type::u64;
   std::vector<uint32_t> words(wide ? 2 : 1);
@@ -38,7 +39,7 @@ std::vector<uint32_t> limb_table(Type limb) {
   return words;
 }
 
-/// x 2/pi modulo 4, in two limbs as wide as x, with the point after the second bit.
+/// Returns x 2/pi modulo 4, in two limbs as wide as x, with the point after the second bit.
 std::array<Value, 2> quarter_turns(Value x) {
   const Type limb = by_type(x, Type::u32, Type::u64);
   const int width = bits_of(limb);
@@ -75,7 +76,7 @@ std::vector<Value> reduce_huge(Value x) {
   const Value quadrant = (high + (int64_t{1} << (width - 3))) >> (width - 2);
   const Value top = bitcast(signed_limb, high - (quadrant << (width - 2)));
 
-  // top + low 2^-width, from pieces that each convert exactly: they may cancel.
+  // The terms of top + low 2^-width may cancel, so it is summed from chunks that convert exactly.
   const Value rough = convert(type, top);
   const Value missed = convert(type, top - convert_toward_zero(signed_limb, rough));
   const Value upper = fma(convert(type, low >> (width / 2)), std::ldexp(1, -width / 2), missed);
@@ -96,7 +97,8 @@ std::vector<Value> reduce_huge(Value x) {
 Angle reduce_angle(Value x, Accuracy accuracy) {
   const ThreeParts half_pi = by_type(x, kHalfPiF32, kHalfPiF64);
   const NearestInteger n = nearest_integer(x, 2 * std::numbers::inv_pi);
-  const Value first = fma(n.real, -half_pi[0], x);  // exact
+  // This difference is exact.
+  const Value first = fma(n.real, -half_pi[0], x);
   // `first` is a multiple of the product's last place, which is as good as being the larger.
   const Pair second = accuracy == Accuracy::full
                           ? add_ordered(first, exact_product(n.real, -half_pi[1]))

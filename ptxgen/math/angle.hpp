@@ -3,15 +3,18 @@
 #include "ptxgen/math/math.hpp"
 #include "ptxgen/math/pair.hpp"
 
+/// This file has the argument reduction for sin, cos and tan.
 namespace ocblas::ptxgen::math {
 
-/// An angle as quadrant * pi/2 + rest.
+/// The angle is quadrant * pi/2 + rest.
 struct Angle {
-  Value quadrant;  ///< s32; only its two low bits count
-  Pair rest;       ///< within 0.791 of zero; NaN for an infinite angle
+  /// This is an s32, of which only the two low bits count.
+  Value quadrant;
+  /// This is within 0.791 of zero, or NaN for an infinite angle.
+  Pair rest;
 };
 
-/// For any x >= 0, with the rest right to the type's precision even beside a multiple of pi/2.
+/// Reduces any x >= 0. The rest is right to the type's precision even beside a multiple of pi/2.
 Angle reduce_angle(Value x, Accuracy accuracy);
 
 }  // namespace ocblas::ptxgen::math

@@ -1,7 +1,7 @@
-// div.rn brings in a subroutine that takes the driver as long to compile as a whole kernel, so only
-// f64 uses it. 16-bit results need less still. The quotient of two 16-bit floats is either a tie,
-// which f32 holds exactly, or at least 2 ULP of f32 from one, so a corrected estimate rounds the
-// same way.
+// This file divides floats and integers. div.rn brings in a subroutine that takes the driver as
+// long to compile as a whole kernel, so only f64 uses it. 16-bit results need less still. The
+// quotient of two 16-bit floats is either a tie, which f32 holds exactly, or at least 2 ULP of f32
+// from one, so a corrected estimate rounds the same way.
 
 #include "ptxgen/ir/builder.hpp"
 #include "ptxgen/math/math.hpp"
@@ -10,25 +10,26 @@
 namespace ocblas::ptxgen::math {
 namespace {
 
-/// One step of Markstein's: the remainder is exact, and says how far off the estimate is.
+/// Takes one step of Markstein's method. The remainder is exact, and says how far off the estimate
+/// is.
 Value corrected_quotient(Value a, Value b, Value inverse) {
   const Value estimate = a * inverse;
   return fma(fma(-b, estimate, a), inverse, estimate);
 }
 
-/// The usual path of ptxas itself, on every target. It is correctly rounded unless a step leaves
-/// the normal range, and then gives NaN or a tiny number. `rough` is the hardware's 1 / b.
+/// This is the usual path of ptxas itself, on every target. It is correctly rounded unless a step
+/// leaves the normal range, and then gives NaN or a tiny number. `rough` is the hardware's 1 / b.
 Value usual_quotient(Value a, Value b, Value rough) {
   return corrected_quotient(a, b, fma(rough, fma(-b, rough, 1), rough));
 }
 
 constexpr int32_t kOctave = 1 << 23;
 
-/// Half of the exponent's field, in that field's place.
+/// Returns half of the exponent field, in that field's place.
 Value half_exponent(Value x) { return (top_word(x) & 0x7F000000) >> 1; }
 
-/// For any operands. With their exponents halved, their quotient leaves the normal range only where
-/// the result is 0 or infinity.
+/// Divides any operands. With their exponents halved, their quotient leaves the normal range only
+/// where the result is 0 or infinity.
 Value scaled_quotient(Value a, Value b) {
   const Value a_half = half_exponent(a);
   const Value b_half = half_exponent(b);
@@ -65,7 +66,8 @@ Value divide_f32(Value a, Value b) {
 
 Value divide(Value a, Value b, Accuracy accuracy) {
   if (accuracy == Accuracy::full) return a.type() == Type::f32 ? divide_f32(a, b) : a / b;
-  // Scaled so that neither the reciprocal nor the remainder leaves the normal range.
+  // The operands are scaled so that neither the reciprocal nor the remainder leaves the normal
+  // range.
   const Value one = a.builder().real(Type::f32, 1);
   const Value a_is_tiny = abs(a) < 0x1p-60;
   const Value b_scale = select(abs(b) > 0x1p64, 0x1p-64, select(abs(b) < 0x1p-60, 0x1p64, one));
@@ -84,7 +86,8 @@ Value divide_integers(Value a, Value b) {
   return select(is_safe, a / select(is_safe, b, 1), a * b);
 }
 
-// Exact in f32: the small bias outweighs the estimate's error, and is less than 1 / 255.
+// This is exact in f32, since the small bias outweighs the estimate's error and is less than 1 /
+// 255.
 Value divide_bytes(Value a, Value b) {
   const Value estimate = convert(Type::f32, a) * (1 + 0x1p-12) * rcp_approx(convert(Type::f32, b));
   return select(b == 0, 0, convert_toward_zero(Type::s32, estimate));

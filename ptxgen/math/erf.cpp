@@ -1,5 +1,5 @@
-// erf a = 1 - exp(-a (1 + P(a))), for all a with one polynomial from erf.sollya. As erf nears 1 the
-// exponential hides ever more of P's error, so no second range is needed.
+// This file computes erf a = 1 - exp(-a (1 + P(a))), for all a with one polynomial from erf.sollya.
+// As erf nears 1 the exponential hides ever more of P's error, so no second range is needed.
 
 #include "ptxgen/math/exp.hpp"
 #include "ptxgen/math/math.hpp"
@@ -25,7 +25,8 @@ constexpr Coefficients kErfForHalf{0x1.06ec46p-3, 0x1.45eae4p-1, 0x1.a71dfap-4,
 }  // namespace
 
 Value erf(Value x, Accuracy accuracy) {
-  const Value size = size_up_to(x, by_type(x, 4.0, 6.0));  // from where the result rounds to 1
+  // Past this limit the result rounds to 1.
+  const Value size = size_up_to(x, by_type(x, 4.0, 6.0));
   if (accuracy == Accuracy::half) {
     return copysign(expm1(-fma(size, polynomial(size, kErfForHalf), size), accuracy), x);
   }

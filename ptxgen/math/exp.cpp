@@ -1,5 +1,6 @@
-// e^x = 2^n e^r, with n the integer nearest to x / ln 2 and a polynomial for e^r. The hardware's
-// ex2 is only good to 2 ULP, and f64 has none. The constants come from exp.sollya.
+// This file computes e^x = 2^n e^r, with n the integer nearest to x / ln 2 and a polynomial for
+// e^r. The hardware's ex2 is only good to 2 ULP, and f64 has none. The constants come from
+// exp.sollya.
 
 #include "ptxgen/math/exp.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 constexpr TwoParts kLn2F32{0x1.62e43p-1, -0x1.05c61p-29};
 constexpr TwoParts kLn2F64{0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
 
-// (e^r - 1 - r) / r^2. The relative errors in e^r are 2^-28.1 and 2^-57.7.
+// These approximate (e^r - 1 - r) / r^2. The relative errors in e^r are 2^-28.1 and 2^-57.7.
 constexpr Coefficients kExpF32{0x1.fffffap-2, 0x1.555492p-3, 0x1.555a26p-5, 0x1.123988p-7,
                                0x1.694cd2p-10};
 constexpr Coefficients kExpF64{0x1.000000000000ap-1,  0x1.55555555554fep-3,  0x1.55555555506acp-5,
@@ -23,7 +24,7 @@ constexpr Coefficients kExpF64{0x1.000000000000ap-1,  0x1.55555555554fep-3,  0x1
                                0x1.a019994c1319bp-16, 0x1.71df18b9a77afp-19, 0x1.28ae10fc92d74p-22,
                                0x1.ad9371fbf06c3p-26};
 
-/// 2^n e^r
+/// Returns 2^n e^r.
 ExpParts from_reduced(Value n, Pair r) {
   const Value whole = r.rounded();
   const Value curve = polynomial(whole, by_type(whole, kExpF32, kExpF64));
@@ -39,7 +40,7 @@ ExpParts reduce(Value x, std::optional<Value> low) {
                       {exact_rest, low ? fma(n.real, -ln2.low, *low) : n.real * -ln2.low});
 }
 
-/// In two steps, because 2^n alone may overflow or underflow where the result does not.
+/// Scales in two steps, because 2^n alone may overflow or underflow where the result does not.
 Value assemble(const ExpParts& e) {
   const Type type = e.fraction.high.type();
   const Value first = e.exponent >> 1;
@@ -47,10 +48,10 @@ Value assemble(const ExpParts& e) {
   return fma(e.fraction.high, scale, scale) * power_of_two(type, e.exponent - first);
 }
 
-/// Beyond these the result is 0 or infinity.
+/// Beyond these limits e^x is 0 or infinity.
 Value in_range(Value x) { return clamp(x, by_type(x, -104.0, -746.0), by_type(x, 89.0, 710.0)); }
 
-/// Beyond these 2^x is 0 or infinity.
+/// Beyond these limits 2^x is 0 or infinity.
 Value in_binary_range(Value x) {
   return clamp(x, by_type(x, -152.0, -1076.0), by_type(x, 130.0, 1025.0));
 }
@@ -105,7 +106,7 @@ Value expm1(Value x, Accuracy accuracy) {
     return select(abs(x) < 0x1p-5, near, ex2_approx(x * kLog2E) - 1);
   }
   const ExpParts e = exp_parts(clamp(x, -40, by_type(x, 89.0, 710.0)));
-  // At half size, since 2^n may overflow where the result does not.
+  // This works at half size, since 2^n may overflow where the result does not.
   const Value scale = power_of_two(x.type(), e.exponent - 1);
   const Value far = 2 * fma(e.fraction.high, scale, scale - 0.5);
   return copysign(select(e.exponent == 0, e.fraction.high, far), x);

@@ -1,6 +1,7 @@
-// erfc, gelu_erf and its slope, from their tails: a Gaussian times a factor that varies slowly. The
-// square in the exponent is exact, and the factor is nearly 1 in t = (a - 4) / (a + 4), so the
-// tails keep every digit down to the subnormals. The constants come from gaussian.sollya.
+// This file computes erfc, gelu_erf and its slope from their tails, each a Gaussian times a factor
+// that varies slowly. The square in the exponent is exact, and the factor is nearly 1 in t = (a -
+// 4) / (a + 4), so the tails keep every digit down to the subnormals. The constants come from
+// gaussian.sollya.
 
 #include <numbers>
 
@@ -11,7 +12,7 @@
 namespace ocblas::ptxgen::math {
 namespace {
 
-// erfc a = exp(-a^2) (1 + P) / (2 (a + 1/2)), to 2^-28.0 and 2^-55.8.
+// These give erfc a = exp(-a^2) (1 + P) / (2 (a + 1/2)), to 2^-28.0 and 2^-55.8.
 constexpr Coefficients kErfcF32{0x1.dd2c8cp-3,  -0x1.1df1bp-3, 0x1.f7f3f8p-7,   0x1.16eddep-4,
                                 -0x1.9dd68cp-4, 0x1.7fe3c8p-4, -0x1.0fdcaap-4,  0x1.30b4p-5,
                                 -0x1.062aa6p-6, 0x1.4fbbb8p-8, -0x1.1921e6p-10, -0x1.4768b8p-11};
@@ -53,7 +54,7 @@ constexpr Coefficients kTailForHalf{-0x1.9d3d0ep-3, 0x1.3008fp1,   0x1.b183fep2,
 /// Past this, the normal tail rounds to zero, even times a.
 double normal_limit(Value x) { return by_type(x, 15.0, 39.0); }
 
-/// exp(-rate a^2) (1 + P(t)) / 2, with the fractions of the two factors merged.
+/// Returns exp(-rate a^2) (1 + P(t)) / 2, with the fractions of the two factors merged.
 ExpParts gaussian_times_factor(Value a, double rate, Coefficients coefficients) {
   const ExpParts e = exp_parts(exact_product(rate == 1 ? -a : a * -rate, a));
   // In this form t is most exact near a = 0, where P is steepest.
@@ -62,8 +63,8 @@ ExpParts gaussian_times_factor(Value a, double rate, Coefficients coefficients) 
   return {exact_sum(q, fma(p, q, p)), e.exponent - 1};
 }
 
-/// (1 + fraction) / (a + offset). The remainder is formed from the parts, so neither sum's rounding
-/// reaches the result.
+/// Returns (1 + fraction) / (a + offset). The remainder is formed from the separate terms, so
+/// neither sum's rounding reaches the result.
 Value over_sum(const ExpParts& numerator, Value a, double offset) {
   const Value fraction = numerator.fraction.high;
   const Value inverse = reciprocal_to_correct(a + offset);
@@ -71,7 +72,7 @@ Value over_sum(const ExpParts& numerator, Value a, double offset) {
   return fma(fma(-estimate, a, fma(estimate, -offset, 1)) + fraction, inverse, estimate);
 }
 
-/// The normal tail over its Gaussian.
+/// Returns the normal tail divided by its Gaussian.
 Value tail_factor_for_half(Value a) {
   const Value half_u = rcp_approx(fma(a, 2, 6));
   return fma(half_u, polynomial(half_u + half_u, kTailForHalf), half_u);
@@ -90,7 +91,7 @@ Value erfc_of_size(Value x, Accuracy accuracy) {
   return tail.scale(over_sum(tail, a, 0.5));
 }
 
-/// -gelu_erf(-a)
+/// Returns -gelu_erf(-a).
 Value dip(Value a, Accuracy accuracy) {
   if (accuracy == Accuracy::half) return a * lifted_normal_tail(a) * kHalfDrop;
   const ExpParts tail = gaussian_times_factor(a, 0.5, by_type(a, kTailF32, kTailF64));
@@ -115,7 +116,7 @@ Value erfc(Value x, Accuracy accuracy) {
   return select(x < 0, 2 - tail, tail);
 }
 
-// gelu_erf(x) - gelu_erf(-x) = x, and so the two slopes add up to 1.
+// Since gelu_erf(x) - gelu_erf(-x) = x, the two slopes add up to 1.
 
 Value gelu_erf(Value x, Accuracy accuracy) {
   const Value positive_part = select(top_word(x) < 0, 0, x);

@@ -5,12 +5,13 @@
 namespace ocblas::ptxgen::math {
 namespace {
 
-/// The u16 bits of x rounded to `half`.
+/// Returns the u16 bits of x rounded to `half`.
 Value narrow(Type half, Value x) {
   if (half == Type::f16 || x.builder().target().has(kBf16Convert)) {
     return bitcast(Type::u16, convert(half, x));
   }
-  // Just under half of the last kept place, and one more if that place is odd: ties go to even.
+  // This adds just under half of the last kept place, and one more if that place is odd, so that
+  // ties go to even.
   const Value bits = bitcast(Type::u32, x);
   const Value rounded = bits + 0x7FFF + ((bits >> 16) & 1);
   return split(select(x != x, 0x7FFF0000, rounded))[1];

@@ -4,10 +4,10 @@
 
 #include "ptxgen/ir/value.hpp"
 
-/// Between f32 and u32 words that hold f16 or bf16 values, on every target.
+/// This file converts between f32 and u32 words that hold f16 or bf16 values, on every target.
 namespace ocblas::ptxgen::math {
 
-/// The word's low and high values, exactly.
+/// Returns the word's low and high values, exactly.
 std::array<Value, 2> widen_pair(Type half, Value word);
 
 /// Rounds both to nearest.

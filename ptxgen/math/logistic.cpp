@@ -1,6 +1,6 @@
-// sigmoid, silu, gelu and the slopes of these and of tanh. The functions are all factor *
-// sigmoid(z). For gelu that form replaces 1 + tanh, which loses every digit in the negative tail.
-// The constants come from logistic.sollya.
+// This file computes sigmoid, silu, gelu, and the slopes of these and of tanh. The functions are
+// all factor * sigmoid(z). For gelu that form replaces 1 + tanh, which loses every digit in the
+// negative tail. The constants come from logistic.sollya.
 
 #include "ptxgen/math/exp.hpp"
 #include "ptxgen/math/math.hpp"
@@ -15,10 +15,11 @@ constexpr TwoParts kLinearF64{0x1.9884533d4364p0, 0x1.08d0fcb3c500cp-48};
 constexpr TwoParts kCubicF32{0x1.2444f2p-4, 0x1.49b16ap-29};
 constexpr TwoParts kCubicF64{0x1.2444f2a4d8b4bp-4, -0x1.6c843a29d1c7p-61};
 
-/// Where gelu's z is about exp_tail_limit.
+/// Returns the x at which gelu's z is about exp_tail_limit.
 double gelu_limit(Value x) { return by_type(x, 11.0, 22.0); }
 
-/// An absolute error in z is a relative one in e^-z, and z reaches the hundreds: hence two parts.
+/// Returns z in two parts, since an absolute error in z is a relative one in e^-z, and z reaches
+/// the hundreds.
 Pair gelu_argument(Value size) {
   const TwoParts linear = by_type(size, kLinearF32, kLinearF64);
   const TwoParts cubic = by_type(size, kCubicF32, kCubicF64);
@@ -29,8 +30,8 @@ Pair gelu_argument(Value size) {
   return Pair{slope, slope_rounding + from_low_parts} * size;
 }
 
-/// factor * sigmoid(z), from decay = e^-|z|. Where z is negative that is
-/// factor * decay / (1 + decay), and the power of two is applied last to round a subnormal once.
+/// Returns factor * sigmoid(z), from decay = e^-|z|. Where z is negative that is factor * decay /
+/// (1 + decay), and the power of two is applied last to round a subnormal once.
 Value scaled_logistic(Value factor, Value negative, const ExpParts& decay) {
   const Value fraction = decay.fraction.high;
   const Value numerator = select(negative, fma(factor, fraction, factor), factor);
@@ -38,12 +39,12 @@ Value scaled_logistic(Value factor, Value negative, const ExpParts& decay) {
   return select(negative, decay.scale(ratio), ratio);
 }
 
-/// 1 + decay
+/// Returns 1 + decay.
 Pair one_plus(const ExpParts& decay) {
   return add_ordered(1, scaled(decay.significand(), decay.power()));
 }
 
-/// factor * sigmoid'(z), which is factor * decay / (1 + decay)^2.
+/// Returns factor * sigmoid'(z), which is factor * decay / (1 + decay)^2.
 template <class MmaType>
 Value scaled_logistic_slope(MmaType factor, const ExpParts& decay) {
   const Pair sum = one_plus(decay);
@@ -58,12 +59,12 @@ Value gated_slope(Value x, Pair z, Pair a_times_z_slope) {
   return select(x < 0, slope, 1 - slope);
 }
 
-/// sigmoid(x * slope), lifted.
+/// Returns sigmoid(x * slope), lifted by 2^kHalfLift.
 Value lifted_logistic(Value x, Input slope_times_minus_log2e) {
   return rcp_approx(ex2_approx(fma(x, slope_times_minus_log2e, -kHalfLift)) + kHalfDrop);
 }
 
-/// x * gate. Large x would overflow while lifted, and their gate is 1.
+/// Returns x * gate. A large x would overflow while lifted, and its gate is 1.
 Value gated_for_half(Value x, Value lifted_gate) {
   return select(x > 64, x, max(x, -exp_tail_limit(x)) * lifted_gate * kHalfDrop);
 }
@@ -72,7 +73,7 @@ Value gelu_exponent_slope(Value x) {
   return fma(x * x, -kLog2E * kCubicF64.high, -kLog2E * kLinearF64.high);
 }
 
-/// sigmoid'(z), lifted, from the lifted e^-|z|.
+/// Returns the lifted sigmoid'(z), from the lifted e^-|z|.
 Value lifted_logistic_slope(Value lifted_decay) {
   const Value sum = fma(lifted_decay, kHalfDrop, 1);
   return lifted_decay * rcp_approx(sum * sum);
@@ -84,7 +85,7 @@ Value gated_slope_for_half(Value x, Value lifted_decay, Value a_times_z_slope) {
   return select(x < 0, slope, 1 - slope);
 }
 
-/// rate^2 sigmoid'(rate x)
+/// Returns rate^2 sigmoid'(rate x).
 Value bell(Value x, double rate, Accuracy accuracy) {
   if (accuracy == Accuracy::half) {
     return lifted_logistic_slope(lifted_exp2(abs(x), -rate * kLog2E)) * (rate * rate * kHalfDrop);
@@ -132,7 +133,7 @@ Value gelu_slope(Value x, Accuracy accuracy) {
     const Value z_slope = fma(size * size, 3 * kCubicF64.high, kLinearF64.high);
     return gated_slope_for_half(x, lifted_exp2(size, gelu_exponent_slope(size)), size * z_slope);
   }
-  // a z'(a) = 3 z - 2 linear a
+  // This uses a z'(a) = 3 z - 2 linear a.
   const Pair z = gelu_argument(size);
   const TwoParts linear = by_type(x, kLinearF32, kLinearF64);
   const Pair linear_part = pair_like(x, {-2 * linear.high, -2 * linear.low}) * size;

@@ -2,11 +2,12 @@
 
 #include "ptxgen/ir/value.hpp"
 
-/// Arithmetic at nearly twice a float type's precision, for the few steps that need it. A low part
-/// that nobody reads costs nothing, since unused instructions are dropped.
+/// This file has arithmetic at nearly twice a float type's precision, for the few steps that need
+/// it. A low part that nobody reads costs nothing, since unused instructions are dropped.
 namespace ocblas::ptxgen::math {
 
-/// high + low, where low is a few of high's last places at most. All values must be finite.
+/// A pair stands for high + low, where low is a few of high's last places at most. All values must
+/// be finite.
 struct Pair {
   Value high;
   Value low;
@@ -14,7 +15,7 @@ struct Pair {
   Value rounded() const { return high + low; }
 };
 
-/// A constant as the sum of a rounded part and what the rounding lost.
+/// This holds a constant as the sum of a rounded part and what the rounding lost.
 struct TwoParts {
   double high;
   double low;
@@ -23,20 +24,21 @@ struct TwoParts {
 Pair pair_like(Value model, TwoParts constant);
 
 Pair exact_sum(Value a, Value b);
-/// Half the work, if `large` is zero or has at least the exponent of `small`.
+/// Takes half the work of exact_sum, but `large` must be zero or have at least the exponent of
+/// `small`.
 Pair exact_sum_ordered(Input large, Input small);
 Pair exact_product(Input a, Input b);
 
 Pair operator-(Pair x);
 Pair operator+(Pair a, Pair b);
 Pair operator+(Pair a, Value b);
-/// As for exact_sum_ordered.
+/// The operands must be ordered as for exact_sum_ordered.
 Pair add_ordered(Input large, Pair small);
 Pair operator*(Pair a, Pair b);
 Pair operator*(Pair a, Value b);
 Pair scaled(Pair x, Input power_of_two);
 
-/// n / d, rounded about once. d and its reciprocal must be normal numbers.
+/// Returns n / d, rounded about once. d and its reciprocal must be normal numbers.
 Value quotient(Pair n, Pair d);
 
 }  // namespace ocblas::ptxgen::math

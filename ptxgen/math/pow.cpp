@@ -1,7 +1,7 @@
-// |x|^y = 2^(y log2 |x|). An absolute error in that exponent is a relative one in the result, and
-// it reaches the hundreds, so the logarithm and the product are carried in two parts. All the steps
-// before the last rounding err by under half an ULP, so a power that the type can hold is exact.
-// The constants come from pow.sollya.
+// This file computes |x|^y = 2^(y log2 |x|). An absolute error in that exponent is a relative one
+// in the result, and it reaches the hundreds, so the logarithm and the product are carried in two
+// parts. All the steps before the last rounding err by under half an ULP, so a power that the type
+// can hold is exact. The constants come from pow.sollya.
 
 #include <cmath>
 #include <limits>
@@ -20,7 +20,7 @@ namespace {
 // The logarithm is taken to the base in which log m = A u + u^3 + u^3 P(u^2), for
 // u = (m - 1) / (m + 1). The first two terms then need no constant in two parts.
 constexpr double kA = 189.0 / 64;
-// P. The relative errors in log m are 2^-37.5 and 2^-73.
+// These are P. The relative errors in log m are 2^-37.5 and 2^-73.
 constexpr Coefficients kLogF32{-0x1.00001p-6, 0x1.2e670cp-1, 0x1.af7bf8p-2, 0x1.64912ap-2};
 constexpr Coefficients kLogF64{-0x1p-6,
                                0x1.2e66666666663p-1,
@@ -31,7 +31,7 @@ constexpr Coefficients kLogF64{-0x1p-6,
                                0x1.934ad7782abe2p-3,
                                0x1.6101fe60d3224p-3,
                                0x1.6ad792a1cf8d8p-3};
-// The slope of log m in u, as a polynomial in u^2, within 2^-13.1 and 2^-20.1.
+// These give the slope of log m in u, as a polynomial in u^2, within 2^-13.1 and 2^-20.1.
 constexpr Coefficients kSlopeF32{0x1.79f532p1, 0x1.856cc6p1};
 constexpr Coefficients kSlopeF64{0x1.7a0014ab50425p1, 0x1.79ceba11efc0bp1, 0x1.8b4431716bfd6p1};
 
@@ -42,11 +42,12 @@ struct Octave {
 };
 constexpr Octave kOctaveF32{0x1.0602p0, 0x1.d29c6p-18};
 constexpr Octave kOctaveF64{0x1.06027763ecp0, -0x1.93b88bbf3dd31p-43};
-// 1 / log 2, which is below 1, so that no exponent overflows by it.
+// This is 1 / log 2, which is below 1, so that no exponent overflows by it.
 constexpr TwoParts kToBase2F32{0x1.f441a4p-1, 0x1.53d04p-27};
 constexpr TwoParts kToBase2F64{0x1.f441a454f4101p-1, 0x1.ea27a3e41b5e3p-55};
 
-// (2^r - 1) / r, less the rounded ln 2. The relative errors in 2^r are 2^-28.6 and 2^-58.
+// These approximate (2^r - 1) / r, less the rounded ln 2. The relative errors in 2^r are 2^-28.6
+// and 2^-58.
 constexpr Coefficients kExp2F32{0x1.86b61cp-26, 0x1.ebfbdcp-3,  0x1.c6aeccp-5,
                                 0x1.3b2d5ep-7,  0x1.5f4cd6p-10, 0x1.4204dcp-13};
 constexpr Coefficients kExp2F64{0x1.7e53e4b8154a5p-55, 0x1.ebfbdff82c5a4p-3,  0x1.c6b08d7049fd7p-5,
@@ -56,22 +57,24 @@ constexpr Coefficients kExp2F64{0x1.7e53e4b8154a5p-55, 0x1.ebfbdff82c5a4p-3,  0x
 
 constexpr int kSubnormalLift = 64;
 
-/// Of the word that holds the exponent.
+/// Returns the number of fraction bits in the word that holds the exponent.
 int fraction_bits(Value x) { return by_type(x, 23, 20); }
 int bias(Value x) { return by_type(x, 127, 1023); }
 
-/// a b + c, where c less the rounded result must be exact.
+/// Returns a b + c. The difference of c and the rounded result must be exact.
 Pair exact_fma(Input a, Input b, Input c) {
   const Value high = fma(a, b, c);
   return {high, fma(a, b, c - high)};
 }
 
 struct Reduced {
-  Value m;        ///< within sqrt(2) of 1
-  Value octaves;  ///< k times the high part of log 2
+  /// This is within sqrt(2) of 1.
+  Value m;
+  /// This is k times the high part of log 2.
+  Value octaves;
 };
 
-/// size = 2^k m, for a positive, finite size. `lifted` is it times 2^kSubnormalLift.
+/// Splits a positive, finite size into 2^k m. `lifted` is the size times 2^kSubnormalLift.
 Reduced reduce(Value size, Value lifted) {
   const int32_t one = bias(size) << fraction_bits(size);
   const int32_t root_half = by_type(size, 0x3F3504F3, 0x3FE6A09E);
@@ -87,8 +90,8 @@ Reduced reduce(Value size, Value lifted) {
           fma(convert(size.type(), field), std::ldexp(octave, -fraction_bits(size)), offset)};
 }
 
-/// Within 2^-33 in f32, where the low part is up to 2^-14.7 of the high one, and 2^-64 in f64.
-/// Where the high part is not finite, the low one may be anything.
+/// The result is within 2^-33 in f32, where the low part is up to 2^-14.7 of the high one, and
+/// within 2^-64 in f64. Where the high part is not finite, the low one may be anything.
 Pair logarithm(Value size) {
   const Value lifted = size * std::ldexp(1, kSubnormalLift);
   const auto [m, octaves] = reduce(size, lifted);
@@ -111,7 +114,7 @@ Pair logarithm(Value size) {
   return {select(is_positive_and_finite, sum.high, (size - 1) * HUGE_VAL), sum.low};
 }
 
-/// 2^t. Where t.high is out of range, t.low may be anything.
+/// Returns 2^t. Where t.high is out of range, t.low may be anything.
 Value two_to_the(Pair t) {
   const Value held =
       clamp(t.high, by_type(t.high, -152.0, -1077.0), by_type(t.high, 130.0, 1026.0));
@@ -126,7 +129,7 @@ Value two_to_the(Pair t) {
   const Value curve = polynomial(r, by_type(r, kExp2F32, kExp2F64));
   const Value significand = line.high + fma(r, curve, fma(low, std::numbers::ln2, line.low));
 
-  // In two steps, because the power of two alone may overflow or underflow.
+  // This scales in two steps, because the power of two alone may overflow or underflow.
   const Value fields =
       r.type() == Type::f32 ? bitcast(Type::u32, shifted) : split(bitcast(Type::u64, shifted))[0];
   const Value first = (fields << (fraction_bits(r) - 1)) & (~0U << fraction_bits(r));
@@ -137,7 +140,7 @@ Value two_to_the(Pair t) {
   return significand * scale(first) * scale(second);
 }
 
-/// size^y, where `y_low` is what y's rounding lost. It is NaN for 0^0, inf^0 and 1^inf.
+/// Returns size^y, where `y_low` is what y's rounding lost. It is NaN for 0^0, inf^0 and 1^inf.
 Value power_of_size(Value size, Value y, std::optional<Value> y_low, Accuracy accuracy) {
   if (accuracy == Accuracy::half)
     return exp4_for_half(y * (kLog2E / 2) * log_for_half(size, size - 1));

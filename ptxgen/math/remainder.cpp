@@ -1,5 +1,6 @@
-// Long division. Each pass takes away a whole multiple of the divisor, shifted so that the quotient
-// fits the significand, and the fma that does it is exact. Most operands need one pass.
+// This is long division. Each iteration takes away a whole multiple of the divisor, shifted so that
+// the quotient fits the significand, and the fma that does it is exact. Most operands need one
+// iteration.
 
 #include "ptxgen/math/remainder.hpp"
 
@@ -12,9 +13,11 @@
 namespace ocblas::ptxgen::math {
 namespace {
 
-/// The divisor times a power of two, such that rest over it is a number that a float holds whole.
+/// Returns the divisor times a power of two, such that rest over it is a number that a float holds
+/// whole.
 Value shifted_divisor(Value rest, Value divisor) {
-  const int one_binade = 1 << by_type(rest, 23, 20);  // in the word that holds the exponent
+  // This is the exponent's lowest bit, in the word that holds it.
+  const int one_binade = 1 << by_type(rest, 23, 20);
   const int digits = by_type(rest, 20, 49);
   const double least_normal = by_type(rest, 0x1p-126, 0x1p-1022);
   const Value normal = select(divisor < least_normal, divisor * 0x1p64, divisor);

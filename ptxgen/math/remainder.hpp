@@ -4,7 +4,7 @@
 
 namespace ocblas::ptxgen::math {
 
-/// C's fmod, of f32 or f64 values. It is exact.
+/// Computes C's fmod of f32 or f64 values. It is exact.
 Value fmod(Value a, Value b);
 
 }  // namespace ocblas::ptxgen::math

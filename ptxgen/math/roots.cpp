@@ -1,3 +1,5 @@
+// This file computes the square root and its reciprocal.
+
 #include <cmath>
 
 #include "ptxgen/math/math.hpp"
@@ -22,7 +24,7 @@ Value square_root(Value x) {
   return select(root > 0, select(tiny, root * 0x1p-40, root), select(x < 0, std::nan(""), x));
 }
 
-// The hardware's estimate, and one step of third order.
+// This refines the hardware's estimate by one step of third order.
 Value rsqrt(Value x) {
   const Value tiny = abs(x) < by_type(x, 0x1p-126, 0x1p-1022);
   // The product also quiets a NaN, which the f64 estimate could take for an infinity.

@@ -1,3 +1,5 @@
+// This file computes softplus and mish.
+
 #include "ptxgen/math/exp.hpp"
 #include "ptxgen/math/log.hpp"
 #include "ptxgen/math/math.hpp"
@@ -5,14 +7,14 @@
 
 namespace ocblas::ptxgen::math {
 
-// max(x, 0) + log1p(e^-|x|): nothing overflows, and nothing cancels.
+// In the form max(x, 0) + log1p(e^-|x|), nothing overflows and nothing cancels.
 Value softplus(Value x, Accuracy accuracy) {
   const Value decay = exp(-abs(x), accuracy);
   const bool half = accuracy == Accuracy::half;
   return max(x, 0) + (half ? log_for_half(decay + 1, decay) : log1p_of_fraction(decay));
 }
 
-// tanh(softplus x) is g / (g + 2) for g = e^x (e^x + 2), so one exponential does.
+// tanh(softplus x) is g / (g + 2) for g = e^x (e^x + 2), so one exponential is enough.
 Value mish(Value x, Accuracy accuracy) {
   constexpr double kIdentityFrom = 20;
   const Value held = clamp(x, -exp_tail_limit(x), kIdentityFrom);

@@ -1,5 +1,6 @@
-// tanh |x| = 1 - 2 / (e^(2|x|) + 1). That cancels near zero, where an odd polynomial from
-// tanh.sollya takes over. Both are computed and one is chosen, since a warp would run both anyway.
+// This file computes tanh |x| = 1 - 2 / (e^(2|x|) + 1). That cancels near zero, where an odd
+// polynomial from tanh.sollya takes over. Both are computed and one is chosen, since a warp would
+// run both anyway.
 
 #include "ptxgen/math/exp.hpp"
 #include "ptxgen/math/math.hpp"
@@ -10,7 +11,8 @@ namespace {
 
 constexpr double kPolynomialEnd = 0.625;
 
-// (tanh x - x) / x^3, in x^2. The relative errors in tanh are 2^-27.6 and 2^-56.3.
+// These approximate (tanh x - x) / x^3, in x^2. The relative errors in tanh are 2^-27.6 and
+// 2^-56.3.
 constexpr Coefficients kTanhF32{-0x1.555532p-2, 0x1.110704p-3, -0x1.b838ap-5, 0x1.5211c4p-6,
                                 -0x1.758facp-8};
 constexpr Coefficients kTanhF64{

@@ -4,7 +4,7 @@
 
 #include "ptxgen/ir/value.hpp"
 
-/// The pieces that the math functions share. All of them take f32 and f64.
+/// This file has the helpers that the math functions share. All of them take f32 and f64.
 namespace ocblas::ptxgen::math {
 
 /// Picks the constant for the type of `x`.
@@ -15,7 +15,7 @@ Constant by_type(Value x, const Constant& for_f32, const Constant& for_f64) {
 
 Value constant_like(Value model, double number);
 
-/// The s32 word that holds the sign and the exponent, and x with that word replaced.
+/// These read and replace the s32 word that holds the sign and the exponent.
 Value top_word(Value x);
 Value with_top_word(Value x, Value word);
 
@@ -24,35 +24,38 @@ inline double exp_tail_limit(Value x) { return by_type(x, 120.0, 780.0); }
 
 using Coefficients = std::initializer_list<double>;
 
-/// c[0] + c[1] x + c[2] x^2 + ..., by Horner's rule.
+/// Evaluates c[0] + c[1] x + c[2] x^2 + ... by Horner's rule.
 Value polynomial(Value x, Coefficients c);
 
 struct NearestInteger {
-  Value real;     ///< in the type of x
-  Value integer;  ///< as s32
+  /// This has the type of x.
+  Value real;
+  /// This is an s32.
+  Value integer;
 };
-/// The integer nearest to x * factor, which must be below 2^22 in size. It needs no conversion
-/// instruction: those run at an eighth of the speed of an fma.
+/// Returns the integer nearest to x * factor, which must be below 2^22 in size. It needs no
+/// conversion instruction, since those run at an eighth of the speed of an fma.
 NearestInteger nearest_integer(Value x, double factor);
 
-/// 2^exponent, for an s32 exponent in the type's normal range.
+/// Returns 2^exponent, for an s32 exponent in the type's normal range.
 Value power_of_two(Type type, Value exponent);
 
-/// x held inside [low, high]. NaN stays.
+/// Limits x to [low, high], and keeps a NaN.
 Value clamp(Value x, double low, double high);
-/// min(|x|, limit). NaN stays.
+/// Returns min(|x|, limit), and keeps a NaN.
 Value size_up_to(Value x, double limit);
 
-/// 1 / d within about 1 ULP, for a d whose reciprocal is normal, as it is itself.
+/// Returns 1 / d within about 1 ULP. d and its reciprocal must be normal numbers.
 Value rough_reciprocal(Value d);
 
-/// The same to over half the digits, which is enough for a quotient that is then corrected.
+/// Returns 1 / d for such a d to over half the digits, which is enough for a quotient that is then
+/// corrected.
 Value reciprocal_to_correct(Value d);
 
-/// 1 / d within a little over half an ULP. d and its reciprocal must be normal numbers.
+/// Returns 1 / d within a little over half an ULP. d and its reciprocal must be normal numbers.
 Value reciprocal_of_normal(Value d);
 
-/// n / d within a little over half an ULP, without the branch of a real division. n must be
+/// Returns n / d within a little over half an ULP, without the branch of a real division. n must be
 /// finite, and d as for reciprocal_of_normal. A zero keeps its sign if d is positive.
 Value divide_by_normal(Value n, Value d);
 

@@ -1,5 +1,6 @@
-// The angle is reduced to within about pi/4 of an axis, where sin and cos are short polynomials
-// from trig.sollya. The hardware's sin has only an absolute bound, and none for large angles.
+// This file computes sin, cos and tan. The angle is reduced to within about pi/4 of an axis, where
+// sin and cos are short polynomials from trig.sollya. The hardware's sin has only an absolute
+// bound, and none for large angles.
 
 #include "ptxgen/ir/builder.hpp"
 #include "ptxgen/math/angle.hpp"
@@ -9,12 +10,12 @@
 namespace ocblas::ptxgen::math {
 namespace {
 
-// (sin r - r) / r^3, in r^2. The relative errors in sin are 2^-27.8 and 2^-57.7.
+// These approximate (sin r - r) / r^3, in r^2. The relative errors in sin are 2^-27.8 and 2^-57.7.
 constexpr Coefficients kSinF32{-0x1.555544p-3, 0x1.1106d2p-7, -0x1.99224cp-13};
 constexpr Coefficients kSinF64{-0x1.5555555555547p-3,  0x1.111111110f5b1p-7,
                                -0x1.a01a019bb9c8cp-13, 0x1.71de352c24b3dp-19,
                                -0x1.ae5e2b446eac1p-26, 0x1.5d81ed9be1e0dp-33};
-// (cos r - 1) / r^2, in r^2. The relative errors in cos are 2^-32.7 and 2^-63.6.
+// These approximate (cos r - 1) / r^2, in r^2. The relative errors in cos are 2^-32.7 and 2^-63.6.
 constexpr Coefficients kCosF32{-0x1p-1, 0x1.55554ap-5, -0x1.6c0c1cp-10, 0x1.99e23p-16};
 constexpr Coefficients kCosF64{-0x1p-1,
                                0x1.5555555555549p-5,
@@ -26,7 +27,8 @@ constexpr Coefficients kCosF64{-0x1p-1,
 
 struct SinCos {
   Value quadrant;
-  Value sin;  ///< of what is left of |x| in that quadrant
+  /// These two are taken of what is left of |x| in that quadrant.
+  Value sin;
   Value cos;
 };
 
@@ -41,7 +43,8 @@ SinCos near_axis(Value x, Accuracy accuracy) {
   return {quadrant, sin, 1 + fma(square, cos_curve, -r * rest.low)};
 }
 
-/// Only the ratio of these is right, to 2^-18: they are four steps of tan's continued fraction.
+/// Only the ratio of sin to cos is right, to 2^-18, since they are four steps of tan's continued
+/// fraction.
 SinCos ratio_for_half(Value x) {
   const auto [quadrant, rest] = reduce_angle(abs(x), Accuracy::half);
   const Value r = rest.rounded();

@@ -10,7 +10,7 @@
 namespace ocblas::ptxgen {
 namespace {
 
-/// What an asm statement passes it as.
+/// Returns the type in which an asm statement passes a value of this type.
 Type passed_type(Type type) { return type == Type::pred ? Type::s32 : type; }
 
 std::string_view constraint_of(Type type) {
@@ -18,7 +18,7 @@ std::string_view constraint_of(Type type) {
   return bits_of(type) == 64 ? "l" : "r";
 }
 
-/// PTX as string literals, a line each.
+/// Returns the PTX as string literals, one for each line.
 std::string literals(std::string_view ptx) {
   std::string text = "\"";
   for (const char c : ptx) {
@@ -39,7 +39,7 @@ class CudaPrinter {
   }
 
  private:
-  // Without an operand, %% would not be read as %.
+  // The asm statement has a dummy operand, because without one %% would not be read as %.
   void flush() {
     const std::string ptx = writer_.take();
     if (!ptx.empty())

@@ -6,14 +6,14 @@
 
 namespace ocblas::ptxgen {
 
-/// The kernel as CUDA C++ for NVRTC, so that the functions it calls can be inlined. Every other
-/// instruction is the same PTX as print_ptx gives, and so rounds the same.
+/// Prints the kernel as CUDA C++ for NVRTC, so that the functions it calls can be inlined. Every
+/// other instruction is the same PTX as print_ptx gives, and so rounds the same.
 std::string print_cuda(const Kernel& kernel);
 
-/// The C++ type of a parameter, or of a call's argument or result.
+/// Returns the C++ type of a parameter, or of a call's argument or result.
 std::string_view cuda_name_of(Type type);
 
-/// A user's text, ready for more to follow. Errors in it have its own line numbers.
+/// Returns a user's text, ready for more to follow. Errors in it keep its own line numbers.
 std::string as_prefix(std::string_view cuda_source);
 
 }  // namespace ocblas::ptxgen

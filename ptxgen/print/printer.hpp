@@ -7,12 +7,12 @@
 
 namespace ocblas::ptxgen {
 
-/// The kernel as a PTX module. The same kernel gives the same bytes in any locale.
+/// Prints the kernel as a PTX module. The same kernel gives the same bytes in any locale.
 std::string print_ptx(const Kernel& kernel);
-/// One module with all of them. They must have one target and different names.
+/// Prints the kernels as one module. They must have one target and different names.
 std::string print_ptx(std::span<const Kernel> kernels);
 
-/// The lowest that has all of the kernel, as 10 major + minor.
+/// Returns the lowest PTX version that has all that the kernel uses, as 10 * major + minor.
 int ptx_version_of(const Kernel& kernel);
 
 }  // namespace ocblas::ptxgen

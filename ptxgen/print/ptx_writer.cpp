@@ -34,7 +34,7 @@ std::string_view untyped(Type type) { return kRegisterClasses[class_of(type)].ty
 
 std::string_view memory_type(Type type) { return type == Type::u8 ? "u8" : untyped(type); }
 
-/// An instruction's name and suffixes. Empty parts are left out.
+/// A mnemonic is an instruction's name and suffixes. Empty parts are left out.
 using Mnemonic = std::array<std::string_view, 4>;
 
 Mnemonic conversion(Type from, Type to) {

@@ -16,11 +16,11 @@ class PtxWriter {
   PtxWriter(const Kernel& kernel, std::string_view prefix);
 
   void declarations();
-  /// Any instruction but a call.
+  /// Writes any instruction but a call.
   void statement(const Instruction& instruction);
   void operand(const Operand& x);
 
-  /// What has been written since the last time.
+  /// Returns what has been written since the last `take`.
   std::string take();
 
  private:
@@ -37,7 +37,8 @@ class PtxWriter {
 
   const Kernel& kernel_;
   std::string_view prefix_;
-  std::vector<uint32_t> numbers_;  ///< each register's number within its class
+  /// Each register has its number within its class here.
+  std::vector<uint32_t> numbers_;
   std::array<uint32_t, 4> class_sizes_{};
   std::vector<int> open_labels_;
   int labels_ = 0;
