@@ -2,7 +2,7 @@ add_library(bench_support STATIC fusion.cpp fusion_cases.cpp report.cpp workspac
 target_link_libraries(bench_support PUBLIC
   test_catalogue ocblas_compiler ocblas_driver nlohmann_json::nlohmann_json)
 
-# What needs a process of its own: first calls, and a count of all heap allocations.
+# First calls, and a count of all heap allocations, need a process of their own.
 add_executable(bench_probe probe.cpp ../tests/support/heap_counter.cpp)
 target_link_libraries(bench_probe PRIVATE bench_support)
 

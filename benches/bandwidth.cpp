@@ -1,3 +1,5 @@
+// This measures the bandwidth of the elementwise operations beside a copy and PyTorch.
+
 #include "benches.hpp"
 #include "timing.hpp"
 #include "workspace.hpp"
@@ -11,7 +13,7 @@ using test::Problem;
 
 constexpr int kRounds = 5;
 
-/// Shares of the copy's bandwidth and of PyTorch's.
+/// The targets are fractions of the copy's bandwidth and of PyTorch's.
 struct Targets {
   std::optional<double> copy;
   std::optional<double> pytorch{};

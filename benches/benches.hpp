@@ -5,13 +5,15 @@
 #include "peers/pytorch.hpp"
 #include "report.hpp"
 
-/// The groups of rows. Each holds its own targets, which are set for an H100.
+/// Each function here measures one group of rows and holds its own targets, which are set for an
+/// H100.
 namespace ocblas::bench {
 
 struct Run {
   Report report;
   test::Peer pytorch;
-  std::regex wanted;  ///< the rows to measure, by name
+  /// Only the rows whose names match are measured.
+  std::regex wanted;
 };
 
 void bandwidth(Run& run);

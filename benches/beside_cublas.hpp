@@ -7,13 +7,14 @@
 
 namespace ocblas::bench {
 
-/// One BLAS call, for both libraries.
+/// A Routine is one BLAS call, bound for both libraries.
 struct Routine {
   Work ours;
-  Work cublas;  ///< empty where cuBLAS is not installed
+  /// This is empty where cuBLAS is not installed.
+  Work cublas;
 };
 
-/// A Workspace whose stream cuBLAS uses too.
+/// This is a Workspace whose stream cuBLAS uses too.
 class BesideCublas : public Workspace {
  public:
   explicit BesideCublas(int64_t array_bytes) : Workspace(array_bytes) {
@@ -25,7 +26,7 @@ class BesideCublas : public Workspace {
     if (cublas_) (*cublas_)("cublasSetPointerMode_v2", mode);
   }
 
-  /// `name` is as in BLAS: "sdot".
+  /// `name` is the BLAS name, such as "sdot".
   template <class... Parameters>
   Routine bind(std::string name, ocblas_status_t (*ours)(ocblas_handle_t, Parameters...),
                std::type_identity_t<Parameters>... arguments) const {

@@ -1,4 +1,4 @@
-// The BLAS routines' bandwidth beside cuBLAS.
+// This measures the BLAS routines' bandwidth beside cuBLAS.
 
 #include "benches.hpp"
 #include "beside_cublas.hpp"

@@ -1,3 +1,5 @@
+// This measures chains of dependent calls that are replayed from a graph.
+
 #include "benches.hpp"
 #include "cub_peer.hpp"
 #include "ptxgen/text.hpp"

@@ -10,7 +10,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-# A label, and the row's group, name and peer.
+# Each bar has a label, and its row's group, name and peer.
 BARS = (
     ("bf16 GEMM, 4096³", "gemm", "bf16 NN 4096x4096x4096", "cuBLAS"),
     ("bf16 GEMM, 50 random shapes", "random-gemm", "geometric mean", "cuBLAS"),

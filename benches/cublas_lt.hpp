@@ -10,12 +10,13 @@
 
 namespace ocblas::bench {
 
-/// CUDA's number for a float type.
+/// Returns CUDA's number for a float type.
 constexpr int cuda_type_of(ocblas_dtype_t dtype) {
   return std::array{0, 1, 2, 14}[static_cast<size_t>(dtype)];
 }
 
-/// cuBLASLt's D = gelu(A B + bias), for dense column-major matrices. Like cuBLAS, it is not linked.
+/// This calls cuBLASLt's D = gelu(A B + bias), for dense column-major matrices. Like cuBLAS, it is
+/// not linked.
 class CublasLtGelu {
  public:
   static constexpr size_t kWorkspaceBytes = 32 << 20;
@@ -49,7 +50,7 @@ class CublasLtGelu {
     status_of("Destroy", handle_);
   }
 
-  /// With the algorithm that its own heuristic picks.
+  /// Runs the algorithm that cuBLASLt's own heuristic picks.
   void run(const void* a, const void* b, void* d, void* workspace, ocblas_stream_t stream) const {
     const float one = 1;
     const float zero = 0;

@@ -1,4 +1,4 @@
-// The bandwidth of fused expressions.
+// This measures the bandwidth of fused expressions.
 
 #include "benches.hpp"
 #include "fusion_cases.hpp"
@@ -7,7 +7,8 @@
 namespace ocblas::bench {
 namespace {
 
-/// Random inputs. An output that is also read gets positive values, as AdamW's v needs.
+/// Fills the inputs with random values. An output that is also read gets positive values, as
+/// AdamW's v needs.
 void fill(Workspace& space, const Fusion& fusion) {
   for (const Operand& operand : fusion.tensors) space.fill(operand.array, operand.format);
   auto* last = reinterpret_cast<float*>(space.arrays[3].data());

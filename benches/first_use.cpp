@@ -1,3 +1,5 @@
+// This measures how long a kernel's first use takes, with a cold and a warm driver cache.
+
 #include <cstdlib>
 #include <filesystem>
 
@@ -14,7 +16,7 @@ namespace {
 
 namespace elementwise = templates::elementwise;
 
-/// Each kernel's median over the runs.
+/// Returns each kernel's median over the runs.
 std::vector<double> by_kernel(const std::vector<std::vector<double>>& runs) {
   std::vector<double> medians;
   for (size_t kernel = 0; kernel < runs[0].size(); ++kernel) {

@@ -8,18 +8,20 @@
 
 namespace ocblas::bench {
 
-/// A tensor inside one of a Workspace's arrays.
+/// An operand is a tensor inside one of a Workspace's arrays.
 struct Operand {
   const char* name;
   size_t array;
   test::Format format;
   std::vector<int64_t> shape;
-  std::vector<int64_t> strides{};  ///< none for row-major
+  /// Empty strides mean row-major.
+  std::vector<int64_t> strides{};
   int64_t offset = 0;
-  int passes = 1;  ///< 2 if it is read and written, 0 if another operand has the same elements
+  /// This is 2 if it is read and written, 0 if another operand has the same elements.
+  int passes = 1;
 };
 
-/// An expression and its arguments.
+/// A Fusion is an expression and its arguments.
 struct Fusion {
   std::string name;
   std::string source;
@@ -30,7 +32,7 @@ struct Fusion {
   double gigabytes() const;
 };
 
-/// A Fusion that is ready to run on a Workspace.
+/// This is a Fusion that is ready to run on a Workspace.
 class BoundFusion {
  public:
   BoundFusion(Workspace& space, const Fusion& fusion);
@@ -50,7 +52,7 @@ class BoundFusion {
   std::vector<ocblas_arg_t> args_;
 };
 
-/// Four small tensors in two axes, for measuring the host's share of a run.
+/// Returns a fusion of four small tensors with two axes, for measuring the host's cost of a run.
 Fusion small_fusion();
 
 }  // namespace ocblas::bench

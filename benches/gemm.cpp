@@ -1,4 +1,4 @@
-// Matrix products beside cuBLAS and cuBLASLt.
+// This measures matrix products beside cuBLAS and cuBLASLt.
 
 #include <random>
 
@@ -18,7 +18,7 @@ using test::kF64;
 
 const std::array<std::string, 4> kLayouts{"NN", "TN", "NT", "TT"};
 
-// A Llama MLP's sizes.
+// These are the sizes of a Llama MLP.
 constexpr int64_t kTokens = 8192;
 constexpr int64_t kModel = 4096;
 constexpr int64_t kHidden = 14336;

@@ -1,4 +1,4 @@
-// gemv's bandwidth beside cuBLAS.
+// This measures gemv's bandwidth beside cuBLAS.
 
 #include "benches.hpp"
 #include "beside_cublas.hpp"
@@ -7,7 +7,7 @@
 namespace ocblas::bench {
 namespace {
 
-/// Those of an m by n matrix and a vector for each side.
+/// Returns the gigabytes in an m by n matrix and a vector for each side.
 double gemv_gigabytes(int64_t m, int64_t n, const test::Format& format) {
   return 1e-9 * static_cast<double>((m * n + m + n) * format.bytes);
 }

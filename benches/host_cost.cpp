@@ -1,4 +1,4 @@
-// What a handle and a warm call cost, apart from the kernel's own work.
+// This measures what a handle and a warm call cost, apart from the kernel's own work.
 
 #include "benches.hpp"
 #include "compiler/inference/typing.hpp"
@@ -24,9 +24,11 @@ namespace cuda = driver::cuda;
 namespace elementwise = templates::elementwise;
 
 constexpr int64_t kN = 256;
-constexpr int kCalls = 200;  // few enough that the launch queue never fills
+// These are few enough that the launch queue never fills.
+constexpr int kCalls = 200;
 
-/// The library's own kernel and attributes, launched by cuLaunchKernelEx with nothing around it.
+/// This launches the library's own kernel, with its attributes, by cuLaunchKernelEx and nothing
+/// else.
 class BareLaunch {
  public:
   BareLaunch(const ptxgen::Kernel& kernel, ocblas_stream_t stream) {

@@ -1,4 +1,4 @@
-// What a new expression, and a new shape for an old one, costs.
+// This measures the cost of a new expression, and of a new shape for an old one.
 
 #include <numeric>
 #include <random>
@@ -13,8 +13,8 @@ namespace {
 
 constexpr int64_t kN = 1 << 20;
 
-/// Ten operations each. K is a number that differs each time, so that no cache knows the kernel.
-/// tests/peers/pytorch_fusions.py has the same for CuPy.
+/// Each text has ten operations. K is a number that differs each time, so that no cache knows the
+/// kernel. tests/peers/pytorch_fusions.py has the same for CuPy.
 const std::vector<std::pair<std::string, std::string>> kTexts{
     {"arithmetic", "y = max(K*a + b, 0) * (a - b) + abs(a*b - 1) * a"},
     {"activations", "y = tanh(K*a + b) * sigmoid(b) + exp(-a*a) - b"},
@@ -52,7 +52,7 @@ void first_results(Run& run, Workspace& space, const std::string& kind, const st
                   5});
 }
 
-/// Ranks 1 to 8. The bias has some axes of size 1, and x is transposed one time in four.
+/// The rank is 1 to 8. The bias has some axes of size 1, and x is transposed one time in four.
 Fusion random_shape(std::mt19937& engine) {
   const auto below = [&](int64_t limit) {
     return std::uniform_int_distribution<int64_t>(0, limit - 1)(engine);

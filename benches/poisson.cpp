@@ -1,4 +1,4 @@
-// The solver of examples/poisson, beside the same one on cuBLAS calls.
+// This measures the solver of examples/poisson, beside the same one on cuBLAS calls.
 
 #include <cmath>
 
@@ -28,7 +28,7 @@ class CublasSolver {
     auto* p = space.array<double>(3);
     auto* q = space.array<double>(4);
     auto* s = reinterpret_cast<CgScalars*>(scalars_.data());
-    // Else a captured dot would allocate in every replay.
+    // Without a workspace, a captured dot would allocate in every replay.
     space.bind_cublas("cublasSetWorkspace_v2", workspace_.data(),
                       static_cast<size_t>(workspace_.size()))();
     space.handle.fill(1, scalars_);
@@ -63,7 +63,7 @@ class CublasSolver {
 };
 #endif
 
-/// In microseconds an iteration: ours, and cuBLAS's if it is there.
+/// Returns the microseconds that an iteration takes: ours, and cuBLAS's if it is installed.
 std::vector<double> measure(BesideCublas& space, int side) {
   Buffer<double> b(space.handle, int64_t{side} * side);
   space.handle.copy(Span(space.array<const double>(0), b.size()), b);

@@ -4,13 +4,13 @@
 
 struct CUstream_st;
 
-/// What conjugate gradients on cuBLAS calls must write by hand.
+/// These are the kernels that conjugate gradients on cuBLAS calls must write by hand.
 namespace ocblas::bench {
 
-/// q = A p, for dense squares with zeros around them.
+/// Computes q = A p, for dense squares with zeros around them.
 void apply_stencil(int side, const double* p, double* q, CUstream_st* stream);
 
-/// On the device.
+/// These live on the device.
 struct CgScalars {
   double rr;
   double next_rr;

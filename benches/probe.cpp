@@ -1,4 +1,4 @@
-// bench_probe: the measurements that need a process of their own. It prints bare numbers.
+// bench_probe makes the measurements that need a process of their own. It prints bare numbers.
 
 #include <iostream>
 
@@ -10,7 +10,7 @@
 namespace ocblas::bench {
 namespace {
 
-/// Milliseconds to the first result of each float kernel, aligned and then shifted.
+/// Prints the milliseconds to the first result of each float kernel, aligned and then shifted.
 void first_calls(bool core) {
   Workspace space(1024);
   space.fill_inputs(test::kF32);
@@ -28,7 +28,7 @@ void first_calls(bool core) {
   }
 }
 
-/// Milliseconds to the first result of products that each need a kernel of their own.
+/// Prints the milliseconds to the first result of products that each need a kernel of their own.
 void first_products() {
   constexpr int64_t kSide = 2048;
   Workspace space(kSide * kSide * 8);
@@ -51,7 +51,7 @@ void first_products() {
   }
 }
 
-/// In the second call of every operation and of an expression, together.
+/// Counts the allocations in the second call of every operation and of an expression, together.
 void heap_allocations() {
   Workspace space(1024);
   space.fill_inputs(test::kF32);

@@ -58,7 +58,7 @@ Row Products::measure(const std::string& name, double teraflops, const Routine& 
       [&] { return teraflops / device_seconds_each(routine.ours); }};
   if (routine.cublas)
     sides.emplace_back([&] { return teraflops / device_seconds_each(routine.cublas); });
-  // Many rounds, since a GPU at its power limit changes its clock every few.
+  // This takes many rounds, since a GPU at its power limit changes its clock every few.
   const std::vector<double> speeds = medians_in_turn(21, sides);
   return {name,
           "TFLOP/s",

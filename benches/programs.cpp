@@ -1,4 +1,4 @@
-// The MLP block and the AdamW of examples/, beside PyTorch.
+// This measures the MLP block and the AdamW of examples/, beside PyTorch.
 
 #include "../examples/mlp/block.h"
 #include "benches.hpp"
@@ -9,7 +9,8 @@
 namespace ocblas::bench {
 namespace {
 
-/// In microseconds. tests/peers/pytorch_programs.py has the names.
+/// The function that this returns gives microseconds. tests/peers/pytorch_programs.py has the
+/// names.
 std::function<double()> in_python(test::Peer peer, const std::string& name, int64_t n,
                                   Workspace& space) {
   return [=, &space, op = "program " + name] {

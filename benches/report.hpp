@@ -7,12 +7,14 @@
 
 namespace ocblas::bench {
 
-/// One measurement, beside its peer where it has one.
+/// A Row is one measurement, beside its peer where it has one.
 struct Row {
-  /// What the target bounds.
+  /// The goal says what the target bounds.
   enum class Goal : uint8_t {
-    speedup,  ///< at least: our speed over the peer's
-    excess,   ///< at most: our figure, less the peer's if there is one
+    /// Our speed over the peer's must be at least the target.
+    speedup,
+    /// Our figure, less the peer's if there is one, must be at most the target.
+    excess,
   };
 
   std::string name;
@@ -23,7 +25,7 @@ struct Row {
   Goal goal = Goal::speedup;
   std::optional<double> target{};
 
-  /// The figure that the target is about.
+  /// Returns the figure that the target is about.
   std::optional<double> score() const;
   bool misses() const;
 };
@@ -34,7 +36,7 @@ inline double level_with(std::optional<double> peer_speed, double copy_speed) {
   return peer_speed.value_or(0) >= 0.97 * copy_speed ? 0.99 : 1;
 }
 
-/// Of rows with one unit and one peer.
+/// The rows must all have the same unit and the same peer.
 Row geometric_mean(std::string name, const std::vector<Row>& rows, double target);
 
 /// Prints rows as they come, and keeps them for the JSON.

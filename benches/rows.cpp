@@ -1,4 +1,4 @@
-// The bandwidth of softmax and the norms, and of users' variants of them.
+// This measures the bandwidth of softmax and the norms, and of users' variants of them.
 
 #include "benches.hpp"
 #include "fusion.hpp"
@@ -17,7 +17,7 @@ struct Width {
   std::optional<double> target;
 };
 
-/// Those without a target are a common hidden size, and GPT-2's vocabulary.
+/// The widths without a target are a common hidden size, and GPT-2's vocabulary.
 constexpr std::array<Width, 11> kWidths{{{128, 0.93},
                                          {256, 0.93},
                                          {512, 0.93},

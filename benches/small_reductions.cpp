@@ -1,4 +1,5 @@
-// The time that a short reduction takes, called again and again on a stream, beside cuBLAS.
+// This measures the time that a short reduction takes, called again and again on a stream, beside
+// cuBLAS.
 
 #include "benches.hpp"
 #include "beside_cublas.hpp"

@@ -10,14 +10,14 @@ namespace ocblas::bench {
 
 using Work = std::function<void()>;
 
-/// In GB/s.
+/// These are in GB/s.
 struct Speeds {
   double ours;
   double copy;
   std::optional<double> peer;
 };
 
-/// Takes turns between our work, the copy and, if there is one, the peer's timing of the same.
+/// Measures our work, the copy and, if there is one, the peer's form of the work, in rotation.
 inline Speeds measure_speeds(Workspace& space, double gigabytes, const Work& ours,
                              const std::function<double()>& peer_seconds = nullptr) {
   std::vector<std::function<double()>> sides{

@@ -1,4 +1,4 @@
-// Sums along an axis: their bandwidth beside PyTorch, and the scratch that they take.
+// This measures the bandwidth of sums along an axis beside PyTorch, and the scratch that they take.
 
 #include <fmt/ranges.h>
 
@@ -28,7 +28,7 @@ struct Sum {
   }
 };
 
-/// Tall, square and wide for each kind of axis.
+/// Returns a tall, a square and a wide case for each kind of axis.
 std::vector<Sum> sum_cases(const Format& format) {
   const int64_t n = kArrayBytes / format.bytes;
   return {{{n / 64, 64}, 0},       {{n / 16384, 16384}, 0},    {{64, n / 64}, 0},

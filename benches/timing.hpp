@@ -19,8 +19,8 @@ inline double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// Each trial's median result. They take turns, also at going first, after one round of warming
-/// up, so that a drift of the clocks or the temperature falls on all alike.
+/// Returns each trial's median result. After one round of warming up, the trials alternate, also in
+/// which goes first, so that a drift of the clocks or the temperature affects all alike.
 inline std::vector<double> medians_in_turn(int rounds,
                                            const std::vector<std::function<double()>>& trials) {
   std::vector<std::vector<double>> samples(trials.size());

@@ -1,4 +1,4 @@
-"""AdamW on PyTorch's own tensors and stream, through ctypes, checked against PyTorch's.
+"""Runs AdamW on PyTorch's own tensors and stream, through ctypes, and checks it against PyTorch's.
 
 Usage: adamw.py [ELEMENTS]
 
@@ -22,7 +22,7 @@ library.ocblas_last_error.restype = ctypes.c_char_p
 
 
 class View(ctypes.Structure):
-    """ocblas_tensor_t"""
+    """This mirrors ocblas_tensor_t."""
 
     _fields_ = (
         ("data", ctypes.c_void_p),
@@ -36,7 +36,7 @@ class View(ctypes.Structure):
 
 
 class Argument(ctypes.Structure):
-    """ocblas_arg_t"""
+    """This mirrors ocblas_arg_t."""
 
     _fields_ = (
         ("name", ctypes.c_char_p),
@@ -69,7 +69,7 @@ class Expression:
         self.handle, self.expr = ctypes.c_void_p(), ctypes.c_void_p()
         check(library.ocblas_create(ctypes.byref(self.handle)))
         check(library.ocblas_expr_create(source.encode(), ctypes.byref(self.expr)))
-        if IS_SIMULATED:  # so that it takes host memory
+        if IS_SIMULATED:  # The simulator must accept host memory.
             check(library.ocblas_set_option(self.handle, OPTION_POINTER_CHECKS, ctypes.c_int64(0)))
 
     def __call__(self, **values: torch.Tensor | float) -> None:
@@ -86,7 +86,7 @@ class Expression:
 
 @dataclass(frozen=True)
 class Settings:
-    """PyTorch's defaults."""
+    """These are PyTorch's defaults."""
 
     lr: float = 1e-3
     b1: float = 0.9
@@ -96,7 +96,7 @@ class Settings:
 
 
 class AdamW:
-    """For one tensor. A step is one launch, whose terms of scalars the host works out in f64."""
+    """Updates one tensor. A step is one launch; the host works out its scalar terms in f64."""
 
     SOURCE = """
         m = b1*m + (1 - b1)*g
@@ -116,7 +116,7 @@ class AdamW:
 
 
 def largest_difference(elements: int, steps: int) -> float:
-    """Between the two optimisers' parameters, in units of one step's size."""
+    """Returns the distance between the two optimisers' parameters, in units of one step's size."""
     torch.manual_seed(1)
     theirs = 0.02 * torch.randn(elements, device="cpu" if IS_SIMULATED else "cuda")
     ours = AdamW(theirs.clone(), Settings())

@@ -1,4 +1,4 @@
-/* The smallest C program that uses ocblas. */
+/* This is the smallest C program that uses ocblas. */
 
 #include <ocblas/ocblas.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* The MLP block of a Llama model, in bf16. */
+/* This is the MLP block of a Llama model, in bf16. */
 #pragma once
 
 #include <ocblas/ocblas.h>
@@ -12,10 +12,14 @@ struct mlp_block {
   int64_t width;
   int64_t hidden;
   double eps;
-  void* norm; /* width */
-  void* gate; /* hidden by width */
-  void* up;   /* hidden by width */
-  void* down; /* width by hidden */
+  /* This has `width` elements. */
+  void* norm;
+  /* This is `hidden` by `width`. */
+  void* gate;
+  /* This is `hidden` by `width`. */
+  void* up;
+  /* This is `width` by `hidden`. */
+  void* down;
 };
 
 /* One expression serves every block. */

@@ -7,7 +7,7 @@
 
 #include "block.h"
 
-/* A bf16 array on both sides. */
+/* This is a bf16 array, with a copy on the host and one on the device. */
 struct array {
   size_t bytes;
   uint16_t* host;
@@ -41,7 +41,7 @@ union number {
 
 static double widened(uint16_t half) { return (union number){.bits = (uint32_t)half << 16}.real; }
 
-/* Uniform, with this deviation. */
+/* Returns uniformly distributed values with the given deviation. */
 static struct array random_array(ocblas_handle_t handle, int64_t count, double deviation) {
   static uint64_t state = 1;
   struct array array = {(size_t)count * sizeof(uint16_t), allocate(count, sizeof(uint16_t)), NULL};
@@ -61,7 +61,8 @@ static double row_times(const struct array* weights, int64_t row, const double* 
   return sum;
 }
 
-/* The distance of one token's result from the host's in f64, relative to the length of that. */
+/* Returns the distance of one token's result from the host's in f64, relative to the length of
+ * that. */
 static double error_of(const struct mlp_block* block, const struct arrays* all, int64_t token) {
   const int64_t width = block->width;
   const uint16_t* x = all->x.host + token * width;

@@ -2,8 +2,8 @@
 
 #include <ocblas/ocblas.hpp>
 
-/// Conjugate gradients for the five-point Poisson problem A x = b, on a square whose edge is 0.
-/// Nothing waits for the host, so an iteration can be captured.
+/// This solves the five-point Poisson problem A x = b by conjugate gradients, on a square whose
+/// edge is 0. Nothing waits for the host, so an iteration can be captured.
 class PoissonSolver {
  public:
   /// `b` holds side * side values. x starts at 0.
@@ -21,7 +21,7 @@ class PoissonSolver {
              {{"x", grid(x_)}, {"r", grid(r_)}, {"p", p()}, {"b", grid(b)}, {"rr", scalar(kRr)}});
   }
 
-  /// Three launches.
+  /// An iteration takes three launches.
   void iterate() {
     stencil_.run(handle_, {{"q", grid(q_)},
                            {"p", p()},
@@ -43,7 +43,7 @@ class PoissonSolver {
                            {"beta", scalar(kBeta)}});
   }
 
-  /// Of b - A x. This waits.
+  /// Returns the squared norm of b - A x. It waits for the device.
   double squared_residual() const { return scalars_.to_host()[kRr]; }
   const ocblas::Buffer<double>& x() const { return x_; }
 
@@ -55,7 +55,7 @@ class PoissonSolver {
   ocblas::Tensor grid(const ocblas::Tensor& values) const { return values.reshape({side_, side_}); }
   ocblas::Tensor scalar(Scalar which) { return {scalars_.subspan(which, 1), {}}; }
 
-  /// The search direction, shifted by so many rows and columns into its frame of zeros.
+  /// Returns the search direction, shifted by so many rows and columns into its frame of zeros.
   ocblas::Tensor p(int64_t down = 0, int64_t right = 0) {
     return ocblas::Tensor(framed_p_, {side_ + 2, side_ + 2 * kMargin})
         .slice(0, 1 + down, 1 + down + side_)

@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: the BLAS methods of a Handle.
+// This part of ocblas.hpp defines the BLAS methods of a Handle.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@ namespace ocblas::detail {
 /// Buffer or Span, which is read when the kernel runs. The handle's pointer mode has no say.
 template <class Handle>
 class BlasMethods {
-  // Each is of the element type of the argument that it names.
+  // Each of these has the element type of the argument that it names.
   template <class Array>
   using In = VectorArgument<const Element<Array>>;
   template <class Array>
@@ -29,7 +29,7 @@ class BlasMethods {
       const std::conditional_t<std::is_same_v<Element<Array>, double>, double, float>>;
 
  public:
-  /// y += alpha * x
+  /// Computes y += alpha * x.
   template <class Y>
   void axpy(Scalar<Y> alpha, In<Y> x, Y&& y) const {
     constexpr const char* kName = "ocblas::Handle::axpy";
@@ -38,7 +38,7 @@ class BlasMethods {
          both.x.data(), both.x.increment, both.y.data(), both.y.increment);
   }
 
-  /// x *= alpha
+  /// Computes x *= alpha.
   template <class X>
   void scal(Scalar<X> alpha, X&& x) const {
     constexpr const char* kName = "ocblas::Handle::scal";
@@ -47,7 +47,7 @@ class BlasMethods {
          all.data(), all.increment);
   }
 
-  /// y = x. Unless y is a Strided, it may be the longer.
+  /// Copies x to y. Unless y is a Strided, it may be longer than x.
   template <class Y>
   void copy(In<Y> x, Y&& y) const {
     call_with(VectorPair("ocblas::Handle::copy", x, Out<Y>(y), x.size()), kHost,
@@ -60,7 +60,7 @@ class BlasMethods {
               pick<Y>(ocblas_sswap, ocblas_dswap));
   }
 
-  /// x, y = c x + s y, c y - s x
+  /// Computes x, y = c x + s y, c y - s x.
   template <class Y>
   void rot(Out<Y> x, Y&& y, Scalar<Y> c, Scalar<Y> s) const {
     constexpr const char* kName = "ocblas::Handle::rot";
@@ -76,7 +76,7 @@ class BlasMethods {
               param.checked(kName, "param"));
   }
 
-  /// On the host, all four are variables.
+  /// On the host, all four arguments must be variables.
   template <class A>
   void rotg(A&& a, ScalarArgument<Number<A>> b, ScalarArgument<Number<A>> c,
             ScalarArgument<Number<A>> s) const {
@@ -126,7 +126,8 @@ class BlasMethods {
   template <class X> void iamin(const X& x, ScalarArgument<int64_t> result) const { reduce("ocblas::Handle::iamin", pick<X>(ocblas_isamin, ocblas_idamin), x, result); }
   // clang-format on
 
-  /// y = alpha * op(A) * x + beta * y, in any float type. y may be float beside a 16-bit A and x.
+  /// Computes y = alpha * op(A) * x + beta * y, in any float type. y may be float beside a 16-bit A
+  /// and x.
   template <class T, class Y>
   void gemv(ocblas_operation_t op, ProductScalar<Y> alpha, const ColumnMajor<T>& a, In<Span<T>> x,
             ProductScalar<Y> beta, Y&& y) const {
@@ -140,7 +141,7 @@ class BlasMethods {
          in.increment, beta.checked(kName, "beta"), out.data(), Types::kOutput, out.increment);
   }
 
-  /// A += alpha * x * y^T
+  /// Computes A += alpha * x * y^T.
   template <class T>
   void ger(Scalar<Span<T>> alpha, In<Span<T>> x, In<Span<T>> y, const ColumnMajor<T>& a) const {
     constexpr const char* kName = "ocblas::Handle::ger";
@@ -153,8 +154,8 @@ class BlasMethods {
          across.increment, a.data(), a.ld);
   }
 
-  /// C = alpha * op(A) * op(B) + beta * C, in any float type. C may be float beside a 16-bit A and
-  /// B.
+  /// Computes C = alpha * op(A) * op(B) + beta * C, in any float type. C may be float beside a
+  /// 16-bit A and B.
   template <class A, class B, class C>
   void gemm(ocblas_operation_t opa, ocblas_operation_t opb, ProductScalar<Span<C>> alpha,
             const ColumnMajor<A>& a, const ColumnMajor<B>& b, ProductScalar<Span<C>> beta,

@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: what the BLAS methods take for a vector or a scalar.
+// This part of ocblas.hpp defines what the BLAS methods take for a vector or a scalar.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +16,7 @@ namespace ocblas::detail {
 template <class Array, class T>
 using IfArrayOf = std::enable_if_t<std::is_convertible_v<Array, Span<T>>, int>;
 
-/// A Strided, or a whole Buffer or Span.
+/// A vector argument is a Strided, or a whole Buffer or Span.
 template <class T>
 class VectorArgument {
  public:
@@ -48,7 +48,7 @@ class VectorArgument {
   bool is_counted_ = false;
 };
 
-/// The two vectors of a level 1 routine, checked.
+/// This checks and holds the two vectors of a level 1 routine.
 template <class X, class Y>
 struct VectorPair {
   VectorPair(const char* function, VectorArgument<X> its_x, VectorArgument<Y> its_y)
@@ -67,7 +67,8 @@ struct VectorPair {
   Strided<Y> y;
 };
 
-/// kCount numbers: on the host, or the first of a Buffer or Span. It lives for one call.
+/// A scalar argument is kCount numbers, either on the host or at the start of a Buffer or Span. It
+/// lives for one call.
 template <class T, size_t kCount = 1>
 class ScalarArgument {
   using Real = std::remove_const_t<T>;
@@ -99,7 +100,7 @@ class ScalarArgument {
   ocblas_pointer_mode_t mode_ = OCBLAS_POINTER_MODE_HOST;
 };
 
-/// Of the elements of gemv's or gemm's operands.
+/// These are the element types of gemv's or gemm's operands.
 template <class Left, class Right, class Output>
 struct ProductTypes {
   static constexpr ocblas_dtype_t kFactors = DTypeOf<std::remove_const_t<Left>>::value;
@@ -112,7 +113,7 @@ struct ProductTypes {
   static_assert(!std::is_const_v<Output>, "the output must be writable");
 };
 
-/// m, n and k of C = op(A) op(B), checked.
+/// This checks and holds m, n and k of C = op(A) op(B).
 struct GemmSizes {
   template <class A, class B, class C>
   GemmSizes(const char* function, ocblas_operation_t opa, ocblas_operation_t opb,
@@ -136,13 +137,13 @@ struct GemmSizes {
   int64_t k;
 };
 
-/// The type of a number, or of an array's elements.
+/// This gives the type of a number, or of an array's elements.
 template <class Number, class = void>
 struct NumberOf : std::decay<Number> {};
 template <class Array>
 struct NumberOf<Array, std::void_t<Element<Array>>> : std::decay<Element<Array>> {};
 
-/// The one pointer mode of a call's scalars.
+/// Returns the pointer mode that all of a call's scalars must have in common.
 template <class First, class... Others>
 ocblas_pointer_mode_t mode_of(const char* function, const First& first, const Others&... others) {
   if (((others.mode() == first.mode()) && ...)) return first.mode();

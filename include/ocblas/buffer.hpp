@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: owned device memory.
+// This part of ocblas.hpp defines owned device memory.
 #pragma once
 
 #include <cstddef>
@@ -14,7 +14,7 @@
 
 namespace ocblas {
 
-/// Device memory of its own. It may outlive its Handle.
+/// A Buffer owns its device memory. It may outlive its Handle.
 template <class T>
 class Buffer {
  public:

@@ -1,6 +1,6 @@
-/* Optional: turns a DLTensor or a DLManagedTensorVersioned into a tensor, from C99 or C++. It
- * needs the header of DLPack 0.6 or later. The tensor is a view, so the DLTensor's owner must keep
- * the memory alive. No deleter is called. */
+/* This optional header converts a DLTensor or a DLManagedTensorVersioned into a tensor, from C99
+ * or C++. It needs the header of DLPack 0.6 or later. The tensor is a view, so the DLTensor's
+ * owner must keep the memory alive. No deleter is called. */
 #ifndef OCBLAS_DLPACK_H
 #define OCBLAS_DLPACK_H
 
@@ -15,11 +15,11 @@
 
 /* NOLINTBEGIN(modernize-*): this part is C */
 
-/* An ocblas_dtype_t, or -1. */
+/* Returns the matching ocblas_dtype_t, or -1 if there is none. */
 static inline int32_t ocblas_detail_dlpack_dtype(DLDataType type) {
-  /* kDLBool. Headers before 0.8 lack the name, though the tensor's maker may be newer. */
+  /* This is kDLBool. Headers before 0.8 lack the name, though the tensor's maker may be newer. */
   enum { kBool = 6 };
-  /* In the order of ocblas_dtype_t. */
+  /* These are in the order of ocblas_dtype_t. */
   const DLDataType known[] = {{kDLFloat, 32, 1},  {kDLFloat, 64, 1}, {kDLFloat, 16, 1},
                               {kDLBfloat, 16, 1}, {kDLInt, 32, 1},   {kDLInt, 64, 1},
                               {kDLInt, 8, 1},     {kDLUInt, 8, 1},   {kBool, 8, 1}};
@@ -30,9 +30,10 @@ static inline int32_t ocblas_detail_dlpack_dtype(DLDataType type) {
   return -1;
 }
 
-/* NOT_SUPPORTED for memory that is not CUDA's (device, pinned or managed), a type that ocblas
- * lacks, more than one lane, or more than 8 axes. INVALID_VALUE for a null argument or a malformed
- * DLTensor. A refusal leaves *to as it was, and does not set ocblas_last_error. */
+/* Returns NOT_SUPPORTED for memory that is not CUDA's (device, pinned or managed), a type that
+ * ocblas lacks, more than one lane, or more than 8 axes. Returns INVALID_VALUE for a null
+ * argument or a malformed DLTensor. A refusal leaves *to as it was, and does not set
+ * ocblas_last_error. */
 static inline ocblas_status_t ocblas_tensor_from_dlpack(const DLTensor* from, ocblas_tensor_t* to) {
   if (from == NULL || to == NULL) return OCBLAS_STATUS_INVALID_VALUE;
   const DLDeviceType device = from->device.device_type;

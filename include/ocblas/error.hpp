@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: what failures throw.
+// This part of ocblas.hpp defines the exceptions that failures throw.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,8 @@ class BufferTooSmall : public Error {
   BufferTooSmall(const std::string& message, int64_t needed, int64_t held)
       : Error(OCBLAS_STATUS_BUFFER_TOO_SMALL, message), expected(needed), actual(held) {}
 
-  int64_t expected;  ///< in elements
+  /// Both sizes count elements.
+  int64_t expected;
   int64_t actual;
 };
 

@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: the scalar of an operation that takes integer types.
+// This part of ocblas.hpp defines the scalar of an operation that takes integer types.
 #pragma once
 
 #include <cstdint>

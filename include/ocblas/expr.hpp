@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: expressions, and their arguments by name.
+// This part of ocblas.hpp defines expressions and their named arguments.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@ namespace ocblas {
 /// Binds a name in an expression: {"x", x} or {"scale", 0.5}. The name is not copied.
 class Argument {
  public:
-  /// Or a Buffer or Span. A read-only one is refused for an assigned name.
+  /// A Buffer or Span serves too. A read-only one is refused for an assigned name.
   Argument(const char* name, const Tensor& tensor)
       : arg_(tensor.is_read_only() ? OCBLAS_CONST_TENSOR(name, nullptr)
                                    : OCBLAS_TENSOR(name, nullptr)),
@@ -53,8 +53,8 @@ class Argument {
   ocblas_tensor_t tensor_{};
 };
 
-/// Parsed text such as "y = gelu(x + bias) * scale". It needs no device, and any number of handles
-/// and threads may run it at once.
+/// An Expr is parsed text such as "y = gelu(x + bias) * scale". It needs no device, and any number
+/// of handles and threads may run it at once.
 class Expr {
  public:
   explicit Expr(const std::string& source) {

@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: handles with their operations, streams and graphs.
+// This part of ocblas.hpp defines handles with their operations, streams and graphs.
 #pragma once
 
 #include <algorithm>
@@ -35,8 +35,8 @@ using Owned = std::unique_ptr<Object, Release<Object, kFree>>;
 
 }  // namespace detail
 
-/// A stream of its own. If it is its Handle's stream when it goes, that handle returns to the
-/// default stream.
+/// A Stream owns a CUDA stream. If it is destroyed while it is its Handle's stream, that handle
+/// returns to the default stream.
 class Stream {
  public:
   explicit Stream(const Handle& handle);
@@ -48,7 +48,7 @@ class Stream {
   detail::Owned<CUstream_st, ocblas_stream_destroy> stream_;
 };
 
-/// Captured calls, from Handle::capture.
+/// A Graph holds the calls that Handle::capture has captured.
 class Graph {
  public:
   ocblas_graph_t get() const { return graph_.get(); }
@@ -61,7 +61,7 @@ class Graph {
 };
 
 class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Handle> {
-  /// An input: a Buffer or Span of the output's element type.
+  /// An input is a Buffer or Span of the output's element type.
   template <class Out>
   using In = Span<const detail::Pointee<Out>>;
 
@@ -80,7 +80,8 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
     check(ocblas_set_option(get(), which, value));
   }
 
-  /// For C calls on get(). The methods go by their arguments' types instead.
+  /// The pointer mode applies to C calls on get(). The methods go by their arguments' types
+  /// instead.
   ocblas_pointer_mode_t pointer_mode() const {
     return read<ocblas_pointer_mode_t>(ocblas_get_pointer_mode);
   }
@@ -95,7 +96,7 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
     check(ocblas_get_workspace(get(), &data, &bytes));
     return {static_cast<uint8_t*>(data), static_cast<int64_t>(bytes)};
   }
-  /// It is not owned. `{}` means none.
+  /// The handle does not own the workspace. `{}` means none.
   void set_workspace(Span<uint8_t> bytes) {
     check(ocblas_set_workspace(get(), bytes.data(), static_cast<size_t>(bytes.size())));
   }
@@ -120,7 +121,8 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
   }
   void launch(const Graph& graph) const { check(ocblas_graph_launch(get(), graph.get())); }
 
-  // Elementwise operations. The longest input gives the count; `out` may be longer still.
+  // These are the elementwise operations. The longest input gives the count; `out` may be longer
+  // still.
   // clang-format off
   template <class Out> void relu(In<Out> in, Out&& out) const { run<kNumbers>({"ocblas_relu", "in"}, ocblas_relu_ex, out, {}, in); }
   template <class Out> void gelu(In<Out> in, Out&& out) const { run<kFloats>({"ocblas_gelu", "in"}, ocblas_gelu_ex, out, {}, in); }
@@ -212,7 +214,7 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
   friend class Buffer;
   friend class Stream;
 
-  /// The last type, in the order of ocblas_dtype_t, that an operation takes.
+  /// These give the last type, in the order of ocblas_dtype_t, that an operation takes.
   static constexpr ocblas_dtype_t kFloats = OCBLAS_BF16;
   static constexpr ocblas_dtype_t kNumbers = OCBLAS_U8;
 
@@ -232,7 +234,7 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
     return value;
   }
 
-  /// `names` are the function's and then its inputs'.
+  /// `names` holds the function's name and then those of its inputs.
   template <ocblas_dtype_t kLastType, class Function, class Out, class Scalars = std::tuple<>,
             class... Inputs>
   void run(std::initializer_list<const char*> names, Function function, Out& out, Scalars scalars,

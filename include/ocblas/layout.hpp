@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: how a vector or a matrix lies in a Buffer or Span.
+// This part of ocblas.hpp describes how a vector or a matrix lies in a Buffer or Span.
 #pragma once
 
 #include <algorithm>
@@ -11,9 +11,10 @@
 
 namespace ocblas {
 
-// These own nothing. The call that takes one holds it to its array.
+// These own nothing. The call that takes one checks that it stays inside its array.
 
-/// n elements, `increment` apart. With a negative increment the last is the array's first.
+/// This is a vector of n elements, `increment` apart. With a negative increment, its last element
+/// is the array's first.
 template <class T>
 struct Strided {
   Strided(Span<T> its_array, int64_t its_n, int64_t its_increment)
@@ -25,7 +26,7 @@ struct Strided {
   int64_t increment;
 };
 
-/// A matrix for gemv, ger and gemm: column j starts at j * ld.
+/// This is a matrix for gemv, ger and gemm. Column j starts at j * ld.
 template <class T>
 struct ColumnMajor {
   ColumnMajor(Span<T> its_array, int64_t its_rows, int64_t its_cols, int64_t its_ld)
@@ -40,7 +41,7 @@ struct ColumnMajor {
   int64_t ld;
 };
 
-/// A matrix for the row operations: row i starts at i * ld.
+/// This is a matrix for the row operations. Row i starts at i * ld.
 template <class T>
 struct RowMajor {
   RowMajor(Span<T> its_array, int64_t its_rows, int64_t its_cols, int64_t its_ld)
@@ -64,8 +65,8 @@ RowMajor(Array&&, int64_t, Sizes...) -> RowMajor<detail::Pointee<Array>>;
 
 namespace detail {
 
-/// The elements from the start of `count` runs of `length`, `step` apart, to their end; or the
-/// largest int64_t, if they are more.
+/// Returns how many elements are spanned by `count` lines of `length` that start `step` apart, or
+/// the largest int64_t if that overflows.
 inline int64_t reach(int64_t count, uint64_t step, int64_t length) {
   constexpr int64_t kMost = std::numeric_limits<int64_t>::max();
   if (count <= 0 || length <= 0) return 0;
@@ -87,7 +88,7 @@ void require_inside(const char* function, const char* name, const Strided<T>& x)
 
 // A leading dimension that is too small is left for the C function to refuse.
 
-/// The first of `batch` matrices, `stride` apart.
+/// The matrix is the first of `batch` matrices, `stride` apart.
 template <class T>
 void require_inside(const char* function, const char* name, const ColumnMajor<T>& a,
                     int64_t stride = 0, int64_t batch = 1) {

@@ -1,5 +1,5 @@
-/* ocblas: BLAS-style operations on NVIDIA GPUs, from kernels that it writes itself.
- * C99; no CUDA header is needed.
+/* ocblas runs BLAS-style operations on NVIDIA GPUs, with kernels that it writes itself.
+ * This header is C99, and needs no CUDA header.
  *
  * Every call is checked before anything is launched, and a refused call has written nothing.
  * Work is asynchronous on the handle's stream. Any thread may use any handle. */
@@ -50,50 +50,59 @@ typedef OCBLAS_ENUM {
 } ocblas_dtype_t;
 
 typedef OCBLAS_ENUM {
-  OCBLAS_COUNTER_LAUNCHES,         /* kernels launched or captured; replays do not count */
+  /* This counts the kernels launched or captured. Replays do not count. */
+  OCBLAS_COUNTER_LAUNCHES,
   OCBLAS_COUNTER_KERNELS_GENERATED
 } ocblas_counter_t;
 
-/* Each is 0 or 1, and 1 by default. */
+/* Each option is 0 or 1, and 1 by default. */
 typedef OCBLAS_ENUM {
-  OCBLAS_OPTION_POINTER_CHECKS,    /* ask the driver how far each buffer reaches */
-  OCBLAS_OPTION_DEPENDENT_LAUNCH   /* on sm_90 and up, overlap a launch with the kernel before */
+  /* Calls ask the driver how far each buffer reaches. */
+  OCBLAS_OPTION_POINTER_CHECKS,
+  /* On sm_90 and up, a launch may overlap the kernel before it. */
+  OCBLAS_OPTION_DEPENDENT_LAUNCH
 } ocblas_option_t;
 
-/* Where the BLAS routines' scalars and results are. */
+/* The pointer mode says where the BLAS routines' scalars and results are. */
 typedef OCBLAS_ENUM {
-  OCBLAS_POINTER_MODE_HOST,        /* the default; read during the call */
-  OCBLAS_POINTER_MODE_DEVICE       /* read when the kernel runs */
+  /* Scalars are read during the call. This is the default. */
+  OCBLAS_POINTER_MODE_HOST,
+  /* Scalars are read when the kernel runs. */
+  OCBLAS_POINTER_MODE_DEVICE
 } ocblas_pointer_mode_t;
 
-/* How gemm and '@' multiply f32. */
+/* The math mode says how gemm and '@' multiply f32. */
 typedef OCBLAS_ENUM {
-  OCBLAS_MATH_DEFAULT,             /* with all its digits */
-  OCBLAS_MATH_TF32                 /* on tensor cores where that is faster, with 10 bits of fraction */
+  /* The factors keep all their digits. */
+  OCBLAS_MATH_DEFAULT,
+  /* Tensor cores are used where that is faster, with 10 bits of fraction. */
+  OCBLAS_MATH_TF32
 } ocblas_math_t;
 
-/* A matrix as it is stored, or its transpose. For real types C means T. */
+/* This selects a matrix as it is stored, or its transpose. For real types C means T. */
 typedef OCBLAS_ENUM { OCBLAS_OP_N, OCBLAS_OP_T, OCBLAS_OP_C } ocblas_operation_t;
 
 typedef struct ocblas_handle* ocblas_handle_t;
 typedef struct ocblas_graph* ocblas_graph_t;
-typedef struct CUstream_st* ocblas_stream_t; /* a cudaStream_t passes as it is */
+/* A cudaStream_t can be passed as it is. */
+typedef struct CUstream_st* ocblas_stream_t;
 
 /* ---- Version and errors ---- */
 
-/* 10000 major + 100 minor + patch */
+/* Returns 10000 major + 100 minor + patch. */
 OCBLAS_API int ocblas_version(void);
 OCBLAS_API const char* ocblas_status_name(ocblas_status_t status);
-/* This thread's last failure, as a sentence. It stands until the thread's next one. */
+/* Returns this thread's last failure, as a sentence. It stands until the thread's next one. */
 OCBLAS_API const char* ocblas_last_error(void);
-/* In elements, if that failure was BUFFER_TOO_SMALL; INVALID_VALUE otherwise. */
+/* Gives the sizes, in elements, if that failure was BUFFER_TOO_SMALL. Otherwise it returns
+ * INVALID_VALUE. */
 OCBLAS_API ocblas_status_t ocblas_last_error_sizes(int64_t* expected, int64_t* actual);
 
 /* ---- Handles ---- */
 
-/* On the current context, or else on device 0's primary one. */
+/* Creates a handle on the current context, or else on device 0's primary one. */
 OCBLAS_API ocblas_status_t ocblas_create(ocblas_handle_t* handle);
-/* On that device's primary context. */
+/* Creates a handle on that device's primary context. */
 OCBLAS_API ocblas_status_t ocblas_create_on(ocblas_handle_t* handle, int device);
 /* A null handle is ignored. Any later use of the handle is INVALID_VALUE. */
 OCBLAS_API ocblas_status_t ocblas_destroy(ocblas_handle_t handle);
@@ -104,23 +113,23 @@ OCBLAS_API ocblas_status_t ocblas_set_pointer_mode(ocblas_handle_t handle, ocbla
 OCBLAS_API ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t* mode);
 OCBLAS_API ocblas_status_t ocblas_set_math_mode(ocblas_handle_t handle, ocblas_math_t mode);
 OCBLAS_API ocblas_status_t ocblas_get_math_mode(ocblas_handle_t handle, ocblas_math_t* mode);
-/* Optional device memory, of any alignment and contents, for calls on the handle's stream to use as
- * scratch while it is large enough. ocblas_set_stream forgets it, and so do 0 bytes. Captured calls
- * and the per-thread stream do not use it. */
+/* Gives the handle optional device memory, of any alignment and contents, for calls on the
+ * handle's stream to use as scratch while it is large enough. ocblas_set_stream forgets it, and
+ * so do 0 bytes. Captured calls and the per-thread stream do not use it. */
 OCBLAS_API ocblas_status_t ocblas_set_workspace(ocblas_handle_t handle, void* workspace, size_t bytes);
 OCBLAS_API ocblas_status_t ocblas_get_workspace(ocblas_handle_t handle, void** workspace, size_t* bytes);
 OCBLAS_API ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_counter_t which, int64_t* value);
-/* For wrappers, which must not change a handle that threads share. Until its pop, the mode overrules
- * every handle's in this thread's calls. Pairs nest, up to 16 deep. */
+/* These are for wrappers, which must not change a handle that threads share. Until its pop, the
+ * mode overrules every handle's in this thread's calls. Pairs nest, up to 16 deep. */
 OCBLAS_API ocblas_status_t ocblas_push_thread_pointer_mode(ocblas_pointer_mode_t mode);
 OCBLAS_API ocblas_status_t ocblas_pop_thread_pointer_mode(void);
 
 /* ---- Memory. These are a convenience: any CUDA allocator's memory works. ---- */
 
-/* 0 bytes give a null pointer. */
+/* A size of 0 gives a null pointer. */
 OCBLAS_API ocblas_status_t ocblas_malloc(ocblas_handle_t handle, size_t bytes, void** pointer);
 OCBLAS_API ocblas_status_t ocblas_free(ocblas_handle_t handle, void* pointer);
-/* In any direction and in stream order. It returns when the copy is done. */
+/* Copies in any direction and in stream order. It returns when the copy is done. */
 OCBLAS_API ocblas_status_t ocblas_memcpy(ocblas_handle_t handle, void* dst, const void* src, size_t bytes);
 OCBLAS_API ocblas_status_t ocblas_memcpy_async(ocblas_handle_t handle, void* dst, const void* src, size_t bytes);
 
@@ -144,18 +153,25 @@ OCBLAS_API ocblas_status_t ocblas_graph_destroy(ocblas_handle_t handle, ocblas_g
 #define OCBLAS_MAX_RANK 8
 
 typedef struct {
-  void* data;       /* the element at index 0, ..., 0 */
-  const void* base; /* the buffer that the view must stay inside; null: ask the driver */
-  size_t capacity;  /* that buffer's size in bytes */
-  int32_t dtype;    /* an ocblas_dtype_t */
-  int32_t rank;     /* 0 to 8; rank 0 is a scalar in device memory */
+  /* This points to the element at index 0, ..., 0. */
+  void* data;
+  /* The view must stay inside this buffer. If it is null, the driver is asked. */
+  const void* base;
+  /* This is that buffer's size in bytes. */
+  size_t capacity;
+  /* This is an ocblas_dtype_t. */
+  int32_t dtype;
+  /* The rank is 0 to 8. Rank 0 is a scalar in device memory. */
+  int32_t rank;
   int64_t shape[OCBLAS_MAX_RANK];
-  int64_t strides[OCBLAS_MAX_RANK]; /* in elements; zero and negative are allowed */
+  /* Strides count elements, and may be zero or negative. */
+  int64_t strides[OCBLAS_MAX_RANK];
 } ocblas_tensor_t;
 
 enum {
   OCBLAS_ARG_INVALID, OCBLAS_ARG_TENSOR, OCBLAS_ARG_REAL, OCBLAS_ARG_INTEGER,
-  OCBLAS_ARG_CONST_TENSOR = OCBLAS_ARG_TENSOR | 16 /* read-only: refused for an assigned name */
+  /* This is read-only, and is refused for an assigned name. */
+  OCBLAS_ARG_CONST_TENSOR = OCBLAS_ARG_TENSOR | 16
 };
 
 /* Binds a name in an expression. `kind` says which of the last three fields counts. */
@@ -167,7 +183,7 @@ typedef struct {
   int64_t integer;
 } ocblas_arg_t;
 
-/* Each is an ocblas_arg_t, for an array's initialiser or an assignment. */
+/* Each of these macros makes an ocblas_arg_t, for an array's initialiser or an assignment. */
 #ifdef __cplusplus
 #define OCBLAS_DETAIL_ARG(name, kind, tensor, real, integer) \
   (ocblas_arg_t{name, kind, tensor, static_cast<double>(real), static_cast<int64_t>(integer)})
@@ -197,61 +213,63 @@ OCBLAS_API ocblas_status_t ocblas_expr_destroy(ocblas_expr_t expr);
  * The arguments are those of cuBLAS's _64 functions, and matrices are column-major. With a negative
  * increment the pointer is still the lowest address. */
 
-/* y += alpha * x */
+/* Computes y += alpha * x. */
 OCBLAS_API ocblas_status_t ocblas_saxpy(ocblas_handle_t handle, int64_t n, const float* alpha, const float* x, int64_t incx, float* y, int64_t incy);
 OCBLAS_API ocblas_status_t ocblas_daxpy(ocblas_handle_t handle, int64_t n, const double* alpha, const double* x, int64_t incx, double* y, int64_t incy);
-/* x *= alpha */
+/* Computes x *= alpha. */
 OCBLAS_API ocblas_status_t ocblas_sscal(ocblas_handle_t handle, int64_t n, const float* alpha, float* x, int64_t incx);
 OCBLAS_API ocblas_status_t ocblas_dscal(ocblas_handle_t handle, int64_t n, const double* alpha, double* x, int64_t incx);
-/* y = x */
+/* Copies x to y. */
 OCBLAS_API ocblas_status_t ocblas_scopy(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, float* y, int64_t incy);
 OCBLAS_API ocblas_status_t ocblas_dcopy(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, double* y, int64_t incy);
-/* x, y = y, x */
+/* Swaps x and y. */
 OCBLAS_API ocblas_status_t ocblas_sswap(ocblas_handle_t handle, int64_t n, float* x, int64_t incx, float* y, int64_t incy);
 OCBLAS_API ocblas_status_t ocblas_dswap(ocblas_handle_t handle, int64_t n, double* x, int64_t incx, double* y, int64_t incy);
-/* x, y = c x + s y, c y - s x */
+/* Computes x, y = c x + s y, c y - s x. */
 OCBLAS_API ocblas_status_t ocblas_srot(ocblas_handle_t handle, int64_t n, float* x, int64_t incx, float* y, int64_t incy, const float* c, const float* s);
 OCBLAS_API ocblas_status_t ocblas_drot(ocblas_handle_t handle, int64_t n, double* x, int64_t incx, double* y, int64_t incy, const double* c, const double* s);
-/* The rotation that takes (a, b) to (r, 0). a becomes r, and b a code for c and s. */
+/* Computes the rotation that takes (a, b) to (r, 0). a becomes r, and b a code for c and s. */
 OCBLAS_API ocblas_status_t ocblas_srotg(ocblas_handle_t handle, float* a, float* b, float* c, float* s);
 OCBLAS_API ocblas_status_t ocblas_drotg(ocblas_handle_t handle, double* a, double* b, double* c, double* s);
-/* x, y = h11 x + h12 y, h21 x + h22 y, where param is {flag, h11, h21, h12, h22} */
+/* Computes x, y = h11 x + h12 y, h21 x + h22 y, where param is {flag, h11, h21, h12, h22}. */
 OCBLAS_API ocblas_status_t ocblas_srotm(ocblas_handle_t handle, int64_t n, float* x, int64_t incx, float* y, int64_t incy, const float* param);
 OCBLAS_API ocblas_status_t ocblas_drotm(ocblas_handle_t handle, int64_t n, double* x, int64_t incx, double* y, int64_t incy, const double* param);
-/* The modified rotation that takes (sqrt(d1) x1, sqrt(d2) y1) onto the first axis */
+/* Computes the modified rotation that takes (sqrt(d1) x1, sqrt(d2) y1) onto the first axis. */
 OCBLAS_API ocblas_status_t ocblas_srotmg(ocblas_handle_t handle, float* d1, float* d2, float* x1, const float* y1, float* param);
 OCBLAS_API ocblas_status_t ocblas_drotmg(ocblas_handle_t handle, double* d1, double* d2, double* x1, const double* y1, double* param);
-/* The sum of x * y */
+/* Computes the sum of x * y. */
 OCBLAS_API ocblas_status_t ocblas_sdot(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, const float* y, int64_t incy, float* result);
 OCBLAS_API ocblas_status_t ocblas_ddot(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, const double* y, int64_t incy, double* result);
-/* The Euclidean norm, without overflow or underflow on the way */
+/* Computes the Euclidean norm, without overflow or underflow on the way. */
 OCBLAS_API ocblas_status_t ocblas_snrm2(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, float* result);
 OCBLAS_API ocblas_status_t ocblas_dnrm2(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, double* result);
-/* The sum of abs(x) */
+/* Computes the sum of abs(x). */
 OCBLAS_API ocblas_status_t ocblas_sasum(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, float* result);
 OCBLAS_API ocblas_status_t ocblas_dasum(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, double* result);
-/* The index, from 1, of the first largest abs(x), or of the first NaN */
+/* Finds the index, from 1, of the first largest abs(x), or of the first NaN. */
 OCBLAS_API ocblas_status_t ocblas_isamax(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, int64_t* result);
 OCBLAS_API ocblas_status_t ocblas_idamax(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, int64_t* result);
-/* The index, from 1, of the first smallest abs(x), or of the first NaN */
+/* Finds the index, from 1, of the first smallest abs(x), or of the first NaN. */
 OCBLAS_API ocblas_status_t ocblas_isamin(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, int64_t* result);
 OCBLAS_API ocblas_status_t ocblas_idamin(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, int64_t* result);
-/* y = alpha * op(A) * x + beta * y, for A of m rows and n columns */
+/* Computes y = alpha * op(A) * x + beta * y, for A of m rows and n columns. */
 OCBLAS_API ocblas_status_t ocblas_sgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const float* alpha, const float* A, int64_t lda, const float* x, int64_t incx, const float* beta, float* y, int64_t incy);
 OCBLAS_API ocblas_status_t ocblas_dgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const double* alpha, const double* A, int64_t lda, const double* x, int64_t incx, const double* beta, double* y, int64_t incy);
 /* A and x share a float type; y has it too, or f32 beside a 16-bit one. The scalars are float, or
  * double for f64. */
 OCBLAS_API ocblas_status_t ocblas_gemv_ex(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, const void* x, ocblas_dtype_t xtype, int64_t incx, const void* beta, void* y, ocblas_dtype_t ytype, int64_t incy);
-/* A += alpha * x * y^T, for A of m rows and n columns */
+/* Computes A += alpha * x * y^T, for A of m rows and n columns. */
 OCBLAS_API ocblas_status_t ocblas_sger(ocblas_handle_t handle, int64_t m, int64_t n, const float* alpha, const float* x, int64_t incx, const float* y, int64_t incy, float* A, int64_t lda);
 OCBLAS_API ocblas_status_t ocblas_dger(ocblas_handle_t handle, int64_t m, int64_t n, const double* alpha, const double* x, int64_t incx, const double* y, int64_t incy, double* A, int64_t lda);
-/* C = alpha * op(A) * op(B) + beta * C, for C of m rows and n columns, and op(A) of k columns */
+/* Computes C = alpha * op(A) * op(B) + beta * C, for C of m rows and n columns, and op(A) of k
+ * columns. */
 OCBLAS_API ocblas_status_t ocblas_sgemm(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, const float* B, int64_t ldb, const float* beta, float* C, int64_t ldc);
 OCBLAS_API ocblas_status_t ocblas_dgemm(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, const double* B, int64_t ldb, const double* beta, double* C, int64_t ldc);
 /* A and B share a float type; C has it too, or f32 beside a 16-bit one. The scalars are float, or
  * double for f64. */
 OCBLAS_API ocblas_status_t ocblas_gemm_ex(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, const void* B, ocblas_dtype_t btype, int64_t ldb, const void* beta, void* C, ocblas_dtype_t ctype, int64_t ldc);
-/* The same for `batch` matrices, which start sa, sb and sc elements apart. sa and sb may be 0. */
+/* Does the same for `batch` matrices, which start sa, sb and sc elements apart. sa and sb may be
+ * 0. */
 OCBLAS_API ocblas_status_t ocblas_sgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, int64_t sa, const float* B, int64_t ldb, int64_t sb, const float* beta, float* C, int64_t ldc, int64_t sc, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_dgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, int64_t sa, const double* B, int64_t ldb, int64_t sb, const double* beta, double* C, int64_t ldc, int64_t sc, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_gemm_strided_batched_ex(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, int64_t sa, const void* B, ocblas_dtype_t btype, int64_t ldb, int64_t sb, const void* beta, void* C, ocblas_dtype_t ctype, int64_t ldc, int64_t sc, int64_t batch);
@@ -260,13 +278,13 @@ OCBLAS_API ocblas_status_t ocblas_gemm_strided_batched_ex(ocblas_handle_t handle
  * Row i starts at element i * ld, and y may be x. w and b have `cols` elements of wtype, and either
  * may be null. All take f32, f64, f16 and bf16. */
 
-/* exp(x) / sum(exp(x)) */
+/* Computes exp(x) / sum(exp(x)). */
 OCBLAS_API ocblas_status_t ocblas_softmax(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t rows, int64_t cols, const void* x, int64_t ldx, void* y, int64_t ldy);
-/* x - log(sum(exp(x))) */
+/* Computes x - log(sum(exp(x))). */
 OCBLAS_API ocblas_status_t ocblas_log_softmax(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t rows, int64_t cols, const void* x, int64_t ldx, void* y, int64_t ldy);
-/* x / sqrt(mean(x * x) + eps) * w */
+/* Computes x / sqrt(mean(x * x) + eps) * w. */
 OCBLAS_API ocblas_status_t ocblas_rms_norm(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t rows, int64_t cols, double eps, const void* x, int64_t ldx, ocblas_dtype_t wtype, const void* w, void* y, int64_t ldy);
-/* (x - mean(x)) / sqrt(var(x) + eps) * w + b */
+/* Computes (x - mean(x)) / sqrt(var(x) + eps) * w + b. */
 OCBLAS_API ocblas_status_t ocblas_layer_norm(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t rows, int64_t cols, double eps, const void* x, int64_t ldx, ocblas_dtype_t wtype, const void* w, const void* b, void* y, int64_t ldy);
 
 /* ---- Elementwise operations ----
@@ -277,235 +295,236 @@ OCBLAS_API ocblas_status_t ocblas_layer_norm(ocblas_handle_t handle, ocblas_dtyp
  * magnitude 2^53 or more is refused, since it may have been rounded. With f32, f16 and bf16 a scalar
  * is first rounded to f32, except that fill rounds its value just once. */
 
-/* max(in, 0) (integers too) */
+/* Computes max(in, 0), also for integers. */
 OCBLAS_API ocblas_status_t ocblas_relu(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_relu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* GELU, the tanh form */
+/* Computes GELU in its tanh form. */
 OCBLAS_API ocblas_status_t ocblas_gelu(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_gelu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* 1 / (1 + exp(-in)) */
+/* Computes 1 / (1 + exp(-in)). */
 OCBLAS_API ocblas_status_t ocblas_sigmoid(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_sigmoid_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* in * sigmoid(in) */
+/* Computes in * sigmoid(in). */
 OCBLAS_API ocblas_status_t ocblas_silu(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_silu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* hyperbolic tangent */
+/* Computes the hyperbolic tangent. */
 OCBLAS_API ocblas_status_t ocblas_tanh(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_tanh_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* alpha * in (integers too) */
+/* Computes alpha * in, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_scale(ocblas_handle_t handle, int64_t n, float alpha, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_scale_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double alpha, const void* in, void* out);
-/* a + b (integers too) */
+/* Computes a + b, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_add(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_add_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a - b (integers too) */
+/* Computes a - b, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_sub(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_sub_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a * b (integers too) */
+/* Computes a * b, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_mul(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_mul_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a / b (integers too) */
+/* Computes a / b, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_div(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_div_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* value (integers too) */
+/* Fills `out` with the value, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_fill(ocblas_handle_t handle, int64_t n, float value, float* out);
 OCBLAS_API ocblas_status_t ocblas_fill_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double value, void* out);
-/* -in (integers too) */
+/* Computes -in, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_neg(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_neg_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* absolute value (integers too) */
+/* Computes the absolute value, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_abs(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_abs_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* 1 or -1; a zero or NaN stays (integers too) */
+/* Gives the sign as 1 or -1, also for integers. A zero or NaN stays as it is. */
 OCBLAS_API ocblas_status_t ocblas_sign(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_sign_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* in * in (integers too) */
+/* Computes in * in, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_square(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_square_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* 1 / in */
+/* Computes 1 / in. */
 OCBLAS_API ocblas_status_t ocblas_reciprocal(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_reciprocal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* square root */
+/* Computes the square root. */
 OCBLAS_API ocblas_status_t ocblas_sqrt(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_sqrt_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* 1 / sqrt(in) */
+/* Computes 1 / sqrt(in). */
 OCBLAS_API ocblas_status_t ocblas_rsqrt(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_rsqrt_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* e to the power in */
+/* Computes e to the power in. */
 OCBLAS_API ocblas_status_t ocblas_exp(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_exp_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* 2 to the power in */
+/* Computes 2 to the power in. */
 OCBLAS_API ocblas_status_t ocblas_exp2(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_exp2_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* exp(in) - 1 */
+/* Computes exp(in) - 1. */
 OCBLAS_API ocblas_status_t ocblas_expm1(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_expm1_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* natural logarithm */
+/* Computes the natural logarithm. */
 OCBLAS_API ocblas_status_t ocblas_log(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_log_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* logarithm to base 2 */
+/* Computes the logarithm to base 2. */
 OCBLAS_API ocblas_status_t ocblas_log2(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_log2_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* log(1 + in) */
+/* Computes log(1 + in). */
 OCBLAS_API ocblas_status_t ocblas_log1p(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_log1p_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* sine */
+/* Computes the sine. */
 OCBLAS_API ocblas_status_t ocblas_sin(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_sin_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* cosine */
+/* Computes the cosine. */
 OCBLAS_API ocblas_status_t ocblas_cos(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_cos_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* tangent */
+/* Computes the tangent. */
 OCBLAS_API ocblas_status_t ocblas_tan(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_tan_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* error function */
+/* Computes the error function. */
 OCBLAS_API ocblas_status_t ocblas_erf(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_erf_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* 1 - erf(in) */
+/* Computes 1 - erf(in). */
 OCBLAS_API ocblas_status_t ocblas_erfc(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_erfc_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* rounded down */
+/* Rounds down. */
 OCBLAS_API ocblas_status_t ocblas_floor(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_floor_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* rounded up */
+/* Rounds up. */
 OCBLAS_API ocblas_status_t ocblas_ceil(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_ceil_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* rounded to nearest, ties to even */
+/* Rounds to nearest, with ties to even. */
 OCBLAS_API ocblas_status_t ocblas_round(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_round_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* rounded toward zero */
+/* Rounds toward zero. */
 OCBLAS_API ocblas_status_t ocblas_trunc(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_trunc_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* in + alpha (integers too) */
+/* Computes in + alpha, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_add_scalar(ocblas_handle_t handle, int64_t n, float alpha, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_add_scalar_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double alpha, const void* in, void* out);
-/* in to the power p */
+/* Computes in to the power p. */
 OCBLAS_API ocblas_status_t ocblas_pow_scalar(ocblas_handle_t handle, int64_t n, float p, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_pow_scalar_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double p, const void* in, void* out);
-/* in to the whole power k */
+/* Computes in to the whole power k. */
 OCBLAS_API ocblas_status_t ocblas_powi(ocblas_handle_t handle, int64_t n, int k, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_powi_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, int k, const void* in, void* out);
-/* min(max(in, lo), hi) (integers too) */
+/* Computes min(max(in, lo), hi), also for integers. */
 OCBLAS_API ocblas_status_t ocblas_clamp(ocblas_handle_t handle, int64_t n, float lo, float hi, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_clamp_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double lo, double hi, const void* in, void* out);
-/* GELU, the exact form */
+/* Computes GELU in its exact form. */
 OCBLAS_API ocblas_status_t ocblas_gelu_erf(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_gelu_erf_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* in > 0 ? in : slope * in */
+/* Computes in > 0 ? in : slope * in. */
 OCBLAS_API ocblas_status_t ocblas_leaky_relu(ocblas_handle_t handle, int64_t n, float slope, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_leaky_relu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double slope, const void* in, void* out);
-/* in > 0 ? in : alpha * expm1(in) */
+/* Computes in > 0 ? in : alpha * expm1(in). */
 OCBLAS_API ocblas_status_t ocblas_elu(ocblas_handle_t handle, int64_t n, float alpha, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_elu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double alpha, const void* in, void* out);
-/* log(1 + exp(in)) */
+/* Computes log(1 + exp(in)). */
 OCBLAS_API ocblas_status_t ocblas_softplus(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_softplus_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* in * tanh(softplus(in)) */
+/* Computes in * tanh(softplus(in)). */
 OCBLAS_API ocblas_status_t ocblas_mish(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_mish_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* clamp(in / 6 + 1 / 2, 0, 1) */
+/* Computes clamp(in / 6 + 1 / 2, 0, 1). */
 OCBLAS_API ocblas_status_t ocblas_hard_sigmoid(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_hard_sigmoid_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* in * hard_sigmoid(in) */
+/* Computes in * hard_sigmoid(in). */
 OCBLAS_API ocblas_status_t ocblas_hard_swish(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_hard_swish_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* a to the power b */
+/* Computes a to the power b. */
 OCBLAS_API ocblas_status_t ocblas_pow(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_pow_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* the larger; NaN wins (integers too) */
+/* Gives the larger, also for integers. A NaN wins. */
 OCBLAS_API ocblas_status_t ocblas_max(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_max_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* the smaller; NaN wins (integers too) */
+/* Gives the smaller, also for integers. A NaN wins. */
 OCBLAS_API ocblas_status_t ocblas_min(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_min_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* the larger; NaN loses */
+/* Gives the larger. A NaN loses. */
 OCBLAS_API ocblas_status_t ocblas_fmax(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_fmax_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* the smaller; NaN loses */
+/* Gives the smaller. A NaN loses. */
 OCBLAS_API ocblas_status_t ocblas_fmin(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_fmin_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* fma(alpha, a, beta * b); a coefficient of 0 leaves its array out */
+/* Computes fma(alpha, a, beta * b). A coefficient of 0 leaves its array out. */
 OCBLAS_API ocblas_status_t ocblas_axpby(ocblas_handle_t handle, int64_t n, float alpha, float beta, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_axpby_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double alpha, double beta, const void* a, const void* b, void* out);
-/* silu(a) * b */
+/* Computes silu(a) * b. */
 OCBLAS_API ocblas_status_t ocblas_swiglu(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_swiglu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* gelu(a) * b */
+/* Computes gelu(a) * b. */
 OCBLAS_API ocblas_status_t ocblas_geglu(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_geglu_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a > b, as 1 or 0 (integers too) */
+/* Computes a > b, as 1 or 0, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_greater(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_greater_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a < b, as 1 or 0 (integers too) */
+/* Computes a < b, as 1 or 0, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_less(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_less_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a >= b, as 1 or 0 (integers too) */
+/* Computes a >= b, as 1 or 0, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_greater_equal(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_greater_equal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a <= b, as 1 or 0 (integers too) */
+/* Computes a <= b, as 1 or 0, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_less_equal(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_less_equal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a == b, as 1 or 0 (integers too) */
+/* Computes a == b, as 1 or 0, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_equal(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_equal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a != b, as 1 or 0 (integers too) */
+/* Computes a != b, as 1 or 0, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_not_equal(ocblas_handle_t handle, int64_t n, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_not_equal_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, void* out);
-/* a == b or abs(a - b) <= tol, as 1 or 0 */
+/* Computes a == b or abs(a - b) <= tol, as 1 or 0. */
 OCBLAS_API ocblas_status_t ocblas_close(ocblas_handle_t handle, int64_t n, float tol, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_close_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double tol, const void* a, const void* b, void* out);
-/* a * b + c, fused */
+/* Computes a * b + c, fused. */
 OCBLAS_API ocblas_status_t ocblas_fma(ocblas_handle_t handle, int64_t n, const float* a, const float* b, const float* c, float* out);
 OCBLAS_API ocblas_status_t ocblas_fma_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, const void* c, void* out);
-/* a != 0 ? b : c (integers too) */
+/* Computes a != 0 ? b : c, also for integers. */
 OCBLAS_API ocblas_status_t ocblas_where(ocblas_handle_t handle, int64_t n, const float* a, const float* b, const float* c, float* out);
 OCBLAS_API ocblas_status_t ocblas_where_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* a, const void* b, const void* c, void* out);
-/* abs(b) > eps ? a / b : 0 */
+/* Computes abs(b) > eps ? a / b : 0. */
 OCBLAS_API ocblas_status_t ocblas_safe_div(ocblas_handle_t handle, int64_t n, float eps, const float* a, const float* b, float* out);
 OCBLAS_API ocblas_status_t ocblas_safe_div_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double eps, const void* a, const void* b, void* out);
-/* in > eps ? log(in) : -inf */
+/* Computes in > eps ? log(in) : -inf. */
 OCBLAS_API ocblas_status_t ocblas_safe_log(ocblas_handle_t handle, int64_t n, float eps, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_safe_log_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double eps, const void* in, void* out);
-/* in >= 0 ? sqrt(in) : 0 */
+/* Computes in >= 0 ? sqrt(in) : 0. */
 OCBLAS_API ocblas_status_t ocblas_safe_sqrt(ocblas_handle_t handle, int64_t n, const float* in, float* out);
 OCBLAS_API ocblas_status_t ocblas_safe_sqrt_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* in, void* out);
-/* (x > 0 ? 1 : 0) * dy */
+/* Computes (x > 0 ? 1 : 0) * dy. */
 OCBLAS_API ocblas_status_t ocblas_relu_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
 OCBLAS_API ocblas_status_t ocblas_relu_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
-/* (x > 0 ? 1 : slope) * dy */
+/* Computes (x > 0 ? 1 : slope) * dy. */
 OCBLAS_API ocblas_status_t ocblas_leaky_relu_backward(ocblas_handle_t handle, int64_t n, float slope, const float* x, const float* dy, float* out);
 OCBLAS_API ocblas_status_t ocblas_leaky_relu_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, double slope, const void* x, const void* dy, void* out);
-/* gelu'(x) * dy */
+/* Computes gelu'(x) * dy. */
 OCBLAS_API ocblas_status_t ocblas_gelu_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
 OCBLAS_API ocblas_status_t ocblas_gelu_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
-/* gelu_erf'(x) * dy */
+/* Computes gelu_erf'(x) * dy. */
 OCBLAS_API ocblas_status_t ocblas_gelu_erf_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
 OCBLAS_API ocblas_status_t ocblas_gelu_erf_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
-/* silu'(x) * dy */
+/* Computes silu'(x) * dy. */
 OCBLAS_API ocblas_status_t ocblas_silu_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
 OCBLAS_API ocblas_status_t ocblas_silu_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
-/* sigmoid'(x) * dy */
+/* Computes sigmoid'(x) * dy. */
 OCBLAS_API ocblas_status_t ocblas_sigmoid_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
 OCBLAS_API ocblas_status_t ocblas_sigmoid_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
-/* tanh'(x) * dy */
+/* Computes tanh'(x) * dy. */
 OCBLAS_API ocblas_status_t ocblas_tanh_backward(ocblas_handle_t handle, int64_t n, const float* x, const float* dy, float* out);
 OCBLAS_API ocblas_status_t ocblas_tanh_backward_ex(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, const void* x, const void* dy, void* out);
 
-/* A double or an int64_t. `kind` is OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER, and says which counts. */
+/* This holds a double or an int64_t. `kind` is OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER, and says
+ * which counts. */
 typedef struct {
   int32_t kind;
   double real;
   int64_t integer;
 } ocblas_scalar_t;
 
-/* The _ex forms again, for integer scalars that a double cannot hold. */
+/* These are the _ex forms again, for integer scalars that a double cannot hold. */
 OCBLAS_API ocblas_status_t ocblas_fill_exact(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, ocblas_scalar_t value, void* out);
 OCBLAS_API ocblas_status_t ocblas_scale_exact(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, ocblas_scalar_t alpha, const void* in, void* out);
 OCBLAS_API ocblas_status_t ocblas_add_scalar_exact(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, ocblas_scalar_t alpha, const void* in, void* out);
 OCBLAS_API ocblas_status_t ocblas_clamp_exact(ocblas_handle_t handle, ocblas_dtype_t dtype, int64_t n, ocblas_scalar_t lo, ocblas_scalar_t hi, const void* in, void* out);
 
-/* Between any two types, rounding once. A float truncates and saturates to an integer, with 0 for
- * NaN; an integer wraps to a narrower one; anything but zero is true. */
+/* Converts between any two types, rounding once. A float truncates and saturates to an integer,
+ * with 0 for NaN; an integer wraps to a narrower one; anything but zero is true. */
 OCBLAS_API ocblas_status_t ocblas_cast(ocblas_handle_t handle, ocblas_dtype_t from, ocblas_dtype_t to, int64_t n, const void* in, void* out);
 /* clang-format on */
 

@@ -1,4 +1,4 @@
-// ocblas for C++17: header-only objects over the C API. Failures throw ocblas::Error.
+// This is ocblas for C++17, as header-only objects over the C API. Failures throw ocblas::Error.
 #pragma once
 
 #include "ocblas/buffer.hpp"

@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: the row operations of a Handle.
+// This part of ocblas.hpp defines the row operations of a Handle.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@
 
 namespace ocblas::detail {
 
-/// The element type of the first that is not nullptr.
+/// This gives the element type of the first argument that is not nullptr.
 template <class First, class... Others>
 struct FirstElement {
   using type = Element<First>;
@@ -71,7 +71,7 @@ class RowMethods {
     return kDType;
   }
 
-  /// Checks both, and gives y.
+  /// Checks x and y, and returns y.
   template <class T>
   static auto checked(const char* function, const RowMajor<T>& x,
                       const RowMajor<std::remove_const_t<T>>& y) {

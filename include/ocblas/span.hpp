@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: element types, and views of arrays of them.
+// This part of ocblas.hpp defines the element types, and views of arrays of them.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,8 @@
 
 namespace ocblas {
 
-// The bits of the 16-bit floats. To use your own types, such as __half, specialise DTypeOf.
+// These hold the bits of the 16-bit floats. To use your own types, such as __half, specialise
+// DTypeOf.
 struct f16 {
   uint16_t bits;
 };
@@ -35,8 +36,8 @@ template <> struct DTypeOf<uint8_t> : DTypeIs<OCBLAS_U8> {};
 template <> struct DTypeOf<bool> : DTypeIs<OCBLAS_BOOL> {};
 // clang-format on
 
-/// A view of elements in device memory. Calls hold it to its own size, even inside a larger
-/// allocation.
+/// A Span is a view of elements in device memory. Calls check against its own size, even inside a
+/// larger allocation.
 template <class T>
 class Span {
  public:

@@ -1,4 +1,4 @@
-// Part of ocblas.hpp: strided views of device memory.
+// This part of ocblas.hpp defines strided views of device memory.
 #pragma once
 
 #include <algorithm>
@@ -24,7 +24,7 @@ namespace detail {
   throw Error(OCBLAS_STATUS_INVALID_VALUE, std::string("ocblas::Tensor") + method + ": " + fault);
 }
 
-/// A number for each axis, from braces or a vector.
+/// This holds a number for each axis, from braces or a vector.
 struct PerAxis {
   PerAxis(std::initializer_list<int64_t> list) : PerAxis(list.begin(), list.size()) {}
   PerAxis(const std::vector<int64_t>& list) : PerAxis(list.data(), list.size()) {}
@@ -43,7 +43,7 @@ struct PerAxis {
   int64_t& operator[](int axis) { return values[static_cast<size_t>(axis)]; }
   int64_t operator[](int axis) const { return values[static_cast<size_t>(axis)]; }
 
-  /// "(2, 3)"
+  /// Returns text such as "(2, 3)".
   std::string text() const {
     std::string joined = "(";
     for (int axis = 0; axis < rank; ++axis) {
@@ -56,7 +56,8 @@ struct PerAxis {
   std::array<int64_t, OCBLAS_MAX_RANK> values{};
 };
 
-/// The elements of a shape. Its other sizes must have a product even if one is 0.
+/// Returns the number of elements in a shape. Even if one size is 0, the product of the others must
+/// not overflow.
 inline int64_t element_count(const char* method, PerAxis shape) {
   int64_t count = 1;
   for (const int64_t size : shape) {
@@ -78,16 +79,16 @@ inline PerAxis row_major_strides(PerAxis shape) {
 
 }  // namespace detail
 
-/// A view of device memory with a shape and strides. It owns nothing, and its methods give further
-/// views of the same elements. A negative axis counts from the last.
+/// A Tensor is a view of device memory with a shape and strides. It owns nothing, and its methods
+/// give further views of the same elements. A negative axis counts from the last.
 ///
-/// The call that takes a view holds it to the Buffer or Span that it came from. A view of a const
-/// Buffer or of a Span of const elements is read-only, and is refused as an output.
+/// The call that takes a view checks it against the Buffer or Span that it came from. A view of a
+/// const Buffer or of a Span of const elements is read-only, and is refused as an output.
 class Tensor {
  public:
   Tensor(const ocblas_tensor_t& tensor) : tensor_(tensor) { check_fields(); }
 
-  /// With one axis.
+  /// Views the elements along one axis.
   template <class T>
   Tensor(Span<T> span) : Tensor(span, {span.size()}) {}
   template <class T>
@@ -95,7 +96,7 @@ class Tensor {
   template <class T>
   Tensor(const Buffer<T>& buffer) : Tensor(buffer.span()) {}
 
-  /// Row-major. `{}` is the shape of a scalar.
+  /// Views the elements in row-major order. `{}` is the shape of a scalar.
   template <class T>
   Tensor(Span<T> span, const detail::PerAxis& shape)
       : Tensor(span, shape, detail::row_major_strides(shape)) {}
@@ -127,7 +128,7 @@ class Tensor {
   Tensor(const Buffer<T>& buffer, const detail::PerAxis& shape, const detail::PerAxis& strides)
       : Tensor(buffer.span(), shape, strides) {}
 
-  /// The view would outlive the memory.
+  /// This is deleted because the view would outlive the memory.
   template <class T>
   Tensor(const Buffer<T>&&) = delete;
   template <class T>
@@ -147,8 +148,8 @@ class Tensor {
     return view;
   }
 
-  /// The indices start, start + step, ... up to but without stop. None counts from the end, so
-  /// slice(axis, n - 1, -1, -1) reverses an axis of size n.
+  /// Selects the indices start, start + step, ... up to but without stop. None counts from the end,
+  /// so slice(axis, n - 1, -1, -1) reverses an axis of size n.
   [[nodiscard]] Tensor slice(int axis, int64_t start, int64_t stop, int64_t step = 1) const {
     axis = checked_axis("::slice", axis);
     const int64_t size = tensor_.shape[axis];
@@ -198,8 +199,8 @@ class Tensor {
     return view;
   }
 
-  /// The same elements in row-major order. One size may be -1, for what the others leave. It never
-  /// copies, and throws if no strides give that order.
+  /// Views the same elements in row-major order. One size may be -1, for what the others leave. It
+  /// never copies, and throws if no strides give that order.
   [[nodiscard]] Tensor reshape(const detail::PerAxis& shape) const {
     const detail::PerAxis full = completed(shape);
     Tensor view = *this;
@@ -257,7 +258,7 @@ class Tensor {
     return static_cast<int>(axis < 0 ? axis + rank() : axis);
   }
 
-  /// With its -1 worked out.
+  /// Returns the shape with its -1 worked out.
   detail::PerAxis completed(const detail::PerAxis& asked) const {
     detail::PerAxis shape = asked;
     int64_t* const unknown = std::find(shape.begin(), shape.end(), -1);
@@ -277,7 +278,8 @@ class Tensor {
     return shape;
   }
 
-  /// From the last axis on, joins old axes into an evenly spaced run, and cuts new ones off it.
+  /// Starting from the last axis, joins old axes into an evenly spaced range, and cuts new axes off
+  /// it.
   detail::PerAxis strides_for(const detail::PerAxis& shape) const {
     detail::PerAxis result = shape;
     int from = rank();

@@ -1,4 +1,4 @@
-// A seeded sample of what tests/proof checks in full.
+// These check a seeded sample of what tests/proof checks in full.
 
 #include <gtest/gtest.h>
 

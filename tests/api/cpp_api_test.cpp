@@ -21,7 +21,7 @@ static_assert(!std::is_convertible_v<Span<const float>, Span<float>>);
 
 TEST(CppApi, EachMethodIsItsCFunction) {
   const Handle h;
-  // Quarters, so that some are equal and some are ties.
+  // The values are quarters, so that some are equal and some are ties.
   std::minstd_rand engine(1);
   const auto upload = [&] {
     std::vector<float> values(200);

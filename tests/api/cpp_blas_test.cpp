@@ -1,4 +1,4 @@
-// The C++ forms of the BLAS routines and the row operations.
+// These test the C++ forms of the BLAS routines and the row operations.
 
 #include <gmock/gmock.h>
 

@@ -16,10 +16,11 @@ namespace {
 constexpr int64_t kN = 1000;
 constexpr int64_t kOne = 1;
 constexpr int64_t kBack = -3;
-constexpr double kOfSums = 1e-12;  ///< some ULP of the largest sum, which is about 550
+/// This allows some ULP of the largest sum, which is about 550.
+constexpr double kOfSums = 1e-12;
 
-/// Runs both on copies of some random numbers in device memory. `call` takes what to call, and
-/// them.
+/// Runs both libraries on copies of some random numbers in device memory. `call` takes the function
+/// to call and those numbers.
 template <class Ours, class Call>
 void expect_same(const Cublas& cublas, const std::string& theirs, Ours ours, const Call& call,
                  double tolerance = 1e-14) {
@@ -28,7 +29,8 @@ void expect_same(const Cublas& cublas, const std::string& theirs, Ours ours, con
   std::mt19937 random(1);
   std::vector<double> start(10 * kN);
   for (double& value : start) value = std::uniform_real_distribution(0.1, 1.0)(random);
-  start[4] = -1;  // rotm's flag
+  // This is rotm's flag.
+  start[4] = -1;
   Buffer<double> a(handle, start);
   Buffer<double> b(handle, start);
   call([&](auto... arguments) { EXPECT_OK(ours(handle.get(), arguments...)); }, a.data());

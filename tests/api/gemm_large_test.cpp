@@ -1,5 +1,6 @@
-// gemm on large shapes, with small integers so that every bit of the result is known. Each row of
-// op(A) and each column of op(B) is one of a few random lines, so the host multiplies only those.
+// These test gemm on large shapes, with small integers so that every bit of the result is known.
+// Each row of op(A) and each column of op(B) is one of a few random lines, so the host multiplies
+// only those.
 
 #include <cstring>
 
@@ -12,10 +13,11 @@ namespace {
 using Shared = GemmShape::Shared;
 
 constexpr size_t kLines = 23;
-constexpr int kLargest = 3;  ///< of the factors' elements and of C's old ones
+/// This bounds the factors' elements and C's old ones.
+constexpr int kLargest = 3;
 constexpr size_t kValues = 2 * kLargest + 1;
 
-/// Numbers below a bound, which pick a line or a value.
+/// Picks are numbers below a bound, which pick a line or a value.
 using Picks = std::vector<uint8_t>;
 
 Picks random_picks(std::minstd_rand& random, int64_t count, size_t bound) {
@@ -32,10 +34,10 @@ std::array<uint64_t, kValues> bits_of_values(const Format& format) {
   return all;
 }
 
-/// A batch of matrices as it lies in memory, with NaN around it and in its gaps.
+/// An Image is a batch of matrices as it lies in memory, with NaN around it and in its gaps.
 class Image {
  public:
-  /// `bits_at` takes a matrix, a run in it and a place in that.
+  /// `bits_at` takes a matrix, a line in it and a position in that line.
   template <class BitsAt>
   Image(const Format& format, const Runs& runs, int64_t shift, const BitsAt& bits_at)
       : start((kGuard + shift) * format.bytes),
@@ -66,7 +68,7 @@ class Image {
   }
 };
 
-/// op(A) by its rows, or op(B) by its columns.
+/// A Factor holds op(A) by its rows, or op(B) by its columns.
 class Factor {
  public:
   Factor(std::minstd_rand& random, const Runs& runs, bool runs_along_k)
@@ -102,7 +104,7 @@ class Factor {
   Picks lines_;
 };
 
-/// By A's line, B's line and C's old value.
+/// The results are indexed by A's line, B's line and C's old value.
 Bits results_of(const Factor& a, const Factor& b, int64_t inner, const GemmScalars& scalars,
                 const Format& format) {
   Bits all;

@@ -11,7 +11,7 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 
-/// The arguments of a call that passes, with each array ending at its last element.
+/// This holds the arguments of a call that passes, with each array ending at its last element.
 struct GemmRefusals : testing::Test {
   struct Arguments {
     ocblas_operation_t opa = OCBLAS_OP_N;

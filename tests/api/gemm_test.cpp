@@ -1,4 +1,4 @@
-// gemm on small shapes, element by element, and at its edges.
+// These test gemm on small shapes, element by element, and at its edges.
 
 #include "oracle/gemm.hpp"
 
@@ -14,7 +14,7 @@ using testing::Each;
 using testing::ElementsAre;
 using Shared = GemmShape::Shared;
 
-/// Each has a text of its own, and f32 holds them.
+/// Each pair has an expression text of its own, and f32 holds the values exactly.
 constexpr auto kScalars = std::to_array<GemmScalars>({
     {1, 0},
     {-0.6875, 0.3125},
@@ -25,7 +25,7 @@ constexpr auto kScalars = std::to_array<GemmScalars>({
 
 class GemmResults : public testing::TestWithParam<GemmKind> {
  protected:
-  /// The scalars take turns, and start elsewhere in each layout.
+  /// The shapes cycle through the scalars, and start at a different pair in each layout.
   void expect_reference(std::initializer_list<GemmShape> shapes) {
     size_t turn = 2 * static_cast<size_t>(GetParam().opa) + static_cast<size_t>(GetParam().opb);
     for (const GemmShape& shape : shapes)
@@ -33,7 +33,7 @@ class GemmResults : public testing::TestWithParam<GemmKind> {
   }
 
  private:
-  /// The error allowed, as a share of the sum of the terms' sizes.
+  /// Returns the error allowed, as a fraction of the sum of the terms' sizes.
   static double tolerance(int64_t k) {
     const double of_sum = (3 + std::sqrt(k) / 2) * computed_epsilon(GetParam().factors);
     return GetParam().math == OCBLAS_MATH_TF32 ? of_sum + 0x1p-9 : of_sum;
@@ -73,7 +73,8 @@ class GemmResults : public testing::TestWithParam<GemmKind> {
     }
   }
 
-  /// Down a column of op(matrix) and across a row, among its values without gaps.
+  /// Returns the strides down a column of op(matrix) and across a row, among its values without
+  /// gaps.
   static std::pair<int64_t, int64_t> steps(ocblas_operation_t op, const Runs& runs) {
     if (op == OCBLAS_OP_N) return {1, runs.length};
     return {runs.length, 1};
@@ -100,7 +101,7 @@ TEST_P(GemmResults, OfBatches) {
       {{24, 40, 16, 8, 0, 2}, {17, 3, 9, 2, 1, 3, Shared::a}, {8, 24, 32, 0, 0, 2, Shared::b}});
 }
 
-/// Of matrices of 2 by 2.
+/// These tests use matrices of 2 by 2.
 template <class Real>
 class Gemm : public WithPointerModes<Real> {
  protected:
@@ -225,7 +226,7 @@ TEST(GemmMath, HalvesAreAddedInF32) {
   }
 }
 
-/// A small result with a long k, whose parts meet in scratch.
+/// The result is small and k is long, so the split-k partials are merged in scratch.
 struct GemmRepeats : testing::Test {
   void run() {
     h.gemm(OCBLAS_OP_T, OCBLAS_OP_N, 1, ColumnMajor(a, k, 8), ColumnMajor(a, k, 8), 0,

@@ -1,4 +1,4 @@
-// What TF32 does to the numbers at the edges of f32.
+// These test what TF32 does to the numbers at the edges of f32.
 
 #include <gmock/gmock.h>
 
@@ -70,7 +70,7 @@ TEST_P(Tf32Edges, KeepTheirKindInSmallProducts) {
   expect_halves({{32, 32, 32}, {19, 17, 21, 2}, {16, 1, 40}, {1, 16, 40}});
 }
 
-// These are repacked for wgmma if need be, shared by clusters, and split along k.
+// These are repacked for wgmma if need be, multicast in clusters, and split along k.
 TEST_P(Tf32Edges, KeepTheirKindInLargeProducts) {
   SKIP_WITHOUT_GPU();
   expect_halves({{2048, 2048, 512}, {515, 517, 519}, {64, 64, 1 << 15}, {16, 2048, 4096}});

@@ -80,7 +80,7 @@ class Gemv : public WithPointerModes<Real> {
     }
   }
 
-  /// Of a matrix of 2 by 2.
+  /// Returns the product for a matrix of 2 by 2.
   std::vector<Real> product(ocblas_operation_t op, Real alpha, const Real* a, const Real* x,
                             Real beta, const std::vector<Real>& old_y = {3, 5}) {
     Buffer<Real> y(this->h_, old_y);
@@ -147,7 +147,7 @@ TYPED_TEST(Gemv, DoesNotReadWhatAZeroOnTheHostMultiplies) {
   EXPECT_THAT(y.to_host(), ElementsAre(7, 10));
 }
 
-/// The arguments of a call that passes, with each array ending at its last element.
+/// This holds the arguments of a call that passes, with each array ending at its last element.
 struct GemvRefusals : testing::Test {
   struct Arguments {
     ocblas_operation_t op = OCBLAS_OP_N;
@@ -156,7 +156,8 @@ struct GemvRefusals : testing::Test {
     int64_t lda = 4;
     int64_t incx = -2;
     int64_t incy = 2;
-    int64_t a_at = 0;  ///< in a's buffer
+    /// This is the offset in a's buffer.
+    int64_t a_at = 0;
     std::optional<float*> y = {};
     std::array<ocblas_dtype_t, 3> types{OCBLAS_F32, OCBLAS_F32, OCBLAS_F32};
   };

@@ -1,4 +1,4 @@
-// rotg and rotmg: known results, and that the rotations do what they are for.
+// These test that rotg and rotmg give known results, and that the rotations do what they are for.
 
 #include <gmock/gmock.h>
 
@@ -16,14 +16,14 @@ class Givens : public WithPointerModes<Real> {
   using Numbers = std::vector<Real>;
   static constexpr Real kUntouched = 77;
 
-  /// r, z, c and s.
+  /// Returns r, z, c and s.
   Numbers rotg(Real a, Real b) {
     Real* x = this->scalars({a, b, kUntouched, kUntouched});
     EXPECT_OK(Routines<Real>::rotg(this->h_.get(), x, x + 1, x + 2, x + 3));
     return this->last_scalars();
   }
 
-  /// d1, d2, x1, y1 and param.
+  /// Returns d1, d2, x1, y1 and param.
   Numbers rotmg(Numbers inputs) {
     inputs.resize(9, kUntouched);
     Real* x = this->scalars(inputs);

@@ -79,7 +79,7 @@ TEST(StaleObjects, AnExpressionNeverRunsALaterOne) {
   const Tensor view = x;
   const ocblas_arg_t arg = OCBLAS_TENSOR("x", &view.get());
   ocblas_expr_t stale = Expr("x += 1").get();
-  // They are more than the table's first piece holds.
+  // These are more than the table's first chunk holds.
   std::vector<Expr> later;
   while (later.size() < 1100) later.emplace_back("x *= 3");
   EXPECT_REFUSED(ocblas_expr_run(handle.get(), stale, 1, &arg), INVALID_VALUE,

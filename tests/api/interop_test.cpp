@@ -1,4 +1,5 @@
-// ocblas beside a program's own use of CUDA: its contexts, allocators, captures and kernels.
+// These test ocblas beside a program's own use of CUDA: its contexts, allocators, captures and
+// kernels.
 
 #include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
@@ -250,7 +251,7 @@ TEST_F(Interop, ACallWaitsForAForeignKernelThatTriggersEarly) {
   Handle handle;
   const Stream stream(handle);
   handle.set_stream(stream);
-  // Twice each, since loading a kernel waits for the writer.
+  // Each offset runs twice, since loading a kernel waits for the writer.
   for (const int64_t offset : {0, 0, 1, 1}) {
     Buffer<float> x(handle, std::vector<float>(kN + 1, 0));
     Buffer<float> y(handle, kN);

@@ -1,6 +1,6 @@
-// What other libraries have got wrong, with results worked out apart from our references, in each
-// type and through each way in. The cases of one routine, or of streams and contexts, are with its
-// other tests.
+// These test what other libraries have got wrong, with results worked out apart from our
+// references, in each type and through each entry point. The cases of one routine, or of streams
+// and contexts, are with its other tests.
 
 #include <gmock/gmock.h>
 
@@ -16,7 +16,8 @@ namespace {
 
 struct Case {
   const char* operation;
-  const char* text;  ///< of x, and of z if there is a second input
+  /// This is an expression of x, and of z if there is a second input.
+  const char* text;
   std::vector<double> inputs;
   double result;
 };
@@ -31,7 +32,7 @@ class KnownFaults : public testing::TestWithParam<Format> {
   Array array(const Numbers& numbers) const { return {h_, format_, numbers}; }
   Array filled(size_t count, long double value) const { return array(Numbers(count, value)); }
 
-  /// By the way in.
+  /// Returns the result that each entry point gives.
   std::map<std::string, uint64_t> results_of(const Case& row, const Format& format) const {
     const OperationCase& operation = operation_named(row.operation);
     std::vector<Bits> inputs;
@@ -95,7 +96,8 @@ TEST_P(KnownFaults, Values) {
       {"sin", "sin(x)", {0x1p24}, -0.779563673}};
   // clang-format on
   for (const Case& row : cases) {
-    if (format_.dtype == OCBLAS_F16 && row.inputs[0] == 0x1p24) continue;  // too large for it
+    // This input is too large for f16.
+    if (format_.dtype == OCBLAS_F16 && row.inputs[0] == 0x1p24) continue;
     const bool is_exact = row.result == std::floor(row.result) || std::abs(row.result) < 0x1p-126;
     // The others are given to nine digits, which f64 has more than.
     const double bound =
@@ -224,7 +226,7 @@ TEST_P(KnownFaults, BetaOfZeroHidesNanAndAnEmptyInnerSizeScales) {
   EXPECT_TRUE(c.holds({6, 6, 6, 6}));
 }
 
-/// A small result with a long k, whose parts meet in scratch.
+/// The result is small and k is long, so the split-k partials are merged in scratch.
 TEST_P(KnownFaults, SplitProductsAreCapturedColdAndShareNoScratch) {
   const int64_t k = on_gpu() ? 1 << 16 : 1 << 9;
   const std::array streams{Stream(h_), Stream(h_), Stream(h_)};

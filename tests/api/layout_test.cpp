@@ -1,4 +1,5 @@
-// Sizes and alignments. Results must have the bits of an aligned call, wherever an element falls.
+// These test sizes and alignments. Results must have the bits of an aligned call, wherever an
+// element falls.
 
 #include <gmock/gmock.h>
 
@@ -19,7 +20,8 @@ constexpr size_t kGuard = 32;
 
 struct Layout {
   size_t n;
-  std::vector<size_t> offsets;  ///< of each input and then of the output, in elements
+  /// These are the offsets of each input and then of the output, in elements.
+  std::vector<size_t> offsets;
   bool in_place = false;
 };
 
@@ -83,7 +85,7 @@ TEST_P(EveryKernel, AtSeededSizesAndAlignments) {
       const bool may_be_in_place = operation.inputs > 0 && problem.from.bytes == problem.to.bytes;
       const auto block = static_cast<size_t>(4096 / std::max(problem.from.bytes, problem.to.bytes));
       for (const bool aligned : {true, false}) {
-        // Near a multiple of what a block takes at once.
+        // The size is near a multiple of what a block takes at once.
         Layout layout{block * (1 + engine() % 4) + engine() % 160 - 80, {}};
         layout.in_place = may_be_in_place && engine() % 2 == 1;
         while (layout.offsets.size() < operation.inputs)

@@ -1,4 +1,4 @@
-// softmax, log_softmax, rms_norm and layer_norm, as named calls.
+// These test softmax, log_softmax, rms_norm and layer_norm, as named calls.
 
 #include <gmock/gmock.h>
 
@@ -22,7 +22,8 @@ struct Shape {
   int64_t rows;
   int64_t cols;
   int64_t ldx;
-  int64_t ldy;  ///< 0: in place
+  /// With 0, the operation works in place.
+  int64_t ldy;
   int64_t shift = 0;
 };
 
@@ -34,7 +35,7 @@ struct Problem {
   bool has_b = true;
 };
 
-/// An exact result, and the size of the terms whose rounding errors reach it.
+/// This holds an exact result, and the size of the terms whose rounding errors reach it.
 struct Exact {
   Extended value;
   Extended scale;
@@ -146,7 +147,7 @@ class RowOperations : public testing::Test {
     }
   }
 
-  /// Of one row of f32, without w and b.
+  /// Returns the result for one row of f32, without w and b.
   std::vector<float> result(Operation operation, const std::vector<float>& row) {
     Buffer<float> x(handle_, row);
     EXPECT_OK(call({operation, kF32, kF32}, {1, x.size(), x.size(), x.size()}, x.data(), nullptr,

@@ -154,7 +154,8 @@ TEST(Scalars, PowiTakesEveryInt) {
 
 TEST(Scalars, AndKernelsIgnoreTheCallersFloatingPointMode) {
   const auto run = [](int rounding) {
-    const Handle h;  // its kernels go with it, since the simulator has no other handle
+    // Its kernels are unloaded with it, since the simulator has no other handle.
+    const Handle h;
     std::vector<f16> values;
     for (uint16_t bits = 0xB000; bits < 0xD000; ++bits) values.push_back({bits});
     Buffer<f16> x(h, values);

@@ -1,4 +1,5 @@
-// Scratch under a program's own streams and captures, and the device memory that it takes.
+// These test scratch under a program's own streams and captures, and the device memory that it
+// takes.
 
 #include <cuda_runtime_api.h>
 #include <gtest/gtest.h>
@@ -17,7 +18,7 @@ void ok(cudaError_t result) {
   if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorName(result));
 }
 
-/// By the whole GPU, so other tests must not run beside these.
+/// Returns the bytes in use on the whole GPU, so other tests must not run beside these.
 int64_t used_bytes() {
   size_t free = 0;
   size_t total = 0;
@@ -25,7 +26,7 @@ int64_t used_bytes() {
   return static_cast<int64_t>(total - free);
 }
 
-/// A blocking one, so that any use of the legacy stream ruins its capture.
+/// The stream is a blocking one, so that any use of the legacy stream ruins its capture.
 std::shared_ptr<CUstream_st> new_stream() {
   cudaStream_t stream = nullptr;
   ok(cudaStreamCreate(&stream));

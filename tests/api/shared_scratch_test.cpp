@@ -1,4 +1,4 @@
-// Reductions across streams, threads, graphs and workspaces.
+// These test reductions across streams, threads, graphs and workspaces.
 
 #include <gmock/gmock.h>
 
@@ -12,7 +12,7 @@
 namespace ocblas::test {
 namespace {
 
-/// Only a GPU runs streams side by side, and it takes many long calls to make them meet.
+/// Only a GPU runs streams side by side, and it takes many long calls to make them overlap.
 int repeats() { return on_gpu() ? 100 : 1; }
 int64_t rows() { return on_gpu() ? 8192 : 512; }
 
@@ -190,7 +190,8 @@ TEST_F(Workspaces, OneMayLieBetweenAnOperandsRows) {
 }
 
 TEST_F(Workspaces, AFreedOneIsRefusedBeforeAnyLaunch) {
-  // Loaded first, so that the driver puts nothing of its own where the workspace was.
+  // The kernels are loaded first, so that the driver puts nothing of its own where the workspace
+  // was.
   sums_[0].run(handle_);
   set_workspace(4 << 20);
   memory_.reset();

@@ -138,7 +138,7 @@ TEST_P(UnreadMatrices, OfLargeSplitAndRepackedProducts) {
 
 TEST(UnreadFactors, AreNotReadToBeRepacked) {
   Handle h;
-  // Whole runs at an odd address, which every target repacks.
+  // The lines hold whole vectors but start at an odd address, so every target repacks them.
   constexpr GemmShape kShape{40, 40, 42'000};
   const Buffer<f16> unwritten(h, kShape.m * kShape.k + 1);
   const f16* factor = unwritten.data() + 1;

@@ -1,5 +1,5 @@
-// axpy, scal, copy, swap, rot, rotm and ger. The numbers are small and whole, so every result is
-// exact, and the whole of each buffer is compared.
+// These test axpy, scal, copy, swap, rot, rotm and ger. The numbers are small and whole, so every
+// result is exact, and the whole of each buffer is compared.
 
 #include <gmock/gmock.h>
 
@@ -20,7 +20,7 @@ class Updates : public WithPointerModes<Real> {
   using Vector = std::vector<Real>;
   using Step = std::function<void(Real& x, Real& y)>;
 
-  /// Each is n, incx and incy.
+  /// Each case is n, incx and incy.
   using Cases = std::vector<std::array<int64_t, 3>>;
 
   static Cases usual_cases() {
@@ -32,7 +32,7 @@ class Updates : public WithPointerModes<Real> {
     return static_cast<size_t>((increment < 0 ? n - 1 - i : i) * std::abs(increment));
   }
 
-  /// It ends at the last element that is touched.
+  /// The buffer ends at the last element that is touched.
   static Vector counting(int64_t n, int64_t increment, Real from) {
     Vector values(static_cast<size_t>((n - 1) * std::abs(increment) + 1));
     std::iota(values.begin(), values.end(), from);

@@ -1,4 +1,4 @@
-// dot, nrm2, asum, iamax and iamin.
+// These test dot, nrm2, asum, iamax and iamin.
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,5 @@
-// Scratch and HostResult as the routines see them, with elementwise calls standing in for kernels.
+// These test Scratch and HostResult as the routines see them, with elementwise calls standing in
+// for kernels.
 
 #include "blas/runtime/scratch.hpp"
 

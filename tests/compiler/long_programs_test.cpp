@@ -1,4 +1,4 @@
-// What the plan of a long text costs in scratch and in code.
+// These test what the plan of a long text costs in scratch and in code.
 
 #include <gtest/gtest.h>
 
@@ -14,7 +14,8 @@ struct Cost {
   size_t nodes;
 };
 
-/// Of `t = x`, the round so many times, and `y = t`, on f32 matrices of 64 MiB.
+/// Returns the cost of `t = x`, then `round` repeated `count` times, then `y = t`, on f32 matrices
+/// of 64 MiB.
 Cost cost_of(const std::string& round, int count) {
   std::string text = "t = x\n";
   for (int i = 0; i < count; ++i) text += round + "\n";

@@ -1,4 +1,4 @@
-// The kernels for scalars on the device, which no sample of the dump tool has.
+// These test the kernels for scalars on the device, which no sample of the dump tool has.
 
 #include <gmock/gmock.h>
 

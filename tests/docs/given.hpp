@@ -1,4 +1,4 @@
-// What the manual's C++ examples take as given.
+// This declares what the manual's C++ examples take as given.
 #pragma once
 
 #include <ocblas/ocblas.hpp>

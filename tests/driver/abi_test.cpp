@@ -1,4 +1,4 @@
-// Holds our own declarations of the driver and NVRTC against their headers.
+// These check our own declarations of the driver and NVRTC against NVIDIA's headers.
 
 #include "driver/cuda/abi.hpp"
 
@@ -17,7 +17,7 @@ extern "C" std::remove_pointer_t<PFN_cuStreamGetCaptureInfo_v11030_ptsz> cuStrea
 namespace ocblas::driver::cuda {
 namespace {
 
-/// Their type as we spell it: enums as int, and our own launch struct.
+/// This gives NVIDIA's type as we spell it, with enums as int and with our own launch struct.
 template <class T>
 struct Plain : std::conditional<std::is_enum_v<T>, int, T> {};
 template <class T>

@@ -22,7 +22,7 @@ struct CUctx_st {
   int device;
 };
 
-// ThreadSanitizer's, and null without it.
+// These are ThreadSanitizer's, and null without it.
 extern "C" {
 // NVRTC 13 asks a loaded driver for its cache of compiled code, and does without if this fails.
 [[gnu::visibility("default")]] int cuGetExportTable(  // NOLINT(readability-identifier-naming)
@@ -55,7 +55,7 @@ Result count(int& counter, int step) {
   return kSuccess;
 }
 
-/// One that was not created here is an idle stream.
+/// A stream that was not created here is idle.
 ocblas::test::FakeStream& state_of(CUstream_st* stream) {
   const auto address = std::bit_cast<uintptr_t>(stream);
   ocblas::test::FakeDriver& driver = fake_driver();

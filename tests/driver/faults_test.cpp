@@ -39,7 +39,8 @@ const Symbols kReleasing{"cuDevicePrimaryCtxRelease_v2",
 constexpr uint64_t kArrayBytes = uint64_t{1} << 28;
 float* array(uint64_t which) { return std::bit_cast<float*>((2 * which + 1) * kArrayBytes); }
 
-/// One pass through a scenario, in which the driver's call number `position` gives `result`.
+/// This is one pass through a scenario, in which the driver's call number `position` gives
+/// `result`.
 class Pass {
  public:
   Pass(size_t position, int result) : position_(position), result_(result) {
@@ -56,7 +57,7 @@ class Pass {
   Pass& operator=(const Pass&) = delete;
   ~Pass() { driver_ = {}; }
 
-  /// The call must report the fault if it meets it, and succeed if not.
+  /// The call must report the fault if it hits it, and succeed if not.
   template <class Call>
   bool once(const Call& call) {
     const size_t before = calls.size();
@@ -76,7 +77,7 @@ class Pass {
     if (!once(call)) once(call);
   }
 
-  /// For a call that destroys an object. It succeeds whatever the driver says.
+  /// Makes a call that destroys an object, which succeeds whatever the driver says.
   template <class Call>
   void destroy(const Call& call) {
     is_destroying_ = true;
@@ -100,7 +101,8 @@ class Pass {
     }
     step([&] { return ocblas_stream_destroy(handle, stream); });
     destroy([&] { return ocblas_destroy(handle); });
-    driver_.streams.erase(0);  // the default one
+    // Stream 0 is the default one.
+    driver_.streams.erase(0);
     const FakeThread& thread = driver_.threads[std::this_thread::get_id()];
     const auto left = std::ssize(driver_.allocated) + std::ssize(driver_.streams) +
                       std::ssize(driver_.graph_references) + std::ssize(driver_.loose_objects) +
@@ -247,7 +249,7 @@ TEST(DriverFaults, InAProductThatRepacksAFactorForTensorMaps) {
         const ocblas_tensor_t y{array(2), nullptr, 0, OCBLAS_F16, 2, {64, 64}, {64, 1}};
         const std::array args{OCBLAS_TENSOR("a", &a), OCBLAS_TENSOR("b", &b),
                               OCBLAS_TENSOR("y", &y)};
-        // A new one, since an expression keeps its tensor maps.
+        // The expression is a new one, since an expression keeps its tensor maps.
         ocblas_expr_t expr = nullptr;
         ASSERT_OK(ocblas_expr_create("y = relu(a @ b)", &expr));
         pass.step([&] { return ocblas_expr_run(pass.handle, expr, 3, args.data()); });

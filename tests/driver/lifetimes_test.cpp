@@ -1,4 +1,5 @@
-// When kernels and scratch are given back, under a driver that waits for nothing by itself.
+// These test when kernels and scratch are given back, under a driver that waits for nothing by
+// itself.
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-// GPUs, systems and compilers other than an H100 under Linux with the newest driver.
+// These test GPUs, systems and compilers other than an H100 under Linux with the newest driver.
 
 #include <gmock/gmock.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-// What scratch asks of the driver, and when.
+// These test what scratch asks of the driver, and when.
 
 #include "driver/scratch_pool.hpp"
 

@@ -1,4 +1,4 @@
-// These are also built with ThreadSanitizer.
+// These test calls from many threads, and are also built with ThreadSanitizer.
 
 #include <atomic>
 #include <barrier>
@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kThreads = 16;
 
-/// They start together. What one throws fails the test.
+/// The threads start together. An exception in any of them fails the test.
 void on_threads(const std::function<void(int)>& work) {
   std::barrier start(kThreads);
   std::vector<std::future<void>> all;
@@ -29,7 +29,7 @@ void on_threads(const std::function<void(int)>& work) {
   for (std::future<void>& one : all) one.get();
 }
 
-/// A handle with a stream of its own.
+/// This is a handle with a stream of its own.
 struct OwnStream {
   OwnStream() {
     EXPECT_OK(ocblas_stream_create(handle.get(), &stream));
@@ -96,7 +96,8 @@ class ThreadsOnFakeDriver : public testing::Test {
   }
 
   void TearDown() override {
-    driver_.streams.erase(0);  // the default one
+    // Stream 0 is the default one.
+    driver_.streams.erase(0);
     EXPECT_EQ(driver_.allocated.size() + driver_.streams.size(), 0);
     EXPECT_EQ(driver_.live_modules, 0);
     EXPECT_EQ(driver_.primary_references, 0);
@@ -105,8 +106,8 @@ class ThreadsOnFakeDriver : public testing::Test {
     driver_ = {};
   }
 
-  // The ways in. Each type makes other kernels, from the same expressions and with the same
-  // scratch.
+  // These cover the entry points. Each type makes other kernels, from the same expressions and with
+  // the same scratch.
 
   static void named(const Handle& handle, ocblas_dtype_t dtype) {
     EXPECT_OK(ocblas_relu_ex(handle.get(), dtype, 1000, array(0), array(1)));
@@ -118,7 +119,7 @@ class ThreadsOnFakeDriver : public testing::Test {
     sum_.run(handle, {{"x", Tensor(x)}, {"y", Tensor(y)}});
   }
 
-  /// Two launches, with scratch between them.
+  /// This takes two launches, with scratch between them.
   static void repacked_product(const Handle& handle, ocblas_dtype_t dtype) {
     const float one = 1;
     EXPECT_OK(ocblas_gemm_ex(handle.get(), OCBLAS_OP_N, OCBLAS_OP_N, 64, 64, 1 << 14, &one,
@@ -162,7 +163,7 @@ TEST_F(ThreadsOnFakeDriver, ShareKernelsScratchAndSettings) {
       EXPECT_OK(ocblas_graph_destroy(shared.get(), graph));
     }
   });
-  // Four in each type, and the sum for the host.
+  // There are four modules for each type, and one for the sum that goes to the host.
   EXPECT_EQ(driver_.live_modules, 9);
   EXPECT_EQ(shared.counter(OCBLAS_COUNTER_LAUNCHES), kThreads * 4 * 5);
 }

@@ -7,13 +7,13 @@
 
 namespace ocblas::test {
 
-/// They hold every i64 and every f64.
+/// A long double holds every i64 and every f64.
 using Numbers = std::vector<long double>;
 
 inline constexpr long double kInf = HUGE_VALL;
 inline constexpr long double kNan = NAN;
 
-/// Elements of a type that is chosen at run time, in device memory of their own.
+/// An Array holds elements of a type that is chosen at run time, in device memory of their own.
 class Array {
  public:
   static Array of_bits(const Handle& handle, const Format& format, const Bits& bits) {
@@ -22,7 +22,7 @@ class Array {
   Array(const Handle& handle, const Format& format, const Numbers& numbers)
       : Array(of_bits(handle, format, encoded(format, numbers))) {}
 
-  /// With one axis.
+  /// Views the array along one axis.
   operator Tensor() const {
     ocblas_tensor_t tensor = Tensor(bytes_).get();
     tensor.dtype = format_.dtype;
@@ -30,7 +30,7 @@ class Array {
     return tensor;
   }
 
-  /// Row-major.
+  /// Views the array in row-major order.
   Tensor as(const Shape& shape) const { return Tensor(*this).reshape(shape); }
 
   Bits bits() const { return from_bytes(format_.bytes, bytes_.to_host()); }
@@ -54,7 +54,7 @@ class Array {
     }
     return testing::AssertionSuccess();
   }
-  /// Each rounded to the array's type.
+  /// Each expected value is first rounded to the array's type.
   testing::AssertionResult holds(const Numbers& expected) const {
     return holds_bits(encoded(format_, expected));
   }
@@ -77,7 +77,7 @@ class Array {
   Buffer<uint8_t> bytes_;
 };
 
-/// The status that some calls of the C++ API throw, if any.
+/// Returns the status that some calls of the C++ API throw, if any.
 template <class Calls>
 ocblas_status_t status_of(const Calls& calls) {
   try {

@@ -30,7 +30,7 @@ static_assert(std::is_move_assignable_v<Expr> && !std::is_copy_constructible_v<E
 
 Shape shape_of(const Tensor& view) { return {view.get().shape, view.get().shape + view.rank()}; }
 
-/// Where the view's elements lie in its buffer of i32, in row-major order.
+/// Returns where the view's elements lie in its buffer of i32, in row-major order.
 Shape elements_of(const Tensor& view) {
   const ocblas_tensor_t& tensor = view.get();
   Shape offsets = offsets_of(shape_of(view), {tensor.strides, tensor.strides + view.rank()});
@@ -95,7 +95,7 @@ TEST_F(TensorViews, AreTheElementsAskedFor) {
   EXPECT_EQ(corner.shape(-1), 3);
 }
 
-/// Whether any strides give these elements in this shape.
+/// Returns true if any strides give these elements in this shape.
 bool has_strides(const Shape& elements, const Shape& shape) {
   Shape strides;
   auto step = elements.size();
@@ -270,7 +270,7 @@ TEST_F(DLPack, GivesTheSameViewInCAndCpp) {
   EXPECT_THAT(y_.to_host(), ElementsAre(1, 4, 3, 5.5));
 }
 
-/// The words of a DLManagedTensorVersioned, which the installed header may lack.
+/// These are the words of a DLManagedTensorVersioned, which the installed header may lack.
 struct Versioned {
   const DLManagedTensorVersioned* get() const {
     return reinterpret_cast<const DLManagedTensorVersioned*>(this);

@@ -16,7 +16,7 @@ double largest_error(const Estimates& row) {
   return std::ranges::max(row, {}, &Estimate::error).error;
 }
 
-/// Compensated, since a long double has only 11 bits more than an f64.
+/// The sum is compensated, since a long double has only 11 bits more than an f64.
 long double total_of(const Estimates& row) {
   long double total = 0;
   long double lost = 0;
@@ -122,7 +122,7 @@ Estimate Arithmetic::dot(const Estimate* a, const Estimate* b, size_t pitch, siz
     sizes += std::abs(x * y);
     are_whole = are_whole && x == std::trunc(x) && y == std::trunc(y);
   }
-  // Tensor cores cut instead of rounding, which doubles a step's error.
+  // Tensor cores truncate instead of rounding, which doubles a step's error.
   if (!are_whole || total.error > 0 || sizes * roundoff_ >= 1)
     total.error += 2 * static_cast<double>(count) * roundoff_ * (sizes + total.error);
   return total;

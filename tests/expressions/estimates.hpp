@@ -5,12 +5,14 @@
 
 #include "oracle/formats.hpp"
 
-/// Results whose rounding the contract leaves open, each with a bound derived from its steps.
+/// Estimates are results whose rounding the contract leaves open, each with a bound derived from
+/// its steps.
 namespace ocblas::test {
 
 struct Estimate {
   long double value = 0;
-  double error = 0;  ///< infinite where nothing can be said
+  /// This is infinite where nothing can be said.
+  double error = 0;
 
   Estimate operator-() const { return {-value, error}; }
   bool allows(long double got) const;
@@ -20,7 +22,7 @@ std::ostream& operator<<(std::ostream& out, const Estimate& estimate);
 
 using Estimates = std::vector<Estimate>;
 
-/// In f64 for that type, and in f32 for any other.
+/// This models arithmetic in f64 for that type, and in f32 for any other.
 class Arithmetic {
  public:
   explicit Arithmetic(ocblas_dtype_t dtype);
@@ -31,12 +33,13 @@ class Arithmetic {
   Estimate divide(const Estimate& a, const Estimate& b) const;
   Estimate stored(const Estimate& x, const Format& format) const;
 
-  /// Pairwise summation's bound, as a share of the sum of the terms' sizes.
+  /// Returns pairwise summation's bound, as a fraction of the sum of the terms' sizes.
   double pairwise_error(int64_t count) const;
 
-  /// Exact for integers whose partial sums all fit.
+  /// The sum is exact for integers whose partial sums all fit.
   Estimate sum(const Estimates& row) const;
-  /// Of `count` pairs, with those of b `pitch` apart, added in any order. It is exact likewise.
+  /// Returns the dot product of `count` pairs, added in any order, where b's elements are `pitch`
+  /// apart. Like `sum`, it is exact for integers that fit.
   Estimate dot(const Estimate* a, const Estimate* b, size_t pitch, size_t count) const;
   Estimate mean(const Estimates& row) const;
   /// The bound holds for two passes and for merged partial means, but not for the mean square less
@@ -45,7 +48,7 @@ class Arithmetic {
 
   Estimates softmax(const Estimates& row) const;
   Estimates log_softmax(const Estimates& row) const;
-  /// The norms, before their weights.
+  /// These compute the norms, before their weights.
   Estimates rms_norm(const Estimates& row, double eps) const;
   Estimates layer_norm(const Estimates& row, double eps) const;
 

@@ -103,7 +103,7 @@ T smaller(T a, T b) {
   return a < b || (a == b && std::signbit(a)) ? a : b;
 }
 
-/// The operations that read the same for floats and integers.
+/// Applies the operations that read the same for floats and integers.
 template <class T>
 T chosen(std::string_view op, T a, T b, T c) {
   if (op == "max") return larger(a, b);
@@ -172,7 +172,7 @@ Value computed_in(ocblas_dtype_t type, std::string_view op, Operands x) {
   return {type, false, 0, wrapped(whole_result(op, a.whole, b.whole, c.whole), type)};
 }
 
-/// What a comparison sees of one of its operands.
+/// Returns what a comparison sees of one of its operands.
 Wide as_compared(const Value& x, Operands both) {
   const auto is_integer_tensor = [](const Value& v) { return v.dtype && !v.is_real; };
   if (std::ranges::none_of(both, is_typed_float) || std::ranges::any_of(both, is_integer_tensor))
@@ -186,7 +186,7 @@ Wide as_compared(const Value& x, Operands both) {
   return as_real<float>(x);
 }
 
-/// Of a comparison or a logical operator.
+/// Returns the result of a comparison or a logical operator.
 std::optional<bool> truth_of(std::string_view op, Operands x) {
   if (op == "not") return !is_true(x[0]);
   if (op == "and") return is_true(x[0]) && is_true(x[1]);
@@ -264,7 +264,7 @@ Value applied(std::string_view op, Operands x) {
   return result;
 }
 
-/// Like `applied`, but the operands may have errors.
+/// This is like `applied`, but the operands may have errors.
 Value estimated(std::string_view op, Operands x) {
   Value result = applied(op, x);
   if (std::ranges::all_of(x, [](const Value& v) { return v.error == 0; })) return result;
@@ -297,7 +297,7 @@ Value literal(const std::string& text) {
 
 // ---- Arrays ----
 
-/// Row-major. An empty one still has a value, so that its type's rules apply.
+/// An Array is row-major. An empty one still has a value, so that its type's rules apply.
 struct Array {
   Shape shape;
   std::vector<Value> values;
@@ -323,7 +323,7 @@ std::vector<Value> broadcast(const Array& array, const Shape& shape) {
   return values;
 }
 
-/// Along an axis, or over everything.
+/// Reduces along an axis, or over everything.
 Array reduced_array(std::string_view op, const Array& array, std::optional<int> axis) {
   Array result{Shape(array.shape.size(), 1), {}};
   if (!axis) return {result.shape, {reduced(op, array.values)}};
@@ -386,7 +386,7 @@ Estimates as_factor(const Array& array, const Shape& shape, ocblas_dtype_t type)
   return all;
 }
 
-/// As NumPy's matmul.
+/// Multiplies as NumPy's matmul does.
 Array product(Array left, Array right) {
   const std::array firsts{left.values[0], right.values[0]};
   const ocblas_dtype_t type =
@@ -506,7 +506,8 @@ class Evaluator {
 
   const std::map<std::string, HostTensor>& tensors_;
   std::map<std::string, Array> temporaries_;
-  std::map<std::string, Shape> kept_shapes_;  ///< of the outputs that leave out reduced axes
+  /// These are the shapes of the outputs that leave out reduced axes.
+  std::map<std::string, Shape> kept_shapes_;
 };
 
 }  // namespace

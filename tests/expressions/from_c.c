@@ -1,4 +1,4 @@
-/* The DLPack header and the argument macros, compiled as C99. */
+/* This compiles the DLPack header and the argument macros as C99. */
 #include "ocblas/dlpack.h"
 
 ocblas_status_t run_from_c(ocblas_handle_t handle, ocblas_expr_t expr, const DLTensor* given) {

@@ -51,7 +51,8 @@ class Generator : TrialMaker {
     return name;
   }
 
-  /// It may read an integer's bits as another type. A float's would show a NaN's payload.
+  /// The second name may read an integer's bits as another type. A float's bits would show a NaN's
+  /// payload.
   std::string second_name_for(const Name& first) {
     HostTensor tensor = trial_.tensors.at(first.text);
     const Format other = pick(kAllFormats);
@@ -70,7 +71,7 @@ class Generator : TrialMaker {
     return name;
   }
 
-  /// The names whose values broadcast to a shape.
+  /// Returns the names whose values broadcast to a shape.
   std::vector<Name> names_within(const Shape& shape) const {
     std::vector<Name> found;
     std::ranges::copy_if(names_, std::back_inserter(found), [&](const Name& name) {

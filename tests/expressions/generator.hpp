@@ -6,14 +6,15 @@
 
 namespace ocblas::test {
 
-/// Random statements of exactly rounded operations, over random types, shapes and layouts. A seed
-/// gives the same statements with any compiler.
+/// Returns random statements of exactly rounded operations, over random types, shapes and layouts.
+/// A seed gives the same statements with any compiler.
 Trial random_trial(uint64_t seed);
 
-/// Likewise with reductions and the composites of rows, on small integers.
+/// Does the same with reductions and the composites of rows, on small integers.
 Trial random_reduction_trial(uint64_t seed);
 
-/// A few statements of products, elementwise operations and reductions, over small matrices.
+/// Returns a few statements of products, elementwise operations and reductions, over small
+/// matrices.
 Trial random_product_trial(uint64_t seed);
 
 /// OCBLAS_TEST_SEEDS asks for a longer run.

@@ -1,4 +1,4 @@
-// The rules of the language, with expected values written out.
+// These test the rules of the language, with expected values written out.
 
 #include <gmock/gmock.h>
 
@@ -23,16 +23,17 @@ bool mentions(const std::string& text, const std::string& name) {
   return testing::Value(" " + text + " ", testing::ContainsRegex("\\W" + name + "\\W"));
 }
 
-/// Has tensors of four elements in every type, and some scalars.
+/// This fixture has tensors of four elements in every type, and some scalars.
 class Language : public testing::Test {
  protected:
   struct Row {
     std::string value;
-    Numbers expected;  ///< one number stands for all four
+    /// A single number stands for all four.
+    Numbers expected;
     Format output = kF64;
   };
 
-  /// All in one text, which saves compiling a kernel for each.
+  /// All rows go into one text, which saves compiling a kernel for each.
   void expect_values(const std::vector<Row>& rows) {
     std::string text;
     std::deque<std::pair<std::string, Array>> outputs;

@@ -5,7 +5,7 @@
 namespace ocblas::test {
 namespace {
 
-/// Few sizes, so that many values have one shape and could share a launch.
+/// This uses few sizes, so that many values have one shape and could share a launch.
 class ProductGenerator {
  public:
   explicit ProductGenerator(uint64_t seed) : trial_(seed), format_(any(kFloatFormats)) {
@@ -51,7 +51,7 @@ class ProductGenerator {
     return {tensor(!is_factor && below(2) == 0 ? "c" : any(std::array{"a", "b"}), shape)};
   }
 
-  /// It is clamped, so that the sums stay exact.
+  /// The factor is clamped, so that the sums stay exact.
   Tree factor(const Shape& shape, int depth) {
     if (depth == 0 || below(2) == 0) return leaf(shape, true);
     return {"clamp", {value(shape, depth), {"-", {{"5"}}}, {"5"}}};

@@ -1,4 +1,5 @@
-// What shares a launch with a product. The shapes are aligned, so that nothing is repacked.
+// These test what shares a launch with a product. The shapes are aligned, so that nothing is
+// repacked.
 
 #include "expressions/launch_counting.hpp"
 #include "support/environment.hpp"

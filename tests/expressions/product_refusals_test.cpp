@@ -1,4 +1,4 @@
-// Bad shapes, types and outputs of `@`.
+// These test bad shapes, types and outputs of `@`.
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-// `@` against the evaluator.
+// These check `@` against the evaluator.
 
 #include <gmock/gmock.h>
 
@@ -28,7 +28,7 @@ class Products : public testing::Test {
     EXPECT_EQ(first_difference(h_.get(), trial_of(text, tensors)), "");
   }
 
-  /// Of x @ w and y, all of one type.
+  /// The shapes are those of x @ w and y, which all have one type.
   void expect_right(const std::string& text, const Format& format, const Shape& x, const Shape& w,
                     const Shape& y) const {
     expect_right(text, {{"x", format, x}, {"w", format, w}, {"y", format, y}});
@@ -66,7 +66,7 @@ TEST_F(Products, AnEpilogueBroadcastsAndMixesTypes) {
   }
 }
 
-/// Of x, w and y in turn.
+/// These vary the layouts of x, w and y, one at a time.
 class ProductLayouts : public Products, public testing::WithParamInterface<size_t> {};
 
 INSTANTIATE_TEST_SUITE_P(Operands, ProductLayouts, testing::Range<size_t>(0, 3));

@@ -1,4 +1,4 @@
-// The rounding error of reductions and composites, and that their bits repeat.
+// These test the rounding error of reductions and composites, and that their bits repeat.
 
 #include <algorithm>
 #include <iomanip>
@@ -11,7 +11,7 @@
 namespace ocblas::test {
 namespace {
 
-/// Near a normal distribution with deviation 1, and the same with any standard library.
+/// Returns values that are nearly normal with deviation 1, and the same with any standard library.
 double near_normal(std::mt19937_64& engine) {
   double total = 0;
   for (int i = 0; i < 12; ++i) total += static_cast<double>(engine() >> 11) * 0x1p-53;
@@ -181,7 +181,7 @@ TEST(ReductionAccuracy, BitsRepeatOnAnyHandleAndAfterOtherCalls) {
   }
 }
 
-/// Holds results to their bounds, and keeps the worst error of each function in one type.
+/// Checks results against their bounds, and keeps the worst error of each function in one type.
 class ErrorSurvey {
  public:
   static constexpr std::array kFunctions{"sum",         "mean",     "var",       "softmax",

@@ -25,8 +25,10 @@ class ReductionGenerator : TrialMaker {
   struct Term {
     Tree tree;
     Shape shape;
-    unsigned reduced_axes = 0;  ///< a bit for each, from the last
-    bool is_exact = true;       ///< or else the evaluator has only a bound for it
+    /// This has a bit for each axis, starting from the last.
+    unsigned reduced_axes = 0;
+    /// If this is false, the evaluator has only a bound for the value.
+    bool is_exact = true;
   };
 
   Shape random_shape() {
@@ -83,7 +85,7 @@ class ReductionGenerator : TrialMaker {
     return term;
   }
 
-  /// It may be written, and reads with its tensor's own shape.
+  /// Returns true if the name may be written, and reads with its tensor's own shape.
   bool is_plain_output(const std::string& name) const {
     return std::ranges::count(writable_, name) > 0 &&
            known_.at(name).shape == trial_.tensors.at(name).shape;
@@ -113,7 +115,7 @@ class ReductionGenerator : TrialMaker {
     made.tree = {word, {made.tree}};
     made.is_exact &= word != "mean" && word != "var";
     const size_t rank = made.shape.size();
-    // Mostly one axis, since such reductions share a launch.
+    // Most reductions take the same axis, since such reductions share a launch.
     size_t back = usual_axis_ > rank || one_in(4) ? below(rank + 1) : usual_axis_;
     while (back > 0 && made.shape[rank - back] == 1 && !one_in(4)) back = below(rank + 1);
     if (back == 0) {
@@ -217,7 +219,8 @@ class ReductionGenerator : TrialMaker {
   }
 
   Shape shape_;
-  size_t usual_axis_ = 0;  ///< from the end, where the last is 1; 0 is all of them
+  /// This counts from the end, where the last axis is 1. With 0, all axes are reduced.
+  size_t usual_axis_ = 0;
   int name_count_ = 0;
   std::map<std::string, Term> known_;
   std::vector<std::string> writable_;

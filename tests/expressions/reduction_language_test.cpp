@@ -1,4 +1,4 @@
-// The rules of reductions, with expected values written out.
+// These test the rules of reductions, with expected values written out.
 
 #include <deque>
 
@@ -18,7 +18,7 @@ class ReductionRules : public testing::Test {
     Format output = kF64;
   };
 
-  /// All in one text, which saves compiling a kernel for each.
+  /// All rows go into one text, which saves compiling a kernel for each.
   void expect_values(std::vector<Argument> arguments, const std::vector<Row>& rows) {
     std::string text;
     std::deque<std::pair<std::string, Array>> outputs;

@@ -1,4 +1,5 @@
-// Reductions of more than 2^32 elements. The simulator runs the same checks on a small square.
+// These test reductions of more than 2^32 elements. The simulator runs the same checks on a small
+// square.
 
 #include <gmock/gmock.h>
 
@@ -41,7 +42,7 @@ class LargeReductions : public testing::TestWithParam<bool> {
     return {memory, {side_, side_}};
   }
 
-  /// The first, the last, and those at 2^31 and 2^32 elements.
+  /// Returns the first row, the last, and those at 2^31 and 2^32 elements.
   std::vector<int64_t> telling_rows() const {
     return {0, (int64_t{1} << 31) / side_ % side_, (int64_t{1} << 32) / side_ % side_, side_ - 1};
   }
@@ -58,7 +59,7 @@ class LargeReductions : public testing::TestWithParam<bool> {
     return line_.begin()[row] + line_.begin()[column];
   }
 
-  /// Of `operand`, whose value is the square.
+  /// Checks every reduction of `operand`, whose value is the square.
   void expect_every_reduction(const std::string& operand, std::vector<Argument> arguments) const {
     Buffer<int64_t> rows(h_, side_);
     Buffer<int64_t> columns(h_, side_);

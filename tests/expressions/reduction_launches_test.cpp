@@ -1,4 +1,4 @@
-// What shares a launch, and what shares a kernel.
+// These test what shares a launch, and what shares a kernel.
 
 #include "expressions/launch_counting.hpp"
 #include "support/environment.hpp"
@@ -124,7 +124,7 @@ TEST_F(ReductionLaunches, AThousandShapesShareFewKernels) {
       const Shape result = axis == 2 ? shape : Shape{shape.begin()[1 - axis]};
       expr.prepare(h_, {{"x", Tensor(input, shape)}, {"y", Tensor(output, result)}});
     }
-    // Clusters bring three more sizes of team.
+    // Clusters bring three more sizes of thread group.
     EXPECT_LE(kernels() - before, on_gpu() ? 75 : 60) << text;
   }
 }

@@ -1,4 +1,5 @@
-// Reductions and composites of values whose sums or squares leave the range of their type.
+// These test reductions and composites of values whose sums or squares leave the range of their
+// type.
 
 #include "expressions/arrays.hpp"
 #include "support/environment.hpp"
@@ -26,7 +27,7 @@ class ReductionRange : public testing::Test {
     }
   }
 
-  /// Rows in a thread, a warp, a block and several blocks.
+  /// Returns shapes with rows for a thread, a warp, a block and several blocks.
   static std::vector<Shape> shapes() {
     return {{3, 2}, {3, 70}, {2, 4096}, {1, on_gpu() ? 3'000'000 : 40'000}};
   }

@@ -1,4 +1,4 @@
-// Bad axes, argument counts and shapes in reductions and composites.
+// These test bad axes, argument counts and shapes in reductions and composites.
 
 #include <gmock/gmock.h>
 
@@ -62,7 +62,7 @@ class ReductionRefusals : public testing::Test {
     EXPECT_EQ(h_.counter(OCBLAS_COUNTER_LAUNCHES), 0);
   }
 
-  /// Which `prepare` must refuse alike.
+  /// Runs the statement, which `prepare` must refuse in the same way.
   ocblas_status_t run(const std::string& statement, std::vector<Argument> arguments) {
     arguments.emplace_back("earlier", earlier_);
     const std::string text = "earlier = 0\n" + statement;

@@ -1,4 +1,4 @@
-// Reductions and composites against the host evaluator, over sizes, layouts and types.
+// These check reductions and composites against the host evaluator, over sizes, layouts and types.
 
 #include <gtest/gtest.h>
 
@@ -34,7 +34,7 @@ class ReductionTrials : public testing::Test {
     return shape;
   }
 
-  /// With `axis=k` for each `#`.
+  /// Returns the pattern with `axis=k` for each `#`.
   static std::string along(int axis, std::string_view pattern) {
     std::string text;
     for (const char c : pattern) text += c == '#' ? "axis=" + std::to_string(axis) : std::string{c};
@@ -47,7 +47,8 @@ class ReductionTrials : public testing::Test {
 
 // ---- Sizes ----
 
-/// Rows for a thread, a part of a warp, a warp, a block and a cluster, and rows too wide for any.
+/// Returns shapes with rows for a thread, a part of a warp, a warp, a block and a cluster, and rows
+/// too wide for any.
 std::vector<Shape> counts_and_widths() {
   std::vector<Shape> all{{1, 1},    {301, 1},  {259, 3},  {131, 8},   {67, 33},  {35, 128},
                          {9, 1000}, {5, 1027}, {3, 4096}, {1, 16384}, {2, 20001}};
@@ -143,7 +144,7 @@ class ReductionLayouts : public ReductionTrials {
     Layout y{};
   };
 
-  /// Along each axis in turn, with a result that is only stored or one that is used again.
+  /// Reduces along each axis in turn, with a result that is only stored or one that is used again.
   void expect_right_along(std::initializer_list<int> axes, const Format& format, const Shape& shape,
                           const Layouts& layouts) {
     const std::vector<NamedTensor> inputs{{"a", format, shape, layouts.a},

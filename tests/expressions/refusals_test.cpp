@@ -1,4 +1,4 @@
-// Bad arguments, bad tensors and overlap.
+// These test bad arguments, bad tensors and overlap.
 
 #include <gmock/gmock.h>
 
@@ -27,7 +27,7 @@ class ExpressionRefusals : public testing::Test {
   }
   ocblas_status_t prepare() const { return call(ocblas_expr_prepare, expr_); }
 
-  /// Which `prepare` must refuse alike.
+  /// Runs the expression, which `prepare` must refuse in the same way.
   ocblas_status_t run(const Expr& expr) const {
     const ocblas_status_t prepared = call(ocblas_expr_prepare, expr);
     EXPECT_EQ(call(ocblas_expr_run, expr), prepared);
@@ -242,7 +242,7 @@ class ExpressionOverlap : public testing::Test {
   std::mt19937_64 engine_{1};
 };
 
-/// Every byte of every element, as often as the view gives it.
+/// Returns every byte of every element, as often as the view gives it.
 std::multiset<int64_t> bytes_of(const Tensor& view) {
   const ocblas_tensor_t& t = view.get();
   const int width = kAllFormats[static_cast<size_t>(t.dtype)].bytes;
@@ -287,7 +287,7 @@ TEST_F(ExpressionOverlap, SmallViewsAreJudgedAsByBruteForce) {
   EXPECT_NEAR(overlaps, kPairs / 2.0, kPairs / 4.0);
 }
 
-// Two slices of one array meet just if their indices do on every axis.
+// Two slices of one array overlap exactly when their indices do on every axis.
 TEST_F(ExpressionOverlap, SlicesAndTransposesOfALargeArrayAreJudgedExactly) {
   constexpr int kPairs = 1500;
   const std::vector<Shape> shapes{{40009, 50021}, {1201, 1024, 1499}, {21, 20, 19, 24, 22, 23, 18}};

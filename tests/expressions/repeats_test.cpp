@@ -13,7 +13,7 @@ namespace {
 
 constexpr int64_t kElements = 512;
 
-/// One call's arguments, which change a little at a time.
+/// This holds one call's arguments, which change a little at a time.
 class Drifting {
  public:
   explicit Drifting(Buffer<int32_t>& memory) : memory_(memory) {

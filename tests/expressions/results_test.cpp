@@ -1,4 +1,4 @@
-// Results against the host evaluator and the named calls, bit for bit.
+// These check results against the host evaluator and the named calls, bit for bit.
 
 #include <algorithm>
 #include <deque>
@@ -26,7 +26,8 @@ TEST(RandomExpressions, MatchTheEvaluator) {
 
 struct Operand {
   Layout layout{};
-  std::optional<Format> format{};  ///< if not the test's own
+  /// If this is set, it replaces the test's own format.
+  std::optional<Format> format{};
 };
 
 /// Runs `y = a - b * 3; z = a + z`, or as much of it as has operands, on each shape.
@@ -156,7 +157,7 @@ class FunctionBatch {
     return names_.emplace_back(std::string("v").append(std::to_string(names_.size()))).c_str();
   }
 
-  /// Bound on its first use, since a name that the text lacks is refused.
+  /// An input is bound on its first use, since a name that the text lacks is refused.
   const char* input(size_t position) {
     const char* name = std::array{"a", "b", "c"}[position];
     if (position < bound_inputs_) return name;
@@ -184,7 +185,7 @@ class FunctionBatch {
   std::vector<std::pair<const OperationCase*, const Array*>> results_;
 };
 
-// Each in f32 and in one more type, since every named call is a kernel to compile.
+// Each function runs in f32 and in one more type, since every named call is a kernel to compile.
 TEST(ExpressionFunctions, GiveTheBitsOfTheirNamedCalls) {
   constexpr size_t kBatch = 24;
   const Handle handle;

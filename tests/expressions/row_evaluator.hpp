@@ -6,7 +6,7 @@
 #include "expressions/estimates.hpp"
 #include "expressions/trial.hpp"
 
-/// The evaluator's functions of a whole row.
+/// These are the evaluator's functions of a whole row.
 namespace ocblas::test {
 
 inline constexpr std::array kReductions{"sum", "mean", "var", "max", "min", "argmax", "argmin"};
@@ -14,7 +14,7 @@ inline constexpr std::array kReductions{"sum", "mean", "var", "max", "min", "arg
 bool is_reduction(std::string_view word);
 bool is_composite_of_rows(std::string_view word);
 
-/// As an operand of arithmetic in a float type.
+/// Returns the value as an operand of arithmetic in a float type.
 Estimate estimate_of(const Value& x, ocblas_dtype_t dtype);
 Value value_from(const Estimate& estimate, ocblas_dtype_t dtype, bool is_untyped = false);
 

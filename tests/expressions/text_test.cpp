@@ -1,4 +1,4 @@
-// Text as people type it, its faults, and its limits.
+// These test text as people type it, its faults, and its limits.
 
 #include <deque>
 
@@ -100,7 +100,7 @@ TEST(ExpressionText, CutShortAnywhereItIsTakenOrRefusedWithAPlace) {
 
 class ExpressionLimits : public testing::Test {
  protected:
-  /// That the text gives this for x = 1.
+  /// Checks that the text gives this for x = 1.
   testing::AssertionResult gives(const std::string& text, double expected) const {
     return gives(text, expected, {{"x", one_}});
   }
@@ -115,7 +115,7 @@ class ExpressionLimits : public testing::Test {
     return status_of([&] { Expr(text).run(h_, arguments); });
   }
 
-  /// "y = y * 0 + a1 + a2 ...", with each name bound to `value`.
+  /// Runs "y = y * 0 + a1 + a2 ...", with each name bound to `value`.
   template <class Bound>
   ocblas_status_t run_sum(size_t count, const Bound& value) const {
     std::deque<std::string> names;

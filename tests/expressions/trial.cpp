@@ -12,7 +12,7 @@
 namespace ocblas::test {
 namespace {
 
-/// Half are small, so that equal operands and results in range are common.
+/// Half of the values are small, so that equal operands and results in range are common.
 const Bits& pool_of(const Format& format) {
   static std::map<ocblas_dtype_t, Bits> pools;
   Bits& pool = pools[format.dtype];
@@ -44,7 +44,7 @@ std::string describe(const Trial& trial) {
   return out.str();
 }
 
-/// That of the first name on it.
+/// Returns the format of the first name that is bound to the memory.
 const Format& format_of(const Trial& trial, size_t memory) {
   return std::ranges::find_if(trial.tensors,
                               [&](const auto& named) { return named.second.memory == memory; })
@@ -71,7 +71,7 @@ std::string first_fault(const Format& format, const Bits& got, const ExpectedMem
   return out.str();
 }
 
-/// The trial's memories on the device.
+/// This holds the trial's memories on the device.
 class Upload {
  public:
   Upload(ocblas_handle_t handle, const Trial& trial) : handle_(handle), trial_(trial) {

@@ -7,7 +7,7 @@
 
 namespace ocblas::test {
 
-/// The random choices that the generators of trials share.
+/// This makes the random choices that the generators of trials share.
 class TrialMaker {
  protected:
   using Words = std::initializer_list<const char*>;

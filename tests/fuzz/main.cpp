@@ -1,4 +1,4 @@
-// libFuzzer's entry points, for the target that OCBLAS_FUZZ_TARGET names.
+// These are libFuzzer's entry points, for the target that OCBLAS_FUZZ_TARGET names.
 
 #include <cstdint>
 

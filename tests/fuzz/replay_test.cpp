@@ -1,4 +1,4 @@
-// A short seeded run of each fuzz target. It finds most under ASan and UBSan.
+// This is a short seeded run of each fuzz target. It finds most under ASan and UBSan.
 
 #include <gtest/gtest.h>
 

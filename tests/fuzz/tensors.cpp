@@ -20,7 +20,7 @@ class Choices {
  public:
   explicit Choices(std::string_view input) : rest_(input) {}
 
-  /// 0 once the input has run out.
+  /// Returns 0 once the input has run out.
   uint8_t byte() {
     if (rest_.empty()) return 0;
     const auto first = static_cast<uint8_t>(rest_.front());
@@ -29,7 +29,7 @@ class Choices {
   }
   bool one_in(int n) { return byte() >= 256 - 256 / n; }
 
-  /// Mostly small, or near a power of two.
+  /// Sizes are mostly small, or near a power of two.
   int64_t size() {
     const uint8_t kind = byte();
     if (kind < 64) return (1 + kind) % 25;
@@ -91,7 +91,7 @@ void require_inside(const ocblas_tensor_t& tensor) {
 
 using Sizes = std::array<int64_t, 8>;
 
-/// `axes` has a digit for each, which picks its size.
+/// `axes` has a digit for each axis, which picks its size.
 ocblas_tensor_t tensor_of(Choices& choices, size_t operand, std::string_view axes,
                           const Sizes& sizes, int32_t dtype) {
   ocblas_tensor_t tensor{};
@@ -118,7 +118,8 @@ ocblas_tensor_t tensor_of(Choices& choices, size_t operand, std::string_view axe
 
 struct Form {
   const char* text;
-  std::vector<std::string_view> axes;  ///< of a, b, c and d
+  /// These are the axes of a, b, c and d.
+  std::vector<std::string_view> axes;
 };
 
 bool run_expression(Choices& choices, DryRun& dry, const Sizes& sizes, int32_t dtype) {
@@ -185,7 +186,7 @@ bool run_gemm(Choices& choices, DryRun& dry, const Sizes& sizes, int32_t dtype) 
                        matrices(2, OCBLAS_OP_N, m, n)};
   const auto& [a, b, c] = all;
 
-  // Not zero as an f32 or as an f64.
+  // These bits are not zero as an f32 or as an f64.
   const uint64_t alpha = 0x4000000040000000;
   const uint64_t beta = choices.one_in(2) ? 0 : alpha;
   const bool on_device = choices.one_in(4);

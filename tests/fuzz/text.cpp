@@ -15,7 +15,7 @@ namespace ocblas::fuzz {
 namespace {
 
 ocblas_tensor_t tensor_named(const std::string& name, uint8_t choice) {
-  // Indices into `sizes`, from 'a' on.
+  // These are indices into `sizes`, from 'a' on.
   constexpr auto kShapes = std::to_array<std::string_view>(
       {"12", "12", "22", "22", "2", "10", "", "312", "1", "21", "322", "42", "30303012"});
   constexpr std::array<int64_t, 8> kSizes{8, 3, 64, 1, 257, 4096, 40, 1 << 20};

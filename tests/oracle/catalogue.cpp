@@ -42,7 +42,8 @@ constexpr size_t input_count(ocblas_status_t (* /*function*/)(Parameters...)) {
 constexpr ocblas_dtype_t kFloats = OCBLAS_BF16;
 constexpr ocblas_dtype_t kNumbers = OCBLAS_U8;
 constexpr Bounds kExact{0.5, 0.5};
-constexpr Bounds kOneStep{0.5};  // rounded in f32, and then again to 16 bits
+// The result is rounded in f32, and then again to 16 bits.
+constexpr Bounds kOneStep{0.5};
 
 OperationCase::Caller expression_caller(const OperationCase& operation) {
   const bool has_scalar =

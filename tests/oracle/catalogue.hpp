@@ -7,7 +7,8 @@
 #include "ocblas/ocblas.hpp"
 #include "oracle/judge.hpp"
 
-/// Every operation as a user sees it: its C functions, its types and its promised error.
+/// The catalogue lists every operation as a user sees it: its C functions, its types and its
+/// promised error.
 namespace ocblas::test {
 
 struct CallArguments {
@@ -17,7 +18,7 @@ struct CallArguments {
   void* out;
 };
 
-/// In ULP.
+/// The bounds are in ULP.
 struct Bounds {
   double full;
   double half = 0.55;
@@ -30,25 +31,30 @@ struct OperationCase {
   std::string name;
   Op op;
   size_t inputs;
-  Caller call;               ///< the _ex form
-  Caller call_plain;         ///< the f32 form
-  ocblas_dtype_t last_type;  ///< it takes the types up to this one
+  /// This calls the _ex form.
+  Caller call;
+  /// This calls the f32 form.
+  Caller call_plain;
+  /// The operation takes the types up to this one.
+  ocblas_dtype_t last_type;
   Bounds bounds;
-  std::vector<Scalars> scalars{Scalars{}};  ///< to try on floats
-  bool narrows = false;                     ///< from f32 to the 16-bit types
+  /// These are the scalars to try on floats.
+  std::vector<Scalars> scalars{Scalars{}};
+  /// If this is set, the operation goes from f32 to the 16-bit types.
+  bool narrows = false;
 
-  /// With the first scalars.
+  /// Returns the problem with the first scalars.
   Problem problem(const Format& from, const Format& to) const;
   Problem problem(const Format& format) const { return problem(format, format); }
-  /// In every type, and for a cast between every two.
+  /// Returns the problems in every type, and for a cast between every two types.
   std::vector<Problem> problems(bool all_scalars = false) const;
-  /// "add f16", "cast f32 to i8"
+  /// Returns text such as "add f16" or "cast f32 to i8".
   std::string describe(const Problem& problem) const;
 };
 
 const std::vector<OperationCase>& catalogue();
-/// The inexact operations as expressions that read f32 and store 16 bits, which takes their cheap
-/// forms over inputs that no named call gives them.
+/// Returns the inexact operations as expressions that read f32 and store 16 bits, which takes their
+/// cheap forms over inputs that no named call gives them.
 const std::vector<OperationCase>& narrowing_catalogue();
 const OperationCase& operation_named(std::string_view name);
 
@@ -57,7 +63,7 @@ inline double ulp_error(const Format& format, uint64_t bits, Wide exact) {
                              format.ulp(exact));
 }
 
-/// n results for these inputs, from freshly allocated arrays.
+/// Returns n results for these inputs, from freshly allocated arrays.
 Bits evaluate(const Handle& handle, const Problem& problem, const OperationCase::Caller& call,
               const std::vector<Bits>& inputs, size_t n);
 

@@ -7,10 +7,11 @@
 #include "ocblas/ocblas.h"
 #include "oracle/wide.hpp"
 
-/// The element types on the host. Nothing here is shared with the library or its simulator.
+/// These are the element types on the host. Nothing here is shared with the library or its
+/// simulator.
 namespace ocblas::test {
 
-/// One element's bits for each element, whatever the type's width.
+/// This holds the bits of one element in each entry, whatever the type's width.
 using Bits = std::vector<uint64_t>;
 
 struct Format {
@@ -24,7 +25,7 @@ struct Format {
   OCBLAS_ANYWHERE uint64_t sign_bit() const { return uint64_t{1} << (8 * bytes - 1); }
   OCBLAS_ANYWHERE uint64_t mask() const { return 2 * sign_bit() - 1; }
 
-  // Of a float type.
+  // These apply only to a float type.
   OCBLAS_ANYWHERE int bias() const { return (1 << (8 * bytes - 2 - fraction_bits)) - 1; }
   OCBLAS_ANYWHERE uint64_t infinity() const { return sign_bit() - (uint64_t{1} << fraction_bits); }
 
@@ -40,7 +41,7 @@ struct Format {
     return size == bits ? value : -value;
   }
 
-  /// The spacing of this type's numbers around x.
+  /// Returns the spacing of this type's numbers around x.
   template <class Real>
   OCBLAS_ANYWHERE Real ulp(Real x) const {
     const int exponent = x == 0 ? 1 - bias() : ilogb(x);
@@ -50,10 +51,10 @@ struct Format {
 
   /// Rounds to nearest, ties to even. An integer type saturates.
   uint64_t encode(Wide value) const;
-  /// The same for a float type, and many times as fast.
+  /// Does the same for a float type, many times as fast.
   uint64_t encode_double(double value) const;
 
-  /// Of an integer type or bool.
+  /// Decodes an integer type or bool.
   OCBLAS_ANYWHERE int64_t decode_integer(uint64_t bits) const {
     if (dtype == OCBLAS_BOOL) return bits != 0 ? 1 : 0;
     return static_cast<int64_t>(is_unsigned() ? bits : (bits ^ sign_bit()) - sign_bit());
@@ -70,7 +71,7 @@ inline constexpr Format kI8{"i8", OCBLAS_I8, 1};
 inline constexpr Format kU8{"u8", OCBLAS_U8, 1};
 inline constexpr Format kBool{"bool", OCBLAS_BOOL, 1};
 
-/// In the order of ocblas_dtype_t.
+/// These are in the order of ocblas_dtype_t.
 inline constexpr std::array kAllFormats{kF32, kF64, kF16, kBf16, kI32, kI64, kI8, kU8, kBool};
 inline constexpr std::array kFloatFormats{kF32, kF64, kF16, kBf16};
 

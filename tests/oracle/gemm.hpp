@@ -5,7 +5,7 @@
 #include "support/guarded_array.hpp"
 #include "support/refusal.hpp"
 
-/// The calls that gemm's tests go through.
+/// These are the calls that gemm's tests go through.
 namespace ocblas::test {
 
 struct GemmKind {
@@ -15,14 +15,14 @@ struct GemmKind {
   ocblas_operation_t opa;
   ocblas_operation_t opb;
 
-  /// "bf16_f32_NT"
+  /// Returns a name such as "bf16_f32_NT".
   std::string name() const {
     return std::string(math == OCBLAS_MATH_TF32 ? "tf32" : factors.name) + '_' + result.name + '_' +
            "NT"[opa] + "NT"[opb];
   }
 };
 
-/// Every pair of types, and TF32, in all four layouts.
+/// Returns every pair of types, and TF32, in all four layouts.
 inline std::vector<GemmKind> gemm_kinds() {
   constexpr ocblas_math_t kPlain = OCBLAS_MATH_DEFAULT;
   std::vector<GemmKind> all;
@@ -46,13 +46,16 @@ inline std::string name_of_kind(const testing::TestParamInfo<GemmKind>& info) {
 }
 
 struct GemmShape {
-  enum class Shared : uint8_t { neither, a, b };  ///< by all of a batch, with a stride of 0
+  /// This says which factor the whole batch shares, with a stride of 0.
+  enum class Shared : uint8_t { neither, a, b };
 
   int64_t m;
   int64_t n;
   int64_t k;
-  int64_t padding = 0;  ///< after each column, and again after each matrix
-  int64_t shift = 0;    ///< off alignment
+  /// The padding comes after each column, and again after each matrix.
+  int64_t padding = 0;
+  /// This moves the matrices off alignment.
+  int64_t shift = 0;
   int64_t batch = 1;
   Shared shared = Shared::neither;
 
@@ -83,7 +86,7 @@ inline std::ostream& operator<<(std::ostream& out, const GemmScalars& s) {
   return out << "alpha " << s.alpha << ", beta " << s.beta << ", pointer mode " << s.mode;
 }
 
-/// Through the batched form only if there is a batch. It waits for the result.
+/// Calls gemm, and goes through the batched form only if there is a batch. It waits for the result.
 inline testing::AssertionResult call_gemm(Handle& h, const GemmKind& kind, const GemmShape& s,
                                           const GemmScalars& scalars, const void* a, const void* b,
                                           void* c) {

@@ -12,7 +12,8 @@ void add_neighbourhood(const Format& format, Wide value, Bits& values) {
   }
 }
 
-/// Where a cast that rounded twice would go wrong: beside the ties of the narrower floats.
+/// Adds the values beside the ties of the narrower floats, where a cast that rounded twice would go
+/// wrong.
 void add_ties(const Format& format, Bits& values) {
   for (const int exponent :
        {-149, -133, -126, -24, -14, 0, 7, 8, 12, 15, 25, 30, 31, 54, 62, 63, 127}) {
@@ -46,7 +47,7 @@ Bits hard_values(const Format& format, size_t count) {
   for (const Wide x : {ln2 / 2, 3 * ln2 / 2, sqrt(Wide{2}), sqrt(Wide{0.5})})
     add_neighbourhood(format, x, values);
 
-  // The f64 and f32 values that lie closest to a multiple of pi/2, and then many more.
+  // These are the f64 and f32 values that lie closest to a multiple of pi/2, and then many more.
   add_neighbourhood(format, ldexp(Wide{6381956970095103}, 797), values);
   add_neighbourhood(format, ldexp(Wide{16367173}, 72), values);
   std::mt19937_64 engine(5);
@@ -58,7 +59,7 @@ Bits hard_values(const Format& format, size_t count) {
   return values;
 }
 
-/// Bases and exponents whose power lies anywhere in the type's range.
+/// Adds bases and exponents whose power lies anywhere in the type's range.
 void add_powers(const Problem& problem, size_t count, std::vector<Bits>& inputs) {
   const Format& format = problem.from;
   const Bits bases = random_values(format, count, 11);
@@ -78,8 +79,8 @@ void add_powers(const Problem& problem, size_t count, std::vector<Bits>& inputs)
   }
 }
 
-/// Whole powers, most of which the type can hold, and those at the ends of its range from bases
-/// near sqrt(2), where the logarithm's error counts most.
+/// Adds whole powers, most of which the type can hold, and those at the ends of its range from
+/// bases near sqrt(2), where the logarithm's error counts most.
 void add_hard_powers(const Problem& problem, size_t count, std::vector<Bits>& inputs) {
   const Format& format = problem.from;
   const auto add = [&](Wide base, Wide exponent) {
@@ -100,7 +101,7 @@ void add_hard_powers(const Problem& problem, size_t count, std::vector<Bits>& in
   }
 }
 
-/// Quotients at and beside the ties between subnormals, and the threshold of overflow.
+/// Adds quotients at and beside the ties between subnormals, and the threshold of overflow.
 void add_quotients(const Format& format, size_t count, std::vector<Bits>& inputs) {
   std::mt19937_64 engine(19);
   const auto fraction_bits = static_cast<uint64_t>(format.fraction_bits);
@@ -116,7 +117,7 @@ void add_quotients(const Format& format, size_t count, std::vector<Bits>& inputs
   }
 }
 
-/// Making them takes longer than most of the tests that use them.
+/// Making these inputs takes longer than most of the tests that use them.
 std::vector<Bits> common_inputs(const Format& format, size_t arrays, size_t count) {
   static std::map<std::tuple<int, size_t, size_t>, std::vector<Bits>> made;
   std::vector<Bits>& inputs = made[{format.dtype, arrays, count}];
@@ -187,7 +188,7 @@ std::vector<Bits> sample_inputs(const Problem& problem, size_t arrays, size_t co
   if (problem.op == Op::div && problem.from.is_float())
     add_quotients(problem.from, count / 8, inputs);
   if (is_composite(problem.op)) {
-    // Again with b = 1, which shows the first step's error undiluted.
+    // The inputs repeat with b = 1, which shows the first step's error undiluted.
     const Bits first = inputs[0];
     inputs[0].insert(inputs[0].end(), first.begin(), first.end());
     inputs[1].resize(inputs[0].size(), problem.from.encode(1));

@@ -6,18 +6,19 @@
 /// Measures a result's error, the same way in the tests and in the proof.
 namespace ocblas::test {
 
-/// An operation with its types and scalars.
+/// A Problem is an operation with its types and scalars.
 struct Problem {
   Op op;
   Format from;
   Format to;
   double s;
   double t;
-  double bound;  ///< in ULP. 0.5 means correctly rounded, ties to even.
+  /// The bound is in ULP, and 0.5 means correctly rounded, with ties to even.
+  double bound;
 };
 
-/// |value - exact|, or infinity for a wrong NaN, infinity or zero. An infinite value counts as the
-/// next power of two, as it does in rounding.
+/// Returns |value - exact|, or infinity for a wrong NaN, infinity or zero. An infinite value counts
+/// as the next power of two, as it does in rounding.
 template <class Real>
 OCBLAS_ANYWHERE Real distance(const Format& format, Real value, Real exact, bool zeros_have_signs) {
   if (exact != exact || value != value) return exact != exact && value != value ? 0 : kInfinity;
@@ -29,7 +30,7 @@ OCBLAS_ANYWHERE Real distance(const Format& format, Real value, Real exact, bool
   return short_by > 0 ? short_by : 0;
 }
 
-/// The right result for one element. Real must be wider than the problem's types.
+/// This is the right result for one element. Real must be wider than the problem's types.
 template <class Real>
 class Expected {
  public:
@@ -53,7 +54,8 @@ class Expected {
                                static_cast<int64_t>(problem.s), static_cast<int64_t>(problem.t)});
   }
 
-  /// In ULP, to compare with the problem's bound. A wrong integer's error is infinite.
+  /// Returns the error in ULP, to compare with the problem's bound. A wrong integer's error is
+  /// infinite.
   OCBLAS_ANYWHERE double error(uint64_t bits, bool zeros_have_signs = true) const {
     const Format& to = problem_.to;
     if (to.dtype == OCBLAS_BOOL) return bits == (real_ != 0 ? 1U : 0U) ? 0 : kInfinity;
@@ -73,15 +75,16 @@ class Expected {
     return problem_.op == Op::pow || problem_.op == Op::pow_scalar || problem_.op == Op::powi;
   }
 
-  /// To miss one counts as over 1 ULP, also in the closer steps below a power of two. The margin
-  /// is for the reference's own error.
+  /// Missing a representable power counts as over 1 ULP, also in the closer steps below a power of
+  /// two. The margin is for the reference's own error.
   OCBLAS_ANYWHERE bool is_representable_power() const {
     if (!is_power()) return false;
     const Real steps = real_ / problem_.to.ulp(real_);
     return fabs(steps - rint(steps)) < 0x1p-20;
   }
 
-  /// C99's special values and the limits, such as cos(0) and tanh(inf), where the type holds them.
+  /// Returns true for C99's special values and the limits, such as cos(0) and tanh(inf), where the
+  /// type holds them.
   OCBLAS_ANYWHERE bool must_be_exact() const {
     const Real exponent = problem_.op == Op::pow ? operands_.b : operands_.s;
     const bool special = operands_.a == 0 || is_infinite(operands_.a) ||

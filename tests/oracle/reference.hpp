@@ -4,7 +4,8 @@
 
 #include "oracle/wide.hpp"
 
-/// What each operation means, written from its definition and sharing nothing with the kernels.
+/// This says what each operation means, written from its definition and sharing nothing with the
+/// kernels.
 namespace ocblas::test {
 
 // clang-format off
@@ -19,7 +20,7 @@ enum class Op : uint8_t {
 };
 // clang-format on
 
-/// The array elements a, b and c, and the scalars s and t.
+/// These are the array elements a, b and c, and the scalars s and t.
 template <class Number>
 struct Operands {
   Number a, b, c, s, t;
@@ -30,7 +31,7 @@ OCBLAS_ANYWHERE inline bool is_composite(Op op) {
   return op == Op::swiglu || op == Op::geglu || op >= Op::gelu_backward;
 }
 
-/// Where a derivative crosses zero, or else NaN.
+/// Returns where a derivative crosses zero, or else NaN.
 OCBLAS_ANYWHERE inline double zero_crossing(Op op) {
   if (op == Op::gelu_backward) return -0.752461422;
   if (op == Op::gelu_erf_backward) return -0.751791525;
@@ -60,7 +61,7 @@ OCBLAS_ANYWHERE Real logistic(Real z) {
   return z < 0 ? exp(z) / (1 + exp(z)) : 1 / (1 + exp(-z));
 }
 
-/// x * gate, with its limit at -infinity.
+/// Returns x * gate, with its limit at -infinity.
 template <class Real>
 OCBLAS_ANYWHERE Real gated(Real x, Real gate) {
   return (x < 0 && gate == 0 ? finite(x) : x) * gate;
@@ -71,13 +72,13 @@ OCBLAS_ANYWHERE Real root_two_over_pi() {
   return sqrt(2 / (4 * atan(Real{1})));
 }
 
-/// 2 u, where gelu is x (1 + tanh u) / 2. That is x logistic(2 u), which does not cancel.
+/// Returns 2 u, where gelu is x (1 + tanh u) / 2. That is x logistic(2 u), which does not cancel.
 template <class Real>
 OCBLAS_ANYWHERE Real gelu_argument(Real x, int cubic_factor = 1) {
   return 2 * root_two_over_pi<Real>() * (x + cubic_factor * Real{44715} / 1000000 * x * x * x);
 }
 
-/// The derivative of x logistic(z), given x dz/dx.
+/// Returns the derivative of x logistic(z), given x dz/dx.
 template <class Real>
 OCBLAS_ANYWHERE Real gated_slope(Real z, Real x_times_dz) {
   return logistic(z) * (1 + x_times_dz * logistic(-z));
@@ -91,7 +92,8 @@ OCBLAS_ANYWHERE Real normal_cdf(Real x) {
 template <class Real>
 OCBLAS_ANYWHERE Real gelu_erf_slope(Real x) {
   const Real slope = normal_cdf(x) + x * root_two_over_pi<Real>() / 2 * exp(-x * x / 2);
-  return x < -1 ? -fabs(slope) : slope;  // an underflow keeps its sign
+  // An underflow keeps its sign.
+  return x < -1 ? -fabs(slope) : slope;
 }
 
 template <class Real>
@@ -104,7 +106,7 @@ OCBLAS_ANYWHERE Real hard_sigmoid(Real x) {
   return smaller(larger((x + 3) / 6, Real{0}), Real{1});
 }
 
-/// a + b, nudged toward what its rounding lost, so that it cannot pass for a tie.
+/// Returns a + b, nudged toward what its rounding lost, so that it cannot pass for a tie.
 template <class Real>
 OCBLAS_ANYWHERE Real sticky_sum(Real a, Real b) {
   const Real sum = a + b;
@@ -117,7 +119,8 @@ OCBLAS_ANYWHERE Real sticky_sum(Real a, Real b) {
 
 // NOLINTBEGIN(readability-function-cognitive-complexity): flat tables of one-line definitions
 
-/// Of floats; of a composite, its first step. `in_f64` gives the type of any step's rounding.
+/// Returns the result for floats, or for a composite that of its first step. `in_f64` gives the
+/// type of any step's rounding.
 template <class Real>
 OCBLAS_ANYWHERE Real real_result(Op op, Operands<Real> operands, bool in_f64) {
   using namespace reference;
@@ -205,7 +208,7 @@ OCBLAS_ANYWHERE Real real_result(Op op, Operands<Real> operands, bool in_f64) {
   return NAN;
 }
 
-/// Of integers, modulo 2^64.
+/// Returns the result for integers, modulo 2^64.
 OCBLAS_ANYWHERE inline uint64_t integer_result(Op op, Operands<int64_t> operands) {
   const auto [a, b, c, s, t] = operands;
   const auto bits = [](int64_t x) { return static_cast<uint64_t>(x); };

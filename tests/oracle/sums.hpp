@@ -9,7 +9,8 @@
 
 namespace ocblas::test {
 
-/// Two expressions that need scratch, over small whole numbers so that the results are exact.
+/// This runs two expressions that need scratch, over small whole numbers so that the results are
+/// exact.
 class Sums {
  public:
   static constexpr int64_t kColumns = 256;
@@ -24,9 +25,9 @@ class Sums {
     clear(handle);
   }
 
-  /// One launch, whose blocks meet in scratch.
+  /// This takes one launch, whose blocks merge their partials in scratch.
   void total(const Handle& handle) const { total_.run(handle, {{"x", x_}, {"s", Tensor(s_, {})}}); }
-  /// Several launches, with temporaries.
+  /// This takes several launches, with temporaries.
   void centre(const Handle& handle) const {
     centre_.run(handle,
                 {{"x", Tensor(x_, {rows_, kColumns})}, {"y", Tensor(y_, {rows_, kColumns})}});

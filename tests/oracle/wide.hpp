@@ -13,7 +13,7 @@
 #define OCBLAS_ANYWHERE
 #endif
 
-/// The math that exact results are worked out with: in `Wide`, of 113 bits, from the host's
+/// This is the math that exact results are worked out with: in `Wide`, of 113 bits, from the host's
 /// libraries, and in double from CUDA's when the proof runs on the GPU.
 namespace ocblas::test {
 

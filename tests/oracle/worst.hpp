@@ -6,16 +6,17 @@
 
 namespace ocblas::test {
 
-/// An error, and the inputs that gave it.
+/// A Finding is an error, and the inputs that gave it.
 struct Finding {
   double error = -1;
   Bits inputs{};
 
-  /// "1.5, -2e-30"
+  /// Returns text such as "1.5, -2e-30".
   std::string where(const Format& format) const;
 };
 
-/// The largest finite error, and apart from it the first wrong NaN, infinity, zero or integer.
+/// This holds the largest finite error, and apart from it the first wrong NaN, infinity, zero or
+/// integer.
 struct Worst {
   Finding finite;
   Finding special;

@@ -30,7 +30,7 @@ std::string field(const char* name, size_t offset) {
 #define TYPE(name)                                                                         \
   std::printf("type %s: %s, %zu bytes, aligned to %zu\n", #name, spelling<name>().c_str(), \
               sizeof(name), alignof(name))
-// One line for all fields, so that a new one counts as a change even where it fills padding.
+// All fields go on one line, so that a new one counts as a change even where it fills padding.
 #define STRUCT(name, fields) std::printf("struct %s:%s\n", #name, (fields).c_str())
 #define FIELD(type, name) field<decltype(type::name)>(#name, offsetof(type, name))
 

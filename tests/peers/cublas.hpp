@@ -7,7 +7,7 @@
 
 namespace ocblas::test {
 
-/// cuBLAS as a peer. It is not linked, so programs still start on a machine without it.
+/// This loads cuBLAS as a peer. It is not linked, so programs still start on a machine without it.
 class Cublas {
  public:
   static void* library() {
@@ -23,13 +23,13 @@ class Cublas {
   Cublas& operator=(const Cublas&) = delete;
   ~Cublas() { reinterpret_cast<int (*)(void*)>(dlsym(library(), "cublasDestroy_v2"))(handle_); }
 
-  /// The arguments after the handle, which must have the very types that the function takes.
+  /// Takes the arguments after the handle, which must have the very types that the function takes.
   template <class... Arguments>
   void operator()(const std::string& function, Arguments... arguments) const {
     call(function, handle_, arguments...);
   }
 
-  /// The same call, looked up once, for timing.
+  /// Returns the same call with the function looked up once, for timing.
   template <class... Arguments>
   auto bind(const std::string& function, Arguments... arguments) const {
     return [=, this, address = dlsym(library(), function.c_str())] {

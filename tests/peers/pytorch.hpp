@@ -5,26 +5,31 @@
 
 #include "oracle/catalogue.hpp"
 
-/// PyTorch as a peer. A program that wants it is a module, which with_pytorch.py loads and starts.
+/// These call PyTorch as a peer. A program that wants it is a module, which with_pytorch.py loads
+/// and starts.
 namespace ocblas::test {
 
 /// with_pytorch.py declares the same struct.
 struct PeerCall {
-  const char* op;  ///< or "compiled NAME", "cupy NAME" or "program NAME": see with_pytorch.py
+  /// This names an operation, or is "compiled NAME", "cupy NAME" or "program NAME", as
+  /// with_pytorch.py describes.
+  const char* op;
   const char* dtype;
   int64_t n;
-  std::array<const void*, 3> inputs;  ///< null after the last
+  /// The entries after the last input are null.
+  std::array<const void*, 3> inputs;
   double s;
   double t;
   void* out;
-  int64_t repeats;  ///< 0 to write the result to `out`; more, to time that many runs instead
+  /// With 0 the result is written to `out`. With more, that many runs are timed instead.
+  int64_t repeats;
 };
 
 /// Gives the seconds that a run takes, or 0 if none was timed; -1 if PyTorch has no such operation,
 /// and -2 if it failed. It returns when the GPU is idle.
 using Peer = double (*)(const PeerCall*);
 
-/// Nothing without PyTorch, or if it has no such operation. The inputs must be ready.
+/// Returns nothing without PyTorch, or if it has no such operation. The inputs must be ready.
 inline std::optional<double> run_peer(Peer peer, const OperationCase& operation,
                                       const CallArguments& arguments, int repeats = 0) {
   if (peer == nullptr) return std::nullopt;
@@ -45,6 +50,6 @@ inline std::optional<double> run_peer(Peer peer, const OperationCase& operation,
 
 }  // namespace ocblas::test
 
-/// The module's `main`. `peer` is null where PyTorch is not installed.
+/// This is the module's `main`. `peer` is null where PyTorch is not installed.
 extern "C" __attribute__((visibility("default"))) int ocblas_main(int argc, char** argv,
                                                                   ocblas::test::Peer peer);

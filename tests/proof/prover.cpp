@@ -9,8 +9,8 @@ namespace {
 constexpr int64_t kSlice = int64_t{1} << 27;
 constexpr size_t kSamples = 1'000'000;
 
-/// Each f32 is divided by these: common ones, those whose reciprocals are hardest to round, large
-/// ones that give every subnormal quotient and its ties, and subnormal ones.
+/// Each f32 is tried with these divisors: common ones, those whose reciprocals are hardest to
+/// round, large ones that give every subnormal quotient and its ties, and subnormal ones.
 constexpr std::array kDivisors{3.0,     -255.0,         0x1.fffffep0,   0x1.000002p0,    0x1.8p40,
                                0x1p100, -0x1.6a09e6p70, 0x1.fffffep127, 0x1.fffffcp-127, 0x7p-149};
 

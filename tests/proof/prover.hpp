@@ -5,11 +5,12 @@
 
 namespace ocblas::test {
 
-/// What was found for one operation, type and set of scalars.
+/// A Verdict is what was found for one operation, type and set of scalars.
 struct Verdict {
   const OperationCase* operation;
   Problem problem;
-  uint64_t swept = 0;  ///< inputs checked exhaustively
+  /// This counts the inputs checked exhaustively.
+  uint64_t swept = 0;
   uint64_t sampled = 0;
   Worst ours{};
   Worst theirs{};

@@ -9,7 +9,8 @@ namespace {
 constexpr unsigned kThreads = 256;
 constexpr unsigned kBlocks = 8192;
 
-/// For each set of results, the worst finite and infinite error: a float above a position.
+/// For each set of results, this holds the worst finite and infinite error, as a float above a
+/// position.
 __device__ unsigned long long worst_found[2][2];
 
 void require(cudaError_t result) {
@@ -40,7 +41,8 @@ __global__ void judge_kernel(Slice slice, const void* ours, const void* theirs) 
       if (set == 1 && theirs == nullptr) break;
       const double error =
           expected.error(element(set == 0 ? ours : theirs, slice.problem.to.bytes, i), set == 0);
-      // Rounded up, so that no excess is hidden. The position counts from 1, and 0 is "none".
+      // The error is rounded up, so that no excess is hidden. The position counts from 1, and 0 is
+      // "none".
       const unsigned long long size = __float_as_uint(__double2float_ru(fmin(fabs(error), 1e38)));
       const unsigned long long found = size << 32 | (i + 1);
       if (isfinite(error)) {

@@ -4,12 +4,12 @@
 
 #include "oracle/worst.hpp"
 
-/// The GPU's part of an exhaustive check: it makes the inputs, and judges the results against
-/// CUDA's double-precision math library. Both work on the default stream.
+/// This is the GPU's part of an exhaustive check: it makes the inputs, and judges the results
+/// against CUDA's double-precision math library. Both work on the default stream.
 namespace ocblas::test {
 
-/// `count` consecutive cases from `first`. A case's number holds the bits of its first `swept`
-/// inputs, lowest first. Any further input is `fixed`.
+/// A Slice is `count` consecutive cases from `first`. A case's number holds the bits of its first
+/// `swept` inputs, lowest first. Any further input is `fixed`.
 struct Slice {
   Problem problem;
   int swept;

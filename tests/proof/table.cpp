@@ -7,7 +7,7 @@
 namespace ocblas::test {
 namespace {
 
-/// Rounded up, so that the table never claims too little.
+/// The error is rounded up, so that the table never claims too little.
 std::string ulps(double error) {
   std::ostringstream text;
   if (error < 1000) {

@@ -7,10 +7,10 @@
 
 namespace ocblas::test {
 
-/// "gelu f32: 2.41 ULP at -3.2"
+/// Returns text such as "gelu f32: 2.41 ULP at -3.2".
 std::string summary(const Verdict& verdict);
 
-/// The page docs/errors.md.
+/// Returns the page docs/errors.md.
 std::string markdown(std::span<const Verdict> verdicts, const std::string& device);
 
 }  // namespace ocblas::test

@@ -44,7 +44,8 @@ size_t Batch::add(const std::string& kernel_json, size_t n, const std::vector<do
       memory_.append(n * static_cast<size_t>(format.bytes) + kGuardBytes, kUnwritten);
     }
     parameter["start"] = start;
-    parameter["bytes"] = (memory_.size() - start + 3) / 4 * 4;  // as WebGPU wants
+    // WebGPU wants a multiple of 4 bytes.
+    parameter["bytes"] = (memory_.size() - start + 3) / 4 * 4;
     memory_.resize((memory_.size() / kAlignment + 1) * kAlignment);
   }
   launches_ += (launches_.empty() ? "" : ",") + launch.dump();

@@ -8,7 +8,8 @@
 
 namespace ocblas::test {
 
-/// Kernels in one language, which run_batch.py builds and launches together from their JSON alone.
+/// A Batch holds kernels in one language, which run_batch.py builds and launches together from
+/// their JSON alone.
 class Batch {
  public:
   explicit Batch(std::string language) : language_(std::move(language)) {}
@@ -17,13 +18,13 @@ class Batch {
   size_t add(const std::string& kernel_json, size_t n, const std::vector<double>& scalars,
              const std::vector<Bits>& inputs);
 
-  /// False if that failed the test, or skipped it for want of a tool.
+  /// Runs the batch. Returns false if that failed the test, or skipped it for want of a tool.
   bool run();
 
   /// Also expects that nothing was written past it.
   Bits output(size_t launch, size_t index = 0) const;
 
-  /// The assembly, where the language is only compiled.
+  /// Returns the assembly, where the language is only compiled.
   std::string compiled() const { return read_file(folder_.path / "compiled.txt"); }
 
  private:

@@ -42,7 +42,7 @@ Operands<double> decoded(const Problem& problem, const Element& x) {
   return {from.decode(x[0]), from.decode(x[1]), from.decode(x[2]), problem.s, problem.t};
 }
 
-/// Where WGSL bounds only the absolute error, or lets fma round twice.
+/// Returns true where WGSL bounds only the absolute error, or lets fma round twice.
 bool wgsl_may_lose_digits(Op op, const Operands<double>& x, double result) {
   if (is_among(op, {Op::sin, Op::cos, Op::tan})) return std::abs(x.a) > 1.5;
   if (is_among(op, {Op::log, Op::log2, Op::safe_log})) return std::abs(x.a - 1) < 0.1;
@@ -69,7 +69,8 @@ bool is_defined_in_wgsl(const Problem& problem, const Element& element) {
          !wgsl_may_lose_digits(problem.op, x, result);
 }
 
-/// Whether a wrong result would be ocblas's fault, and not that of the target's math library.
+/// Returns true if a wrong result would be ocblas's fault, and not that of the target's math
+/// library.
 bool is_judged(const std::string& language, const Problem& problem, const Element& element) {
   if (language == "wgsl") return is_defined_in_wgsl(problem, element);
   if (!problem.from.is_float()) return true;
@@ -125,8 +126,9 @@ std::vector<Trial> add_every_operation(const std::string& language, Batch& batch
   return trials;
 }
 
-/// In ULP. Single steps are held to ocblas's own bound, and the rest have room for the target's
-/// math functions. In a Gaussian's tail the rounding of x * x is magnified by x * x itself.
+/// Returns the bound in ULP. Single steps are held to ocblas's own bound, and the rest have room
+/// for the target's math functions. In a Gaussian's tail the rounding of x * x is magnified by x *
+/// x itself.
 double bound_for(const std::string& language, const Problem& problem) {
   const bool is_half = problem.to.bytes == 2;
   const bool is_wgsl = language == "wgsl";
@@ -172,7 +174,7 @@ struct Example {
   std::vector<Bits> outputs;
 };
 
-/// In the types that every language has, with results that are exact.
+/// The examples are in the types that every language has, with results that are exact.
 std::vector<Example> examples() {
   const auto f32 = [](const std::vector<double>& values) { return encoded(kF32, values); };
   const auto i32 = [](const std::vector<double>& values) { return encoded(kI32, values); };
@@ -207,7 +209,7 @@ std::vector<Example> examples() {
        {},
        {f32({2, -4})},
        {f32({2, -4}), f32({1e-3, 1e-3}), encoded(kF16, {0.1, 0.1})}},
-      // Names that mean something in the languages, or in the printed text.
+      // These are names that mean something in the languages, or in the printed text.
       {"--expr 'kernel = float + n * i - v0 + fn' --scalar n",
        {2},
        {f32({1, 2}), f32({3, 4}), f32({5, 6}), f32({7, 8})},

@@ -59,18 +59,19 @@ class WithPointerModes : public testing::Test {
     }
   }
 
-  /// Where the pointer mode wants them. They last as long as the test.
+  /// Puts the scalars where the pointer mode wants them. They last as long as the test.
   Real* scalars(const std::vector<Real>& values) {
     if (mode_ == OCBLAS_POINTER_MODE_HOST) return on_host_.emplace_back(values).data();
     return on_device_.emplace_back(h_, values).data();
   }
 
-  /// The last of those, as they are now.
+  /// Returns the latest of those scalars, as they are now.
   std::vector<Real> last_scalars() const {
     return mode_ == OCBLAS_POINTER_MODE_HOST ? on_host_.back() : on_device_.back().to_host();
   }
 
-  /// What `call` stores at the pointer that it is given, which is where the pointer mode wants it.
+  /// Returns what `call` stores at the pointer that it is given, which is where the pointer mode
+  /// wants it.
   template <class Result = Real, class Call>
   Result result_of(const Call& call) {
     constexpr Result kGuard = -77;

@@ -12,11 +12,12 @@ namespace ocblas::test {
 
 using Numbers = std::vector<double>;
 
-/// For references over millions of elements: at least 11 bits more than f64, and faster than Wide.
+/// This is for references over millions of elements. It has at least 11 bits more than f64, and is
+/// faster than Wide.
 using Extended = long double;
 
-/// Where the elements lie: `count` runs of `length`, `step` apart. A negative step starts last.
-/// There are `batch` of those, `stride` apart.
+/// The elements lie in `count` lines of `length`, `step` apart. A negative step starts at the last.
+/// There are `batch` such groups, `stride` apart.
 struct Runs {
   int64_t count;
   int64_t step;
@@ -39,8 +40,8 @@ inline Numbers uniform(std::mt19937& random, int64_t count, double from = -1, do
   return values;
 }
 
-/// A vector or matrix on the device, with NaN around it and in its gaps: a stray read spoils the
-/// result, and a stray write is seen.
+/// This is a vector or matrix on the device, with NaN around it and in its gaps: a stray read
+/// spoils the result, and a stray write is seen.
 class GuardedArray {
  public:
   /// The values are rounded to the format. `shift` takes the first that far off alignment.
@@ -57,11 +58,11 @@ class GuardedArray {
     return reinterpret_cast<T*>(bytes_.data() + start_ * format_.bytes);
   }
 
-  /// As it was made.
+  /// Returns the element as it was when the array was made.
   Wide operator[](int64_t i) const { return given_[static_cast<size_t>(i)]; }
   const Numbers& given() const { return given_; }
 
-  /// As it is now. It fails the test if a guard has changed.
+  /// Returns the elements as they are now. It fails the test if a guard has changed.
   Numbers read() const {
     Bits all = from_bytes(format_.bytes, bytes_.to_host());
     Numbers values;
@@ -91,10 +92,10 @@ class GuardedArray {
   Numbers given_;
 };
 
-/// The spacing of the numbers above 1, in the type that the format is computed in.
+/// Returns the spacing of the numbers above 1, in the type that the format is computed in.
 inline double computed_epsilon(Format format) { return format.bytes == 8 ? 0x1p-52 : 0x1p-23; }
 
-/// That `got` is `exact`, moved by at most `slack` and then rounded to the format.
+/// Checks that `got` is `exact`, moved by at most `slack` and then rounded to the format.
 template <class Real>
 testing::AssertionResult is_near(Format format, double got, Real exact, Real slack) {
   const Real allowed = slack + format.ulp(fabs(exact) + slack) / 2;

@@ -16,11 +16,11 @@ void WithPtxas::SetUp() {
 }
 
 std::string WithPtxas::complaints_about(std::span<const ptxgen::Kernel> kernels) {
-  // One module, since starting ptxas takes as long as a kernel does.
+  // All kernels go into one module, since starting ptxas takes as long as a kernel does.
   const TemporaryFolder folder;
   const std::string text = print_ptx(kernels);
   std::ofstream(folder.path / "all.ptx") << text;
-  // The text's own, which may be sm_90a.
+  // This takes the text's own target, which may be sm_90a.
   const size_t start = text.find("sm_");
   const std::string target = text.substr(start, text.find('\n', start) - start);
   EXPECT_TRUE(target.starts_with("sm_" + std::to_string(GetParam().sm))) << target;

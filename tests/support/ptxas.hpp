@@ -8,12 +8,13 @@
 
 namespace ocblas::test {
 
-/// Tests on each target that need ptxas. Without it they are skipped, or fail under CI=true.
+/// This fixture runs tests that need ptxas on each target. Without ptxas they are skipped, or fail
+/// under CI=true.
 class WithPtxas : public testing::TestWithParam<ptxgen::Target> {
  protected:
   void SetUp() override;
 
-  /// Every error, warning, notice of lost speed, spill and stack, a line each.
+  /// Returns every error, warning, notice of lost speed, spill and stack, a line each.
   static std::string complaints_about(std::span<const ptxgen::Kernel> kernels);
   static void expect_assembles(std::span<const ptxgen::Kernel> kernels) {
     EXPECT_EQ(complaints_about(kernels), "");

@@ -8,7 +8,7 @@
 
 namespace ocblas::test {
 
-/// That a call gave `expected`, and left a message holding each of `parts`.
+/// Checks that a call gave `expected`, and left a message holding each of `parts`.
 inline testing::AssertionResult refused(ocblas_status_t status, ocblas_status_t expected,
                                         std::initializer_list<std::string_view> parts) {
   const std::string_view message = ocblas_last_error();

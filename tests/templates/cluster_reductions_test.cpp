@@ -52,9 +52,11 @@ Row row_sum(const Row& x) { return {sum(x)}; }
 Row argmax(const Row& x) { return {static_cast<double>(std::ranges::max_element(x) - x.begin())}; }
 
 struct Function {
-  std::string source;  ///< from x to y, both f32
+  /// The expression goes from x to y, which are both f32.
+  std::string source;
   Row (*reference)(const Row&);
-  double tolerance;  ///< relative
+  /// The tolerance is relative.
+  double tolerance;
 };
 
 const Function kSoftmax{"y = softmax(x)", softmax, 1e-6};
@@ -72,7 +74,7 @@ struct Case {
   bool is_ragged;
 };
 
-/// The one launch for an sm_90, over dense arrays.
+/// This is the one launch for an sm_90, over dense arrays.
 struct Planned {
   Planned(const Function& function, int64_t width)
       : columns(width), results(std::ssize(function.reference(Row(2))) == 1 ? 1 : width) {
@@ -99,14 +101,15 @@ struct Planned {
   }
 
   int64_t columns;
-  int64_t results;  ///< of a row
+  /// This counts the results of one row.
+  int64_t results;
   Graph graph;
   reduce::Spec spec{};
   uint32_t blocks = 0;
   KernelArguments arguments{};
 };
 
-/// Searched for, so that tuning the plan does not move a case off what it covers.
+/// The width is searched for, so that tuning the plan does not move a case off what it covers.
 std::optional<Planned> narrowest_with_cluster(const Case& wanted) {
   for (int64_t width = 1536; width < 1 << 21; width *= 2) {
     Planned planned(wanted.function, width + (wanted.is_ragged ? 3 : 0));
@@ -117,8 +120,8 @@ std::optional<Planned> narrowest_with_cluster(const Case& wanted) {
   return std::nullopt;
 }
 
-/// Whole numbers from 1, so that sums are exact. Each row has its largest twice: late in the first
-/// row, and in the second at both ends, which are the edges of a ragged one.
+/// Returns whole numbers from 1, so that sums are exact. Each row has its largest twice: late in
+/// the first row, and in the second at both ends, which are the edges of a ragged one.
 std::vector<float> rows_of(size_t columns) {
   std::mt19937 random(1);
   std::vector<float> values(kRows * columns);

@@ -9,7 +9,7 @@
 #include "ptxgen/text.hpp"
 #include "templates/gemm/plan.hpp"
 
-/// Products for the planner, and what they come to.
+/// These are products for the planner, and what they come to.
 namespace ocblas::test {
 
 inline int64_t one_of(std::mt19937& random, const std::vector<int64_t>& choices) {
@@ -21,7 +21,8 @@ struct MatrixShape {
   int64_t rows;
   int64_t columns;
   bool is_column_major = false;
-  int64_t padding = 1;  ///< the step between lines is a multiple of it
+  /// The step between lines is a multiple of this.
+  int64_t padding = 1;
 
   int64_t lines() const { return is_column_major ? columns : rows; }
   int64_t length() const { return is_column_major ? rows : columns; }
@@ -39,8 +40,8 @@ struct MatrixShape {
   }
 };
 
-/// Small whole numbers, so that every type multiplies them exactly. Rows of A and columns of B
-/// repeat with prime periods, which keeps the reference quick and matches no tile.
+/// The factors hold small whole numbers, so that every type multiplies them exactly. Rows of A and
+/// columns of B repeat with prime periods, which keeps the reference quick and matches no tile.
 class ExactProduct {
  public:
   ExactProduct(int64_t k, unsigned seed)
@@ -51,7 +52,7 @@ class ExactProduct {
     }
   }
 
-  /// The same for every seed.
+  /// The values are the same for every seed.
   double a(int64_t row, int64_t k) const { return a_[static_cast<size_t>(row % kRows * k_ + k)]; }
   double b(int64_t k, int64_t column) const {
     return b_[static_cast<size_t>(column % kColumns * k_ + k)];
@@ -81,7 +82,8 @@ struct GemmCase {
   MatrixShape a;
   MatrixShape b;
   size_t products;
-  std::vector<MatrixShape> inputs;  ///< of the epilogue
+  /// These are the epilogue's inputs.
+  std::vector<MatrixShape> inputs;
   std::vector<MatrixShape> outputs;
   templates::Hardware hardware;
 

@@ -1,4 +1,4 @@
-// What holds for every plan of a product.
+// These test what holds for every plan of a product.
 
 #include <gmock/gmock.h>
 
@@ -17,7 +17,7 @@ namespace {
 namespace gemm = templates::gemm;
 using graph::DType;
 
-/// Sides from 1 to 32,768 times `unit`, as many of each order of magnitude.
+/// Picks sides from 1 to 32,768 times `unit`, as many of each order of magnitude.
 GemmCase random_case(std::mt19937& random, int64_t unit = 1) {
   const auto side = [&] {
     const int64_t least = int64_t{1} << random() % 15;
@@ -72,7 +72,8 @@ TEST(GemmPlan, CountsOnlyTheResidentBlocksThatSmallSharedMemoryHolds) {
   std::set<int> counts;
   for (int i = 0; i < 300; ++i) {
     GemmCase own = random_case(random);
-    // Each multiprocessor's shared memory in KiB, and what the driver keeps of it for a block.
+    // These are each multiprocessor's shared memory in KiB, and what the driver keeps of it for a
+    // block.
     const auto [sm, whole, kept] = i % 2 == 0 ? std::tuple(75, 64, 0) : std::tuple(89, 100, 1);
     own.hardware.target = ptxgen::find_target(sm).value();
     const gemm::Plan plan = own.plan();
@@ -104,14 +105,14 @@ TEST(GemmPlan, CoversTheProductWithinTheLimitsOfScratch) {
     EXPECT_EQ(std::minmax(sizes.m, sizes.n), std::minmax(own.a.rows, own.b.columns));
     EXPECT_EQ(sizes.k, own.a.columns);
 
-    // No part of k is empty.
+    // No split of k is empty.
     const int64_t steps = pieces(sizes.k, spec.tile_k);
     EXPECT_LT((splits - 1) * pieces(steps, splits), steps);
     EXPECT_EQ(bool{spec.is_split}, splits > 1);
     const int64_t cluster = spec.cluster_blocks;
     const int64_t tiles = pieces(sizes.m, spec.tile_m * cluster) * cluster *
                           pieces(sizes.n * static_cast<int64_t>(own.products), spec.tile_n);
-    // Warpgroups stay, and take one item after another.
+    // The warpgroup kernel is persistent, and takes one work tile after another.
     const int64_t resident = own.hardware.multiprocessors / cluster * cluster;
     EXPECT_EQ(plan.blocks(),
               spec.core == gemm::Core::wgmma ? std::min(tiles * splits, resident) : tiles * splits);
@@ -157,7 +158,7 @@ TEST(GemmPlan, CopiesNoAlignedFactorOfTensorCores) {
   std::mt19937 random(4);
   for (int i = 0; i < 3000; ++i) {
     const GemmCase own = random_case(random, 64);
-    // A factor in f32 may be copied in order to turn it.
+    // A factor in f32 may be copied in order to transpose it.
     if (own.a.format.bytes == 4) continue;
     ASSERT_FALSE(own.is_repacked()) << own.text();
   }

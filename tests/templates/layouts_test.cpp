@@ -1,4 +1,4 @@
-// The strided and tiled kernels, below the checks that stand before them.
+// These test the strided and tiled kernels, below the checks that stand before them.
 
 #include <gmock/gmock.h>
 
@@ -42,7 +42,7 @@ Graph graph_of(const std::string& source, DType dtype) {
   return extract(whole, whole.outputs());
 }
 
-/// The last axis first.
+/// The last axis comes first.
 struct Layout {
   std::vector<int64_t> strides;
   uint64_t address = 1 << 20;
@@ -73,7 +73,7 @@ struct Planned {
   ptxgen::Kernel kernel{};
 };
 
-/// Two inputs and two outputs.
+/// The graph has two inputs and two outputs.
 std::vector<Planned> every_layout(const Graph& graph, int sm) {
   constexpr int64_t kFar = int64_t{1} << 32;
   const Layout dense{{1, 64}};

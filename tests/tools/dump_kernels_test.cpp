@@ -1,5 +1,5 @@
-// The reductions and products that ocblas-dump prints, as IR: for ptxas, the verifier and the
-// simulator.
+// These take the reductions and products that ocblas-dump prints, as IR, to ptxas, the verifier and
+// the simulator.
 
 #include <gmock/gmock.h>
 

@@ -110,7 +110,7 @@ TEST(Dump, WritesReductionsAndProductsOfTheChosenTypeToo) {
   EXPECT_THAT(file_names("--all --dtype u8 --variant aligned"), Each(StartsWith("elementwise_")));
 }
 
-/// "input x f32 4", with the alignment last, for each parameter after n.
+/// Returns text such as "input x f32 4", with the alignment last, for each parameter after n.
 std::vector<std::string> roles(const std::string& arguments) {
   const json kernel = json::parse(dump(arguments + " --json").out);
   std::vector<std::string> lines;
@@ -146,7 +146,7 @@ TEST(Dump, GivesAnExpressionTheCodeOfItsOperation) {
               HasSubstr(".entry expression_aligned("));
 }
 
-/// "input x f32 [4,5]" for each array of an expression with one launch.
+/// Returns text such as "input x f32 [4,5]" for each array of an expression with one launch.
 std::vector<std::string> arrays(const std::string& arguments) {
   const json kernel = json::parse(dump(arguments + " --json").out);
   std::vector<std::string> lines;
@@ -397,7 +397,7 @@ TEST(Dump, GivesAllThatALaunchNeeds) {
   }
 }
 
-/// Of y = (a @ b) * c, where element i of each is i % 7.
+/// Returns the sum of y = (a @ b) * c, where element i of each is i % 7.
 int64_t weighted_sum(int64_t m, int64_t n, int64_t k) {
   int64_t sum = 0;
   for (int64_t i = 0; i < m * n; ++i) {

@@ -1,4 +1,4 @@
-/* A relu and a fused product, with their answers checked. */
+/* This runs a relu and a fused product, and checks their answers. */
 
 #include <math.h>
 #include <ocblas/ocblas.h>
