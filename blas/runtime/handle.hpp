@@ -33,6 +33,8 @@ struct HandleState {
   std::array<std::atomic<int64_t>, 2> counters{};
   WorkspaceSetting workspace;
   L2Direction l2_direction;
+  /// Doing without this lock or the atomic counters makes a call no faster, and neither does
+  /// link-time optimisation.
   std::mutex launching;
 };
 

@@ -105,7 +105,7 @@ template <class Left, class Right, class Output>
 struct ProductTypes {
   static constexpr ocblas_dtype_t kFactors = DTypeOf<std::remove_const_t<Left>>::value;
   static constexpr ocblas_dtype_t kOutput = DTypeOf<std::remove_const_t<Output>>::value;
-  static_assert(kFactors <= OCBLAS_BF16, "a product takes the float types");
+  static_assert(kDTypeFacts[kFactors].is_float, "a product takes the float types");
   static_assert(kFactors == DTypeOf<std::remove_const_t<Right>>::value,
                 "the factors must share a type");
   static_assert(kOutput == kFactors || (kOutput == OCBLAS_F32 && kFactors >= OCBLAS_F16),

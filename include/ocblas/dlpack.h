@@ -23,7 +23,7 @@ static inline int32_t ocblas_detail_dlpack_dtype(DLDataType type) {
   const DLDataType known[] = {{kDLFloat, 32, 1},  {kDLFloat, 64, 1}, {kDLFloat, 16, 1},
                               {kDLBfloat, 16, 1}, {kDLInt, 32, 1},   {kDLInt, 64, 1},
                               {kDLInt, 8, 1},     {kDLUInt, 8, 1},   {kBool, 8, 1}};
-  for (int32_t dtype = 0; dtype <= OCBLAS_BOOL; ++dtype) {
+  for (int32_t dtype = 0; dtype < (int32_t)(sizeof known / sizeof known[0]); ++dtype) {
     const DLDataType row = known[dtype];
     if (row.code == type.code && row.bits == type.bits && row.lanes == type.lanes) return dtype;
   }

@@ -214,9 +214,7 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
   friend class Buffer;
   friend class Stream;
 
-  /// These give the last type, in the order of ocblas_dtype_t, that an operation takes.
-  static constexpr ocblas_dtype_t kFloats = OCBLAS_BF16;
-  static constexpr ocblas_dtype_t kNumbers = OCBLAS_U8;
+  enum Takes : uint8_t { kFloats, kNumbers };
 
   explicit Handle(detail::SharedHandle handle) : handle_(std::move(handle)) {}
 
@@ -235,15 +233,15 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
   }
 
   /// `names` holds the function's name and then those of its inputs.
-  template <ocblas_dtype_t kLastType, class Function, class Out, class Scalars = std::tuple<>,
-            class... Inputs>
+  template <Takes kTakes, class Function, class Out, class Scalars = std::tuple<>, class... Inputs>
   void run(std::initializer_list<const char*> names, Function function, Out& out, Scalars scalars,
            Inputs... inputs) const {
     using T = detail::Pointee<Out>;
     static_assert(!std::is_const_v<T>, "the output must be writable");
     static_assert(std::is_convertible_v<Out&, Span<T>>, "the output must be a Buffer or a Span");
     constexpr ocblas_dtype_t kDType = DTypeOf<T>::value;
-    static_assert(kDType <= kLastType, "this operation does not take the element type");
+    static_assert(kTakes == kFloats ? detail::kDTypeFacts[kDType].is_float : kDType != OCBLAS_BOOL,
+                  "this operation does not take the element type");
 
     const int64_t n =
         sizeof...(inputs) == 0 ? out.size() : std::max({int64_t{0}, inputs.size()...});

@@ -67,7 +67,7 @@ class RowMethods {
   template <class T>
   static constexpr ocblas_dtype_t float_type() {
     constexpr ocblas_dtype_t kDType = DTypeOf<std::remove_const_t<T>>::value;
-    static_assert(kDType <= OCBLAS_BF16, "the row operations take the float types");
+    static_assert(detail::kDTypeFacts[kDType].is_float, "the row operations take the float types");
     return kDType;
   }
 

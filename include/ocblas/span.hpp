@@ -1,8 +1,8 @@
 // This part of ocblas.hpp defines the element types, and views of arrays of them.
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <initializer_list>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -34,6 +34,22 @@ template <> struct DTypeOf<int64_t> : DTypeIs<OCBLAS_I64> {};
 template <> struct DTypeOf<int8_t> : DTypeIs<OCBLAS_I8> {};
 template <> struct DTypeOf<uint8_t> : DTypeIs<OCBLAS_U8> {};
 template <> struct DTypeOf<bool> : DTypeIs<OCBLAS_BOOL> {};
+
+namespace detail {
+
+struct DTypeFacts {
+  const char* name;
+  int bytes;
+  bool is_float;
+};
+
+/// These are in the order of ocblas_dtype_t.
+inline constexpr std::array kDTypeFacts{
+    DTypeFacts{"f32", 4, true},   DTypeFacts{"f64", 8, true},  DTypeFacts{"f16", 2, true},
+    DTypeFacts{"bf16", 2, true},  DTypeFacts{"i32", 4, false}, DTypeFacts{"i64", 8, false},
+    DTypeFacts{"i8", 1, false},   DTypeFacts{"u8", 1, false},  DTypeFacts{"bool", 1, false}};
+
+}  // namespace detail
 // clang-format on
 
 /// A Span is a view of elements in device memory. Calls check against its own size, even inside a
@@ -77,11 +93,9 @@ using Element = std::remove_const_t<Pointee<Array>>;
 inline void require_size(const char* function, const char* name, ocblas_dtype_t dtype, int64_t held,
                          int64_t needed) {
   if (held >= needed) return;
-  static const std::initializer_list<const char*> kNames{"f32", "f64", "f16", "bf16", "i32",
-                                                         "i64", "i8",  "u8",  "bool"};
   throw BufferTooSmall(std::string(function) + ": " + name + " holds " + std::to_string(held) +
-                           " elements of " + kNames.begin()[dtype] + ", " + std::to_string(needed) +
-                           " are needed",
+                           " elements of " + kDTypeFacts.at(dtype).name + ", " +
+                           std::to_string(needed) + " are needed",
                        needed, held);
 }
 

@@ -214,8 +214,7 @@ class Tensor {
   bool is_empty() const { return std::count(tensor_.shape, tensor_.shape + rank(), 0) > 0; }
 
   int64_t element_bytes() const {
-    constexpr std::array<int64_t, OCBLAS_BOOL + 1> kBytes{4, 8, 2, 2, 4, 8, 1, 1, 1};
-    return kBytes[static_cast<size_t>(tensor_.dtype)];
+    return detail::kDTypeFacts[static_cast<size_t>(tensor_.dtype)].bytes;
   }
 
   void set_axes(const detail::PerAxis& shape, const detail::PerAxis& strides) {
@@ -234,7 +233,7 @@ class Tensor {
 
   /// Bounds how far the view reaches, so that no view of it can overflow.
   void check_fields() const {
-    if (tensor_.dtype < 0 || tensor_.dtype > OCBLAS_BOOL) {
+    if (static_cast<size_t>(tensor_.dtype) >= detail::kDTypeFacts.size()) {
       detail::refuse_tensor("", std::to_string(tensor_.dtype) + " is not an ocblas_dtype_t");
     }
     if (detail::element_count("", sizes()) == 0) return;

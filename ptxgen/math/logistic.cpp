@@ -45,8 +45,8 @@ Pair one_plus(const ExpParts& decay) {
 }
 
 /// Returns factor * sigmoid'(z), which is factor * decay / (1 + decay)^2.
-template <class MmaType>
-Value scaled_logistic_slope(MmaType factor, const ExpParts& decay) {
+template <class Factor>
+Value scaled_logistic_slope(Factor factor, const ExpParts& decay) {
   const Pair sum = one_plus(decay);
   return decay.scale(quotient(decay.significand() * factor, sum * sum));
 }

@@ -67,6 +67,7 @@ inline constexpr auto kUnrolled = std::to_array<Unrolling>({
 
 /// The groups `rows`, `sums`, `small-reductions` and `gemv` measure these. Sums along a middle axis
 /// run at the memory's limit, where neither block shapes nor cache hints move them by 0.5%.
+/// Fewer or packed parameters do not shorten a small call's launch.
 namespace reduce {
 
 inline constexpr int kSmallBlockThreads = 128;

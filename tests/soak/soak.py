@@ -111,7 +111,7 @@ class Lane:
         starts = (0, s * s, 2 * s * s, 2 * s * (s + 1) - s, 2 * s * (s + 1), 2 * s * (s + 1) + 1)
         product, fused, column, sums, asum, dot = (side.results + 4 * i for i in starts)
         a, b = tensor(x, s, s), tensor(y, s, s)
-        plain, turned = c_int32(0), c_int32(1)
+        plain, transposed = c_int32(0), c_int32(1)
         self.calls = [
             ocblas.expression(f"x = where(x < {PHASES}, x, 0)", x=tensor(x, n)),
             ocblas.bind("mul", n, x, x, y),
@@ -120,7 +120,7 @@ class Lane:
             ocblas.expression(
                 "h = relu(f32(f16(a) @ f16(b)) - 1000)", a=a, b=b, h=tensor(fused, s, s)
             ),
-            ocblas.bind("sgemv", turned, s, s, one, x, s, y, 1, zero, column, 1),
+            ocblas.bind("sgemv", transposed, s, s, one, x, s, y, 1, zero, column, 1),
             ocblas.expression("r = sum(a - b, axis=-1)", a=a, b=b, r=tensor(sums, s)),
             ocblas.bind("sasum", n, y, 1, asum),
             ocblas.bind("sdot", n, x, 1, x, 1, dot),
