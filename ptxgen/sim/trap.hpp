@@ -1,3 +1,5 @@
+// The simulator reports a kernel's fault by throwing a Trap.
+
 #pragma once
 
 #include <cstdint>
@@ -12,6 +14,10 @@ enum class TrapKind : uint8_t {
   unwritten_read,
   shared_race,
   divergent_barrier,
+  deadlock,
+  missing_fence,
+  accumulator_in_flight,
+  invalid_operand,
 };
 
 /// A kernel did something that a GPU might have let pass.
@@ -23,5 +29,8 @@ class Trap : public std::runtime_error {
  private:
   TrapKind kind_;
 };
+
+/// Traps unless `address` is a multiple of `bytes`, which is a power of two.
+void check_aligned(uint64_t address, size_t bytes);
 
 }  // namespace ocblas::ptxgen::sim

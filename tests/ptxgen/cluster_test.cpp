@@ -111,7 +111,7 @@ TEST_F(Clusters, TrapAnArrivalAtAnMbarrierThatIsNotSetUp) {
 TEST_F(Clusters, TrapASendWithNoMeetingSinceTheSetUp) {
   set_up_mbarrier();
   b_.if_(b_.block_index() == kClusterBlocks - 1, [&] { send(inbox_); });
-  expect_trap(TrapKind::shared_race, "block 3: a block that may not have started");
+  expect_trap(TrapKind::shared_race, "block 3: thread 0: a block that may not have started");
 }
 
 TEST_F(Clusters, TrapAMisalignedSend) {
@@ -131,14 +131,14 @@ TEST_F(Clusters, TrapAWaitForBytesThatNeverCome) {
   get_ready();
   send(inbox_);
   wait_for(kInboxBytes + 4);
-  expect_trap(TrapKind::divergent_barrier, "0 arrivals and 4 bytes short");
+  expect_trap(TrapKind::deadlock, "0 arrivals and 4 bytes short");
 }
 
 TEST_F(Clusters, TrapMoreBytesThanAreExpected) {
   get_ready();
   send(inbox_);
   wait_for(kInboxBytes - 4);
-  expect_trap(TrapKind::divergent_barrier, "-4 bytes short");
+  expect_trap(TrapKind::deadlock, "-4 bytes short");
 }
 
 TEST_F(Clusters, TrapAWaitForAnArrivalThatNeverComes) {
@@ -146,7 +146,7 @@ TEST_F(Clusters, TrapAWaitForAnArrivalThatNeverComes) {
   meet();
   send(inbox_);
   wait_for(kInboxBytes);
-  expect_trap(TrapKind::divergent_barrier, "1 arrivals and 0 bytes short");
+  expect_trap(TrapKind::deadlock, "1 arrivals and 0 bytes short");
 }
 
 TEST_F(Clusters, TrapASendThatNobodyWaitsFor) {
@@ -169,7 +169,7 @@ TEST_F(Clusters, TrapTwoSendsToOnePlace) {
   send(inbox_);
   send(inbox_);
   wait_for(2 * kInboxBytes);
-  expect_trap(TrapKind::shared_race, "race with other threads");
+  expect_trap(TrapKind::shared_race, "other bytes may still arrive");
 }
 
 TEST_F(Clusters, TrapAMeetingThatABlockSkips) {
