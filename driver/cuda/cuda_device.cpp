@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdlib>
 
 #include "driver/cuda/context.hpp"
 #include "driver/cuda/extent.hpp"
 #include "driver/cuda/module.hpp"
 #include "driver/error.hpp"
 #include "driver/host_slots.hpp"
+#include "driver/max_sm.hpp"
 #include "driver/scratch_pool.hpp"
 #include "driver/shared_instances.hpp"
 #include "ptxgen/text.hpp"
@@ -19,19 +19,6 @@ namespace cuda {
 namespace {
 
 Address address_of(const void* pointer) { return std::bit_cast<Address>(pointer); }
-
-/// An older GPU's kernels can so be tried on a newer one.
-int max_sm() {
-  const char* variable = std::getenv("OCBLAS_MAX_SM");
-  if (variable == nullptr || *variable == '\0') return ptxgen::kTargets.back().sm;
-  std::string choices;
-  for (const ptxgen::Target& target : ptxgen::kTargets) {
-    if (std::to_string(target.sm) == variable) return target.sm;
-    choices += format_text("{}, ", target.sm);
-  }
-  throw DeviceError(Failure::invalid_value,
-                    format_text("OCBLAS_MAX_SM is '{}'; it must be {}or unset", variable, choices));
-}
 
 /// Of the current context's device.
 DeviceFacts read_facts(const Api& api) {

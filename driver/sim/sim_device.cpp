@@ -13,9 +13,13 @@
 #include "driver/error.hpp"
 #include "driver/host_memory.hpp"
 #include "driver/host_slots.hpp"
+#include "driver/max_sm.hpp"
 #include "driver/scratch_pool.hpp"
 #include "driver/shared_instances.hpp"
+#include "ptxgen/ir/error.hpp"
+#include "ptxgen/ir/verifier.hpp"
 #include "ptxgen/sim/simulator.hpp"
+#include "ptxgen/sim/tma.hpp"
 #include "ptxgen/sim/trap.hpp"
 #include "ptxgen/text.hpp"
 
@@ -29,8 +33,29 @@ struct SimKernel final : LoadedKernel {
   ptxgen::Kernel ir;
 };
 
+/// Throws DeviceError unless the GPU has all that the kernel needs.
+void check_limits(ptxgen::Kernel kernel, const ptxgen::Target& gpu) try {
+  if (kernel.target.sm > gpu.sm)
+    throw ptxgen::InvalidIr(format_text("it was generated for sm_{}", kernel.target.sm));
+  kernel.target = gpu;
+  for (const ptxgen::Instruction& instruction : kernel.body) verify(instruction, gpu);
+  verify(kernel);
+} catch (const ptxgen::InvalidIr& error) {
+  throw DeviceError(Failure::not_supported, format_text("the simulated sm_{} cannot load {}: {}",
+                                                        gpu.sm, kernel.name, error.what()));
+}
+
 class SimDevice final : public Device {
  public:
+  /// Kernels are generated for `target`, and run on `gpu` if one was chosen.
+  SimDevice(std::optional<ptxgen::Target> gpu, const ptxgen::Target& target)
+      : gpu_(gpu),
+        facts_{.ordinal = 0,
+               .name = gpu ? format_text("simulator of sm_{}", gpu->sm) : "simulator",
+               .target = target,
+               .multiprocessors = 4,
+               .reads_pageable_memory = false} {}
+
   const DeviceFacts& facts() const override { return facts_; }
   KernelCache& kernels() override { return kernels_; }
   ScratchPool& scratch() override { return scratch_; }
@@ -145,12 +170,18 @@ class SimDevice final : public Device {
           format_text("the simulator cannot run the CUDA function {}; that needs a GPU",
                       kernel.functions[0]));
     }
+    if (gpu_) check_limits(kernel, *gpu_);
     return std::make_unique<SimKernel>(std::move(kernel));
   }
 
-  void encode(const ptxgen::TensorMap& /*map*/, uint64_t /*address*/,
-              std::span<uint64_t, ptxgen::kTensorMapWords> /*words*/) override {
-    throw DeviceError(Failure::not_supported, "the simulator has no tensor maps");
+  void encode(const ptxgen::TensorMap& map, uint64_t address,
+              std::span<uint64_t, ptxgen::kTensorMapWords> words) override {
+    try {
+      ptxgen::sim::encode(map, address, words);
+    } catch (const std::invalid_argument& error) {
+      throw DeviceError(Failure::invalid_value,
+                        format_text("a tensor map cannot be encoded: {}", error.what()));
+    }
   }
 
   void launch(const LoadedKernel& kernel, const Launch& launch) override {
@@ -160,7 +191,8 @@ class SimDevice final : public Device {
              ptxgen::sim::simulate(ir,
                                    {.blocks = launch.blocks,
                                     .arguments = arguments,
-                                    .host_memory_allowed = launch.unchecked_memory},
+                                    .host_memory_allowed = launch.unchecked_memory,
+                                    .sm = gpu_ ? gpu_->sm : 0},
                                    memory_);
            });
   }
@@ -206,11 +238,8 @@ class SimDevice final : public Device {
     }
   }
 
-  DeviceFacts facts_{.ordinal = 0,
-                     .name = "simulator",
-                     .target = ptxgen::find_target(80).value(),
-                     .multiprocessors = 4,
-                     .reads_pageable_memory = false};
+  std::optional<ptxgen::Target> gpu_;
+  DeviceFacts facts_;
   KernelCache kernels_;
   std::mutex mutex_;
   ptxgen::sim::GlobalMemory memory_;
@@ -224,13 +253,16 @@ class SimDevice final : public Device {
 
 }  // namespace
 
-std::shared_ptr<Device> open_sim_device(std::optional<int> ordinal) {
+std::shared_ptr<Device> open_sim_device(std::optional<int> ordinal, std::optional<int> sm) {
   if (ordinal.value_or(0) != 0) {
     throw DeviceError(Failure::invalid_value,
                       format_text("device is {}, but the simulator has only device 0", *ordinal));
   }
-  static auto& devices = *new SharedInstances<int, SimDevice>;
-  return devices.get(0);
+  static auto& devices = *new SharedInstances<std::pair<int, int>, SimDevice>;
+  if (!sm) return devices.get({0, 0}, std::nullopt, ptxgen::find_target(80).value());
+  const ptxgen::Target target =
+      ptxgen::best_target(*sm, ptxgen::kTargets.back().cuda_version, max_sm()).value();
+  return devices.get({*sm, target.sm}, ptxgen::find_target(*sm).value(), target);
 }
 
 }  // namespace ocblas::driver

@@ -12,7 +12,7 @@ namespace ocblas::test {
 
 bool on_gpu() {
   const char* device = std::getenv("OCBLAS_DEVICE");
-  return device == nullptr || std::string_view(device) != "sim";
+  return device == nullptr || !std::string_view(device).starts_with("sim");
 }
 
 class ChooseDevice : public testing::Environment {
