@@ -1,3 +1,5 @@
+// Appends the instructions for cp.async, TMA, wgmma and setmaxnreg.
+
 #include "ptxgen/ir/async.hpp"
 
 namespace ocblas::ptxgen {
@@ -9,7 +11,7 @@ void with_count(Builder& builder, Opcode opcode, int count) {
 
 }  // namespace
 
-// Only a whole run can pass the first-level cache by.
+// Only a copy of a whole 16-byte vector can bypass the L1 cache.
 void copy_async(Value to, Value from, int bytes, Value valid) {
   Builder& builder = to.builder();
   builder.effect(bytes == 16 ? Opcode::copy_vector : Opcode::copy_element,
@@ -49,9 +51,9 @@ void publish_shared(Builder& builder) { builder.effect(Opcode::publish_shared); 
 
 void wgmma_fence(Builder& builder) { builder.effect(Opcode::wgmma_fence); }
 
-void wgmma(Wgmma product, std::span<const Value> sums, Value a, Value b) {
+void wgmma(Wgmma product, std::span<const Value> accumulators, Value a, Value b) {
   std::vector<Value> operands{a, b};
-  operands.insert(operands.end(), sums.begin(), sums.end());
+  operands.insert(operands.end(), accumulators.begin(), accumulators.end());
   a.builder().append(Opcode::wgmma, {}, 0, operands, product.bits());
 }
 

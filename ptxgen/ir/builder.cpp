@@ -1,3 +1,5 @@
+// Records a kernel's instructions, and verifies each as it comes.
+
 #include "ptxgen/ir/builder.hpp"
 
 #include <algorithm>
@@ -116,7 +118,7 @@ Value Builder::look_up(Type type, std::span<const uint32_t> table_words, Value i
   std::vector<uint32_t>& words = kernel_.constant_words;
   auto table = std::search(words.begin(), words.end(), table_words.begin(), table_words.end());
   if (table == words.end()) {
-    words.resize((words.size() + 1) / 2 * 2);  // aligned for 8-byte elements
+    words.resize((words.size() + 1) / 2 * 2);  // This aligns 8-byte elements.
     table = words.insert(words.end(), table_words.begin(), table_words.end());
   }
   const auto offset = static_cast<int32_t>(4 * (table - words.begin()));
@@ -130,9 +132,10 @@ std::vector<Value> Builder::load_matrices(Value address, int32_t offset, bool is
 }
 
 std::vector<Value> Builder::multiply(const Mma& product, std::span<const Value> a,
-                                     std::span<const Value> b, std::span<const Value> sums) {
+                                     std::span<const Value> b,
+                                     std::span<const Value> accumulators) {
   std::vector<Value> operands;
-  for (const std::span<const Value> part : {a, b, sums})
+  for (const std::span<const Value> part : {a, b, accumulators})
     operands.insert(operands.end(), part.begin(), part.end());
   return append(Opcode::mma, product.accumulator_type(), product.accumulators(), operands,
                 static_cast<int32_t>(&product - kMmas.data()));

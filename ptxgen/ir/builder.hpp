@@ -1,3 +1,5 @@
+// Builds a kernel's IR, one checked instruction at a time.
+
 #pragma once
 
 #include <functional>
@@ -22,7 +24,7 @@ class Builder {
   const Target& target() const { return kernel_.target; }
   std::span<const Instruction> body() const { return kernel_.body; }
 
-  /// See Kernel.
+  /// These set the fields of Kernel that have the same names.
   void set_cluster_blocks(int blocks) { kernel_.cluster_blocks = blocks; }
   void set_resident_blocks(int blocks) { kernel_.resident_blocks = blocks; }
 
@@ -36,9 +38,9 @@ class Builder {
   /// Reserves shared memory, and gives its u32 address.
   Value shared_memory(uint32_t bytes, uint32_t alignment = 16);
 
-  /// An f32 or f64 constant, rounded to nearest.
+  /// Makes an f32 or f64 constant, rounded to nearest.
   Value real(Type type, double number);
-  /// A constant of any arithmetic type, which must be able to hold the number.
+  /// Makes a constant of any arithmetic type, which must be able to hold the number.
   Value integer(Type type, int64_t number);
   Value from_bits(Type type, uint64_t bits);
 
@@ -47,25 +49,26 @@ class Builder {
   std::vector<Value> load(Type type, int count, Value address, int32_t offset = 0);
   void store(Value address, std::span<const Value> values, int32_t offset = 0);
   /// Stores u32 words to the same place in the shared memory of the cluster's block `rank`, and
-  /// counts their bytes off its mbarrier. The cluster must have met since that was published.
+  /// counts their bytes off its mbarrier. The cluster must have passed its barrier since that
+  /// mbarrier was published.
   void send_to_peer(Value rank, Value address, std::span<const Value> words, Value mbarrier);
   /// Asks the L2 cache for the global memory at an address, and waits for nothing.
   void prefetch(Value address);
-  /// An element of a read-only table that goes into the kernel's text. `index` is a u32.
+  /// Loads an element of a read-only table that goes into the kernel's text. `index` is a u32.
   Value look_up(Type type, std::span<const uint32_t> table_words, Value index);
 
-  /// The value in the lane that the low five bits name. The whole warp must take part.
+  /// Returns the value in the lane that the low five bits name. The whole warp must take part.
   Value shuffle(Value value, Value lane);
   /// Gives the u32 at a global address, and leaves the next number there, or 0 after `last`. What
   /// came before an earlier ticket, through barriers too, can be seen after this one.
   Value take_ticket(Value address, Value last);
 
-  /// Four 8 by 8 matrices of 16-bit elements from shared memory, one in each register. Each lane
-  /// gives the address of one row. The whole warp must take part.
+  /// Loads four 8 by 8 matrices of 16-bit elements from shared memory, as one fragment each. Each
+  /// lane gives the address of one row. The whole warp must take part.
   std::vector<Value> load_matrices(Value address, int32_t offset, bool is_transposed);
-  /// The new sums. `product` is one of kMmas.
+  /// Multiplies the fragments by mma, and returns the new accumulators. `product` is one of kMmas.
   std::vector<Value> multiply(const Mma& product, std::span<const Value> a,
-                              std::span<const Value> b, std::span<const Value> sums);
+                              std::span<const Value> b, std::span<const Value> accumulators);
 
   /// Calls a CUDA C++ function. Such a kernel is printed by print_cuda, not as PTX.
   Value call(const std::string& function, Type result, std::span<const Value> arguments);
@@ -74,10 +77,11 @@ class Builder {
   void if_(Value condition, const std::function<void()>& body);
   void if_else(Value condition, const std::function<void()>& body,
                const std::function<void()>& otherwise);
-  /// `usual`, except in the threads where `condition` holds: they run `rare` and take its values.
+  /// Returns `usual`, except in the threads where `condition` holds, which run `rare` and take its
+  /// values.
   std::vector<Value> replace_if(Value condition, std::span<const Value> usual,
                                 const std::function<std::vector<Value>()>& rare);
-  /// What one pass of a loop gives.
+  /// Holds what one pass of a loop gives.
   struct Pass {
     std::vector<Value> state;
     Value goes_on;
@@ -88,10 +92,10 @@ class Builder {
                           const std::function<Pass(const std::vector<Value>& state)>& body);
   /// Every thread of the block must reach the same barrier.
   void barrier();
-  /// The same for a warp.
+  /// Every thread of the warp must reach this barrier.
   void warp_barrier();
-  /// A meeting of the cluster in two halves, with other work between. It orders no other memory
-  /// than that of published mbarriers.
+  /// The cluster's barrier has two halves, so that other work can go between them. It orders no
+  /// other memory than that of published mbarriers.
   void cluster_arrive();
   void cluster_wait();
 
@@ -99,17 +103,17 @@ class Builder {
   // bytes that they expect.
   void init_mbarrier(Value mbarrier, int arrivals);
   void publish_mbarriers();
-  /// One arrival.
+  /// Arrives once, and makes the phase wait for so many more bytes.
   void expect_bytes(Value mbarrier, Input bytes);
-  /// One arrival, at this mbarrier in the cluster's block `rank`.
+  /// Arrives once at this mbarrier in the cluster's block `rank`.
   void arrive(Value mbarrier, Value rank);
-  /// Until the phase of this parity has ended.
+  /// Waits until the phase of this parity has ended.
   void wait_for_mbarrier(Value mbarrier, Value parity);
 
   /// Returns once the previous kernel on the stream has ended and its writes can be seen.
   void wait_for_previous_grid();
 
-  /// Copies that may be changed in place, as other values never are.
+  /// Makes copies that may be changed in place, as other values never are.
   std::vector<Value> variables(std::span<const Value> values);
   void assign(std::span<const Value> targets, const std::vector<Value>& values);
 

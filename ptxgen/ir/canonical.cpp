@@ -1,3 +1,5 @@
+// Drops unused instructions, and sorts the others by when they are needed.
+
 #include "ptxgen/ir/canonical.hpp"
 
 #include <algorithm>
@@ -6,7 +8,7 @@
 namespace ocblas::ptxgen {
 namespace {
 
-/// The positions of the instructions that matter, each after those it reads from.
+/// Returns the positions of the instructions that matter, each after those it reads from.
 std::vector<size_t> in_order_of_need(const Kernel& kernel) {
   const std::vector<Instruction>& body = kernel.body;
   std::vector<size_t> writer(kernel.registers);
@@ -16,7 +18,7 @@ std::vector<size_t> in_order_of_need(const Kernel& kernel) {
 
   std::vector<size_t> order;
   std::vector<bool> seen(body.size());
-  // An explicit stack of (instruction, next operand): chains can be too long to recurse over.
+  // Chains can be too long to recurse over, so this stack holds each instruction and next operand.
   std::vector<std::pair<size_t, size_t>> path;
   for (size_t root = 0; root < body.size(); ++root) {
     if (is_pure(body[root].opcode)) continue;
@@ -39,7 +41,7 @@ std::vector<size_t> in_order_of_need(const Kernel& kernel) {
   return order;
 }
 
-/// Numbers the runs of pure instructions, and the impure ones between them, in program order.
+/// Numbers the stretches of pure instructions, and the impure ones between them, in program order.
 std::vector<size_t> segments(const std::vector<Instruction>& body) {
   std::vector<size_t> segment;
   segment.reserve(body.size());

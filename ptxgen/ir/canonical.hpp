@@ -1,3 +1,5 @@
+// Puts a kernel's instructions into an order that does not depend on the host's compiler.
+
 #pragma once
 
 #include "ptxgen/ir/kernel.hpp"

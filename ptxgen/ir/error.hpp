@@ -1,3 +1,5 @@
+// Defines the exception that invalid IR throws.
+
 #pragma once
 
 #include <stdexcept>

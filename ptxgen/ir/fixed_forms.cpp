@@ -1,3 +1,5 @@
+// Holds the operand types, features and PTX text of each fixed instruction.
+
 #include "ptxgen/ir/fixed_forms.hpp"
 
 #include <algorithm>
@@ -9,7 +11,7 @@ namespace ocblas::ptxgen {
 const FixedForm& form_of(Opcode opcode) {
   using enum Opcode;
   using enum Type;
-  // Never destroyed, so that it works in a user's static destructors.
+  // The table is never destroyed, so that it works in a user's static destructors.
   // clang-format off
   static const auto& forms = *new std::vector<FixedForm>{
       {prefetch, {u64}, 0, "prefetch.global.L2 [$0]"},

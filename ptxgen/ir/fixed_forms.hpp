@@ -1,3 +1,5 @@
+// Lists the instructions whose operand types and PTX text never vary.
+
 #pragma once
 
 #include <vector>
@@ -6,15 +8,16 @@
 
 namespace ocblas::ptxgen {
 
-/// An instruction with no result and one list of operand types.
+/// Describes an instruction with no result and one list of operand types.
 struct FixedForm {
   Opcode opcode;
   std::vector<Type> operands;
   uint32_t features;
-  std::string_view ptx;  ///< `$0` is the first operand
+  /// In this text, `$0` stands for the first operand.
+  std::string_view ptx;
 };
 
-/// Of an opcode whose signature is `fixed`.
+/// The opcode must have the signature `fixed`.
 const FixedForm& form_of(Opcode opcode);
 
 }  // namespace ocblas::ptxgen

@@ -1,3 +1,5 @@
+// Defines the data of the IR: operands, instructions, parameters and kernels.
+
 #pragma once
 
 #include <cstdint>
@@ -10,26 +12,29 @@
 
 namespace ocblas::ptxgen {
 
-/// A register or a constant. Registers hold bits, so one may be read as any type of its width.
+/// An operand is a register or a constant. Registers hold bits, so one may be read as any type of
+/// its width.
 struct Operand {
   Type type;
   bool is_constant;
-  uint64_t payload;  ///< a constant's bits, or a register's number
+  /// Holds a constant's bits, or a register's number.
+  uint64_t payload;
 };
 
 struct Instruction {
   Opcode opcode;
   std::vector<Operand> results{};
   std::vector<Operand> operands{};
-  /// Bytes added to a load's or store's address; the position of a parameter, a function or a
-  /// Mma; or a Wgmma's bits.
+  /// A load or a store adds so many bytes to its address. Other instructions keep here the position
+  /// of a parameter, a function or an Mma, or the bits of a Wgmma.
   int32_t offset = 0;
 };
 
 struct Parameter {
   std::string name;
   Type type;
-  bool is_tensor_map = false;  ///< then it takes kTensorMapWords of a launch's arguments
+  /// A tensor map takes kTensorMapWords of a launch's arguments.
+  bool is_tensor_map = false;
 };
 
 inline constexpr size_t kTensorMapWords = 16;
@@ -44,24 +49,27 @@ struct ParameterHash {
   uint64_t bits = 0;
 };
 
-/// A finished kernel, which the printer and the simulator both read. Control flow is structured:
+/// The printer and the simulator both read a finished kernel. Control flow is structured:
 /// `body` is flat, and each `if_` in it has its `end_if`, and each `loop` its `repeat_if`.
 struct Kernel {
   std::string name;
   Target target;
   int block_threads;
-  int cluster_blocks = 1;   ///< neighbours in the grid, which run at once
-  int resident_blocks = 0;  ///< the compiler is to leave registers for so many on a multiprocessor
+  /// So many neighbours in the grid form a cluster, and run at once.
+  int cluster_blocks = 1;
+  /// The compiler must leave registers for so many blocks on a multiprocessor.
+  int resident_blocks = 0;
   std::vector<Parameter> parameters{};
   std::vector<Instruction> body{};
   uint32_t registers = 0;
   uint32_t shared_bytes = 0;
   uint32_t shared_alignment = 16;
   std::vector<uint32_t> constant_words{};
-  std::vector<std::string> functions{};  ///< the names that `call` refers to
-  std::string cuda_source{};             ///< a user's text that defines them
+  /// `call` refers to these names, and the user's text in `cuda_source` defines them.
+  std::vector<std::string> functions{};
+  std::string cuda_source{};
 
-  /// More than a kernel may declare must be asked for at launch.
+  /// A kernel can declare only 48 KiB, so a larger amount must be asked for at launch.
   uint32_t dynamic_shared_bytes() const { return shared_bytes > 48 * 1024 ? shared_bytes : 0; }
 };
 

@@ -1,3 +1,5 @@
+// Describes the tensor cores' instructions, mma and wgmma.
+
 #pragma once
 
 #include <array>
@@ -6,10 +8,9 @@
 #include "ptxgen/ir/target.hpp"
 #include "ptxgen/ir/type.hpp"
 
-/// The tensor cores' instructions.
 namespace ocblas::ptxgen {
 
-/// What a factor's elements are.
+/// Names the type of the elements of A and B.
 enum class MmaType : uint8_t { f16, bf16, tf32, f64 };
 
 constexpr std::string_view name_of(MmaType factor) {
@@ -21,13 +22,13 @@ constexpr int bytes_of(MmaType factor) {
   return factor == MmaType::f64 ? 8 : factor == MmaType::tf32 ? 4 : 2;
 }
 
-/// One warp's D = A B + C, where A is m by k and B is k by 8.
+/// Describes one warp's D = A B + C, where A is m by k and B is k by 8.
 struct Mma {
   constexpr Type factor_type() const { return factor == MmaType::f64 ? Type::f64 : Type::u32; }
   constexpr Type accumulator_type() const { return factor == MmaType::f64 ? Type::f64 : Type::f32; }
-  /// The elements in one register of a factor.
+  /// Returns how many elements one register of a fragment holds.
   constexpr int packed() const { return bytes_of(factor) == 2 ? 2 : 1; }
-  // In each lane.
+  // These count the registers in each lane.
   constexpr int a_registers() const { return m * k / packed() / kWarpSize; }
   constexpr int b_registers() const { return 8 * k / packed() / kWarpSize; }
   constexpr int accumulators() const { return m * 8 / kWarpSize; }
@@ -38,7 +39,7 @@ struct Mma {
   uint32_t features;
 };
 
-/// For each kind of factor, the larger come first.
+/// For each element type, the larger shapes come first.
 inline constexpr std::array<Mma, 6> kMmas{{
     {MmaType::f16, 16, 16, kAmpereMma},
     {MmaType::f16, 16, 8, 0},
@@ -48,7 +49,7 @@ inline constexpr std::array<Mma, 6> kMmas{{
     {MmaType::f64, 8, 4, kAmpereMma},
 }};
 
-/// Null if the target has none.
+/// Returns the largest shape that the target has for this type, or null if it has none.
 constexpr const Mma* best_mma(MmaType factor, const Target& target) {
   for (const Mma& product : kMmas) {
     if (product.factor == factor && (product.features & ~target.features) == 0) return &product;
@@ -56,7 +57,8 @@ constexpr const Mma* best_mma(MmaType factor, const Target& target) {
   return nullptr;
 }
 
-/// Four warps' D += A B from shared memory, where A is 64 by 32 bytes. The width follows from D.
+/// Describes a warpgroup's D += A B from shared memory, where A is 64 by 32 bytes. The width
+/// follows from D.
 struct Wgmma {
   static Wgmma from_bits(int32_t bits) {
     return {static_cast<MmaType>(bits & 3), (bits & 4) != 0, (bits & 8) != 0};
@@ -66,7 +68,8 @@ struct Wgmma {
   }
 
   MmaType factor;
-  bool is_a_transposed;  ///< k is not its contiguous index; only for 16-bit factors
+  /// In a transposed operand, k is not the contiguous index. Only 16-bit types allow that.
+  bool is_a_transposed;
   bool is_b_transposed;
 };
 

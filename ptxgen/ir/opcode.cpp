@@ -1,3 +1,5 @@
+// Holds each opcode's name, signature and types.
+
 #include "ptxgen/ir/opcode.hpp"
 
 #include <array>

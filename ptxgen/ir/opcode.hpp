@@ -1,3 +1,5 @@
+// Lists the IR's opcodes, and the types that each takes.
+
 #pragma once
 
 #include <cstdint>
@@ -28,8 +30,8 @@ enum class Opcode : uint8_t {
 };
 // clang-format on
 
-/// How an instruction's operand and result types relate. T is one of the opcode's `types`. Those
-/// before `load` are pure.
+/// Says how an instruction's operand and result types relate. T is one of the opcode's `types`.
+/// Those before `load` are pure.
 enum class Signature : uint8_t {
   uniform,       ///< T... -> T
   shift,         ///< T, u32 -> T
@@ -46,8 +48,8 @@ enum class Signature : uint8_t {
   exchange,      ///< T, u32 -> u32, with other threads or memory
   vote,          ///< -> pred, with other threads
   call,          ///< any number of any of the types -> T
-  matrix,        ///< by matrix.hpp
-  fixed,         ///< by fixed_forms.hpp
+  matrix,        ///< matrix.hpp gives the types.
+  fixed,         ///< fixed_forms.hpp gives the types.
   effect,        ///< T... ->
 };
 
@@ -62,7 +64,7 @@ struct OpcodeInfo {
 std::span<const OpcodeInfo> all_opcodes();
 const OpcodeInfo& info_of(Opcode opcode);
 
-/// Whether the instruction only computes its results, so that it may be moved or dropped.
+/// Returns true if the instruction only computes its results, so that it may be moved or dropped.
 bool is_pure(Opcode opcode);
 
 constexpr bool opens_scope(Opcode opcode) {
@@ -80,7 +82,7 @@ constexpr bool accesses_global(Opcode opcode) {
          (opcode >= Opcode::load_tile && opcode <= Opcode::store_tile);
 }
 
-/// Whether all the threads of a block, or of a cluster, stop here.
+/// Returns true if threads wait here for others of their block or cluster.
 constexpr bool is_barrier(Opcode opcode) {
   return opcode == Opcode::barrier || opcode == Opcode::cluster_wait ||
          opcode == Opcode::wait_for_mbarrier;

@@ -1,3 +1,5 @@
+// Lists the GPUs that kernels can be generated for, with their features and limits.
+
 #pragma once
 
 #include <algorithm>
@@ -12,28 +14,33 @@ enum Feature : uint32_t {
   kPairConvert = 1U << 1,
   kNanMinMax = 1U << 2,
   kDependentLaunch = 1U << 3,
-  kClusters = 1U << 4,  ///< and mbarriers
+  kClusters = 1U << 4,  ///< This includes mbarriers.
   kAsyncCopies = 1U << 5,
   kAmpereMma = 1U << 6,
   kHopperMma = 1U << 7,
-  kWgmma = 1U << 8,  ///< wgmma and TMA, as sm_90a has them and no later GPU
+  kWgmma = 1U << 8,  ///< This stands for wgmma and TMA together, which only sm_90a has.
 };
 
 inline constexpr int kWarpSize = 32;
 inline constexpr int kMaxBlockThreads = 1024;
 inline constexpr int kMaxClusterBlocks = 8;
 inline constexpr int64_t kMaxGridBlocks = (int64_t{1} << 31) - 1;
-/// For kernels with clusters or warpgroups. st.async, for one, is younger than sm_90.
+/// Kernels with clusters or warpgroups need these versions. st.async, for one, is younger than
+/// sm_90.
 inline constexpr int kClusterPtxVersion = 81;
 inline constexpr int kClusterCudaVersion = 12010;
 
 /// Generators ask for features and never compare `sm`, because later targets drop instructions.
 struct Target {
-  int sm;            ///< 10 major + minor
-  int ptx_version;   ///< the lowest that knows this target, as 10 major + minor
-  int cuda_version;  ///< the first driver that loads that PTX, as 1000 major + 10 minor
+  /// This is the compute capability, as 10 major + minor.
+  int sm;
+  /// This is the lowest version that knows the target, as 10 major + minor.
+  int ptx_version;
+  /// This is the first driver that loads that PTX, as 1000 major + 10 minor.
+  int cuda_version;
   uint32_t features;
-  int shared_kib;  ///< the most that a block may have
+  /// A block may have at most this much shared memory.
+  int shared_kib;
 
   bool operator==(const Target&) const = default;
   constexpr bool has(Feature feature) const { return (features & feature) != 0; }
@@ -61,7 +68,8 @@ constexpr std::optional<Target> find_target(int sm) {
   return std::nullopt;
 }
 
-/// The newest target that a GPU runs and its driver compiles. Plain targets compile forward.
+/// Returns the newest target that a GPU runs and its driver compiles. Plain targets compile
+/// forward.
 constexpr std::optional<Target> best_target(int device_sm, int driver_cuda_version,
                                             int max_sm = kTargets.back().sm) {
   std::optional<Target> best;

@@ -1,3 +1,5 @@
+// Describes a tensor in global memory to TMA.
+
 #pragma once
 
 #include <array>
@@ -5,15 +7,17 @@
 
 namespace ocblas::ptxgen {
 
-/// A tensor of three axes, the first of them contiguous, that is copied a box at a time. A box is
-/// kBoxBytes wide, and in shared memory its 16-byte runs are swizzled by their row modulo 8.
+/// The tensor has three axes, the first of them contiguous, and TMA copies it a box at a time. A
+/// box is kBoxBytes wide, and in shared memory its 16-byte vectors are swizzled by their row
+/// modulo 8.
 struct TensorMap {
   static constexpr int kBoxBytes = 128;
 
   int element_bytes;
   bool rounds_to_tf32;
   std::array<uint64_t, 3> sizes;
-  std::array<uint64_t, 2> stride_bytes;  ///< multiples of 16, as the address must be
+  /// These must be multiples of 16, as must the address.
+  std::array<uint64_t, 2> stride_bytes;
   int box_rows;
   /// The L2 cache then fetches 256 bytes at a time, and not 128. That helps a stream of aligned
   /// lines from memory by 5%, and costs up to 15% where lines are not aligned.

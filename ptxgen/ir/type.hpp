@@ -1,3 +1,5 @@
+// Lists the types that the IR's values can have.
+
 #pragma once
 
 #include <array>
@@ -38,7 +40,7 @@ constexpr int bits_of(Type type) {
 
 constexpr int bytes_of(Type type) { return bits_of(type) / 8; }
 
-/// All ones, as wide as the type.
+/// Returns a mask of ones that is as wide as the type.
 constexpr uint64_t mask_of(Type type) { return ~uint64_t{0} >> (64 - bits_of(type)); }
 
 }  // namespace ocblas::ptxgen

@@ -1,3 +1,5 @@
+// Turns each operation on values into instructions.
+
 #include "ptxgen/ir/value.hpp"
 
 #include <string>

@@ -1,3 +1,5 @@
+// Gives the IR's values their arithmetic, as C++ operators and functions.
+
 #pragma once
 
 #include <array>
@@ -11,8 +13,8 @@ namespace ocblas::ptxgen {
 
 class Builder;
 
-/// An immutable typed value of the kernel being built. Each function below appends one
-/// instruction to that kernel, and throws InvalidIr at once if the types do not fit.
+/// A value is typed and immutable, and belongs to the kernel being built. Each function below
+/// appends one instruction to that kernel, and throws InvalidIr at once if the types do not fit.
 class Value {
  public:
   /// Such a value must be assigned before it is used.
@@ -28,7 +30,7 @@ class Value {
   Operand operand_{};
 };
 
-/// A value, or a C++ number that takes the type of the values beside it.
+/// An input is a value, or a C++ number that takes the type of the values beside it.
 class Input {
  public:
   Input(Value value) : content_(value) {}
@@ -51,13 +53,13 @@ Value operator*(Input a, Input b);
 Value operator/(Input a, Input b);
 Value operator-(Value x);
 Value fma(Input a, Input b, Input c);
-/// The upper half of an unsigned product.
+/// Returns the upper half of an unsigned product.
 Value mul_high(Input a, Input b);
 Value sqrt(Value x);
 Value abs(Value x);
 Value copysign(Input magnitude, Input sign);
 
-// To a whole number of the same float type. `round` takes ties to even.
+// These round to a whole number of the same float type. `round` takes ties to even.
 Value floor(Value x);
 Value ceil(Value x);
 Value round(Value x);
@@ -66,17 +68,17 @@ Value trunc(Value x);
 /// A NaN operand loses.
 Value min(Input a, Input b);
 Value max(Input a, Input b);
-/// A NaN operand wins. One instruction for f32 on most targets, else a few.
+/// A NaN operand wins. That takes one instruction for f32 on most targets, and else a few.
 Value min_nan(Input a, Input b);
 Value max_nan(Input a, Input b);
 
-// The hardware's approximations. All but lg2 flush subnormal inputs and results to zero.
-Value rcp_approx(Value x);    ///< within 1 ULP in f32, and about 2^-20 in f64
-Value rsqrt_approx(Value x);  ///< within 2^-22.9 in f32, and about 2^-20 in f64
-Value ex2_approx(Value x);    ///< within 2 ULP
-Value lg2_approx(Value x);    ///< within 2^-22: absolute from 0.5 to 2, relative elsewhere
+// These are the hardware's approximations. All but lg2 flush subnormal inputs and results to zero.
+Value rcp_approx(Value x);    ///< It is within 1 ULP in f32, and about 2^-20 in f64.
+Value rsqrt_approx(Value x);  ///< It is within 2^-22.9 in f32, and about 2^-20 in f64.
+Value ex2_approx(Value x);    ///< It is within 2 ULP.
+Value lg2_approx(Value x);    ///< It is within 2^-22, absolute from 0.5 to 2 and else relative.
 
-// Bitwise on integers, logical on predicates.
+// These are bitwise on integers, and logical on predicates.
 Value operator&(Input a, Input b);
 Value operator|(Input a, Input b);
 Value operator^(Input a, Input b);
@@ -85,7 +87,7 @@ Value operator~(Value x);
 // Counts are u32, and those past the width shift everything out. Signed values keep their sign.
 Value operator<<(Value x, Input count);
 Value operator>>(Value x, Input count);
-/// The low word of (high:low) >> (count mod 32).
+/// Returns the low word of (high:low) >> (count mod 32).
 Value funnel_shr(Input low, Input high, Input count);
 /// Each of the selector's four low hex digits picks a byte of (high:low), or with 8 added, that
 /// byte's sign.
@@ -100,19 +102,20 @@ Value operator>(Input a, Input b);
 Value operator>=(Input a, Input b);
 Value select(Value condition, Input if_true, Input if_false);
 
-/// The same bits as another type of the same width. It costs no instruction.
+/// Returns the same bits as another type of the same width. It costs no instruction.
 Value bitcast(Type type, Value x);
 /// Integers are extended by the source's sign, or cut. Floats round to nearest.
 Value convert(Type type, Value x);
-/// The only way from a float to an integer. That saturates; what NaN gives depends on the types.
+/// This is the only way from a float to an integer. It saturates; what NaN gives depends on the
+/// types.
 Value convert_toward_zero(Type type, Value x);
-/// An f32's bits, rounded to the 10 that the tensor cores keep. Ties go away from zero.
+/// Rounds an f32's fraction to the 10 bits that the tensor cores keep. Ties go away from zero.
 Value to_tf32(Value bits);
 /// Rounds two f32 values to `half`, and packs them into a u32.
 Value convert_pair(Type half, Value low, Value high);
-/// Two u16 into a u32, or two u32 into a u64.
+/// Joins two u16 into a u32, or two u32 into a u64.
 Value join(Input low, Input high);
-/// The low and high halves of a u32 or u64.
+/// Returns the low and high halves of a u32 or u64.
 std::array<Value, 2> split(Value whole);
 
 }  // namespace ocblas::ptxgen

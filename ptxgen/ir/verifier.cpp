@@ -1,3 +1,5 @@
+// Checks each instruction's types and features, and each kernel's limits and scopes.
+
 #include "ptxgen/ir/verifier.hpp"
 
 #include <algorithm>
@@ -22,7 +24,8 @@ bool is_one(Operands operands, Type type) {
   return operands.size() == 1 && all_are(operands, type);
 }
 
-/// At most four elements, which also keeps out `ld.v8.b16`: it crashes the driver's compiler.
+/// A vector has at most four elements, which also keeps out `ld.v8.b16`: it crashes the driver's
+/// compiler.
 bool is_memory_vector(Operands values, TypeSet types) {
   const size_t count = values.size();
   if (count != 1 && count != 2 && count != 4) return false;
