@@ -1,3 +1,5 @@
+// Holds each GPU's adder and each operand format as a row of a table, and makes the adder's steps.
+
 #include "ptxgen/sim/adder.hpp"
 
 #include <algorithm>

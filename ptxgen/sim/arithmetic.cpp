@@ -1,3 +1,5 @@
+// Evaluates arithmetic, logic and comparisons with the host's own.
+
 #include "ptxgen/sim/arithmetic.hpp"
 
 #include <algorithm>
@@ -56,7 +58,8 @@ T flushed(T x) {
   return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(T{0}, x) : x;
 }
 
-/// A flushing approximation. The f64 ones read and write the upper words alone.
+/// Models an approximation that flushes subnormals. The f64 ones read and write the upper words
+/// alone.
 template <class T, class Function>
 T approximated(T x, Function function) {
   const auto upper = [](T y) { return sizeof(T) == 4 ? y : decode<T>(encode(y) >> 32 << 32); };
@@ -85,7 +88,7 @@ T quotient(T a, T b) {
   return b == 0 || overflows ? T{0x5A5A5A5A} : a / b;
 }
 
-/// As PTX has it: NaN loses, and -0 is below +0.
+/// As in PTX, a NaN loses, and -0 is below +0.
 template <class T>
 T smaller(T a, T b) {
   return std::isnan(b) || a < b || (a == b && std::signbit(a)) ? a : b;
@@ -185,7 +188,7 @@ void evaluate_by_type(Opcode opcode, Type type, const Sources& in, Lanes& out) {
   }
 }
 
-/// The sum is rounded toward zero, so it never overflows.
+/// Adds half of TF32's last place. The addition rounds toward zero, so it never overflows.
 uint64_t with_half_tf32_place(uint64_t a) {
   const uint64_t size = a & 0x7FFFFFFF;
   if (size > 0x7F800000) return 0x7FFFFFFF;

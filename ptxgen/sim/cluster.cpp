@@ -1,3 +1,5 @@
+// Runs the barriers of a block and of a cluster, and finds their mbarriers.
+
 #include "ptxgen/sim/cluster.hpp"
 
 #include "ptxgen/sim/trap.hpp"

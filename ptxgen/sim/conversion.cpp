@@ -1,3 +1,5 @@
+// Rounds and widens numbers as PTX's cvt does.
+
 #include "ptxgen/sim/conversion.hpp"
 
 #include <algorithm>
@@ -8,7 +10,7 @@
 namespace ocblas::ptxgen::sim {
 namespace {
 
-/// A 16-bit float: a sign, an exponent and `fraction_bits`.
+/// Describes a 16-bit float, which has a sign, an exponent and `fraction_bits`.
 struct HalfFormat {
   int fraction_bits;
   int min_exponent;
@@ -20,14 +22,18 @@ HalfFormat format_of(Type type) {
   return type == Type::f16 ? HalfFormat{10, -14} : HalfFormat{7, -126};
 }
 
+double power_of_two(int exponent) {
+  return std::bit_cast<double>(static_cast<uint64_t>(1023 + exponent) << 52);
+}
+
 double from_half(uint64_t bits, HalfFormat format) {
   const uint64_t size = bits & 0x7FFF;
   if (size > format.infinity()) return std::numeric_limits<double>::quiet_NaN();
   double value = std::numeric_limits<double>::infinity();
   if (size < format.infinity()) {
     const uint64_t binade = std::max<uint64_t>(size >> format.fraction_bits, 1) - 1;
-    value = std::ldexp(static_cast<double>(size - (binade << format.fraction_bits)),
-                       static_cast<int>(binade) + format.min_exponent - format.fraction_bits);
+    value = static_cast<double>(size - (binade << format.fraction_bits)) *
+            power_of_two(static_cast<int>(binade) + format.min_exponent - format.fraction_bits);
   }
   return size == bits ? value : -value;
 }
@@ -45,7 +51,7 @@ uint64_t to_half(double value, HalfFormat format) {
   return sign | std::min(size, format.infinity());
 }
 
-/// It holds every value of every type.
+/// This type holds every value of every type.
 using Exact = long double;
 static_assert(std::numeric_limits<Exact>::digits >= 64);
 
@@ -64,12 +70,15 @@ Exact value_of(uint64_t bits, Type type) {
 }  // namespace
 
 uint64_t converted(uint64_t bits, Type from, Type to) {
+  constexpr TypeSet kWhole = kIntegers | kNarrowIntegers;
+  if (kWhole.has(from) && kWhole.has(to)) {
+    if (from == Type::s32) bits = static_cast<uint64_t>(int64_t{static_cast<int32_t>(bits)});
+    return bits & mask_of(to);
+  }
   const Exact value = value_of(bits, from);
   if (kHalves.has(to)) return to_half(static_cast<double>(value), format_of(to));
   if (to == Type::f32) return std::bit_cast<uint32_t>(static_cast<float>(value));
-  if (to == Type::f64) return std::bit_cast<uint64_t>(static_cast<double>(value));
-  if (from == Type::s32) bits = static_cast<uint64_t>(static_cast<int64_t>(value));
-  return bits & mask_of(to);
+  return std::bit_cast<uint64_t>(static_cast<double>(value));
 }
 
 uint64_t converted_toward_zero(uint64_t bits, Type from, Type to) {

@@ -1,3 +1,5 @@
+// Converts between the IR's types as the hardware does.
+
 #pragma once
 
 #include <cstdint>
@@ -6,7 +8,7 @@
 
 namespace ocblas::ptxgen::sim {
 
-/// What PTX's `cvt` makes of these bits.
+/// These return what PTX's `cvt` makes of these bits.
 uint64_t converted(uint64_t bits, Type from, Type to);
 uint64_t converted_toward_zero(uint64_t bits, Type from, Type to);
 

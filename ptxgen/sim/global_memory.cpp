@@ -1,3 +1,5 @@
+// Maps each allocation between guard zones, with a flag for each byte that has been written.
+
 #include "ptxgen/sim/global_memory.hpp"
 
 #include <sys/mman.h>
@@ -51,7 +53,7 @@ bool GlobalMemory::release(uint64_t address) {
   Allocation& allocation = found->second;
   allocation.live = false;
   used_ -= allocation.size;
-  // Gives the pages back and keeps the addresses.
+  // This gives the pages back and keeps the addresses.
   madvise(allocation.mapping, allocation.mapped_bytes(), MADV_DONTNEED);
   mprotect(allocation.mapping, allocation.mapped_bytes(), PROT_NONE);
 

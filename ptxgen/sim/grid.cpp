@@ -1,3 +1,5 @@
+// Checks a launch against its kernel, and indexes the kernel's parameters and scopes.
+
 #include "ptxgen/sim/grid.hpp"
 
 #include "ptxgen/ir/error.hpp"

@@ -1,3 +1,5 @@
+// Gathers the operands of mma and wgmma for the adder, and spreads its results over the lanes.
+
 #include "ptxgen/sim/matrices.hpp"
 
 #include <bit>

@@ -1,3 +1,5 @@
+// Counts an mbarrier's arrivals and bytes, and traps uses whose outcome depends on timing.
+
 #include "ptxgen/sim/mbarrier.hpp"
 
 #include "ptxgen/sim/trap.hpp"

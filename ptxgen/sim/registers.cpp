@@ -1,3 +1,5 @@
+// Follows undefined values and wgmma's accumulators through a warp's registers.
+
 #include "ptxgen/sim/registers.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Keeps the history of each byte of shared memory, and traps an access that conflicts with it.
+
 #include "ptxgen/sim/shared_memory.hpp"
 
 #include <cstring>
@@ -39,8 +41,8 @@ SharedMemory::Vector& SharedMemory::vector_at(uint64_t address, size_t bytes) {
   return vectors_[address / kVectorBytes];
 }
 
-std::span<SharedMemory::History> SharedMemory::histories(Vector& vector, uint64_t address,
-                                                         size_t bytes) {
+inline std::span<SharedMemory::History> SharedMemory::histories(Vector& vector, uint64_t address,
+                                                                size_t bytes) {
   if (!vector.is_split) {
     if (bytes == kVectorBytes) return {&vector.whole, 1};
     if (vector.split_index == UINT32_MAX) {
@@ -68,8 +70,8 @@ void SharedMemory::trap_race(uint32_t other_thread, uint64_t address) const {
                          address));
 }
 
-void SharedMemory::check_write_is_over(const Accessor& by, const Write& write, uint64_t address,
-                                       bool is_reading) const {
+inline void SharedMemory::check_write_is_over(const Accessor& by, const Write& write,
+                                              uint64_t address, bool is_reading) const {
   if (write.kind == Write::Kind::async) {
     if (write.time <= by.timeline.known[write.who]) return;
     if (is_reading)
@@ -111,7 +113,7 @@ void SharedMemory::check_async_reads_are_over(const Accessor& by, uint64_t addre
   }
 }
 
-bool SharedMemory::follows(const Accessor& by, const Reads& reads, uint64_t address) {
+inline bool SharedMemory::follows(const Accessor& by, const Reads& reads, uint64_t address) {
   const Clock& known = by.timeline.known;
   switch (reads.kind) {
     case Reads::Kind::none: return true;
@@ -128,8 +130,8 @@ bool SharedMemory::follows(const Accessor& by, const Reads& reads, uint64_t addr
   return true;
 }
 
-SharedMemory::Reads SharedMemory::with_read(const Accessor& by, const Reads& reads,
-                                            uint64_t address) {
+inline SharedMemory::Reads SharedMemory::with_read(const Accessor& by, const Reads& reads,
+                                                   uint64_t address) {
   const Timeline& own = by.timeline;
   const auto thread = static_cast<uint16_t>(by.thread);
   if (follows(by, reads, address)) return {own.now, thread, Reads::Kind::thread};
@@ -146,7 +148,15 @@ SharedMemory::Reads SharedMemory::with_read(const Accessor& by, const Reads& rea
 }
 
 ByteMask SharedMemory::read(const Accessor& by, uint64_t address, std::span<std::byte> into) {
-  const std::span<History> all = histories(vector_at(address, into.size()), address, into.size());
+  Vector& vector = vector_at(address, into.size());
+  // The lanes of a warp often read the same vector, and then only the first two need be checked.
+  const Reads& last = vector.whole.reads;
+  if (!vector.is_split && last.kind == Reads::Kind::several_lanes && last.time == by.timeline.now &&
+      last.thread / kLanes == by.timeline.warp) {
+    std::memcpy(into.data(), &bytes_[address], into.size());
+    return vector.whole.write.is_undefined ? all_of(into.size()) : 0;
+  }
+  const std::span<History> all = histories(vector, address, into.size());
   ByteMask undefined = 0;
   // Neighbouring bytes mostly have the same history, which is then checked only once.
   for (size_t i = 0; i < all.size();) {
@@ -157,7 +167,7 @@ ByteMask SharedMemory::read(const Accessor& by, uint64_t address, std::span<std:
     const Reads reads = with_read(by, old.reads, address);
     do {
       all[i].reads = reads;
-      if (old.write.is_undefined) undefined |= all_of(into.size() / all.size()) << i;
+      if (old.write.is_undefined) undefined |= vector.is_split ? 1U << i : all_of(kVectorBytes);
     } while (++i < all.size() && all[i] == old);
   }
   std::memcpy(into.data(), &bytes_[address], into.size());

@@ -1,3 +1,5 @@
+// Packs tensor maps into launch arguments, and clips boxes to their tensors.
+
 #include "ptxgen/sim/tma.hpp"
 
 #include <algorithm>

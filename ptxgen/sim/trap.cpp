@@ -1,3 +1,5 @@
+// Traps a misaligned address.
+
 #include "ptxgen/sim/trap.hpp"
 
 #include "ptxgen/text.hpp"

@@ -1,3 +1,5 @@
+// Records which bytes of global memory hold undefined values.
+
 #include "ptxgen/sim/undefined_bytes.hpp"
 
 #include <bit>
