@@ -4,6 +4,8 @@
 #include "driver/sim/sim_device.hpp"
 
 #include <bit>
+#include <charconv>
+#include <cstdlib>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -45,15 +47,31 @@ void check_limits(ptxgen::Kernel kernel, const ptxgen::Target& gpu) try {
                                                         gpu.sm, kernel.name, error.what()));
 }
 
+/// With a few multiprocessors, small problems reach the large tiles. A plan takes pairs of blocks
+/// only where there are many.
+constexpr int kDefaultMultiprocessors = 4;
+
+int chosen_multiprocessors() {
+  const char* variable = std::getenv("OCBLAS_SIM_MULTIPROCESSORS");
+  if (variable == nullptr || *variable == '\0') return kDefaultMultiprocessors;
+  const std::string_view text = variable;
+  int count = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  if (*end == '\0' && count >= 1 && count <= 256) return count;
+  throw DeviceError(
+      Failure::invalid_value,
+      format_text("OCBLAS_SIM_MULTIPROCESSORS is '{}'; it must be from 1 to 256, or unset", text));
+}
+
 class SimDevice final : public Device {
  public:
   /// Kernels are generated for `target`, and run on `gpu` if one was chosen.
-  SimDevice(std::optional<ptxgen::Target> gpu, const ptxgen::Target& target)
+  SimDevice(std::optional<ptxgen::Target> gpu, const ptxgen::Target& target, int multiprocessors)
       : gpu_(gpu),
         facts_{.ordinal = 0,
                .name = gpu ? format_text("simulator of sm_{}", gpu->sm) : "simulator",
                .target = target,
-               .multiprocessors = 4,
+               .multiprocessors = multiprocessors,
                .reads_pageable_memory = false} {}
 
   const DeviceFacts& facts() const override { return facts_; }
@@ -258,11 +276,14 @@ std::shared_ptr<Device> open_sim_device(std::optional<int> ordinal, std::optiona
     throw DeviceError(Failure::invalid_value,
                       format_text("device is {}, but the simulator has only device 0", *ordinal));
   }
-  static auto& devices = *new SharedInstances<std::pair<int, int>, SimDevice>;
-  if (!sm) return devices.get({0, 0}, std::nullopt, ptxgen::find_target(80).value());
+  static auto& devices = *new SharedInstances<std::array<int, 3>, SimDevice>;
+  if (!sm)
+    return devices.get({}, std::nullopt, ptxgen::find_target(80).value(), kDefaultMultiprocessors);
   const ptxgen::Target target =
       ptxgen::best_target(*sm, ptxgen::kTargets.back().cuda_version, max_sm()).value();
-  return devices.get({*sm, target.sm}, ptxgen::find_target(*sm).value(), target);
+  const int multiprocessors = chosen_multiprocessors();
+  return devices.get({*sm, target.sm, multiprocessors}, ptxgen::find_target(*sm).value(), target,
+                     multiprocessors);
 }
 
 }  // namespace ocblas::driver
