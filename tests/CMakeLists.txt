@@ -47,11 +47,16 @@ ocblas_add_tests(room_tests
     blas/scratch_test.cpp
     driver/kernel_cache_test.cpp
     driver/loading_test.cpp
+    driver/sim_targets_test.cpp
     ptxgen/builder_test.cpp
     ptxgen/cluster_test.cpp
     ptxgen/instructions_test.cpp
     ptxgen/matrices_test.cpp
+    ptxgen/pipeline_test.cpp
+    ptxgen/planted_faults_test.cpp
     ptxgen/simulator_test.cpp
+    ptxgen/tensor_core_test.cpp
+    ptxgen/tma_test.cpp
     oracle/judge_test.cpp
     support/kernel_runner.cpp
     support/ptxas.cpp
@@ -99,6 +104,28 @@ add_subdirectory(differential)
 add_subdirectory(expressions)
 add_subdirectory(fuzz)
 add_subdirectory(soak)
+
+# Runs some of a program's tests again on a simulated sm_90, for wgmma, TMA and clusters. A filter
+# that matches nothing, or a test that skips itself, fails the entry.
+function(ocblas_add_hopper_test name program)
+  list(JOIN ARGN ":" filter)
+  add_test(NAME Hopper/${name} COMMAND ${program} --gtest_filter=${filter})
+  set_tests_properties(Hopper/${name} PROPERTIES
+    ENVIRONMENT OCBLAS_DEVICE=sim:90
+    FAIL_REGULAR_EXPRESSION "Running 0 tests;SKIPPED")
+endfunction()
+ocblas_add_hopper_test(Tiles room_tests
+  */WarpgroupTiles.AreExactOnTheSimulator/f16_f32
+  */WarpgroupTiles.AreExactOnTheSimulator/f64_f16_odd)
+ocblas_add_hopper_test(SplitTiles room_tests */WarpgroupTiles.AreExactOnTheSimulator/f16_f32_split)
+ocblas_add_hopper_test(ClusterTiles room_tests WarpgroupCase.*)
+ocblas_add_hopper_test(Gemm api_tests
+  */GemmResults.*/*f16_* */GemmResults.*/tf32_* */GemmResults.*/f64_f64_NT GemmMath.*)
+ocblas_add_hopper_test(Tf32Edges api_tests */Tf32Edges.*Small* */Tf32Edges.*Large*/*_NN)
+ocblas_add_hopper_test(UnreadFactors api_tests
+  */UnreadMatrices.OfSmall*/*f16_* */UnreadMatrices.*/bf16_f32_NT */UnreadMatrices.*/tf32_f32_TN)
+ocblas_add_hopper_test(ClusterReductions api_tests RowOperations.*max RowOperations.*Norm)
+ocblas_add_hopper_test(Products expression_tests Products.* */RandomProducts.* */ProductLayouts.*)
 
 # The library's dlopen finds this stand-in because it is already loaded under the driver's name.
 add_library(fake_driver SHARED driver/fake_driver.cpp)

@@ -72,7 +72,8 @@ TEST_P(Tf32Edges, KeepTheirKindInSmallProducts) {
 
 // These are repacked for wgmma if need be, shared by clusters, and split along k.
 TEST_P(Tf32Edges, KeepTheirKindInLargeProducts) {
-  SKIP_WITHOUT_GPU();
+  SKIP_WITHOUT_GPU_OR_SIMULATED_HOPPER();
+  if (!on_gpu()) return expect_halves({{512, 256, 96}, {411, 409, 401}, {64, 64, 2048}});
   expect_halves({{2048, 2048, 512}, {515, 517, 519}, {64, 64, 1 << 15}, {16, 2048, 4096}});
 }
 

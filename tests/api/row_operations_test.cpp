@@ -141,6 +141,8 @@ class RowOperations : public testing::Test {
                                    {3, 32'768, 32'768, 0},
                                    {2, 131'072, 131'072, 131'080},
                                    {1, 600'001, 600'001, 0}});
+    // A cluster shares a row of this width.
+    if (on_simulated_hopper()) shapes.push_back({1, 65'539, 65'539, 0});
     for (const Format& format : kFloatFormats) {
       for (const Shape& shape : shapes) expect_reference({operation, format, format}, shape);
     }

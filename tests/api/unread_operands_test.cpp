@@ -132,7 +132,8 @@ INSTANTIATE_TEST_SUITE_P(Kinds, UnreadMatrices, testing::ValuesIn(gemm_kinds()),
 TEST_P(UnreadMatrices, OfSmallProducts) { expect_unread({{24, 16, 40}, {7, 5, 3}, {9, 1, 6}}); }
 
 TEST_P(UnreadMatrices, OfLargeSplitAndRepackedProducts) {
-  SKIP_WITHOUT_GPU();
+  SKIP_WITHOUT_GPU_OR_SIMULATED_HOPPER();
+  if (!on_gpu()) return expect_unread({{512, 256, 512}, {64, 64, 2048}});
   expect_unread({{2048, 2304, 512}, {64, 64, 16'384}, {1024, 8, 2048}, {515, 517, 519}});
 }
 

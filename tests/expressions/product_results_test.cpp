@@ -250,7 +250,7 @@ TEST_F(Products, AnActivationGivesTheBitsThatItGivesAlone) {
 }
 
 TEST_F(Products, LargeTilesTakeAnyEpilogue) {
-  SKIP_WITHOUT_GPU();
+  SKIP_WITHOUT_GPU_OR_SIMULATED_HOPPER();
   for (const Layout& layout : {Layout{}, kTransposed}) {
     expect_right("y = x @ w * r + y; z = x @ v - b", {{"x", kF16, {648, 24}},
                                                       {"w", kF16, {24, 520}},

@@ -8,6 +8,11 @@
 
 namespace ocblas::test {
 
+bool on_simulated_hopper() {
+  const char* device = std::getenv("OCBLAS_DEVICE");
+  return device != nullptr && std::string_view(device) == "sim:90";
+}
+
 bool in_ci() {
   const char* ci = std::getenv("CI");
   return ci != nullptr && std::string_view(ci) == "true";

@@ -11,9 +11,15 @@
 #define SKIP_WITHOUT_GPU() \
   if (!ocblas::test::on_gpu()) GTEST_SKIP() << "needs a GPU"
 
+#define SKIP_WITHOUT_GPU_OR_SIMULATED_HOPPER()                         \
+  if (!ocblas::test::on_gpu() && !ocblas::test::on_simulated_hopper()) \
+  GTEST_SKIP() << "needs a GPU, or OCBLAS_DEVICE=sim:90"
+
 namespace ocblas::test {
 
+/// Returns false for `sim`, and for each `sim:NN`.
 bool on_gpu();
+bool on_simulated_hopper();
 
 /// Where a missing tool fails a test that would otherwise be skipped.
 bool in_ci();

@@ -213,7 +213,7 @@ class WarpgroupTiles
     : public testing::TestWithParam<std::tuple<std::array<Format, 2>, bool, bool>> {
  protected:
   /// For y = x @ w + b + r; z = -y, on an H100.
-  static Cases cases() {
+  static Cases cases(int multiprocessors = 132) {
     const std::array<Format, 2> formats = std::get<0>(GetParam());
     const int64_t short_by = std::get<1>(GetParam()) ? 3 : 8;
     const Format format = formats[0].bytes == 2 ? kF16 : kBf16;
@@ -233,7 +233,7 @@ class WarpgroupTiles
                       1,
                       {{kF32, 1, n}, {format, m, n}},
                       {{formats[0], m, n}, {formats[1], m, n}},
-                      {ptxgen::find_target(90).value(), 132}};
+                      {ptxgen::find_target(90).value(), multiprocessors}};
     });
   }
 };
@@ -303,6 +303,33 @@ TEST_P(WarpgroupTiles, AreExactOnTheGpu) {
   for (const auto& [tile, own] : cases()) {
     SCOPED_TRACE(tile + ": " + own.text());
     expect_exact_through_api(handle, own);
+  }
+}
+
+TEST_P(WarpgroupTiles, AreExactOnTheSimulator) {
+  if (!on_simulated_hopper()) GTEST_SKIP() << "needs OCBLAS_DEVICE=sim:90";
+  Cases small = cases(4);
+  std::erase_if(small, [](const auto& x) { return x.second.a.columns > 4104; });
+  EXPECT_GE(small.size(), 8);
+  for (const auto& [tile, own] : small) {
+    SCOPED_TRACE(tile + ": " + own.text());
+    expect_exact_through_api(Handle(), own);
+  }
+}
+
+// The planner pairs blocks only where there are many multiprocessors.
+TEST(WarpgroupCase, IsExactInSimulatedClusters) {
+  if (!on_simulated_hopper()) GTEST_SKIP() << "needs OCBLAS_DEVICE=sim:90";
+  const ScopedVariable as_an_h100("OCBLAS_SIM_MULTIPROCESSORS", "132");
+  for (const auto& [m, n] : {std::pair{251, 2104}, {187, 5048}}) {
+    const GemmCase own{{kF16, m, 520},
+                       {kF16, 520, n, m == 251},
+                       1,
+                       {{kF32, 1, n}, {kF16, m, n}},
+                       {{kF16, m, n}, {kF32, m, n}},
+                       {ptxgen::find_target(90).value(), 132}};
+    EXPECT_EQ(int{own.plan().spec().cluster_blocks}, 2) << own.text();
+    expect_exact_through_api(Handle(), own);
   }
 }
 
