@@ -121,7 +121,7 @@ ocblas_add_hopper_test(SplitTiles room_tests */WarpgroupTiles.AreExactOnTheSimul
 ocblas_add_hopper_test(ClusterTiles room_tests WarpgroupCase.*)
 ocblas_add_hopper_test(Gemm api_tests
   */GemmResults.*/*f16_* */GemmResults.*/tf32_* */GemmResults.*/f64_f64_NT GemmMath.*)
-ocblas_add_hopper_test(Tf32Edges api_tests */Tf32Edges.*Small* */Tf32Edges.*Large*/*_NN)
+ocblas_add_hopper_test(Tf32Edges api_tests */Tf32Edges.*)
 ocblas_add_hopper_test(UnreadFactors api_tests
   */UnreadMatrices.OfSmall*/*f16_* */UnreadMatrices.*/bf16_f32_NT */UnreadMatrices.*/tf32_f32_TN)
 ocblas_add_hopper_test(ClusterReductions api_tests RowOperations.*max RowOperations.*Norm)

@@ -165,10 +165,10 @@ ByteMask SharedMemory::read(const Accessor& by, uint64_t address, std::span<std:
     if (old.write.kind == Write::Kind::none)
       trap_at(TrapKind::unwritten_read, address, "is read, but nothing wrote it");
     const Reads reads = with_read(by, old.reads, address);
-    do {
+    for (; i < all.size() && all[i] == old; ++i) {
       all[i].reads = reads;
       if (old.write.is_undefined) undefined |= vector.is_split ? 1U << i : all_of(kVectorBytes);
-    } while (++i < all.size() && all[i] == old);
+    }
   }
   std::memcpy(into.data(), &bytes_[address], into.size());
   return undefined;

@@ -70,7 +70,7 @@ TEST_P(Tf32Edges, KeepTheirKindInSmallProducts) {
   expect_halves({{32, 32, 32}, {19, 17, 21, 2}, {16, 1, 40}, {1, 16, 40}});
 }
 
-// These are repacked for wgmma if need be, shared by clusters, and split along k.
+// These are repacked for wgmma if need be, split along k, and on a GPU shared by clusters.
 TEST_P(Tf32Edges, KeepTheirKindInLargeProducts) {
   SKIP_WITHOUT_GPU_OR_SIMULATED_HOPPER();
   if (!on_gpu()) return expect_halves({{512, 256, 96}, {411, 409, 401}, {64, 64, 2048}});
