@@ -4,6 +4,8 @@
 #include "driver/sim/sim_device.hpp"
 
 #include <bit>
+#include <charconv>
+#include <cstdlib>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -13,9 +15,13 @@
 #include "driver/error.hpp"
 #include "driver/host_memory.hpp"
 #include "driver/host_slots.hpp"
+#include "driver/max_sm.hpp"
 #include "driver/scratch_pool.hpp"
 #include "driver/shared_instances.hpp"
+#include "ptxgen/ir/error.hpp"
+#include "ptxgen/ir/verifier.hpp"
 #include "ptxgen/sim/simulator.hpp"
+#include "ptxgen/sim/tma.hpp"
 #include "ptxgen/sim/trap.hpp"
 #include "ptxgen/text.hpp"
 
@@ -29,8 +35,45 @@ struct SimKernel final : LoadedKernel {
   ptxgen::Kernel ir;
 };
 
+/// Throws DeviceError unless the GPU has all that the kernel needs.
+void check_limits(ptxgen::Kernel kernel, const ptxgen::Target& gpu) try {
+  if (kernel.target.sm > gpu.sm)
+    throw ptxgen::InvalidIr(format_text("it was generated for sm_{}", kernel.target.sm));
+  kernel.target = gpu;
+  for (const ptxgen::Instruction& instruction : kernel.body) verify(instruction, gpu);
+  verify(kernel);
+} catch (const ptxgen::InvalidIr& error) {
+  throw DeviceError(Failure::not_supported, format_text("the simulated sm_{} cannot load {}: {}",
+                                                        gpu.sm, kernel.name, error.what()));
+}
+
+/// With a few multiprocessors, small problems reach the large tiles. A plan takes pairs of blocks
+/// only where there are many.
+constexpr int kDefaultMultiprocessors = 4;
+
+int chosen_multiprocessors() {
+  const char* variable = std::getenv("OCBLAS_SIM_MULTIPROCESSORS");
+  if (variable == nullptr || *variable == '\0') return kDefaultMultiprocessors;
+  const std::string_view text = variable;
+  int count = 0;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  if (*end == '\0' && count >= 1 && count <= 256) return count;
+  throw DeviceError(
+      Failure::invalid_value,
+      format_text("OCBLAS_SIM_MULTIPROCESSORS is '{}'; it must be from 1 to 256, or unset", text));
+}
+
 class SimDevice final : public Device {
  public:
+  /// Kernels are generated for `target`, and run on `gpu` if one was chosen.
+  SimDevice(std::optional<ptxgen::Target> gpu, const ptxgen::Target& target, int multiprocessors)
+      : gpu_(gpu),
+        facts_{.ordinal = 0,
+               .name = gpu ? format_text("simulator of sm_{}", gpu->sm) : "simulator",
+               .target = target,
+               .multiprocessors = multiprocessors,
+               .reads_pageable_memory = false} {}
+
   const DeviceFacts& facts() const override { return facts_; }
   KernelCache& kernels() override { return kernels_; }
   ScratchPool& scratch() override { return scratch_; }
@@ -145,12 +188,18 @@ class SimDevice final : public Device {
           format_text("the simulator cannot run the CUDA function {}; that needs a GPU",
                       kernel.functions[0]));
     }
+    if (gpu_) check_limits(kernel, *gpu_);
     return std::make_unique<SimKernel>(std::move(kernel));
   }
 
-  void encode(const ptxgen::TensorMap& /*map*/, uint64_t /*address*/,
-              std::span<uint64_t, ptxgen::kTensorMapWords> /*words*/) override {
-    throw DeviceError(Failure::not_supported, "the simulator has no tensor maps");
+  void encode(const ptxgen::TensorMap& map, uint64_t address,
+              std::span<uint64_t, ptxgen::kTensorMapWords> words) override {
+    try {
+      ptxgen::sim::encode(map, address, words);
+    } catch (const std::invalid_argument& error) {
+      throw DeviceError(Failure::invalid_value,
+                        format_text("a tensor map cannot be encoded: {}", error.what()));
+    }
   }
 
   void launch(const LoadedKernel& kernel, const Launch& launch) override {
@@ -160,7 +209,8 @@ class SimDevice final : public Device {
              ptxgen::sim::simulate(ir,
                                    {.blocks = launch.blocks,
                                     .arguments = arguments,
-                                    .host_memory_allowed = launch.unchecked_memory},
+                                    .host_memory_allowed = launch.unchecked_memory,
+                                    .sm = gpu_ ? gpu_->sm : 0},
                                    memory_);
            });
   }
@@ -206,11 +256,8 @@ class SimDevice final : public Device {
     }
   }
 
-  DeviceFacts facts_{.ordinal = 0,
-                     .name = "simulator",
-                     .target = ptxgen::find_target(80).value(),
-                     .multiprocessors = 4,
-                     .reads_pageable_memory = false};
+  std::optional<ptxgen::Target> gpu_;
+  DeviceFacts facts_;
   KernelCache kernels_;
   std::mutex mutex_;
   ptxgen::sim::GlobalMemory memory_;
@@ -224,13 +271,19 @@ class SimDevice final : public Device {
 
 }  // namespace
 
-std::shared_ptr<Device> open_sim_device(std::optional<int> ordinal) {
+std::shared_ptr<Device> open_sim_device(std::optional<int> ordinal, std::optional<int> sm) {
   if (ordinal.value_or(0) != 0) {
     throw DeviceError(Failure::invalid_value,
                       format_text("device is {}, but the simulator has only device 0", *ordinal));
   }
-  static auto& devices = *new SharedInstances<int, SimDevice>;
-  return devices.get(0);
+  static auto& devices = *new SharedInstances<std::array<int, 3>, SimDevice>;
+  if (!sm)
+    return devices.get({}, std::nullopt, ptxgen::find_target(80).value(), kDefaultMultiprocessors);
+  const ptxgen::Target target =
+      ptxgen::best_target(*sm, ptxgen::kTargets.back().cuda_version, max_sm()).value();
+  const int multiprocessors = chosen_multiprocessors();
+  return devices.get({*sm, target.sm, multiprocessors}, ptxgen::find_target(*sm).value(), target,
+                     multiprocessors);
 }
 
 }  // namespace ocblas::driver

@@ -70,9 +70,10 @@ TEST_P(Tf32Edges, KeepTheirKindInSmallProducts) {
   expect_halves({{32, 32, 32}, {19, 17, 21, 2}, {16, 1, 40}, {1, 16, 40}});
 }
 
-// These are repacked for wgmma if need be, multicast in clusters, and split along k.
+// These are repacked for wgmma if need be, split along k, and on a GPU shared by clusters.
 TEST_P(Tf32Edges, KeepTheirKindInLargeProducts) {
-  SKIP_WITHOUT_GPU();
+  SKIP_WITHOUT_GPU_OR_SIMULATED_HOPPER();
+  if (!on_gpu()) return expect_halves({{512, 256, 96}, {411, 409, 401}, {64, 64, 2048}});
   expect_halves({{2048, 2048, 512}, {515, 517, 519}, {64, 64, 1 << 15}, {16, 2048, 4096}});
 }
 
