@@ -50,7 +50,7 @@ int run_groups(int argc, char** argv, test::Peer pytorch) {
   CLI11_PARSE(app, argc, argv);
 
   const auto device = driver::open_device(std::nullopt);
-  if (device->facts().name == "simulator")
+  if (device->facts().name.starts_with("simulator"))
     throw std::runtime_error("the simulator has no speed to measure");
   // A program that launches kernels of its own has a current context.
   const driver::ActiveDevice active(*device);

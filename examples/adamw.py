@@ -15,7 +15,7 @@ import torch
 DTYPES = {torch.float32: 0, torch.float64: 1, torch.float16: 2, torch.bfloat16: 3}
 ARG_TENSOR, ARG_REAL = 1, 2
 OPTION_POINTER_CHECKS = 0
-IS_SIMULATED = os.environ.get("OCBLAS_DEVICE") == "sim"
+IS_SIMULATED = os.environ.get("OCBLAS_DEVICE", "").startswith("sim")
 
 library = ctypes.CDLL("libocblas.so.0")
 library.ocblas_last_error.restype = ctypes.c_char_p

@@ -35,7 +35,7 @@ double seconds_each(const ocblas::Handle& handle, const Work& work) {
 bool run() {
   const ocblas::Handle handle = open_handle();
   const char* device = std::getenv("OCBLAS_DEVICE");
-  const bool simulated = device != nullptr && std::string_view(device) == "sim";
+  const bool simulated = device != nullptr && std::string_view(device).substr(0, 3) == "sim";
 
   std::vector<float> values(simulated ? 100'003 : 1 << 27);
   std::minstd_rand engine(1);

@@ -53,7 +53,7 @@ ocblas_add_tests(room_tests
     ptxgen/instructions_test.cpp
     ptxgen/matrices_test.cpp
     ptxgen/pipeline_test.cpp
-    ptxgen/planted_faults_test.cpp
+    templates/planted_faults_test.cpp
     ptxgen/simulator_test.cpp
     ptxgen/tensor_core_test.cpp
     ptxgen/tma_test.cpp

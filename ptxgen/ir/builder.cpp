@@ -184,13 +184,13 @@ std::vector<Value> Builder::replace_if(Value condition, std::span<const Value> u
 }
 
 std::vector<Value> Builder::loop(std::span<const Value> initial,
-                                 const std::function<Pass(const std::vector<Value>&)>& body) {
+                                 const std::function<Iteration(const std::vector<Value>&)>& body) {
   std::vector<Value> state = variables(initial);
   effect(Opcode::loop);
-  const Pass pass = body(state);
+  const Iteration iteration = body(state);
   // The new state may hold parts of the old one, which the assignments overwrite.
-  const std::vector<Value> goes_on = variables({&pass.goes_on, 1});
-  assign(state, variables(pass.state));
+  const std::vector<Value> goes_on = variables({&iteration.goes_on, 1});
+  assign(state, variables(iteration.state));
   record(Opcode::repeat_if, {}, 0, goes_on, 0);
   return state;
 }

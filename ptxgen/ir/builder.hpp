@@ -82,14 +82,14 @@ class Builder {
   std::vector<Value> replace_if(Value condition, std::span<const Value> usual,
                                 const std::function<std::vector<Value>()>& rare);
   /// Holds what one pass of a loop gives.
-  struct Pass {
+  struct Iteration {
     std::vector<Value> state;
     Value goes_on;
   };
   /// Runs `body` at least once, each time on the state that it last gave, and gives the final
   /// state. The driver is told not to unroll it.
   std::vector<Value> loop(std::span<const Value> initial,
-                          const std::function<Pass(const std::vector<Value>& state)>& body);
+                          const std::function<Iteration(const std::vector<Value>& state)>& body);
   /// Every thread of the block must reach the same barrier.
   void barrier();
   /// Every thread of the warp must reach this barrier.

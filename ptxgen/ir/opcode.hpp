@@ -82,10 +82,4 @@ constexpr bool accesses_global(Opcode opcode) {
          (opcode >= Opcode::load_tile && opcode <= Opcode::store_tile);
 }
 
-/// Returns true if threads wait here for others of their block or cluster.
-constexpr bool is_barrier(Opcode opcode) {
-  return opcode == Opcode::barrier || opcode == Opcode::cluster_wait ||
-         opcode == Opcode::wait_for_mbarrier;
-}
-
 }  // namespace ocblas::ptxgen

@@ -38,7 +38,7 @@ Value fmod(Value a, Value b) {
     const Value left = fma(-trunc(divide(state[0], step, Accuracy::full)), step, state[0]);
     // The quotient may have rounded up to a whole number.
     const Value next = select(left < 0, left + step, left);
-    return Builder::Pass{{next}, next >= divisor};
+    return Builder::Iteration{{next}, next >= divisor};
   })[0];
   return select(size < divisor, a, copysign(rest, a));
 }

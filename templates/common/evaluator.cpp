@@ -54,7 +54,7 @@ std::vector<Values> Evaluator::compute_in_loop(std::span<const Values> loaded,
       append(next, vectors[k]);
     }
     next.push_back(state.back() + elements_per_iteration_);
-    return ptxgen::Builder::Pass{next, next.back() < length};
+    return ptxgen::Builder::Iteration{next, next.back() < length};
   });
   return vectors_of(last, loaded.size(), graph_.outputs().size());
 }

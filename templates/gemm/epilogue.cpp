@@ -150,7 +150,7 @@ void Epilogue::finish(std::span<const Fragment> fragments, size_t group_size,
     const Value next = state[0] + 1;
     for (size_t i = 1; i < groups; ++i)
       builder_.if_(next == i, [&] { builder_.assign(held, group(i).flattened()); });
-    return ptxgen::Builder::Pass{{next}, next < groups};
+    return ptxgen::Builder::Iteration{{next}, next < groups};
   });
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 using ptxgen::Type;
 using ptxgen::Value;
-using Pass = ptxgen::Builder::Pass;
+using Iteration = ptxgen::Builder::Iteration;
 
 std::unique_ptr<WarpMma> warp_mma_of(ptxgen::Builder& builder, const Spec& spec) {
   WarpTile tile{spec.tile_m / spec.warps_m, spec.columns() / spec.warps_n, {}};
@@ -96,7 +96,7 @@ class MultistageKernel {
       const Value stage = state.back();
       Values next = load(stage, state, work_.first_step + stage, false);
       next.push_back(stage + 1);
-      return Pass{next, stage + 1 < spec_.stages - 1};
+      return Iteration{next, stage + 1 < spec_.stages - 1};
     });
     return slice_of(last, 0, loaders_.size());
   }
@@ -125,7 +125,7 @@ class MultistageKernel {
       builder_.assign(held.accumulators, accumulators);
       builder_.assign(held.first_slice, first_slice);
       append(next, {step + 1, next_stage});
-      return Pass{next, step + 1 < end_step};
+      return Iteration{next, step + 1 < end_step};
     });
   }
 

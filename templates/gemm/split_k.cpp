@@ -38,7 +38,7 @@ Values add_splits(Value first, int stride, Value splits, size_t count, Type type
       }
     }
     state.back() = state.back() + at_once;
-    return ptxgen::Builder::Pass{state, state.back() < splits};
+    return ptxgen::Builder::Iteration{state, state.back() < splits};
   });
   total.pop_back();
   return total;

@@ -90,7 +90,7 @@ class WgmmaKernel {
           const Value parity = carried[3];
           const PipelineState next =
               body(work_tile_at(number, spec_, parameters_), {carried[1], carried[2]}, parity);
-          return ptxgen::Builder::Pass{
+          return ptxgen::Builder::Iteration{
               {number + parameters_.clusters, next.stage, next.parity, parity ^ 1},
               number + parameters_.clusters < parameters_.work_tiles};
         });

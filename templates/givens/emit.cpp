@@ -30,8 +30,8 @@ struct Device {
     };
     return row_of(builder.loop(
         with_count(start, builder.integer(ptxgen::Type::u32, 1)), [&](const Values& state) {
-          return ptxgen::Builder::Pass{with_count(step(row_of(state)), state.back() + 1),
-                                       state.back() < times};
+          return ptxgen::Builder::Iteration{with_count(step(row_of(state)), state.back() + 1),
+                                            state.back() < times};
         }));
   }
 

@@ -118,7 +118,7 @@ Partials accumulate_in_loop(const Partials& initial, Value first, int step, Valu
     rest.back() = rest.back() + step;
     Values next = values_of(total);
     append(next, rest);
-    return ptxgen::Builder::Pass{next, next.back() < end};
+    return ptxgen::Builder::Iteration{next, next.back() < end};
   });
   return with_values(initial, last);
 }

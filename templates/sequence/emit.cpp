@@ -105,7 +105,7 @@ class Emitter {
     store(fixed, state[2]);
   }
 
-  Builder::Pass steps(const Update& update, const Values& state, int count) const {
+  Builder::Iteration steps(const Update& update, const Values& state, int count) const {
     Values addresses{state[1]};
     Values loaded;
     for (int i = 0; i < count; ++i) {
@@ -130,7 +130,7 @@ class Emitter {
           Elements next = update.step(now[1], now[2]);
           if (spec_.fixed == Fixed::one_element) next.x = next.y = writes_x() ? next.x : next.y;
           const Value left = now[0] - 1;
-          return Builder::Pass{{left, next.x, next.y}, left != 0};
+          return Builder::Iteration{{left, next.x, next.y}, left != 0};
         });
     store(parameters_.y, end[2]);
     if (writes_x()) store(parameters_.x, end[1]);

@@ -28,9 +28,9 @@ PipelineState Pipeline::for_each_step(
     const PipelineState state{carried[1], carried[2]};
     body(step, state);
     const Value wraps = state.stage == shape_.stages - 1;
-    return ptxgen::Builder::Pass{{step + 1, select(wraps, 0, state.stage + 1),
-                                  select(wraps, state.parity ^ 1, state.parity)},
-                                 step + 1 < end_step};
+    return ptxgen::Builder::Iteration{{step + 1, select(wraps, 0, state.stage + 1),
+                                       select(wraps, state.parity ^ 1, state.parity)},
+                                      step + 1 < end_step};
   });
   return {last[1], last[2]};
 }

@@ -39,7 +39,7 @@ class Image {
  public:
   /// `bits_at` takes a matrix, a line in it and a position in that line.
   template <class BitsAt>
-  Image(const Format& format, const Runs& runs, int64_t shift, const BitsAt& bits_at)
+  Image(const Format& format, const Lines& runs, int64_t shift, const BitsAt& bits_at)
       : start((kGuard + shift) * format.bytes),
         bytes(static_cast<size_t>(start + (runs.reach() + kGuard) * format.bytes), 0xFF) {
     if (format.bytes == 2) fill<uint16_t>(runs, bits_at);
@@ -54,7 +54,7 @@ class Image {
   static constexpr int64_t kGuard = 4096;
 
   template <class Word, class BitsAt>
-  void fill(const Runs& runs, const BitsAt& bits_at) {
+  void fill(const Lines& runs, const BitsAt& bits_at) {
     for (int64_t matrix = 0; matrix < runs.batch; ++matrix) {
       for (int64_t run = 0; run < runs.count; ++run) {
         uint8_t* next =
@@ -71,7 +71,7 @@ class Image {
 /// A Factor holds op(A) by its rows, or op(B) by its columns.
 class Factor {
  public:
-  Factor(std::minstd_rand& random, const Runs& runs, bool runs_along_k)
+  Factor(std::minstd_rand& random, const Lines& runs, bool runs_along_k)
       : runs_(runs),
         runs_along_k_(runs_along_k),
         outer_(runs_along_k ? runs.count : runs.length),
@@ -96,7 +96,7 @@ class Factor {
   }
 
  private:
-  Runs runs_;
+  Lines runs_;
   bool runs_along_k_;
   int64_t outer_;
   int64_t inner_;
@@ -119,7 +119,7 @@ Bits results_of(const Factor& a, const Factor& b, int64_t inner, const GemmScala
 }
 
 testing::AssertionResult holds(const std::vector<uint8_t>& got, const Image& expected,
-                               const Format& format, const Runs& runs) {
+                               const Format& format, const Lines& runs) {
   if (got == expected.bytes) return testing::AssertionSuccess();
   const int64_t place =
       (std::ranges::mismatch(got, expected.bytes).in1 - got.begin()) / format.bytes;

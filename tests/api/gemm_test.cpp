@@ -42,8 +42,8 @@ class GemmResults : public testing::TestWithParam<GemmKind> {
   void expect_reference(const GemmShape& s, const GemmScalars& scalars) {
     SCOPED_TRACE(testing::Message() << s << ", " << scalars);
     const GemmKind& kind = GetParam();
-    const Runs as = s.a(kind.opa);
-    const Runs bs = s.b(kind.opb);
+    const Lines as = s.a(kind.opa);
+    const Lines bs = s.b(kind.opb);
     GuardedArray a(h_, kind.factors, as, uniform(random_, as.size()), s.shift);
     GuardedArray b(h_, kind.factors, bs, uniform(random_, bs.size()), 3 * s.shift);
     Numbers old = uniform(random_, s.c().size());
@@ -75,7 +75,7 @@ class GemmResults : public testing::TestWithParam<GemmKind> {
 
   /// Returns the strides down a column of op(matrix) and across a row, among its values without
   /// gaps.
-  static std::pair<int64_t, int64_t> steps(ocblas_operation_t op, const Runs& runs) {
+  static std::pair<int64_t, int64_t> steps(ocblas_operation_t op, const Lines& runs) {
     if (op == OCBLAS_OP_N) return {1, runs.length};
     return {runs.length, 1};
   }

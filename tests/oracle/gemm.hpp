@@ -59,11 +59,11 @@ struct GemmShape {
   int64_t batch = 1;
   Shared shared = Shared::neither;
 
-  Runs a(ocblas_operation_t op) const { return stored(op, m, k, shared == Shared::a); }
-  Runs b(ocblas_operation_t op) const { return stored(op, k, n, shared == Shared::b); }
-  Runs c() const { return stored(OCBLAS_OP_N, m, n, false); }
+  Lines a(ocblas_operation_t op) const { return stored(op, m, k, shared == Shared::a); }
+  Lines b(ocblas_operation_t op) const { return stored(op, k, n, shared == Shared::b); }
+  Lines c() const { return stored(OCBLAS_OP_N, m, n, false); }
 
-  Runs stored(ocblas_operation_t op, int64_t rows, int64_t columns, bool is_shared) const {
+  Lines stored(ocblas_operation_t op, int64_t rows, int64_t columns, bool is_shared) const {
     if (op != OCBLAS_OP_N) std::swap(rows, columns);
     const int64_t leading = rows + padding;
     if (is_shared) return {columns, leading, rows};
@@ -101,9 +101,9 @@ inline testing::AssertionResult call_gemm(Handle& h, const GemmKind& kind, const
   h.set_math_mode(kind.math);
   const ocblas_dtype_t in = kind.factors.dtype;
   const ocblas_dtype_t out = kind.result.dtype;
-  const Runs as = s.a(kind.opa);
-  const Runs bs = s.b(kind.opb);
-  const Runs cs = s.c();
+  const Lines as = s.a(kind.opa);
+  const Lines bs = s.b(kind.opb);
+  const Lines cs = s.c();
   const ocblas_status_t status =
       s.batch == 1
           ? ocblas_gemm_ex(h.get(), kind.opa, kind.opb, s.m, s.n, s.k, alpha, a, in, as.step, b, in,

@@ -77,7 +77,7 @@ TEST_F(Simulator, LoopsEachThreadAsOftenAsItAsks) {
   // The first two swap, and the condition is the old value of the last.
   const std::array initial{zero + 100, zero + 200, zero, thread_ > 0};
   const std::vector<Value> last = b_.loop(initial, [&](const std::vector<Value>& state) {
-    return Builder::Pass{{state[1], state[0], state[2] + 1, state[2] + 1 < thread_}, state[3]};
+    return Builder::Iteration{{state[1], state[0], state[2] + 1, state[2] + 1 < thread_}, state[3]};
   });
   store(global_, last[0] + last[2]);
   run();

@@ -18,7 +18,7 @@ using Extended = long double;
 
 /// The elements lie in `count` lines of `length`, `step` apart. A negative step starts at the last.
 /// There are `batch` such groups, `stride` apart.
-struct Runs {
+struct Lines {
   int64_t count;
   int64_t step;
   int64_t length = 1;
@@ -45,7 +45,7 @@ inline Numbers uniform(std::mt19937& random, int64_t count, double from = -1, do
 class GuardedArray {
  public:
   /// The values are rounded to the format. `shift` takes the first that far off alignment.
-  GuardedArray(const Handle& handle, Format format, Runs runs, const Numbers& values,
+  GuardedArray(const Handle& handle, Format format, Lines runs, const Numbers& values,
                int64_t shift = 0)
       : format_(format),
         runs_(runs),
@@ -86,7 +86,7 @@ class GuardedArray {
   }
 
   Format format_;
-  Runs runs_;
+  Lines runs_;
   int64_t start_;
   Buffer<uint8_t> bytes_;
   Numbers given_;

@@ -34,18 +34,20 @@ Launch plan_product(const std::array<uint64_t, 3>& addresses) {
                      {{kF32, kM, kN}},
                      {ptxgen::find_target(90).value(), 1}};
   const templates::gemm::Plan plan = own.plan();
-  templates::Graph graph;
-  graph.store("out", graph.array("product", templates::DType::f32));
+  graph::Graph graph;
+  graph.store("out", graph.array("product", graph::DType::f32));
   templates::KernelArguments arguments{};
-  std::vector<templates::gemm::MapArgument> maps;
-  plan.write(arguments, 0, maps);
+  std::vector<templates::MapArgument> maps;
+  plan.write(arguments, {}, maps);
   for (size_t i = 0; i < addresses.size(); ++i) arguments.address(i) += addresses[plan.view_of(i)];
   for (size_t i = 0; i < maps.size(); ++i) {
-    const auto words = std::span(arguments.all).subspan(i * ptxgen::kTensorMapWords);
+    const auto words = arguments.all().subspan(i * ptxgen::kTensorMapWords);
     ptxgen::sim::encode(maps[i].map, arguments.address(maps[i].array),
                         words.first<ptxgen::kTensorMapWords>());
   }
-  return {emit("gemm", graph, plan.spec()), static_cast<uint32_t>(plan.blocks()), arguments.all};
+  return {emit("gemm", graph, plan.spec()),
+          static_cast<uint32_t>(plan.blocks()),
+          {arguments.all().begin(), arguments.all().end()}};
 }
 
 class PlantedFaults : public testing::Test {
