@@ -122,11 +122,14 @@ std::string StagePrinter::print(const ExecutionPlan& plan) const {
     for (size_t i = 0; i < launch.arrays.size(); ++i) {
       const auto& [storage, offset] = launch.arrays[i];
       text += i == 0 ? "    " : i == launch.op->inputs ? " -> " : ", ";
-      text += storage.is_temporary ? format_text("scratch + {}", offset) : name_of(storage);
+      text += storage.is_temporary ? format_text("{} at scratch + {}", name_of(storage), offset)
+                                   : name_of(storage);
     }
     text += "\n";
   }
-  return text + format_text("  {} bytes of scratch\n", plan.scratch_bytes());
+  return text +
+         format_text("  {} bytes of scratch, of which {} are for the partials of split launches\n",
+                     plan.scratch_bytes(), plan.scratch_bytes() - plan.partials_offset());
 }
 
 }  // namespace ocblas::compiler

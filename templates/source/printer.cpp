@@ -211,7 +211,7 @@ std::vector<Parameter> parameters_of(const Dialect& dialect, const Graph& graph)
       const DType dtype = graph.dtype_of(port);
       check_type(dialect, dtype);
       // As in PTX, a byte is passed as an i32.
-      const bool widens = kind == Kind::scalar && bytes_of(dtype) == 1;
+      const bool widens = kind == Kind::scalar && kNarrowIntegerTypes.has(dtype);
       list.push_back({kind, port.name, widens ? DType::i32 : dtype, port.storage.id});
     }
   };

@@ -76,8 +76,8 @@ TEST_F(GemmRefusals, OfShortLeadingDimensionsEvenIfNothingIsToBeDone) {
 }
 
 TEST_F(GemmRefusals, OfTypes) {
-  EXPECT_REFUSED(gemm({.types = {OCBLAS_F32, OCBLAS_F32, static_cast<ocblas_dtype_t>(9)}}),
-                 INVALID_VALUE, "ctype is 9");
+  EXPECT_REFUSED(gemm({.types = {OCBLAS_F32, OCBLAS_F32, static_cast<ocblas_dtype_t>(15)}}),
+                 INVALID_VALUE, "ctype is 15");
   EXPECT_REFUSED(gemm({.types = {OCBLAS_I8, OCBLAS_I8, OCBLAS_I32}}), NOT_SUPPORTED, "atype is i8");
   EXPECT_REFUSED(gemm({.types = {OCBLAS_F16, OCBLAS_BF16, OCBLAS_F32}}), NOT_SUPPORTED,
                  "btype is bf16", "A and B must share");

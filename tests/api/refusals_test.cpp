@@ -111,11 +111,11 @@ TEST_F(Refusals, AnUnknownOrUnsupportedType) {
   EXPECT_REFUSED(ocblas_cast(h_, OCBLAS_F32, unknown, 1, in_.data(), out_.data()), INVALID_VALUE,
                  "to is 9");
   for (const OperationCase& operation : catalogue()) {
-    const std::string taken = operation.last_type == OCBLAS_BF16
+    const std::string taken = operation.types == Takes::floats
                                   ? "f32, f64, f16, bf16"
                                   : "f32, f64, f16, bf16, i32, i64, i8, u8";
     for (const Format& format : kAllFormats) {
-      if (format.dtype <= operation.last_type) continue;
+      if (operation.takes(format)) continue;
       const CallArguments call{
           operation.problem(format), 1, {operation.inputs, in_.data()}, out_.data()};
       EXPECT_REFUSED(operation.call(h_, call), NOT_SUPPORTED,

@@ -33,7 +33,8 @@ TEST(Stages, DecomposeTheComposites) {
 
 TEST(Stages, PutADroppedAxisBack) {
   const dump::ExpressionFlags flags{"y = sum(x, axis=1, keepdims=False) * 2", {}, {}, {}, {"4x8"}};
-  EXPECT_THAT(form_after("decompose", flags), HasSubstr("drop_axes"));
+  EXPECT_THAT(form_after("infer types and shapes", flags), HasSubstr("drop_axes"));
+  EXPECT_THAT(form_after("decompose", flags), HasSubstr("(unchanged)"));
   EXPECT_THAT(form_after("simplify", flags),
               AllOf(HasSubstr("to y with new axis -1"), Not(HasSubstr("drop_axes"))));
 }

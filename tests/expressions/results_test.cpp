@@ -193,7 +193,10 @@ TEST(ExpressionFunctions, GiveTheBitsOfTheirNamedCalls) {
     std::vector<const OperationCase*> operations;
     for (size_t i = 0; i < catalogue().size(); ++i) {
       const OperationCase& operation = catalogue()[i];
-      const bool has_turn = format.dtype == 1 + static_cast<int>(i) % operation.last_type;
+      const auto others =
+          std::ranges::count_if(kAllFormats, [&](const Format& x) { return operation.takes(x); }) -
+          1;
+      const bool has_turn = format.dtype == 1 + static_cast<int64_t>(i) % others;
       if (operation.op != Op::cast && (format.dtype == OCBLAS_F32 || has_turn)) {
         operations.push_back(&operation);
       }

@@ -1,7 +1,6 @@
 #include "oracle/catalogue.hpp"
 
 #include <algorithm>
-#include <span>
 
 namespace ocblas::test {
 namespace {
@@ -39,8 +38,8 @@ constexpr size_t input_count(ocblas_status_t (* /*function*/)(Parameters...)) {
 #name, Op::name, input_count(ocblas_##name##_ex), caller(ocblas_##name##_ex), \
       caller(ocblas_##name)
 
-constexpr ocblas_dtype_t kFloats = OCBLAS_BF16;
-constexpr ocblas_dtype_t kNumbers = OCBLAS_U8;
+constexpr Takes kFloats = Takes::floats;
+constexpr Takes kNumbers = Takes::numbers;
 constexpr Bounds kExact{0.5, 0.5};
 // The result is rounded in f32, and then again to 16 bits.
 constexpr Bounds kOneStep{0.5};
@@ -142,7 +141,7 @@ const std::vector<OperationCase>& catalogue() {
       {FORMS(silu_backward), kFloats, {4}},
       {FORMS(sigmoid_backward), kFloats, {4}},
       {FORMS(tanh_backward), kFloats, {4}},
-      {"cast", Op::cast, 1, caller(ocblas_cast), caller(ocblas_cast), OCBLAS_BOOL, kExact},
+      {"cast", Op::cast, 1, caller(ocblas_cast), caller(ocblas_cast), Takes::everything, kExact},
   };
   return operations;
 }
@@ -170,14 +169,15 @@ const OperationCase& operation_named(std::string_view name) {
 
 Problem OperationCase::problem(const Format& from, const Format& to) const {
   const auto [s, t] = from.is_float() ? scalars[0] : Scalars{3, 100};
-  return {op, from, to, s, t, to.bytes == 2 ? bounds.half : bounds.full};
+  return {op, from, to, s, t, to.is_float() && to.bytes < 4 ? bounds.half : bounds.full};
 }
 
 std::vector<Problem> OperationCase::problems(bool all_scalars) const {
   std::vector<Problem> all;
-  for (const Format& from : std::span(kAllFormats).first(static_cast<size_t>(last_type) + 1)) {
+  for (const Format& from : kAllFormats) {
+    if (!takes(from)) continue;
     for (const Format& to : kAllFormats) {
-      const bool is_wanted = narrows ? from.dtype == OCBLAS_F32 && to.bytes == 2
+      const bool is_wanted = narrows ? from.dtype == OCBLAS_F32 && to.is_float() && to.bytes < 4
                                      : op == Op::cast || to.dtype == from.dtype;
       if (!is_wanted) continue;
       all.push_back(problem(from, to));

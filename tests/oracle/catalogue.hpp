@@ -24,6 +24,9 @@ struct Bounds {
   double half = 0.55;
 };
 
+/// This says which types an operation takes.
+enum class Takes : uint8_t { floats, numbers, everything };
+
 struct OperationCase {
   using Caller = std::function<ocblas_status_t(ocblas_handle_t, const CallArguments&)>;
   using Scalars = std::array<double, 2>;
@@ -35,8 +38,7 @@ struct OperationCase {
   Caller call;
   /// This calls the f32 form.
   Caller call_plain;
-  /// The operation takes the types up to this one.
-  ocblas_dtype_t last_type;
+  Takes types;
   Bounds bounds;
   /// These are the scalars to try on floats.
   std::vector<Scalars> scalars{Scalars{}};
@@ -45,6 +47,10 @@ struct OperationCase {
 
   /// Returns the problem with the first scalars.
   Problem problem(const Format& from, const Format& to) const;
+  bool takes(const Format& format) const {
+    return format.is_float() || types == Takes::everything ||
+           (types == Takes::numbers && format.dtype != OCBLAS_BOOL);
+  }
   Problem problem(const Format& format) const { return problem(format, format); }
   /// Returns the problems in every type, and for a cast between every two types.
   std::vector<Problem> problems(bool all_scalars = false) const;

@@ -107,7 +107,7 @@ class Expected {
   /// what the first step loses below f32's normal range.
   OCBLAS_ANYWHERE double composite_error(Real value, bool zeros_have_signs) const {
     const Format& to = problem_.to;
-    const bool half = to.bytes == 2;
+    const bool half = to.is_float() && to.bytes < 4;
     const Format compute = half ? Format{"", OCBLAS_F32, 4, 23} : to;
     const Real size = fabs(operands_.b);
     const Real exact = real_ * operands_.b;

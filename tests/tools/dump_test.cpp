@@ -346,6 +346,8 @@ TEST(Dump, RefusesBadArgumentsWithTheChoices) {
             "with @ or a reduction, --lang is 'hip'; the choices are ptx"},
            {"--expr 'c = a @ b' --shape a=4x5", "(4, 5)"},
            {"--expr 'c = a @ b' --shape b=1024 --column-major b", "'b'; the choices are "},
+           {"--stages --expr 'y = x' --shape 5 --column-major x", "needs an array of two axes"},
+           {"--stages", "--stages needs --expr"},
            {"--expr 'y = x' --column-major x", "--column-major is only for an expression with"},
            {"--op relu --tf32", "--tf32 is only for an expression with"},
            {"--expr 'y = sum(x)' --variant shifted", "the choices are aligned"},

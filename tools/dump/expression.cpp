@@ -122,6 +122,8 @@ std::vector<bool> find_column_major(const Expression& expression, const Expressi
     is_named.push_back(std::ranges::count(flags.column_major, name) > 0);
   }
   for (const std::string& name : flags.column_major) {
+    if (matrices.empty())
+      throw std::invalid_argument("--column-major needs an array of two axes or more");
     if (std::ranges::count(matrices, name) == 0)
       refuse_choice("the matrix in --column-major", name, matrices);
   }

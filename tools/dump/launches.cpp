@@ -131,10 +131,13 @@ std::string print_stages(const Expression& expression, const ptxgen::Target& tar
       binding.kind = graph::kFloatTypes.has(binding.dtype) ? Kind::real : Kind::integer;
   }
   std::string text;
+  std::string previous;
   show_stages(expression.ast, {bindings, expression.sizes, compiler::ScalarRange::moderate},
               DenseTensors(expression), {target, kMultiprocessors, allows_tf32},
               [&](std::string_view stage, const std::string& form) {
-                text += format_text("{}== {}\n{}", text.empty() ? "" : "\n", stage, form);
+                text += format_text("{}== {}\n{}", text.empty() ? "" : "\n", stage,
+                                    form == previous ? "  (unchanged)\n" : form);
+                previous = form;
               });
   return text;
 }
