@@ -43,10 +43,10 @@ std::string StagePrinter::print(const Ast& ast) {
       std::string tree = label_of(node, ast);
       // The middle of `a < b < c` is an operand twice, and nesting that would double the text.
       for (const AstNodeId operand : node.operands) {
-        tree += " " + (is_taken[operand] ? "(the same)" : std::move(trees[operand]));
+        tree.append(" ").append(is_taken[operand] ? "(the same)" : std::move(trees[operand]));
         is_taken[operand] = true;
       }
-      trees.push_back(tree.find(' ') == std::string::npos ? tree : "(" + tree + ")");
+      trees.push_back(tree.find(' ') == std::string::npos ? tree : format_text("({})", tree));
     }
     text += format_text("  {} = {}\n", ast.variables[statement.target].name, trees.back());
   }
@@ -99,9 +99,10 @@ std::string StagePrinter::print(const Partition& partition, bool has_domains) co
   for (const templates::FusedOp& op : partition.ops) {
     text += format_text("  {}", op.family().name());
     const size_t operands = op.inputs + op.anchors.size() - op.kernel->graph.arrays().size();
-    for (size_t i = 0; i < operands; ++i) text += (i == 0 ? " of " : ", ") + name_of(op.arrays[i]);
-    if (has_domains) text += " over " + graph::print(op.domain, sizes_);
-    text += "\n" + print_op(op);
+    for (size_t i = 0; i < operands; ++i)
+      text.append(i == 0 ? " of " : ", ").append(name_of(op.arrays[i]));
+    if (has_domains) text.append(" over ").append(graph::print(op.domain, sizes_));
+    text.append("\n").append(print_op(op));
   }
   return text;
 }

@@ -10,7 +10,7 @@ std::string print_axes(AxisSet axes) {
   for (int axis = kMaxRank; axis-- > 0;) {
     if ((axes >> axis & 1) != 0) text += format_text("{}{}", text.empty() ? "" : ", ", -1 - axis);
   }
-  return (std::has_single_bit(axes) ? "axis " : "axes ") + text;
+  return format_text("{} {}", std::has_single_bit(axes) ? "axis" : "axes", text);
 }
 
 class Printer {
@@ -66,18 +66,21 @@ class Printer {
 
   std::string name(const Port& port, bool is_scalar = false) const {
     std::string text = context_.name_of ? context_.name_of(port, is_scalar) : port.name;
-    if (port.storage.inserted != 0) text += " with new " + print_axes(port.storage.inserted);
+    if (port.storage.inserted != 0)
+      text.append(" with new ").append(print_axes(port.storage.inserted));
     if (port.per_row) text += ", per row";
-    if (port.predicate) text += ", if " + operand(*port.predicate);
+    if (port.predicate) text.append(", if ").append(operand(*port.predicate));
     return text;
   }
 
   std::string arguments(const Node& node) const {
     if (is_input(node.primitive))
-      return " " + name(graph_.port_of(node), node.primitive == Primitive::scalar);
+      return format_text(" {}", name(graph_.port_of(node), node.primitive == Primitive::scalar));
     std::string text;
-    for (const NodeId id : node.operands) text += (text.empty() ? " " : ", ") + operand(id);
-    if (node.primitive == Primitive::call) return " " + graph_.functions()[node.index()] + text;
+    for (const NodeId id : node.operands)
+      text.append(text.empty() ? " " : ", ").append(operand(id));
+    if (node.primitive == Primitive::call)
+      return format_text(" {}{}", graph_.functions()[node.index()], text);
     if (const auto* domain = std::get_if<Domain>(&node.payload))
       return text + " over " + print_axes(domain->axes);
     if (const auto* dropped = std::get_if<DroppedAxes>(&node.payload))
@@ -99,7 +102,7 @@ std::string print(const Graph& graph, const PrintContext& context) {
 
 std::string print(const Domain& domain, const Sizes& sizes) {
   return sizes.describe(domain.shape) +
-         (domain.axes == 0 ? "" : ", reduced over " + print_axes(domain.axes));
+         (domain.axes == 0 ? "" : format_text(", reduced over {}", print_axes(domain.axes)));
 }
 
 }  // namespace ocblas::graph

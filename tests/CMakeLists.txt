@@ -37,6 +37,38 @@ function(ocblas_add_tests name)
     PROPERTIES ${tests_PROPERTIES})
 endfunction()
 
+# What users get, through libocblas.so and ocblas-dump. This comes first because it defines no macros,
+# and g++ shares a precompiled header only with files that define all of its macros.
+ocblas_add_tests(api_tests
+  SOURCES
+    api/accuracy_test.cpp
+    api/cpp_api_test.cpp
+    api/cpp_blas_test.cpp
+    api/cublas_test.cpp
+    api/gemm_large_test.cpp
+    api/gemm_refusals_test.cpp
+    api/gemm_test.cpp
+    api/gemm_tf32_test.cpp
+    api/gemv_test.cpp
+    api/givens_test.cpp
+    api/handle_test.cpp
+    api/known_faults_test.cpp
+    api/layout_test.cpp
+    api/refusals_test.cpp
+    api/row_operations_test.cpp
+    api/scalars_test.cpp
+    api/shared_scratch_test.cpp
+    api/streams_test.cpp
+    api/unread_operands_test.cpp
+    api/updates_test.cpp
+    api/user_functions_test.cpp
+    api/vector_reductions_test.cpp
+    tools/dump_test.cpp
+  USES test_main nlohmann_json::nlohmann_json)
+add_executable(process_life api/process_life.cpp)
+target_link_libraries(process_life PRIVATE ocblas_headers ${CMAKE_DL_LIBS})
+add_dependencies(api_tests ocblas-dump process_life)
+
 # The rooms from inside. They come before libocblas.so, so that their own C API is the one linked.
 ocblas_add_tests(room_tests
   SOURCES
@@ -68,37 +100,6 @@ ocblas_add_tests(room_tests
     templates/layouts_test.cpp
     tools/dump_kernels_test.cpp
   USES ocblas_blas dump_parts test_main)
-
-# What users get, through libocblas.so and ocblas-dump.
-ocblas_add_tests(api_tests
-  SOURCES
-    api/accuracy_test.cpp
-    api/cpp_api_test.cpp
-    api/cpp_blas_test.cpp
-    api/cublas_test.cpp
-    api/gemm_large_test.cpp
-    api/gemm_refusals_test.cpp
-    api/gemm_test.cpp
-    api/gemm_tf32_test.cpp
-    api/gemv_test.cpp
-    api/givens_test.cpp
-    api/handle_test.cpp
-    api/known_faults_test.cpp
-    api/layout_test.cpp
-    api/refusals_test.cpp
-    api/row_operations_test.cpp
-    api/scalars_test.cpp
-    api/shared_scratch_test.cpp
-    api/streams_test.cpp
-    api/unread_operands_test.cpp
-    api/updates_test.cpp
-    api/user_functions_test.cpp
-    api/vector_reductions_test.cpp
-    tools/dump_test.cpp
-  USES test_main nlohmann_json::nlohmann_json)
-add_executable(process_life api/process_life.cpp)
-target_link_libraries(process_life PRIVATE ocblas_headers ${CMAKE_DL_LIBS})
-add_dependencies(api_tests ocblas-dump process_life)
 
 add_subdirectory(differential)
 add_subdirectory(expressions)

@@ -94,8 +94,8 @@ inline void require_size(const char* function, const char* name, ocblas_dtype_t 
                          int64_t needed) {
   if (held >= needed) return;
   throw BufferTooSmall(std::string(function) + ": " + name + " holds " + std::to_string(held) +
-                           " elements of " + kDTypeFacts.at(dtype).name + ", " +
-                           std::to_string(needed) + " are needed",
+                           " elements of " + kDTypeFacts.at(static_cast<size_t>(dtype)).name +
+                           ", " + std::to_string(needed) + " are needed",
                        needed, held);
 }
 

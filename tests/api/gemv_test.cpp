@@ -191,7 +191,7 @@ TEST_F(GemvRefusals, OfValues) {
 }
 
 TEST_F(GemvRefusals, OfTypes) {
-  EXPECT_REFUSED(gemv({.types = {OCBLAS_F32, static_cast<ocblas_dtype_t>(9), OCBLAS_F32}}),
+  EXPECT_REFUSED(gemv({.types = {OCBLAS_F32, static_cast<ocblas_dtype_t>(15), OCBLAS_F32}}),
                  INVALID_VALUE, "xtype is 15");
   EXPECT_REFUSED(gemv({.types = {OCBLAS_I32, OCBLAS_I32, OCBLAS_I32}}), NOT_SUPPORTED,
                  "atype is i32");

@@ -100,16 +100,16 @@ TEST_F(Refusals, AnEmptyCallSucceedsWithAnyPointers) {
 }
 
 TEST_F(Refusals, AnUnknownOrUnsupportedType) {
-  for (const int dtype : {-1, 9, 256}) {
+  for (const int dtype : {-1, static_cast<int>(kAllFormats.size()), 256}) {
     EXPECT_REFUSED(
         ocblas_gelu_ex(h_, static_cast<ocblas_dtype_t>(dtype), 1, in_.data(), out_.data()),
         INVALID_VALUE, "dtype is " + std::to_string(dtype));
   }
-  const auto unknown = ocblas_dtype_t{9};
+  const auto unknown = ocblas_dtype_t{15};
   EXPECT_REFUSED(ocblas_cast(h_, unknown, OCBLAS_F32, 1, in_.data(), out_.data()), INVALID_VALUE,
-                 "from is 9");
+                 "from is 15");
   EXPECT_REFUSED(ocblas_cast(h_, OCBLAS_F32, unknown, 1, in_.data(), out_.data()), INVALID_VALUE,
-                 "to is 9");
+                 "to is 15");
   for (const OperationCase& operation : catalogue()) {
     const std::string taken = operation.types == Takes::floats
                                   ? "f32, f64, f16, bf16"

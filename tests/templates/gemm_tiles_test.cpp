@@ -276,9 +276,9 @@ void expect_exact_through_api(const Handle& handle, const GemmCase& own) {
   std::vector<Argument> arguments;
   for (const MatrixShape& shape : own.arrays()) {
     const size_t i = arguments.size();
-    GuardedArray& array =
-        arrays.emplace_back(handle, shape.format, Runs{shape.lines(), shape.step(), shape.length()},
-                            elements_of(shape, elements[i]));
+    GuardedArray& array = arrays.emplace_back(handle, shape.format,
+                                              Lines{shape.lines(), shape.step(), shape.length()},
+                                              elements_of(shape, elements[i]));
     arguments.emplace_back(names[i], ocblas_tensor_t{array.data(),
                                                      nullptr,
                                                      0,
