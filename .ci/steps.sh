@@ -13,19 +13,26 @@ tracked() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
 need_linters() {
   need git:git ccache:ccache clang:clang++ clang-format:clang-format shellcheck:shellcheck
-  if [[ ! -x build-ci/python/bin/pip ]]; then
-    python3 -c 'import ensurepip' 2>/dev/null || need python3-venv:python3/venv
-    python3 -m venv build-ci/python
-  fi
+  need_python
+  [[ -x build-ci/python/bin/pip ]] || "$python" -m venv build-ci/python
   build-ci/python/bin/pip install --quiet ruff==0.6.9 mypy==1.11.2 numpy==2.4.6
 }
 
 lint() {
   tracked '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' | xargs clang-format --dry-run --Werror
   tracked .ci/run .ci/quick 'scripts/*' '*.sh' | xargs shellcheck
-  tracked '*.py' | xargs build-ci/python/bin/ruff check
-  tracked '*.py' | xargs build-ci/python/bin/ruff format --check
-  tracked '*.py' | xargs build-ci/python/bin/mypy
+  tracked '*.py' '*.pyi' | xargs build-ci/python/bin/ruff check
+  tracked '*.py' '*.pyi' | xargs build-ci/python/bin/ruff format --check
+}
+
+# The package's functions are generated from the library, which is the argument.
+check_types() {
+  local package=build-ci/typed/ocblas
+  rm -rf $package
+  mkdir -p $package
+  cp python/ocblas/*.{py,pyi} $package
+  python3 python/generate_functions.py "$1" $package/_functions.py
+  tracked '*.py' ':!python/ocblas' ':!tests/python' | xargs build-ci/python/bin/mypy $package
 }
 
 # Runs two functions at once, so that one's serial steps leave no core idle. The second one's output

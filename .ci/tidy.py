@@ -55,7 +55,8 @@ def main() -> int:
     passes = configured / "passes"
     passes.mkdir(exist_ok=True)
     entries = json.loads((configured / "compile_commands.json").read_text())
-    commands = {e["file"]: e["command"] for e in entries if e["file"].endswith((".c", ".cpp"))}
+    ours = (e for e in entries if "/site-packages/" not in e["file"])
+    commands = {e["file"]: e["command"] for e in ours if e["file"].endswith((".c", ".cpp"))}
     headers = headers_by_source(built)
     version = subprocess.check_output([TIDY, "--version"])
     settings = version + digest_of(".clang-tidy") + digest_of(__file__)

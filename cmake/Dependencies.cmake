@@ -5,9 +5,11 @@ function(ocblas_require package debian_package)
   endif()
 endfunction()
 
+include(${CMAKE_CURRENT_LIST_DIR}/Fetch.cmake)
+
 find_package(Threads REQUIRED)
-ocblas_require(fmt libfmt-dev)
-ocblas_require(spdlog libspdlog-dev)
+ocblas_require_or_fetch(fmt libfmt-dev)
+ocblas_require_or_fetch(spdlog libspdlog-dev)
 
 # spdlog's own header-only target still links the shared fmt, which libocblas must not need.
 add_library(ocblas_spdlog INTERFACE)

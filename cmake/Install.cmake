@@ -3,7 +3,16 @@ include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ocblas)
 
-install(TARGETS ocblas ocblas_static EXPORT ocblas INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(SKBUILD)
+  # A wheel has no symbolic links, so a linker script stands for libocblas.so.
+  set_target_properties(ocblas PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+  install(TARGETS ocblas EXPORT ocblas
+    LIBRARY NAMELINK_SKIP INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  file(WRITE ${PROJECT_BINARY_DIR}/script/libocblas.so "INPUT(libocblas.so.${PROJECT_VERSION_MAJOR})\n")
+  install(FILES ${PROJECT_BINARY_DIR}/script/libocblas.so TYPE LIB)
+else()
+  install(TARGETS ocblas ocblas_static EXPORT ocblas INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+endif()
 install(TARGETS ocblas-dump)
 install(DIRECTORY include/ocblas TYPE INCLUDE)
 # Not TYPE DOC, which in a subproject is the parent's folder.

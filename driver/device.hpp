@@ -108,6 +108,9 @@ class Device {
   virtual Stream create_stream() = 0;
   virtual void destroy_stream(Stream stream) = 0;
   virtual void synchronize(Stream stream) = 0;
+  virtual void synchronize_all() = 0;
+  /// Makes later work on `waiter` wait for the work that `stream` has now.
+  virtual void wait_for(Stream waiter, Stream stream) = 0;
   /// Returns an id that no other stream of this context ever has. Asking a capturing stream ruins
   /// its capture.
   virtual uint64_t stream_id(Stream stream) = 0;

@@ -37,6 +37,15 @@ need_build_tools() {
     libcli11-dev:CLI/CLI.hpp libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h
 }
 
+# Sets `python` to the interpreter that PYTHON names, with what building a module for it needs.
+need_python() {
+  python=${PYTHON:-python3}
+  command -v "$python" >/dev/null || need "python3:$python"
+  "$python" -c 'import ensurepip' 2>/dev/null || need python3-venv:python3/venv
+  [[ -e $("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ||
+    need python3-dev:python3/Python.h
+}
+
 # Arguments go to CMake. A folder that is already configured keeps its generator.
 configure() {
   need_build_tools

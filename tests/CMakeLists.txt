@@ -138,6 +138,7 @@ ocblas_add_tests(fake_driver_tests
     driver/faults_test.cpp
     driver/lifetimes_test.cpp
     driver/machines_test.cpp
+    driver/ordering_test.cpp
     driver/scratch_pool_test.cpp
     support/heap_counter.cpp
   USES ocblas_blas fake_driver test_support GTest::gtest_main)
@@ -193,5 +194,6 @@ if(NOT OCBLAS_SANITIZE)
     PROPERTIES RESOURCE_LOCK install SKIP_RETURN_CODE 77)
   add_test(NAME Package.IsSmallAndSelfContained COMMAND ${package}/footprint.sh $<TARGET_FILE:ocblas>)
   add_test(NAME Package.KeepsItsAbi COMMAND ${package}/abi.sh ${header} $<TARGET_FILE:ocblas>)
+  add_test(NAME Package.FetchesWhatIsMissing COMMAND ${package}/fetch_test.sh ${CMAKE_COMMAND})
   add_test(NAME Package.GuardsCanFail COMMAND ${package}/guards_test.sh ${header})
 endif()

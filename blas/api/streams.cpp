@@ -109,6 +109,35 @@ ocblas_status_t ocblas_synchronize(ocblas_handle_t handle) {
   });
 }
 
+ocblas_status_t ocblas_synchronize_device(ocblas_handle_t handle) {
+  return guarded(__func__, [&] {
+    const Call call(handle);
+    check_not_capturing(call, "wait");
+    call.device->synchronize_all();
+    call.device->scratch().trim();
+  });
+}
+
+ocblas_status_t ocblas_stream_wait(ocblas_handle_t handle, ocblas_stream_t waiter,
+                                   ocblas_stream_t stream) {
+  return guarded(__func__, [&] {
+    const Handles::Pin owner = Handles::find(handle);
+    const ocblas::driver::ActiveDevice device(*owner->device);
+    for (const auto& [name, each] : {std::pair("waiter", waiter), std::pair("stream", stream)}) {
+      if (owner->retired_streams->has(each)) refuse_stale(name, each);
+      if (device->is_capturing(each))
+        throw Refusal(OCBLAS_STATUS_INVALID_VALUE, std::string(name) + " is being captured");
+    }
+    device->wait_for(waiter, stream);
+  });
+}
+
+ocblas_status_t ocblas_is_capturing(ocblas_handle_t handle, int* is_capturing) {
+  return guarded(__func__, [&] {
+    required(is_capturing, "is_capturing") = Call(handle).is_capturing() ? 1 : 0;
+  });
+}
+
 ocblas_status_t ocblas_stream_create(ocblas_handle_t handle, ocblas_stream_t* stream) {
   return guarded(__func__, [&] {
     const Handles::Pin owner = Handles::find(handle);

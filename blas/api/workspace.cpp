@@ -1,4 +1,4 @@
-// This file has the C functions that set and get a handle's workspace.
+// This file has the C functions that give a handle memory for its scratch.
 
 #include "blas/runtime/workspace.hpp"
 
@@ -21,6 +21,13 @@ ocblas_status_t ocblas_set_workspace(ocblas_handle_t handle, void* workspace, si
     const Call call(handle);
     check_workspace(call, workspace, bytes);
     call.handle.workspace.set({.data = workspace, .bytes = bytes, .stream = call.stream});
+  });
+}
+
+ocblas_status_t ocblas_set_scratch_allocator(ocblas_handle_t handle, ocblas_allocator_t allocator,
+                                             void* context) {
+  return guarded(__func__, [&] {
+    Handles::find(handle)->scratch_allocator.set({allocator, context});
   });
 }
 

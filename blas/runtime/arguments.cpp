@@ -122,7 +122,7 @@ inline void Arguments::relate_to(const Tensor& output) {
   outputs_.emplace_back(&output, tensors_at(output.view.address));
 }
 
-void Arguments::bind(std::span<const ocblas_arg_t> args) {
+inline void Arguments::bind_each(std::span<const ocblas_arg_t> args) {
   if (args.size() > compiler::kMaxTensors) {
     compiler::check_tensor_count(static_cast<size_t>(std::ranges::count_if(args, is_tensor)));
   }
@@ -131,13 +131,25 @@ void Arguments::bind(std::span<const ocblas_arg_t> args) {
   outputs_.clear();
   std::ranges::fill(bindings_, compiler::Binding{});
   for (const ocblas_arg_t& arg : args) bind_one(arg);
-  for (const Tensor& tensor : tensors_) {
-    if (tensor.is_output) relate_to(tensor);
-  }
-  if (expression_.is_elementwise()) return;
+}
+
+inline void Arguments::add_shapes() {
   sizes_.clear();
   for (const Tensor& tensor : tensors_)
     bindings_[id_of(tensor)].shape = sizes_.add(tensor.view, tensor.given_rank);
+}
+
+void Arguments::bind(std::span<const ocblas_arg_t> args) {
+  bind_each(args);
+  for (const Tensor& tensor : tensors_) {
+    if (tensor.is_output) relate_to(tensor);
+  }
+  if (!expression_.is_elementwise()) add_shapes();
+}
+
+void Arguments::bind_shapes(std::span<const ocblas_arg_t> args) {
+  bind_each(args);
+  add_shapes();
 }
 
 bool Arguments::refresh(std::span<const ocblas_arg_t> args) {

@@ -16,6 +16,8 @@ class Arguments final : public compiler::CallTensors {
 
   /// Throws Refusal.
   void bind(std::span<const ocblas_arg_t> args);
+  /// Takes only the tensors' types and shapes, as if no two of them shared memory.
+  void bind_shapes(std::span<const ocblas_arg_t> args);
   /// Takes the new addresses and scalars after a successful `bind`, if nothing else differs. The
   /// addresses must also be aligned, and equal to each other, as they were. If it returns false,
   /// the caller must `bind` again.
@@ -43,6 +45,8 @@ class Arguments final : public compiler::CallTensors {
   };
 
   void bind_one(const ocblas_arg_t& arg);
+  void bind_each(std::span<const ocblas_arg_t> args);
+  void add_shapes();
   void relate_to(const Tensor& output);
   compiler::VariableId id_of(const Tensor& tensor) const;
   uint32_t tensors_at(uint64_t address) const;

@@ -42,23 +42,28 @@ compiler::ResultOf result_finder(const std::string& cuda_source) {
   };
 }
 
-compiler::Ast parse(const char* source, const char* cuda_functions) {
+compiler::Ast parse(const char* source, const char* cuda_functions, std::string_view result_name) {
   const std::string_view text(source, strnlen(source, compiler::kMaxSourceBytes + 1));
   if (cuda_functions == nullptr || text.size() > compiler::kMaxSourceBytes)
-    return compiler::parse(text);
+    return compiler::parse(text, {}, result_name);
   // The CUDA text is checked first, because an error there can hide a function that the source
   // calls.
   const ptxgen::DefaultFloatEnvironment environment;
   driver::check_compiles(cuda_functions);
-  return compiler::parse(text, compiler::functions_in(cuda_functions));
+  return compiler::parse(text, compiler::functions_in(cuda_functions), result_name);
+}
+
+std::string_view bytes_of(std::span<const compiler::Binding> bindings) {
+  static_assert(std::has_unique_object_representations_v<compiler::Binding>);
+  return {reinterpret_cast<const char*>(bindings.data()), bindings.size_bytes()};
 }
 
 }  // namespace
 
 Expression::Expression(const char* source, const char* cuda_functions,
-                       UniformScalars uniform_scalars)
+                       UniformScalars uniform_scalars, std::string_view result_name)
     : cuda_source_(cuda_functions == nullptr ? "" : cuda_functions),
-      ast_(parse(source, cuda_functions)),
+      ast_(parse(source, cuda_functions, result_name)),
       names_(ast_.variables) {
   for (const char* name : uniform_scalars) uniform_scalars_.push_back(find(name).value());
 }
@@ -73,8 +78,7 @@ Schedule Expression::compile(std::span<const compiler::Binding> bindings, const 
 
 const Schedule& Expression::schedule(std::span<const compiler::Binding> bindings,
                                      const graph::Sizes& sizes, compiler::ScalarRange range) {
-  static_assert(std::has_unique_object_representations_v<compiler::Binding>);
-  const std::string_view key(reinterpret_cast<const char*>(bindings.data()), bindings.size_bytes());
+  const std::string_view key = bytes_of(bindings);
   Cache& cache = caches_[static_cast<size_t>(range)];
   const auto* latest = cache.latest.load(std::memory_order_acquire);
   if (latest != nullptr && latest->first == key) return latest->second;
@@ -90,6 +94,19 @@ const Schedule& Expression::schedule(std::span<const compiler::Binding> bindings
   }
   cache.latest.store(&*found, std::memory_order_release);
   return found->second;
+}
+
+compiler::ResultType Expression::result_type(std::span<const compiler::Binding> bindings,
+                                             const graph::Sizes& sizes, compiler::VariableId name) {
+  std::unique_lock lock(mutex_);
+  auto& known = results_[name];
+  if (const auto found = known.find(bytes_of(bindings)); found != known.end()) return found->second;
+  lock.unlock();
+  const compiler::ResultType result =
+      infer_result(ast_, bindings, sizes, result_finder(cuda_source_), name);
+  lock.lock();
+  known.emplace(bytes_of(bindings), result);
+  return result;
 }
 
 }  // namespace ocblas::blas

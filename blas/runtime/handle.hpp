@@ -31,7 +31,8 @@ struct HandleState {
   /// These two are indexed by ocblas_option_t and ocblas_counter_t.
   std::array<std::atomic<bool>, 2> options{true, true};
   std::array<std::atomic<int64_t>, 2> counters{};
-  WorkspaceSetting workspace;
+  OptionalSetting<Workspace> workspace;
+  OptionalSetting<ScratchAllocator> scratch_allocator;
   L2Direction l2_direction;
   /// Doing without this lock or the atomic counters makes a call no faster, and neither does
   /// link-time optimisation.

@@ -185,4 +185,14 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   }
 }
 
+Explanation Invocation::explain(const Call& call, std::span<const ocblas_arg_t> args) {
+  run(call, args, Goal::prepare);
+  if (!planned_for_) return {};
+  Hardware hardware = *planned_for_;
+  hardware.max_cluster_blocks = max_cluster_blocks_;
+  compiler::ExecutionPlan with_summaries;
+  with_summaries.build(*schedule_, arguments_, hardware, true);
+  return explanation_of(with_summaries);
+}
+
 }  // namespace ocblas::blas

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "blas/runtime/arguments.hpp"
+#include "blas/runtime/explanation.hpp"
 #include "blas/runtime/handle.hpp"
 #include "compiler/execution_plan.hpp"
 
@@ -21,6 +22,8 @@ class Invocation {
   explicit Invocation(Expression& expression) : expression_(expression), arguments_(expression) {}
 
   void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal);
+  /// Prepares the call, and returns the launches that a run would make.
+  Explanation explain(const Call& call, std::span<const ocblas_arg_t> args);
 
  private:
   struct Claim;

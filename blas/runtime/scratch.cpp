@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "ptxgen/text.hpp"
 #include "templates/hardware.hpp"
 
 namespace ocblas::blas {
@@ -25,10 +26,25 @@ Workspace usable_workspace(const Call& call, size_t bytes) {
   return workspace;
 }
 
+/// Returns the caller's workspace, or else memory from the caller's allocator, or else nothing.
+Workspace callers_memory(const Call& call, size_t bytes) {
+  if (const Workspace workspace = usable_workspace(call, bytes)) return workspace;
+  const ScratchAllocator allocator = call.handle.scratch_allocator.get();
+  if (bytes == 0 || !allocator) return {};
+  const size_t padded = bytes + ScratchPool::kAlignment - 1;
+  void* data = allocator.allocate(allocator.context, padded);
+  if (data == nullptr) {
+    throw Refusal(OCBLAS_STATUS_ALLOC_FAILED,
+                  format_text("the scratch allocator has no room for {} bytes", padded));
+  }
+  check_workspace(call, data, padded);
+  return {.data = data, .bytes = padded, .stream = call.stream};
+}
+
 }  // namespace
 
 Scratch::Scratch(const Call& call, size_t bytes)
-    : workspace_(usable_workspace(call, bytes)),
+    : workspace_(callers_memory(call, bytes)),
       lease_(call.device->scratch().lease(*call.handle.device, call.stream, call.is_capturing(),
                                           workspace_.bytes != 0 ? 0 : bytes)) {}
 

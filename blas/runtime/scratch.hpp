@@ -6,7 +6,8 @@
 #include "blas/runtime/handle.hpp"
 #include "driver/scratch_pool.hpp"
 
-/// This file gives a call its scratch memory, from the caller's workspace or the library's pool.
+/// This file gives a call its scratch memory, from the caller's workspace or allocator, or else
+/// from the library's pool.
 namespace ocblas::blas {
 
 /// Returns the workspace's first address that is aligned for scratch.
@@ -26,7 +27,7 @@ class Scratch {
   uint64_t tickets() const { return lease_.tickets(); }
   /// Returns the address of `bytes` uninitialised bytes, aligned to 256.
   uint64_t data() const { return workspace_.bytes != 0 ? start_of(workspace_) : lease_.data(); }
-  /// Returns the caller's workspace if it holds `data`, and otherwise an empty one.
+  /// Returns the caller's memory if it holds `data`, and otherwise an empty one.
   const Workspace& workspace() const { return workspace_; }
 
  private:

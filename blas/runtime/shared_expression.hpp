@@ -11,12 +11,19 @@ namespace ocblas::blas {
 class SharedExpression {
  public:
   explicit SharedExpression(const char* source, const char* cuda_functions = nullptr,
-                            UniformScalars uniform_scalars = {})
-      : expression_(source, cuda_functions, uniform_scalars) {}
+                            UniformScalars uniform_scalars = {}, std::string_view result_name = {})
+      : expression_(source, cuda_functions, uniform_scalars, result_name) {}
+
+  Expression& expression() { return expression_; }
 
   void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal = Goal::run) {
     Lease lease(*this);
     lease.held.front().run(call, args, goal);
+  }
+
+  Explanation explain(const Call& call, std::span<const ocblas_arg_t> args) {
+    Lease lease(*this);
+    return lease.held.front().explain(call, args);
   }
 
  private:

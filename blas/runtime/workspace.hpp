@@ -5,30 +5,42 @@
 #include <mutex>
 
 #include "driver/device.hpp"
+#include "ocblas/ocblas.h"
 
 namespace ocblas::blas {
 
 /// A workspace is memory that the caller lends for scratch.
 struct Workspace {
+  explicit operator bool() const { return bytes != 0; }
+
   void* data = nullptr;
   size_t bytes = 0;
   /// Only calls on this stream may use it.
   driver::Stream stream = nullptr;
 };
 
-/// This holds a handle's workspace, and is thread-safe. It takes no lock while there is none.
-class WorkspaceSetting {
+struct ScratchAllocator {
+  explicit operator bool() const { return allocate != nullptr; }
+
+  ocblas_allocator_t allocate = nullptr;
+  void* context = nullptr;
+};
+
+/// This holds a handle's setting of several words, and is thread-safe. It takes no lock while the
+/// setting is empty.
+template <class T>
+class OptionalSetting {
  public:
-  Workspace get() const {
+  T get() const {
     if (!is_set_) return {};
     const std::lock_guard lock(mutex_);
-    return workspace_;
+    return value_;
   }
 
-  void set(const Workspace& workspace) {
+  void set(const T& value) {
     const std::lock_guard lock(mutex_);
-    workspace_ = workspace;
-    is_set_ = workspace.bytes != 0;
+    value_ = value;
+    is_set_ = static_cast<bool>(value);
   }
 
   void clear() {
@@ -38,7 +50,7 @@ class WorkspaceSetting {
  private:
   std::atomic<bool> is_set_ = false;
   mutable std::mutex mutex_;
-  Workspace workspace_;
+  T value_;
 };
 
 struct Call;

@@ -87,7 +87,9 @@ struct Ast {
   bool is_elementwise = true;
 };
 
-/// A user's function hides a built-in one of the same name. Throws ExpressionError.
-Ast parse(std::string_view source, std::span<const std::string> user_functions = {});
+/// A user's function hides a built-in one of the same name. If there is a `result_name`, the last
+/// statement may be a bare value, which is assigned to it. Throws ExpressionError.
+Ast parse(std::string_view source, std::span<const std::string> user_functions = {},
+          std::string_view result_name = {});
 
 }  // namespace ocblas::compiler

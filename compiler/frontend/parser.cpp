@@ -96,12 +96,16 @@ std::string describe(const Token& token) {
 
 class Parser {
  public:
-  Parser(std::string_view source, std::span<const std::string> user_functions)
-      : lexer_(source), token_(lexer_.next()), user_functions_(user_functions) {}
+  Parser(std::string_view source, std::span<const std::string> user_functions,
+         std::string_view result_name)
+      : lexer_(source),
+        token_(lexer_.next()),
+        user_functions_(user_functions),
+        result_name_(result_name) {}
 
   Ast parse() && {
     while (token_.kind != Token::Kind::end) {
-      if (!at_statement_end()) statement();
+      if (!at_statement_end()) at_bare_value() ? bare_value() : statement();
       advance();
     }
     if (ast_.statements.empty()) expected("a statement such as 'y = x + 1'");
@@ -109,7 +113,10 @@ class Parser {
   }
 
  private:
-  Token advance() { return std::exchange(token_, lexer_.next()); }
+  Token advance() {
+    follows_semicolon_ = token_.is(";");
+    return std::exchange(token_, lexer_.next());
+  }
 
   bool at_statement_end() const {
     return token_.kind == Token::Kind::end || token_.kind == Token::Kind::line_end ||
@@ -174,11 +181,32 @@ class Parser {
     return add({.kind = Kind::variable, .place = name.place, .variable = id});
   }
 
+  /// A line that starts with a sign is more likely the second half of the statement before it.
+  bool at_continuation() const {
+    return !ast_.statements.empty() && !follows_semicolon_ && find_operator(token_.text) != nullptr;
+  }
+
+  bool at_bare_value() const {
+    if (result_name_.empty() || at_continuation()) return false;
+    if (token_.kind != Token::Kind::name) return true;
+    const Token next = Lexer(lexer_).next();
+    return !next.is("=") && update_operator(next) == nullptr;
+  }
+
+  void bare_value() {
+    const Place place = token_.place;
+    expression(kOr);
+    finish_statement(variable({Token::Kind::name, result_name_, place}), place);
+    while (token_.kind != Token::Kind::end && at_statement_end()) advance();
+    if (token_.kind == Token::Kind::end) return;
+    if (at_continuation()) expected("the end of the text", kHowToContinue);
+    fail(place, "only the last statement may be a bare value; write 'y = ...'");
+  }
+
   void statement() {
     if (token_.kind != Token::Kind::name) {
-      const bool continues = !ast_.statements.empty() && find_operator(token_.text) != nullptr;
       if (token_.is("//")) expected("a name to assign to", "; write '#' for a comment");
-      expected("a name to assign to", continues ? kHowToContinue : "; write 'y = ...'");
+      expected("a name to assign to", at_continuation() ? kHowToContinue : "; write 'y = ...'");
     }
     const Token name = advance();
     const Operator* update = update_operator(token_);
@@ -191,12 +219,15 @@ class Parser {
     const AstNodeId old = update != nullptr ? read(name) : 0;
     const AstNodeId value = expression(kOr);
     if (update != nullptr) add(*update, assignment.place, old, value);
-    if (!at_statement_end()) expected_operator_or("the end of the statement");
+    finish_statement(target, name.place);
+  }
 
+  void finish_statement(VariableId target, Place place) {
+    if (!at_statement_end()) expected_operator_or("the end of the statement");
     unbracketed_.clear();
     ast_.variables[target].is_assigned = true;
     last_assignments_[target] = ast_.statements.size();
-    ast_.statements.push_back({target, name.place, std::exchange(nodes_, {})});
+    ast_.statements.push_back({target, place, std::exchange(nodes_, {})});
   }
 
   AstNodeId nested(Level level, Place opening) {
@@ -359,6 +390,8 @@ class Parser {
   Lexer lexer_;
   Token token_;
   std::span<const std::string> user_functions_;
+  std::string_view result_name_;
+  bool follows_semicolon_ = false;
   Ast ast_;
   /// These are the nodes of the statement being read.
   std::vector<AstNode> nodes_;
@@ -373,7 +406,8 @@ class Parser {
 
 }  // namespace
 
-Ast parse(std::string_view source, std::span<const std::string> user_functions) {
+Ast parse(std::string_view source, std::span<const std::string> user_functions,
+          std::string_view result_name) {
   if (source.size() > kMaxSourceBytes) {
     throw ExpressionError(
         ExpressionError::Kind::too_large,
@@ -381,7 +415,7 @@ Ast parse(std::string_view source, std::span<const std::string> user_functions) 
                     kMaxSourceBytes));
   }
   const ptxgen::DefaultFloatEnvironment environment;
-  return Parser(source, user_functions).parse();
+  return Parser(source, user_functions, result_name).parse();
 }
 
 }  // namespace ocblas::compiler

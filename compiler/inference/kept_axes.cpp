@@ -37,6 +37,10 @@ std::string both_spellings(const AstNode& keeper) {
   fail(node.place, format_text("{} {}: {}", name, doubt, both_spellings(keeper)));
 }
 
+bool is_crossed(const KeptAxes& kept, const Shape& target) {
+  return (kept.crossed & ~kept.spanned & ~pairs_in(target)) != 0;
+}
+
 /// Pairs up the axes of the left and right factors. The inner pair comes first, and then one for
 /// each of the result's axes, from its last. Both lists start at the last axis, and are not empty.
 std::vector<std::pair<int, int>> matched_axes(const std::vector<int>& left,
@@ -89,8 +93,16 @@ KeptAxes kept_by_broadcast(std::span<const Shaped> operands) {
   return result;
 }
 
+void check_result_not_crossed(const Statement& statement, const KeptAxes& value,
+                              const Shape& target) {
+  if (!is_crossed(value, target)) return;
+  fail(statement.place,
+       "the result would have every pair of a column and a row, which no tensor here has: " +
+           both_spellings(*value.crosser));
+}
+
 void check_not_crossed(const AstNode& node, const KeptAxes& operand, const Shape& target) {
-  if ((operand.crossed & ~operand.spanned & ~pairs_in(target)) == 0) return;
+  if (!is_crossed(operand, target)) return;
   refuse(node, "would reduce every pair of a column and a row, which no tensor here has",
          *operand.crosser);
 }

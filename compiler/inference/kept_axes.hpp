@@ -36,6 +36,9 @@ KeptAxes kept_by_broadcast(std::span<const Shaped> operands);
 
 /// Checks an operand of a reduction or a product. `target` is what the statement stores to.
 void check_not_crossed(const AstNode& node, const KeptAxes& operand, const Shape& target);
+/// Checks a statement's value, if its shape is to be given to an output.
+void check_result_not_crossed(const Statement& statement, const KeptAxes& value,
+                              const Shape& target);
 /// `axis` is as the text has it, and in range.
 void check_axis(const AstNode& node, const Shaped& operand, int64_t axis);
 KeptAxes kept_by_reduction(const AstNode& node, const Shaped& operand, AxisSet axes);

@@ -100,17 +100,20 @@ Typed layer_norm(Promotion& promotion, Arguments x, const Domain& domain) {
 }
 
 constexpr auto kReductions = std::to_array<Reduction>({
-    {"sum", "x", 1, sum},
-    {"mean", "x", 1, mean},
-    {"var", "x", 1, variance},
-    {"max", "x", 1, extreme<P::largest>},
-    {"min", "x", 1, extreme<P::smallest>},
-    {"argmax", "x", 1, position<P::argmax>},
-    {"argmin", "x", 1, position<P::argmin>},
-    {"softmax", "x", 1, exponential<P::softmax>, true},
-    {"log_softmax", "x", 1, exponential<P::log_softmax>, true},
-    {"rms_norm", "x, w, eps", 3, rms_norm, true},
-    {"layer_norm", "x, w, b, eps", 4, layer_norm, true},
+    {"sum", "x", 1, sum, "the sum"},
+    {"mean", "x", 1, mean, "the mean"},
+    {"var", "x", 1, variance, "the variance, which divides by n"},
+    {"max", "x", 1, extreme<P::largest>, "the largest element; NaN wins"},
+    {"min", "x", 1, extreme<P::smallest>, "the smallest element; NaN wins"},
+    {"argmax", "x", 1, position<P::argmax>,
+     "the index of the first largest element, or of the first NaN"},
+    {"argmin", "x", 1, position<P::argmin>,
+     "the index of the first smallest element, or of the first NaN"},
+    {"softmax", "x", 1, exponential<P::softmax>, "exp(x) / sum(exp(x))", true},
+    {"log_softmax", "x", 1, exponential<P::log_softmax>, "x - log(sum(exp(x)))", true},
+    {"rms_norm", "x, w, eps", 3, rms_norm, "x / sqrt(mean(x * x) + eps) * w", true},
+    {"layer_norm", "x, w, b, eps", 4, layer_norm, "(x - mean(x)) / sqrt(var(x) + eps) * w + b",
+     true},
 });
 
 }  // namespace

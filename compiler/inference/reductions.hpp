@@ -13,6 +13,7 @@ struct Reduction {
   std::string_view parameters;
   size_t arity;
   Typed (*define)(Promotion& promotion, std::span<const Typed> x, const Domain& domain);
+  std::string_view summary;
   /// A composite gives its operand's shape, and its default axis is the last.
   bool is_composite = false;
 };

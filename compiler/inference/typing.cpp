@@ -30,6 +30,9 @@ void check_names(const Ast& ast, Bindings bindings) {
               " is bound to a scalar that is never read; an output needs a tensor");
     }
   }
+}
+
+void check_all_used(const Ast& ast, Bindings bindings) {
   for (const Statement& statement : ast.statements) {
     if (statement.is_read || bindings[statement.target].is_tensor()) continue;
     fail(statement.place,
@@ -68,11 +71,13 @@ class Interpreter {
         bindings_(bindings),
         result_of_(result_of),
         stores_(bindings.size()) {
+    result_.value_dtypes.resize(bindings.size());
     for (size_t id = 0; id < bindings.size(); ++id)
       values_.push_back(first_value(static_cast<VariableId>(id)));
   }
 
-  void run(const Statement& statement, const StatementShapes& shapes) {
+  /// Returns the statement's value, before any store.
+  Typed run(const Statement& statement, const StatementShapes& shapes) {
     std::vector<Typed> values;
     std::vector<Typed> operands;
     for (const AstNode& node : statement.nodes) {
@@ -89,6 +94,7 @@ class Interpreter {
     } else {
       values_[statement.target] = values.back();
     }
+    return values.back();
   }
 
   void store_outputs() {
@@ -246,10 +252,10 @@ TypedGraph infer(const Ast& ast, Bindings bindings, const Sizes& sizes, const Re
                  ScalarRange range) {
   check_tensor_count(static_cast<size_t>(std::ranges::count_if(bindings, &Binding::is_tensor)));
   check_names(ast, bindings);
+  check_all_used(ast, bindings);
   const ptxgen::DefaultFloatEnvironment environment;
   TypedGraph result;
   result.conditions.range = range;
-  result.value_dtypes.resize(bindings.size());
   if (ast.is_elementwise) result.shape_rules = shape_rules(ast, bindings);
   Shaping shaping(ast, bindings, sizes);
   Interpreter interpreter(result, ast, bindings, result_of);
@@ -258,6 +264,26 @@ TypedGraph infer(const Ast& ast, Bindings bindings, const Sizes& sizes, const Re
   interpreter.store_outputs();
   interpreter.check_refusals();
   return result;
+}
+
+ResultType infer_result(const Ast& ast, Bindings bindings, const Sizes& sizes,
+                        const ResultOf& result_of, VariableId name) {
+  check_names(ast, bindings);
+  const ptxgen::DefaultFloatEnvironment environment;
+  TypedGraph typed;
+  Shaping shaping(ast, bindings, sizes);
+  Interpreter interpreter(typed, ast, bindings, result_of);
+  const Statement& last =
+      *std::ranges::find(ast.statements.rbegin(), ast.statements.rend(), name, &Statement::target);
+  for (const Statement* statement = ast.statements.data();; ++statement) {
+    const StatementShapes shapes = shaping.next(*statement);
+    const Typed value = interpreter.run(*statement, shapes);
+    if (statement != &last) continue;
+    const auto& [shape, kept] = shapes.nodes.back();
+    check_result_not_crossed(last, kept, bindings[name].shape);
+    return {value.is_bool() ? DType::boolean : common_type({&value, 1}),
+            shape.without_axes(kept.axes)};
+  }
 }
 
 Shape shape_of(Storage storage, std::span<const Binding> bindings) {

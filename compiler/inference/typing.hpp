@@ -40,6 +40,16 @@ void check_tensor_count(size_t count);
 TypedGraph infer(const Ast& ast, std::span<const Binding> bindings, const Sizes& sizes = {},
                  const ResultOf& result_of = {}, ScalarRange range = ScalarRange::any);
 
+struct ResultType {
+  DType dtype;
+  Shape shape;
+};
+
+/// Returns what an output needs, to hold the value last assigned to `name`. Every tensor's binding
+/// must have its shape. Throws ExpressionError.
+ResultType infer_result(const Ast& ast, std::span<const Binding> bindings, const Sizes& sizes,
+                        const ResultOf& result_of, VariableId name);
+
 /// Returns the shape of the tensor that a port is bound to, with its inserted axes.
 Shape shape_of(Storage storage, std::span<const Binding> bindings);
 

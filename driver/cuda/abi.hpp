@@ -5,6 +5,7 @@
 #include <cstdint>
 
 struct CUctx_st;
+struct CUevent_st;
 struct CUfunc_st;
 struct CUgraph_st;
 struct CUgraphExec_st;
@@ -70,6 +71,7 @@ inline constexpr unsigned kAccessReadWrite = 3;
 inline constexpr int kJitErrorLog = 5;
 inline constexpr int kJitErrorLogSize = 6;
 inline constexpr unsigned kStreamNonBlocking = 1;
+inline constexpr unsigned kEventWithoutTiming = 2;
 inline constexpr unsigned kHostAllocMapped = 2;
 inline constexpr int kCaptureRelaxed = 2;
 inline constexpr int kCaptureActive = 1;
@@ -129,6 +131,11 @@ struct LaunchConfig {
   X(create_stream, cuStreamCreate, CUstream_st**, unsigned) \
   X(destroy_stream, cuStreamDestroy_v2, CUstream_st*) \
   X(synchronize, cuStreamSynchronize, CUstream_st*) \
+  X(synchronize_context, cuCtxSynchronize, ) \
+  X(create_event, cuEventCreate, CUevent_st**, unsigned) \
+  X(destroy_event, cuEventDestroy_v2, CUevent_st*) \
+  X(record_event, cuEventRecord, CUevent_st*, CUstream_st*) \
+  X(wait_for_event, cuStreamWaitEvent, CUstream_st*, CUevent_st*, unsigned) \
   X(stream_id, cuStreamGetId, CUstream_st*, StreamId*) \
   X(capture_info, cuStreamGetCaptureInfo_v2, CUstream_st*, int*, uint64_t*, CUgraph_st**, CUgraphNode_st* const**, size_t*) \
   X(is_capturing, cuStreamIsCapturing, CUstream_st*, int*) \

@@ -212,6 +212,17 @@ class CudaDevice final : public Device {
     api_.call(api_.synchronize, stream);
   }
 
+  void synchronize_all() override { api_.call(api_.synchronize_context); }
+
+  void wait_for(Stream waiter, Stream stream) override {
+    CUevent_st* event = nullptr;
+    api_.call(api_.create_event, &event, kEventWithoutTiming);
+    // The wait outlasts the event.
+    const std::unique_ptr<CUevent_st, Function<CUevent_st*>> owned(event, api_.destroy_event);
+    api_.call(api_.record_event, event, stream);
+    api_.call(api_.wait_for_event, waiter, event, 0U);
+  }
+
   uint64_t stream_id(Stream stream) override {
     StreamId id = ~StreamId{0};
     if (!is_legacy(stream)) api_.call(api_.stream_id, stream, &id);

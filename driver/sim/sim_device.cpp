@@ -153,6 +153,13 @@ class SimDevice final : public Device {
     capture_of(stream);
   }
 
+  void synchronize_all() override {}
+
+  void wait_for(Stream waiter, Stream stream) override {
+    synchronize(waiter);
+    synchronize(stream);
+  }
+
   uint64_t stream_id(Stream stream) override {
     return is_legacy(stream) ? 0 : std::bit_cast<uintptr_t>(stream);
   }

@@ -15,19 +15,25 @@
 
 /* NOLINTBEGIN(modernize-*): this part is C */
 
-/* Returns the matching ocblas_dtype_t, or -1 if there is none. */
-static inline int32_t ocblas_detail_dlpack_dtype(DLDataType type) {
+/* Returns DLPack's type for one of ours. It has 0 lanes if `dtype` is none of ours. */
+static inline DLDataType ocblas_dtype_to_dlpack(int32_t dtype) {
   /* This is kDLBool. Headers before 0.8 lack the name, though the tensor's maker may be newer. */
   enum { kBool = 6 };
   /* These are in the order of ocblas_dtype_t. */
   const DLDataType known[] = {{kDLFloat, 32, 1},  {kDLFloat, 64, 1}, {kDLFloat, 16, 1},
                               {kDLBfloat, 16, 1}, {kDLInt, 32, 1},   {kDLInt, 64, 1},
                               {kDLInt, 8, 1},     {kDLUInt, 8, 1},   {kBool, 8, 1}};
-  for (int32_t dtype = 0; dtype < (int32_t)(sizeof known / sizeof known[0]); ++dtype) {
-    const DLDataType row = known[dtype];
+  const DLDataType none = {0, 0, 0};
+  return (size_t)dtype < sizeof known / sizeof known[0] ? known[dtype] : none;
+}
+
+/* Returns the matching ocblas_dtype_t, or -1 if there is none. */
+static inline int32_t ocblas_detail_dlpack_dtype(DLDataType type) {
+  for (int32_t dtype = 0;; ++dtype) {
+    const DLDataType row = ocblas_dtype_to_dlpack(dtype);
+    if (row.lanes == 0) return -1;
     if (row.code == type.code && row.bits == type.bits && row.lanes == type.lanes) return dtype;
   }
-  return -1;
 }
 
 /* Returns NOT_SUPPORTED for memory that is not CUDA's (device, pinned or managed), a type that

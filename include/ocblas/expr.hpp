@@ -53,6 +53,33 @@ class Argument {
   ocblas_tensor_t tensor_{};
 };
 
+/// This is a copy of an ocblas_launch_t.
+struct Launch {
+  std::string kernel;
+  std::string summary;
+  std::string text;
+  int64_t blocks;
+  int block_threads;
+};
+
+struct Explanation {
+  std::vector<Launch> launches;
+  size_t scratch_bytes = 0;
+};
+
+namespace detail {
+
+inline ocblas_status_t explain(ocblas_handle_t handle, ocblas_expr_t expr, int count,
+                               const ocblas_arg_t* args, Explanation& result) {
+  const auto add = [](void* context, const ocblas_launch_t* launch) {
+    static_cast<Explanation*>(context)->launches.push_back(
+        {launch->kernel, launch->summary, launch->text, launch->blocks, launch->block_threads});
+  };
+  return ocblas_expr_explain(handle, expr, count, args, add, &result, &result.scratch_bytes);
+}
+
+}  // namespace detail
+
 /// An Expr is parsed text such as "y = gelu(x + bias) * scale". It needs no device, and any number
 /// of handles and threads may run it at once.
 class Expr {
@@ -87,6 +114,29 @@ class Expr {
     call(ocblas_expr_prepare, handle, arguments);
   }
 
+  /// Prepares the call, and returns the launches that a run would make.
+  Explanation explain(const Handle& handle, const std::vector<Argument>& arguments) const {
+    Explanation result;
+    call([&](auto... given) { return detail::explain(given..., result); }, handle, arguments);
+    return result;
+  }
+
+  /// Returns the PTX of each of those launches.
+  std::string ptx(const Handle& handle, const std::vector<Argument>& arguments) const {
+    std::string text;
+    for (const Launch& launch : explain(handle, arguments).launches) text += launch.text;
+    return text;
+  }
+
+  /// Returns the type and shape of an assigned name, as a row-major tensor without memory.
+  ocblas_tensor_t infer(const std::vector<Argument>& inputs, const std::string& name) const {
+    ocblas_tensor_t result{};
+    with_args(inputs, [&](int count, const ocblas_arg_t* args) {
+      return ocblas_expr_infer(get(), count, args, whole("name", name), &result);
+    });
+    return result;
+  }
+
  private:
   struct Destroy {
     void operator()(ocblas_expr_t expr) const { ocblas_expr_destroy(expr); }
@@ -101,9 +151,15 @@ class Expr {
                                                  "; write ASCII, or UTF-8");
   }
 
-  template <class Arguments>
-  void call(decltype(ocblas_expr_run)* function, const Handle& handle,
-            const Arguments& arguments) const {
+  template <class Function, class Arguments>
+  void call(const Function& function, const Handle& handle, const Arguments& arguments) const {
+    with_args(arguments, [&](int count, const ocblas_arg_t* args) {
+      return function(handle.get(), get(), count, args);
+    });
+  }
+
+  template <class Arguments, class Use>
+  static void with_args(const Arguments& arguments, const Use& use) {
     // No expression has this many names, so a longer list is still refused.
     const size_t count = std::min<size_t>(arguments.size(), std::numeric_limits<int>::max());
     std::array<ocblas_arg_t, 64> few;
@@ -111,7 +167,7 @@ class Expr {
     ocblas_arg_t* const args = many.empty() ? few.data() : many.data();
     std::transform(arguments.begin(), arguments.end(), args,
                    [](const Argument& argument) { return argument.get(); });
-    check(function(handle.get(), get(), static_cast<int>(count), count == 0 ? nullptr : args));
+    check(use(static_cast<int>(count), count == 0 ? nullptr : args));
   }
 
   std::unique_ptr<ocblas_expr, Destroy> expr_;

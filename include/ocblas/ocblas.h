@@ -98,6 +98,32 @@ OCBLAS_API const char* ocblas_last_error(void);
  * INVALID_VALUE. */
 OCBLAS_API ocblas_status_t ocblas_last_error_sizes(int64_t* expected, int64_t* actual);
 
+/* ---- Tables, from which a binding makes its own types and functions ---- */
+
+typedef OCBLAS_ENUM {
+  OCBLAS_FUNCTION_ELEMENTWISE,
+  /* It takes axis= and keepdims=. */
+  OCBLAS_FUNCTION_REDUCTION,
+  /* It keeps its operand's shape, and works along axis=, or else the last axis. */
+  OCBLAS_FUNCTION_ALONG_AXIS,
+  /* It keeps its operand's shape, and works along the last axis. */
+  OCBLAS_FUNCTION_ALONG_ROWS
+} ocblas_function_kind_t;
+
+/* This describes a function of the expression language. `max` and `min` each have two. */
+typedef struct {
+  const char* name;
+  /* These are names, as in "in, lo, hi". */
+  const char* parameters;
+  const char* summary;
+  ocblas_function_kind_t kind;
+} ocblas_function_t;
+
+/* Returns the name of the type's cast, such as "bf16", or null past the last type. */
+OCBLAS_API const char* ocblas_dtype_name(ocblas_dtype_t dtype);
+/* Returns null past the last function. The casts are not listed. */
+OCBLAS_API const ocblas_function_t* ocblas_function_at(int index);
+
 /* ---- Handles ---- */
 
 /* Creates a handle on the current context, or else on device 0's primary one. */
@@ -118,6 +144,12 @@ OCBLAS_API ocblas_status_t ocblas_get_math_mode(ocblas_handle_t handle, ocblas_m
  * so do 0 bytes. Captured calls and the per-thread stream do not use it. */
 OCBLAS_API ocblas_status_t ocblas_set_workspace(ocblas_handle_t handle, void* workspace, size_t bytes);
 OCBLAS_API ocblas_status_t ocblas_get_workspace(ocblas_handle_t handle, void** workspace, size_t* bytes);
+/* This returns device memory for one call's launches on the handle's stream, or null if it has
+ * none. ocblas never frees it: the caller does, in stream order, once that call has returned. */
+typedef void* (*ocblas_allocator_t)(void* context, size_t bytes);
+/* A call that needs scratch and has no workspace to use asks the allocator once, on the calling
+ * thread, during a capture too. A null allocator restores the library's own scratch. */
+OCBLAS_API ocblas_status_t ocblas_set_scratch_allocator(ocblas_handle_t handle, ocblas_allocator_t allocator, void* context);
 OCBLAS_API ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_counter_t which, int64_t* value);
 /* These are for wrappers, which must not change a handle that threads share. Until its pop, the
  * mode overrules every handle's in this thread's calls. Pairs nest, up to 16 deep. */
@@ -138,6 +170,13 @@ OCBLAS_API ocblas_status_t ocblas_memcpy_async(ocblas_handle_t handle, void* dst
 OCBLAS_API ocblas_status_t ocblas_set_stream(ocblas_handle_t handle, ocblas_stream_t stream);
 OCBLAS_API ocblas_status_t ocblas_get_stream(ocblas_handle_t handle, ocblas_stream_t* stream);
 OCBLAS_API ocblas_status_t ocblas_synchronize(ocblas_handle_t handle);
+/* Waits for every stream of the handle's context. None of them may be in a capture. */
+OCBLAS_API ocblas_status_t ocblas_synchronize_device(ocblas_handle_t handle);
+/* Later work on `waiter` waits for what `stream` has been given so far. The host does not wait.
+ * Neither stream may be in a capture. */
+OCBLAS_API ocblas_status_t ocblas_stream_wait(ocblas_handle_t handle, ocblas_stream_t waiter, ocblas_stream_t stream);
+/* Gives 1 if anyone is capturing the handle's stream, and else 0. */
+OCBLAS_API ocblas_status_t ocblas_is_capturing(ocblas_handle_t handle, int* is_capturing);
 /* The new stream does not wait for the default stream. */
 OCBLAS_API ocblas_status_t ocblas_stream_create(ocblas_handle_t handle, ocblas_stream_t* stream);
 /* If it is this handle's stream, the handle goes back to the default stream. */
@@ -203,9 +242,45 @@ typedef struct ocblas_expr* ocblas_expr_t;
 OCBLAS_API ocblas_status_t ocblas_expr_create(const char* source, ocblas_expr_t* expr);
 /* The source may also call the __device__ functions in `cuda_functions`. This needs NVRTC. */
 OCBLAS_API ocblas_status_t ocblas_expr_create_with_cuda(const char* source, const char* cuda_functions, ocblas_expr_t* expr);
+/* The last statement may also be a bare value, such as "x + 1", which is assigned to `name`. That
+ * need not be a name that the source could spell. `cuda_functions` may be null. */
+OCBLAS_API ocblas_status_t ocblas_expr_create_returning(const char* source, const char* cuda_functions, const char* name, ocblas_expr_t* expr);
+
+typedef struct {
+  /* This lives as long as the expression. */
+  const char* name;
+  /* This is 1 if the name is read before it is assigned, and so must be bound. */
+  int32_t is_input;
+  /* So many statements assign to it. */
+  int32_t assignments;
+} ocblas_variable_t;
+
+/* Gives the expression's names, in order of appearance. They live as long as it does. */
+OCBLAS_API ocblas_status_t ocblas_expr_get_variables(ocblas_expr_t expr, int* count, const ocblas_variable_t** variables);
+/* Fills in the dtype, rank and shape of the value last assigned to `name`, with row-major strides,
+ * and leaves the other fields alone. Of the tensors it reads only those three fields, and it needs
+ * no device. Axes that a reduction left at size 1 are left out, unless it says keepdims=True. */
+OCBLAS_API ocblas_status_t ocblas_expr_infer(ocblas_expr_t expr, int count, const ocblas_arg_t* inputs, const char* name, ocblas_tensor_t* result);
 OCBLAS_API ocblas_status_t ocblas_expr_run(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_arg_t* args);
 /* Checks the arguments and loads the kernels that they need, but launches nothing. */
 OCBLAS_API ocblas_status_t ocblas_expr_prepare(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_arg_t* args);
+
+/* This describes one launch. Its texts last until the visitor returns. */
+typedef struct {
+  /* This is the name of the kernel's function, as a profiler shows it. */
+  const char* kernel;
+  /* This says how the kernel works, for people to read. */
+  const char* summary;
+  /* This is the PTX that the driver gets, or the CUDA that NVRTC gets if it calls your functions. */
+  const char* text;
+  int64_t blocks;
+  int32_t block_threads;
+} ocblas_launch_t;
+
+typedef void (*ocblas_launch_visitor_t)(void* context, const ocblas_launch_t* launch);
+/* Prepares the call, and then shows `visit` each launch that a run would make, in order. `visit`
+ * may be null. */
+OCBLAS_API ocblas_status_t ocblas_expr_explain(ocblas_handle_t handle, ocblas_expr_t expr, int count, const ocblas_arg_t* args, ocblas_launch_visitor_t visit, void* context, size_t* scratch_bytes);
 /* A null expression is ignored. Work that was launched or captured stays valid. */
 OCBLAS_API ocblas_status_t ocblas_expr_destroy(ocblas_expr_t expr);
 

@@ -76,6 +76,7 @@ TEST(Abi, ConstantsMatchTheHeader) {
       {kJitErrorLog, CU_JIT_ERROR_LOG_BUFFER},
       {kJitErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES},
       {kStreamNonBlocking, CU_STREAM_NON_BLOCKING},
+      {kEventWithoutTiming, CU_EVENT_DISABLE_TIMING},
       {kCaptureRelaxed, CU_STREAM_CAPTURE_MODE_RELAXED},
       {kCaptureActive, CU_STREAM_CAPTURE_STATUS_ACTIVE},
       {kHostAllocMapped, CU_MEMHOSTALLOC_DEVICEMAP},

@@ -293,6 +293,27 @@ Result cuStreamSynchronize(CUstream_st* stream) {
                 [&](const auto& use) { return use.first == state_of(stream).id; });
   return count(fake_driver().synchronizations, 1);
 }
+Result cuCtxSynchronize() {
+  fake_driver().running.clear();
+  return count(fake_driver().synchronizations, 1);
+}
+Result cuEventCreate(CUevent_st** event, unsigned) {
+  fake_driver().events[++fake_driver().last_id];
+  return give(event, std::bit_cast<CUevent_st*>(fake_driver().last_id));
+}
+Result cuEventDestroy_v2(CUevent_st* event) {
+  return fake_driver().events.erase(std::bit_cast<uint64_t>(event)) == 1 ? kSuccess
+                                                                         : kInvalidHandle;
+}
+Result cuEventRecord(CUevent_st* event, CUstream_st* stream) {
+  return give(&fake_driver().events.at(std::bit_cast<uint64_t>(event)),
+              std::bit_cast<uintptr_t>(stream));
+}
+Result cuStreamWaitEvent(CUstream_st* stream, CUevent_st* event, unsigned) {
+  fake_driver().waits.emplace_back(std::bit_cast<uintptr_t>(stream),
+                                   fake_driver().events.at(std::bit_cast<uint64_t>(event)));
+  return kSuccess;
+}
 Result cuStreamGetId(CUstream_st* stream, StreamId* id) {
   forbid_in_capture(stream);
   return give(id, state_of(stream).id);

@@ -90,7 +90,7 @@ struct FakeDriver {
   int retain_result = 0;
   /// Streams are keyed by address, which the next stream uses again.
   std::map<uintptr_t, FakeStream> streams;
-  /// Streams and captures both draw their ids from this.
+  /// Streams, captures and events all draw their ids from this.
   uint64_t last_id = 0;
   /// This holds each capture's user objects. Erasing one destroys its graph.
   std::multimap<uint64_t, std::shared_ptr<void>> graphs;
@@ -125,6 +125,10 @@ struct FakeDriver {
   /// This counts modules unloaded while they ran or a graph held them, and memory freed while
   /// anything ran.
   int early_releases = 0;
+  /// This maps each live event to the stream that it was recorded on.
+  std::map<uint64_t, uintptr_t> events;
+  /// Each entry is a stream, and one that it was made to wait for.
+  std::vector<std::pair<uintptr_t, uintptr_t>> waits;
   int primary_references = 0;
   int pushed_contexts = 0;
 };

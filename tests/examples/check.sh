@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs a build into a temporary prefix, and runs a program of examples/ against it.
-# Usage: check.sh CMAKE BUILD_DIR compiled|python
+# Installs a build into a temporary prefix, and runs the programs of examples/ against it.
+# Usage: check.sh CMAKE BUILD_DIR
 set -euo pipefail
 
 cmake=$1
@@ -10,23 +10,9 @@ trap 'rm -rf "$work"' EXIT
 export OCBLAS_DEVICE=sim
 "$cmake" --install "$2" --prefix "$work/prefix" >/dev/null
 
-if [[ $3 == compiled ]]; then
-  "$cmake" -S "$examples" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix"
-  "$cmake" --build "$work/build" --target mlp poisson
-  for tokens in 1 16 40; do
-    "$work/build/mlp" $tokens 64 224 | tee /dev/stderr | grep 'in 3 launches' >/dev/null
-  done
-  "$work/build/poisson" 24
-  exit
-fi
-
-for python in python3 /usr/bin/python3; do
-  if "$python" -c 'import importlib.util as u; exit(u.find_spec("torch") is None)'; then
-    library=$(find "$work/prefix" -name libocblas.so.0)
-    LD_LIBRARY_PATH=${library%/*} "$python" "$examples/adamw.py" 1001
-    exit
-  fi
+"$cmake" -S "$examples" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix"
+"$cmake" --build "$work/build" --target mlp poisson
+for tokens in 1 16 40; do
+  "$work/build/mlp" $tokens 64 224 | tee /dev/stderr | grep 'in 3 launches' >/dev/null
 done
-echo "PyTorch is not installed"
-[[ ${CI:-} != true ]] || exit 1
-exit 77
+"$work/build/poisson" 24

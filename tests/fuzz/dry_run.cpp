@@ -53,6 +53,8 @@ class DryRun::Device final : public driver::Device {
   Stream create_stream() override { stop(); }
   void destroy_stream(Stream) override { stop(); }
   void synchronize(Stream) override { stop(); }
+  void synchronize_all() override { stop(); }
+  void wait_for(Stream, Stream) override { stop(); }
   uint64_t stream_id(Stream) override { stop(); }
   void begin_capture(Stream) override { stop(); }
   std::unique_ptr<Graph> end_capture(Stream) override { stop(); }

@@ -1,0 +1,150 @@
+#include "program.hpp"
+
+#include <algorithm>
+
+#include "arguments.hpp"
+#include "context.hpp"
+#include "graph.hpp"
+#include "scratch.hpp"
+#include "view.hpp"
+
+namespace ocblas::python {
+namespace {
+
+/// Visits all that inference depends on. A name's address stands for the name.
+template <class Visit>
+void visit_signature(std::span<const ocblas_arg_t> args, const Visit& visit) {
+  for (const ocblas_arg_t& arg : args) {
+    visit(reinterpret_cast<intptr_t>(arg.name));
+    visit(arg.kind);
+    if (arg.tensor == nullptr) continue;
+    visit(arg.tensor->dtype);
+    visit(arg.tensor->rank);
+    for (int32_t axis = 0; axis < arg.tensor->rank; ++axis) visit(arg.tensor->shape[axis]);
+  }
+}
+
+bool has_signature(std::span<const ocblas_arg_t> args, const std::vector<int64_t>& key) {
+  size_t place = 0;
+  bool is_same = true;
+  visit_signature(
+      args, [&](int64_t word) { is_same = is_same && place < key.size() && key[place++] == word; });
+  return is_same && place == key.size();
+}
+
+const char* without_zero_bytes(const std::string& text) {
+  if (text.find('\0') != std::string::npos) refuse("the text has a zero byte; remove it");
+  return text.c_str();
+}
+
+int count_of(std::span<const ocblas_arg_t> args) { return static_cast<int>(args.size()); }
+
+}  // namespace
+
+Program::Program(const std::string& source, const std::optional<std::string>& cuda_functions,
+                 const std::string& bare_name) {
+  const char* text = without_zero_bytes(source);
+  const char* functions = cuda_functions ? without_zero_bytes(*cuda_functions) : nullptr;
+  ocblas_expr_t expr = nullptr;
+  check(without_gil(
+      [&] { return ocblas_expr_create_returning(text, functions, bare_name.c_str(), &expr); }));
+  expr_.reset(expr);
+  int count = 0;
+  const ocblas_variable_t* variables = nullptr;
+  check(ocblas_expr_get_variables(expr, &count, &variables));
+  variables_ = {variables, static_cast<size_t>(count)};
+  for (int place = 0; place < count; ++place) places_[variables[place].name] = place;
+}
+
+const ocblas_variable_t& Program::variable(nb::handle name) const {
+  if (PyObject* place = PyDict_GetItem(places_.ptr(), name.ptr()))
+    return variables_[PyLong_AsSize_t(place)];
+  std::string names;
+  for (const ocblas_variable_t& each : variables_)
+    names.append(names.empty() ? "" : ", ").append(each.name);
+  refuse(std::string(nb::repr(name).c_str()) + " is not a name in the expression; its names are " +
+         names);
+}
+
+void Program::set_results(const std::vector<std::string>& returns,
+                          const std::vector<std::string>& quotients, bool is_single) {
+  const auto own_names = [&](const std::vector<std::string>& names) {
+    std::vector<const char*> own;
+    for (const std::string& name : names) {
+      const auto found = std::ranges::find_if(variables_, [&](const ocblas_variable_t& each) {
+        return each.name == name && each.assignments > 0;
+      });
+      if (found == variables_.end())
+        refuse("returns has '" + name + "', to which the text does not assign");
+      own.push_back(found->name);
+    }
+    return own;
+  };
+  returns_ = own_names(returns);
+  quotients_ = own_names(quotients);
+  is_single_ = is_single;
+  inferred_.reset();
+}
+
+std::shared_ptr<const std::vector<ResultLayout>> Program::infer(
+    std::span<const ocblas_arg_t> args) {
+  if (inferred_ && has_signature(args, inferred_->key)) return {inferred_, &inferred_->layouts};
+  const auto layout = [&](const char* name) {
+    ocblas_tensor_t tensor{};
+    check(without_gil([&] {
+      return ocblas_expr_infer(expr_.get(), count_of(args), args.data(), name, &tensor);
+    }));
+    return tensor;
+  };
+  for (const char* name : quotients_) {
+    const uint8_t code = ocblas_dtype_to_dlpack(layout(name).dtype).code;
+    if (code != kDLInt && code != kDLUInt) continue;
+    refuse(
+        "div of two integers would truncate, where PyTorch's divides truly; write a / b, or a // b "
+        "to round down",
+        OCBLAS_STATUS_NOT_SUPPORTED);
+  }
+  const auto fresh = std::make_shared<Inferred>();
+  visit_signature(args, [&](int64_t word) { fresh->key.push_back(word); });
+  for (const char* name : returns_) {
+    const bool is_given = std::ranges::any_of(
+        args, [&](const ocblas_arg_t& arg) { return arg.name == name && arg.tensor != nullptr; });
+    const ocblas_tensor_t tensor = is_given ? ocblas_tensor_t{} : layout(name);
+    fresh->layouts.push_back({tensor, to_tuple(tensor.shape, tensor.rank)});
+  }
+  inferred_ = fresh;
+  return {fresh, &fresh->layouts};
+}
+
+nb::object Program::run(nb::handle values) {
+  Arguments arguments(*this, values);
+  const std::span<const ocblas_arg_t> args = arguments.args();
+  if (Graph* graph = Graph::recording(); graph != nullptr && !arguments.operands().empty()) {
+    arguments.check_results_can_change();
+    ocblas_stream_t stream = graph->add(arguments.origins().device, arguments.operands());
+    check(without_gil([&] {
+      return ocblas_expr_run(handle_on(arguments.origins().device.device_id, stream), expr_.get(),
+                             count_of(args), args.data());
+    }));
+    return arguments.results(is_single_);
+  }
+  const StreamOrder order(arguments.origins());
+  FrameworkScratch scratch(arguments.first_of(order.owner()));
+  without_gil(
+      [&] { order.run([&](ocblas_handle_t handle) { scratch.run(handle, expr_.get(), args); }); });
+  arguments.note_writes();
+  return arguments.results(is_single_);
+}
+
+Explanation Program::explain(nb::handle values) {
+  Arguments arguments(*this, values);
+  const std::span<const ocblas_arg_t> args = arguments.args();
+  Explanation result;
+  check(without_gil([&] {
+    return detail::explain(handle_on(arguments.origins().device.device_id), expr_.get(),
+                           count_of(args), args.data(), result);
+  }));
+  return result;
+}
+
+}  // namespace ocblas::python

@@ -1,0 +1,68 @@
+"""The functions that make Arrays."""
+
+from typing import Any
+
+from ocblas import _dtypes, _views
+from ocblas._array import CPU, PINNED, Array, numpy_dtype
+from ocblas._core import View
+from ocblas._errors import ArgumentError, Status
+
+
+def empty(shape: Any, dtype: Any = "f32", device: int = 0) -> Array:
+    """Returns a row-major Array whose elements have no values yet."""
+    if not isinstance(device, int) or not 0 <= device < 1 << 31:
+        raise ArgumentError(f"device is {device!r}; it must be a GPU's number, such as 0")
+    return Array(View.empty(device, _dtypes.code_of(dtype), _views.integers("shape", shape)))
+
+
+def _uploaded(values: Any, device: int) -> Array:
+    import numpy
+
+    host = numpy.asarray(values, values.dtype.newbyteorder("="), order="C")
+    result = empty(host.shape, host.dtype.name, device)
+    result._view.upload(host.ctypes.data)
+    return result
+
+
+def _from_host(values: Any, dtype: Any, device: int) -> Array:
+    import numpy
+
+    if isinstance(values, numpy.ma.MaskedArray):
+        raise ArgumentError("values is masked, and an Array has no mask; pass values.filled()")
+    host = numpy.asarray(values)
+    if host.dtype.name not in _dtypes.LONG_NAMES:
+        if dtype is None or host.dtype.kind not in "iuf":
+            raise ArgumentError(
+                f"values has the type {host.dtype.name}; pass real numbers, with one of "
+                f"{', '.join(_dtypes.NAMES)} as dtype",
+                Status.NOT_SUPPORTED,
+            )
+        host = host.astype(numpy_dtype(_dtypes.code_of(dtype)) or numpy.float64)
+    return _uploaded(host, device)
+
+
+def _is_on_gpu(values: Any) -> bool:
+    return hasattr(values, "__dlpack_device__") and values.__dlpack_device__()[0] not in (
+        CPU,
+        PINNED,
+    )
+
+
+def asarray(values: Any, dtype: Any = None, device: int | None = None) -> Array:
+    """Copies a NumPy array, a list, a number or a framework's array into a new Array.
+
+    An Array that already has this type and device is returned as it is.
+    """
+    if isinstance(values, Array):
+        result = values
+    elif _is_on_gpu(values):
+        result = Array(View.empty_like("values", values))
+        result[...] = values
+    else:
+        result = _from_host(values, dtype, device or 0)
+    if device not in (None, result.device):
+        raise ArgumentError(f"values is on device {result.device}; move it through the host")
+    if dtype is None or _dtypes.code_of(dtype) == result._view.dtype:
+        return result
+    converted: Array = result.astype(dtype)
+    return converted

@@ -1,0 +1,132 @@
+"""Writes a traced function as the text of an expression."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import count
+
+from ocblas._errors import ArgumentError, Status
+
+# A deeper value gets a name, well within the language's limit on nesting.
+_MOST_NESTED = 24
+# The language has room for far fewer, but unused values do not count there.
+_MOST_NODES = 100_000
+_RESERVED = ("pi", "inf", "nan")
+
+
+class Node:
+    """This is a literal, a parameter, or an operation on earlier nodes."""
+
+    def __init__(self, template: str, operands: dict[str, Node] | None = None) -> None:
+        self.template = template
+        self.operands = operands or {}
+        self.is_parameter = False
+        self.is_quotient = False
+        # So many stores came before it.
+        self.epoch = 0
+
+    def text(self, operand_texts: dict[str, str]) -> str:
+        return self.template.format(**operand_texts)
+
+    @property
+    def is_operator(self) -> bool:
+        return bool(self.operands) and not self.template.endswith(")")
+
+    def needs_brackets(self, operand: Node) -> bool:
+        return self.is_operator and operand.is_operator
+
+    def describe(self) -> str:
+        """Returns words for a message, which name the parameters that it comes from."""
+        if self.is_parameter:
+            return repr(self.template)
+        names = sorted(repr(node.template) for node in _reachable([self]) if node.is_parameter)
+        return f"a value computed from {' and '.join(names) or 'constants'}"
+
+
+def _reachable(roots: Iterable[Node]) -> set[Node]:
+    found: set[Node] = set()
+    waiting = list(roots)
+    while waiting:
+        node = waiting.pop()
+        if node not in found:
+            found.add(node)
+            waiting.extend(node.operands.values())
+    return found
+
+
+class Recording:
+    """Holds a function's operations and its stores to parameters, in order."""
+
+    def __init__(self, parameters: Iterable[str]) -> None:
+        self._taken = {*parameters, *_RESERVED}
+        self._steps: list[tuple[Node, Node | None]] = []
+        self._epoch = 0
+
+    def _fresh(self, stem: str) -> str:
+        name = next(each for n in count(1) if (each := f"{stem}{n}") not in self._taken)
+        self._taken.add(name)
+        return name
+
+    def parameter(self, name: str) -> Node:
+        node = Node(name if name.isascii() and name not in _RESERVED else self._fresh("argument"))
+        node.is_parameter = True
+        return node
+
+    def add(self, template: str, operands: dict[str, Node], is_quotient: bool = False) -> Node:
+        if len(self._steps) >= _MOST_NODES:
+            raise ArgumentError(
+                f"ocblas.fuse: the function makes more than {_MOST_NODES} operations",
+                Status.LIMIT_EXCEEDED,
+            )
+        node = Node(template, operands)
+        node.is_quotient, node.epoch = is_quotient, self._epoch
+        self._steps.append((node, None))
+        return node
+
+    def store(self, parameter: Node, value: Node) -> None:
+        """`value` must be the node that was added last, and nothing else may use it."""
+        self._steps[-1] = (value, parameter)
+        self._epoch += 1
+
+    def write(self, results: list[Node]) -> tuple[str, list[str], list[str], set[Node]]:
+        """Returns the text, the names of the results and of the quotients, and the live nodes."""
+        targets = {node: target for node, target in self._steps if target is not None}
+        # A parameter that was written is returned itself. Any other needs a copy.
+        results = [
+            node if node.operands or node in targets.values() else self.add("{x}", {"x": node})
+            for node in results
+        ]
+        live = _reachable([*results, *targets, *targets.values()])
+        names = {node: target.template for node, target in targets.items()}
+        for node in results:
+            if node not in names:
+                names[node] = node.template if node.is_parameter else self._fresh("result")
+        lines = self._lines(live, names)
+        quotients = [names[node] for node, _ in self._steps if node in live and node.is_quotient]
+        return "\n".join(lines), [names[node] for node in results], quotients, live
+
+    def _lines(self, live: set[Node], names: dict[Node, str]) -> list[str]:
+        """Returns a statement for each node that needs a name, and adds those to `names`."""
+        uses = Counter(operand for node in live for operand in node.operands.values())
+        # A value must be computed before a store changes what it reads.
+        crossing = {
+            each for node in live for each in node.operands.values() if each.epoch != node.epoch
+        }
+        inlined: dict[Node, tuple[str, int]] = {}
+        lines = []
+        for node, _ in self._steps:
+            if node not in live:
+                continue
+            texts, depth = {}, 0
+            for key, operand in node.operands.items():
+                text, nested = inlined.get(operand, (names.get(operand, operand.template), 0))
+                texts[key] = f"({text})" if nested and node.needs_brackets(operand) else text
+                depth = max(depth, nested)
+            is_shared = uses[node] > 1 or node in crossing
+            if node in names or is_shared or node.is_quotient or depth >= _MOST_NESTED:
+                names[node] = names.get(node) or self._fresh("t")
+                lines.append(f"{names[node]} = {node.text(texts)}")
+            else:
+                inlined[node] = (node.text(texts), depth + 1)
+        return lines
