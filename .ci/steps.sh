@@ -14,7 +14,7 @@ tracked() { git ls-files --cached --others --exclude-standard -- "$@"; }
 need_linters() {
   need git:git ccache:ccache clang:clang++ clang-format:clang-format shellcheck:shellcheck
   need_python
-  [[ -x build-ci/python/bin/pip ]] || "$python" -m venv build-ci/python
+  [[ -x build-ci/python/bin/pip ]] || "$PYTHON" -m venv build-ci/python
   build-ci/python/bin/pip install --quiet ruff==0.6.9 mypy==1.11.2 numpy==2.4.6
 }
 

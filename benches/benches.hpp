@@ -35,7 +35,6 @@ void epilogues(Run& run);
 void first_gemm(Run& run);
 void mlp(Run& run);
 void poisson(Run& run);
-void adamw(Run& run);
 void fused(Run& run);
 void pixels(Run& run);
 void transposed(Run& run);

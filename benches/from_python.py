@@ -20,8 +20,9 @@ CACHES = tempfile.TemporaryDirectory()
 for variable in ("TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "CUPY_CACHE_DIR"):
     os.environ[variable] = f"{CACHES.name}/{variable}"
 os.environ["CUDA_CACHE_DISABLE"] = "1"
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
+sys.path += [str(Path(__file__).parents[1] / each) for each in ("examples", "tests/support")]
 
+import adamw  # noqa: E402
 import binding  # noqa: E402
 import cupy  # noqa: E402
 import torch  # noqa: E402
@@ -29,10 +30,6 @@ import torch  # noqa: E402
 import ocblas  # noqa: E402
 
 Work = Callable[[], Any]
-ADAMW = """
-    m = b1*m + (1-b1)*g; v = b2*v + (1-b2)*g**2
-    p = p*(1 - lr*decay) - lr/(1 - b1**t) * m / (sqrt(v) * rsqrt(1 - b2**t) + eps)
-"""
 
 
 class Row(NamedTuple):
@@ -100,8 +97,8 @@ def large_cases() -> Iterator[tuple[str, str, list[str], dict[str, Any]]]:
     residual = {"x": x, "r": normal(*x.shape), "w": row}
     yield "residual + rms_norm", "h = x + r; y = rms_norm(h, w, 1e-5)", ["h", "y"], residual
     state = {name: normal(1 << 28).float().abs() for name in "mvp"}
-    scalars = {"b1": 0.9, "b2": 0.999, "lr": 1e-3, "decay": 0.01, "eps": 1e-8, "t": 10}
-    yield "AdamW", ADAMW, [], {"g": normal(1 << 28), **state, **scalars}
+    scalars = {"t": 10, **adamw.SETTINGS}
+    yield "AdamW", adamw.adamw.source, [], {"g": normal(1 << 28), **state, **scalars}
 
 
 def large_calls() -> Iterator[Row]:
@@ -113,6 +110,14 @@ def large_calls() -> Iterator[Row]:
         library.check(from_c())
         ours, theirs = medians([partial(expr, **values), from_c], 40)
         yield Row(name, ours, "the C API", theirs, 0.99)
+
+
+def optimiser_step() -> Iterator[Row]:
+    p, g, m, v = (torch.rand(1 << 28, device="cuda") for _ in range(4))
+    p.grad = g
+    step = partial(adamw.adamw, p=p, g=g, m=m, v=v, t=10, **adamw.SETTINGS)
+    ours, theirs = medians([step, torch.optim.AdamW([p], fused=True).step], 10)
+    yield Row("AdamW of 2^28 f32", ours, "fused AdamW", theirs, 1)
 
 
 def new_function(number: int) -> Any:
@@ -148,7 +153,7 @@ def importing() -> Iterator[Row]:
 def main() -> int:
     print(torch.cuda.get_device_name())
     misses = 0
-    for group in (small_calls, large_calls, first_results, importing):
+    for group in (small_calls, large_calls, optimiser_step, first_results, importing):
         for name, ours, peer, theirs, target in group():
             is_missed = theirs / ours < target
             misses += is_missed

@@ -35,8 +35,7 @@ const std::vector<std::pair<std::string, void (*)(Run&)>> kGroups{
     {"epilogues", epilogues},
     {"first-gemm", first_gemm},
     {"mlp", mlp},
-    {"poisson", poisson},
-    {"adamw", adamw}};
+    {"poisson", poisson}};
 
 int run_groups(int argc, char** argv, test::Peer pytorch) {
   CLI::App app("Measures ocblas beside its peers. The exit status is 1 if a target is missed.",

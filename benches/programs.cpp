@@ -1,4 +1,4 @@
-// This measures the MLP block and the AdamW of examples/, beside PyTorch.
+// This measures the MLP block of examples/, beside PyTorch.
 
 #include "../examples/mlp/block.h"
 #include "benches.hpp"
@@ -65,18 +65,6 @@ void mlp(Run& run) {
         {name, "us", times[0], "eager", peer(1), Row::Goal::speedup, tokens <= 16 ? 1.1 : 1.05});
     run.report.add({name, "us", times[0], "compiled", peer(2)});
   }
-}
-
-void adamw(Run& run) {
-  if (run.pytorch == nullptr) return;
-  Workspace space(kArrayBytes);
-  space.fill_inputs(test::kF32);
-  const int64_t n = kArrayBytes / 4;
-  const std::vector<double> times =
-      medians_in_turn(5, {in_python(run.pytorch, "adamw ocblas", n, space),
-                          in_python(run.pytorch, "adamw fused", n, space)});
-  run.report.add(
-      {"AdamW f32, 2^28 elements", "us", times[0], "fused", times[1], Row::Goal::speedup, 1});
 }
 
 }  // namespace ocblas::bench

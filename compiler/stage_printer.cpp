@@ -1,5 +1,7 @@
 #include "compiler/stage_printer.hpp"
 
+#include <utility>
+
 #include "compiler/inference/reductions.hpp"
 #include "graph/printer.hpp"
 
@@ -38,13 +40,11 @@ std::string StagePrinter::print(const Ast& ast) {
   std::string text;
   for (const Statement& statement : ast.statements) {
     std::vector<std::string> trees;
-    std::vector<bool> is_taken(statement.nodes.size());
     for (const AstNode& node : statement.nodes) {
       std::string tree = label_of(node, ast);
       // The middle of `a < b < c` is an operand twice, and nesting that would double the text.
       for (const AstNodeId operand : node.operands) {
-        tree.append(" ").append(is_taken[operand] ? "(the same)" : std::move(trees[operand]));
-        is_taken[operand] = true;
+        tree.append(" ").append(std::exchange(trees[operand], "(the same)"));
       }
       trees.push_back(tree.find(' ') == std::string::npos ? tree : format_text("({})", tree));
     }

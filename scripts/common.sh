@@ -4,6 +4,7 @@
 caller=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build_dir=${OCBLAS_BUILD_DIR:-build}
+PYTHON=${PYTHON:-python3}
 [[ ! -d /usr/local/cuda/bin ]] || PATH=$PATH:/usr/local/cuda/bin
 
 # Each argument is PACKAGE:PROOF, where the proof is a command or, with a slash, a header.
@@ -37,9 +38,9 @@ need_build_tools() {
     libcli11-dev:CLI/CLI.hpp libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h
 }
 
-# Sets `python` to the interpreter that PYTHON names, with what building a module for it needs.
+# Installs what building a module for $PYTHON needs.
 need_python() {
-  python=${PYTHON:-python3}
+  local python=$PYTHON
   command -v "$python" >/dev/null || need "python3:$python"
   "$python" -c 'import ensurepip' 2>/dev/null || need python3-venv:python3/venv
   [[ -e $("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ||

@@ -32,6 +32,7 @@ function(ocblas_add_tests name)
   if(OCBLAS_SANITIZE)
     # Optimising instrumented assertions takes far longer than running them.
     target_compile_options(${name} PRIVATE -O0)
+    target_compile_definitions(${name} PRIVATE OCBLAS_IS_SANITIZED)
   endif()
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES ${tests_PROPERTIES})

@@ -33,6 +33,8 @@ Arguments::Arguments(Program& program, nb::handle values) : program_(program) {
   args_.reserve(most);
   for (const auto& [name, value] : nb::borrow<nb::dict>(values)) bind(name, value);
   given_ = operands_.size();
+  if (origins_.first != nullptr) origins_.first->check_call(operands_);
+  for (const Framework* framework : origins_.others) framework->check_call(operands_);
   like_ = given_ == 0 ? &stand_in() : operands_.data();
   const auto on_host = std::ranges::find_if(operands_, is_on_host, &Operand::device);
   origins_.device = on_host == operands_.end() ? like_->device : on_host->device;

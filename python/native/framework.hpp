@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "gil.hpp"
@@ -43,6 +44,10 @@ class Framework {
   virtual nb::object hand_over(const Operand& /*like*/, const Operand& result) const {
     return result.array;
   }
+  /// Refuses a call that the framework is watching, and would not see. It gets all the operands.
+  virtual void check_call(std::span<const Operand> /*operands*/) const {}
+  /// Returns true if the array no longer has the memory that it had when it was read.
+  virtual bool has_moved(const Operand& /*operand*/) const { return false; }
   virtual void note_write(nb::handle /*array*/) const {}
 };
 

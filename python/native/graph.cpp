@@ -45,7 +45,12 @@ ocblas_stream_t Graph::add(DLDevice device, std::span<const Operand> operands) {
   if (is_on_host(device)) origins_.device = device;
   for (const Operand& operand : operands) {
     origins_.add(operand.framework);
-    operands_.push_back(operand);
+    const auto [entry, is_new] = places_.try_emplace(operand.array.ptr(), operands_.size());
+    // The graph may outlive the program that holds the name.
+    if (is_new) operands_.emplace_back(operand).name = names_.emplace_back(operand.name).c_str();
+    if (operand.is_written) operands_[entry->second].is_written = true;
+    // Another export of the same array may hold other memory.
+    if (!is_new && operand.capsule.is_valid()) capsules_.push_back(operand.capsule);
   }
   return stream_;
 }
@@ -64,6 +69,13 @@ bool Graph::end() {
 
 void Graph::launch() const {
   check_not_recording("launch a graph");
+  for (const Operand& operand : operands_) {
+    if (!operand.framework->has_moved(operand)) continue;
+    refuse(std::string("ocblas.Graph: ") + operand.name +
+               " no longer has the memory that was captured; capture again, or update it with "
+               ".copy_()",
+           OCBLAS_STATUS_INVALID_POINTER);
+  }
   const StreamOrder order(origins_);
   without_gil([&] {
     order.run([&](ocblas_handle_t handle) { check(ocblas_graph_launch(handle, graph_)); });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <unordered_map>
 #include <vector>
 
 #include "streams.hpp"
@@ -28,7 +30,11 @@ class Graph {
 
  private:
   Origins origins_;
+  /// Each array is here once, under the first name that it had.
   std::vector<Operand> operands_;
+  std::deque<std::string> names_;
+  std::unordered_map<PyObject*, size_t> places_;
+  std::vector<nb::object> capsules_;
   ocblas_stream_t stream_ = nullptr;
   ocblas_graph_t graph_ = nullptr;
 };

@@ -1,6 +1,7 @@
 // This file declares ocblas._core. Its types are in _core.pyi.
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -156,6 +157,7 @@ void bind_program(nb::module_& m) {
              return rows;
            })
       .def("set_results", &Program::set_results)
+      .def("set_checks", &Program::set_checks)
       .def("run",
            [](Program& program, const nb::dict& values) {
              return is_tracing ? nb::borrow(Py_NotImplemented) : program.run(values);

@@ -37,6 +37,27 @@ const char* without_zero_bytes(const std::string& text) {
   return text.c_str();
 }
 
+/// Returns the tensor that a name is bound to, or null.
+const ocblas_tensor_t* given(const char* name, std::span<const ocblas_arg_t> args) {
+  const auto found = std::ranges::find(args, name, &ocblas_arg_t::name);
+  return found == args.end() ? nullptr : found->tensor;
+}
+
+enum Breadth : uint8_t { kBools, kIntegers, kReals };
+
+Breadth breadth_of(const ocblas_tensor_t& tensor) {
+  const uint8_t code = ocblas_dtype_to_dlpack(tensor.dtype).code;
+  return code == kDLBool ? kBools : code == kDLInt || code == kDLUInt ? kIntegers : kReals;
+}
+
+std::string describe(const ocblas_tensor_t& tensor) {
+  std::string text = ocblas_dtype_name(static_cast<ocblas_dtype_t>(tensor.dtype));
+  text.append(" of shape (");
+  for (int32_t axis = 0; axis < tensor.rank; ++axis)
+    text.append(axis == 0 ? "" : ", ").append(std::to_string(tensor.shape[axis]));
+  return text.append(")");
+}
+
 int count_of(std::span<const ocblas_arg_t> args) { return static_cast<int>(args.size()); }
 
 }  // namespace
@@ -66,50 +87,62 @@ const ocblas_variable_t& Program::variable(nb::handle name) const {
          names);
 }
 
-void Program::set_results(const std::vector<std::string>& returns,
-                          const std::vector<std::string>& quotients, bool is_single) {
-  const auto own_names = [&](const std::vector<std::string>& names) {
-    std::vector<const char*> own;
-    for (const std::string& name : names) {
-      const auto found = std::ranges::find_if(variables_, [&](const ocblas_variable_t& each) {
-        return each.name == name && each.assignments > 0;
-      });
-      if (found == variables_.end())
-        refuse("returns has '" + name + "', to which the text does not assign");
-      own.push_back(found->name);
-    }
-    return own;
-  };
-  returns_ = own_names(returns);
-  quotients_ = own_names(quotients);
-  is_single_ = is_single;
-  inferred_.reset();
+const char* Program::assigned(const std::string& name) const {
+  for (const ocblas_variable_t& each : variables_) {
+    if (each.name == name && each.assignments > 0) return each.name;
+  }
+  refuse("returns has '" + name + "', to which the text does not assign");
 }
 
-std::shared_ptr<const std::vector<ResultLayout>> Program::infer(
-    std::span<const ocblas_arg_t> args) {
-  if (inferred_ && has_signature(args, inferred_->key)) return {inferred_, &inferred_->layouts};
-  const auto layout = [&](const char* name) {
-    ocblas_tensor_t tensor{};
-    check(without_gil([&] {
-      return ocblas_expr_infer(expr_.get(), count_of(args), args.data(), name, &tensor);
-    }));
-    return tensor;
-  };
+void Program::set_results(const std::vector<std::string>& returns, bool is_single) {
+  for (const std::string& name : returns) returns_.push_back(assigned(name));
+  is_single_ = is_single;
+}
+
+void Program::set_checks(const std::vector<std::string>& quotients,
+                         const std::vector<std::pair<std::string, std::string>>& updates) {
+  for (const std::string& name : quotients) quotients_.push_back(assigned(name));
+  for (const auto& [value, target] : updates)
+    updates_.emplace_back(assigned(value), assigned(target));
+}
+
+ocblas_tensor_t Program::layout_of(const char* name, std::span<const ocblas_arg_t> args) const {
+  ocblas_tensor_t tensor{};
+  check(without_gil(
+      [&] { return ocblas_expr_infer(expr_.get(), count_of(args), args.data(), name, &tensor); }));
+  return tensor;
+}
+
+void Program::check_types(std::span<const ocblas_arg_t> args) const {
   for (const char* name : quotients_) {
-    const uint8_t code = ocblas_dtype_to_dlpack(layout(name).dtype).code;
-    if (code != kDLInt && code != kDLUInt) continue;
+    if (breadth_of(layout_of(name, args)) > kIntegers) continue;
     refuse(
         "div of two integers would truncate, where PyTorch's divides truly; write a / b, or a // b "
         "to round down",
         OCBLAS_STATUS_NOT_SUPPORTED);
   }
+  for (const auto& [name, target] : updates_) {
+    const ocblas_tensor_t value = layout_of(name, args);
+    const ocblas_tensor_t* array = given(target, args);
+    const ocblas_tensor_t old = array != nullptr ? *array : layout_of(target, args);
+    // A store rounds to an array's type, as in NumPy. A value without memory would change its type.
+    if (array != nullptr ? breadth_of(value) <= breadth_of(old) : describe(value) == describe(old))
+      continue;
+    refuse("an update in place would put " + describe(value) + " into " + describe(old) +
+               "; write a = a + b for a += b, or cast the value first",
+           OCBLAS_STATUS_NOT_SUPPORTED);
+  }
+}
+
+std::shared_ptr<const std::vector<ResultLayout>> Program::infer(
+    std::span<const ocblas_arg_t> args) {
+  if (inferred_ && has_signature(args, inferred_->key)) return {inferred_, &inferred_->layouts};
+  check_types(args);
   const auto fresh = std::make_shared<Inferred>();
   visit_signature(args, [&](int64_t word) { fresh->key.push_back(word); });
   for (const char* name : returns_) {
-    const bool is_given = std::ranges::any_of(
-        args, [&](const ocblas_arg_t& arg) { return arg.name == name && arg.tensor != nullptr; });
-    const ocblas_tensor_t tensor = is_given ? ocblas_tensor_t{} : layout(name);
+    const ocblas_tensor_t tensor =
+        given(name, args) != nullptr ? ocblas_tensor_t{} : layout_of(name, args);
     fresh->layouts.push_back({tensor, to_tuple(tensor.shape, tensor.rank)});
   }
   inferred_ = fresh;

@@ -25,10 +25,12 @@ class Program {
           const std::string& bare_name);
 
   std::span<const ocblas_variable_t> variables() const { return variables_; }
-  /// A call allocates those of `returns` that it is not given. It is refused if one of `quotients`
-  /// is an integer.
-  void set_results(const std::vector<std::string>& returns,
-                   const std::vector<std::string>& quotients, bool is_single);
+  /// A call allocates those of `returns` that it is not given.
+  void set_results(const std::vector<std::string>& returns, bool is_single);
+  /// A call is refused if one of `quotients` is an integer, or if the first name of an update
+  /// cannot take the second's place.
+  void set_checks(const std::vector<std::string>& quotients,
+                  const std::vector<std::pair<std::string, std::string>>& updates);
 
   /// These take a dictionary from names to arrays and numbers. `run` returns the one result or a
   /// tuple of them, or None if there are none.
@@ -53,12 +55,18 @@ class Program {
     std::vector<ResultLayout> layouts;
   };
 
+  /// Returns the expression's own text of an assigned name.
+  const char* assigned(const std::string& name) const;
+  ocblas_tensor_t layout_of(const char* name, std::span<const ocblas_arg_t> args) const;
+  void check_types(std::span<const ocblas_arg_t> args) const;
+
   std::unique_ptr<ocblas_expr, Destroy> expr_;
   std::span<const ocblas_variable_t> variables_;
   /// This maps each name to its place in `variables_`.
   nb::dict places_;
   std::vector<const char*> returns_;
   std::vector<const char*> quotients_;
+  std::vector<std::pair<const char*, const char*>> updates_;
   bool is_single_ = false;
   std::shared_ptr<const Inferred> inferred_;
 };

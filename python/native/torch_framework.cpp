@@ -30,6 +30,10 @@ class TorchFramework final : public Framework {
         is_grad_enabled_(adapter.attr("torch").attr("is_grad_enabled")),
         note_write_(adapter.attr("note_write")),
         explain_(adapter.attr("explain")),
+        check_watched_(adapter.attr("check_watched")),
+        dispatch_modes_(adapter.attr("dispatch_modes")),
+        is_tracing_(adapter.attr("is_tracing")),
+        forward_ad_(adapter.attr("torch").attr("autograd").attr("forward_ad")),
         storage_(adapter.attr("storage_method")) {
     for (const nb::handle dtype : adapter.attr("dtypes")) dtypes_.push_back(nb::borrow(dtype));
   }
@@ -71,6 +75,23 @@ class TorchFramework final : public Framework {
     return result;
   }
 
+  void check_call(std::span<const Operand> operands) const override {
+    const bool is_watched = nb::cast<int>(call(dispatch_modes_)) != 0 ||
+                            call(is_tracing_).is(Py_True) ||
+                            nb::cast<int>(attribute(forward_ad_, current_level_)) >= 0;
+    if (!is_watched) return;
+    for (const Operand& operand : operands) {
+      if (operand.framework == this) call(check_watched_, nb::str(operand.name), operand.array);
+    }
+  }
+
+  // A tensor can be resized, or be given other storage, and then frees what it had.
+  bool has_moved(const Operand& operand) const override {
+    const nb::object storage = call_method(operand.array, storage_);
+    return address_of(operand.array) != operand.tensor.data ||
+           nb::cast<size_t>(call_method(storage, nbytes_)) < operand.tensor.capacity;
+  }
+
   void note_write(nb::handle array) const override { call(note_write_, array); }
 
  private:
@@ -104,9 +125,14 @@ class TorchFramework final : public Framework {
   nb::object is_grad_enabled_;
   nb::object note_write_;
   nb::object explain_;
+  nb::object check_watched_;
+  nb::object dispatch_modes_;
+  nb::object is_tracing_;
+  nb::object forward_ad_;
   nb::object storage_;
   std::vector<nb::object> dtypes_;
   nb::handle requires_grad_ = interned("requires_grad");
+  nb::handle current_level_ = interned("_current_level");
   nb::handle is_neg_ = interned("is_neg");
   nb::handle data_ptr_ = interned("data_ptr");
   nb::handle nbytes_ = interned("nbytes");

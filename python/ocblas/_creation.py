@@ -29,7 +29,12 @@ def _from_host(values: Any, dtype: Any, device: int) -> Array:
 
     if isinstance(values, numpy.ma.MaskedArray):
         raise ArgumentError("values is masked, and an Array has no mask; pass values.filled()")
-    host = numpy.asarray(values)
+    # NumPy refuses a Python number that the type cannot hold, where a cast would change it.
+    is_plain = dtype is not None and isinstance(values, list | tuple | int | float)
+    try:
+        host = numpy.asarray(values, numpy_dtype(_dtypes.code_of(dtype)) if is_plain else None)
+    except (OverflowError, RuntimeError, TypeError, ValueError) as error:
+        raise ArgumentError(f"values cannot be read: {error}") from error
     if host.dtype.name not in _dtypes.LONG_NAMES:
         if dtype is None or host.dtype.kind not in "iuf":
             raise ArgumentError(
@@ -59,6 +64,9 @@ def asarray(values: Any, dtype: Any = None, device: int | None = None) -> Array:
         result = Array(View.empty_like("values", values))
         result[...] = values
     else:
+        # NumPy cannot read this type of PyTorch's.
+        if str(getattr(values, "dtype", "")) == "torch.bfloat16":
+            values, dtype = values.float(), dtype or "bf16"
         result = _from_host(values, dtype, device or 0)
     if device not in (None, result.device):
         raise ArgumentError(f"values is on device {result.device}; move it through the host")

@@ -46,7 +46,7 @@ class Expr:
     def __call__(self, /, *positional: Any, **values: Any) -> Any:
         if positional:
             raise ArgumentError("ocblas.Expr: give each value by its name, as in expr(x=x)")
-        return run(self._spec, values)
+        return run(self._spec, values, values.pop("out", None))
 
     def explain(self, /, **values: Any) -> Explanation:
         """Returns the launches that this call would make. It compiles them, and runs nothing."""
@@ -64,4 +64,4 @@ class Expr:
 def eval(source: str, /, **values: Any) -> Any:
     """Runs text as `Expr(source)(**values)` does, and returns the bare value that ends it."""
     _check_text("ocblas.eval", "source", source)
-    return run(Spec("ocblas.eval", source), values)
+    return run(Spec("ocblas.eval", source), values, values.pop("out", None))

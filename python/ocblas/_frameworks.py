@@ -125,6 +125,9 @@ class TorchTensors:
         self.dtypes = [getattr(torch, name, None) for name in _dtypes.LONG_NAMES]
         self.to_dlpack = torch.utils.dlpack.to_dlpack
         self.raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+        # Version 1 lacks both. It has no such modes, and tells of a trace more slowly.
+        self.dispatch_modes = getattr(torch._C, "_len_torch_dispatch_stack", int)
+        self.is_tracing = getattr(torch._C, "_is_tracing", torch.jit.is_tracing)
         self.storage_method = sys.intern(
             "untyped_storage" if hasattr(torch.Tensor, "untyped_storage") else "storage"
         )
@@ -132,6 +135,18 @@ class TorchTensors:
         self.note_write = getattr(
             torch.autograd.graph, "increment_version", lambda t: t.detach()[None][:0].zero_()
         )
+
+    def check_watched(self, name: str, tensor: Any) -> None:
+        """Refuses a call that a tracer would miss, or that would drop a tangent."""
+        if self.dispatch_modes() or self.is_tracing():
+            raise ArgumentError(
+                f"PyTorch is tracing {name}, and would not see this call; use torch.compile",
+                Status.NOT_SUPPORTED,
+            )
+        if self.torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
+            raise ArgumentError(
+                f"{name} has a tangent, and the result would have none; pass .detach()"
+            )
 
     def explain(self, name: str, tensor: Any, cause: BaseException | None) -> None:
         """Raises the reason why a tensor cannot be used, if it is PyTorch's own."""
@@ -202,6 +217,11 @@ def adapter_for(name: str, value: Any) -> Any:
         return _adapter(TorchTensors)
     if _is_instance(value, "cupy", "ndarray"):
         return _adapter(CupyArrays)
+    if _is_instance(value, "jax.core", "Tracer"):
+        raise ArgumentError(
+            f"{name} is being traced by JAX; call ocblas outside jax.jit, grad and vmap",
+            Status.NOT_SUPPORTED,
+        )
     if _is_instance(value, "jax", "Array"):
         return _adapter(JaxArrays)
     if hasattr(value, "__dlpack__") and hasattr(value, "__dlpack_device__"):

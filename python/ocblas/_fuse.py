@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import numbers
 import types
 import weakref
 from collections.abc import Callable
@@ -19,11 +20,14 @@ from ocblas._source import Recording
 
 # An argument of one of these types is not traced, and the function may branch on it.
 _CONSTANT_TYPES = (type(None), bool, str)
-_Constants = tuple[tuple[str, Any], ...]
+# Each argument stands in a trace's key as itself if it is a constant, and else as one of these.
+_ARRAY, _INTEGER, _REAL = 2, 3, 4
+_NUMBER_TYPES = {_INTEGER: int, _REAL: float}
+_Kinds = tuple[Any, ...]
 # This is what to run, and each parameter that it uses with its name in the text.
 _Trace = tuple[Spec, tuple[tuple[str, str], ...]]
 
-_numbers = itertools.count()
+_serials = itertools.count()
 # torch.compile can keep a function's number in a graph, but not the function.
 by_number: weakref.WeakValueDictionary[int, Fused] = weakref.WeakValueDictionary()
 
@@ -31,6 +35,14 @@ by_number: weakref.WeakValueDictionary[int, Fused] = weakref.WeakValueDictionary
 def _global_names(code: types.CodeType) -> set[str]:
     inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
     return set(code.co_names).union(*map(_global_names, inner))
+
+
+def _kind_of(value: Any) -> Any:
+    if type(value) in _CONSTANT_TYPES:
+        return value
+    if isinstance(value, numbers.Real):
+        return _INTEGER if isinstance(value, numbers.Integral) else _REAL
+    return _ARRAY
 
 
 class Fused:
@@ -51,11 +63,19 @@ class Fused:
             if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
                 raise ArgumentError(f"ocblas.fuse: {self._label} has {each}; name each parameter")
         self._names = tuple(each.name for each in parameters)
+        if self._names[:1] == ("self",):
+            raise ArgumentError(
+                f"ocblas.fuse: {self._label} is a method; fuse a function of the arrays, and call "
+                "it from the method"
+            )
         self._positional = tuple(each.name for each in parameters if each.kind != each.KEYWORD_ONLY)
         self._defaults = {e.name: e.default for e in parameters if e.default is not e.empty}
         self._globals = tuple(sorted(_global_names(function.__code__)))
-        self._traces: dict[_Constants, tuple[list[Any], _Trace]] = {}
-        self._number = next(_numbers)
+        self._traces: dict[_Kinds, tuple[list[Any], _Trace]] = {}
+        # Calls without constants are told apart by their types alone, which is quicker.
+        self._kinds_by_types: dict[tuple[type, ...], _Kinds] = {}
+        self._latest = tuple(_kind_of(self._defaults.get(name, self)) for name in self._names)
+        self._number = next(_serials)
         by_number[self._number] = self
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -75,19 +95,26 @@ class Fused:
                 raise ArgumentError(f"{signature}: {name!r} is missing from the arguments")
         return {name: given[name] for name in self._names}
 
-    def _surroundings(self) -> list[Any]:
-        """Returns the globals and enclosed variables that the function names."""
+    def _surroundings(self, callers: tuple[Fused, ...] = ()) -> list[Any]:
+        """Returns the globals and enclosed variables that it and the fused functions in it name."""
         function = self._function
         values = [function.__globals__.get(name) for name in self._globals]
         for cell in function.__closure__ or ():
             values.append(cell.cell_contents)
+        for each in tuple(values):
+            if type(each) is Fused and each is not self and each not in callers:
+                values += each._surroundings((*callers, self))
         return values
 
-    def _traced(self, constants: _Constants) -> _Trace:
+    def _traced(self, kinds: _Kinds) -> _Trace:
         recording = Recording(self._names)
-        nodes = {n: recording.parameter(n) for n in self._names if n not in dict(constants)}
-        values = {name: _trace.Traced(node, recording) for name, node in nodes.items()}
-        values.update(constants)
+        values = dict(zip(self._names, kinds, strict=True))
+        nodes = {
+            name: recording.parameter(name, _NUMBER_TYPES.get(kind))
+            for name, kind in values.items()
+            if type(kind) is int
+        }
+        values.update((name, _trace.Traced(node, recording)) for name, node in nodes.items())
         with _trace.tracing(recording):
             result = self._function(*[values.pop(name) for name in self._positional], **values)
             is_single = not isinstance(result, tuple | list | None)
@@ -99,36 +126,43 @@ class Fused:
                         f"{type(each).__name__}; return traced values, or a tuple of them"
                     )
             results = [_trace.node_of(each) for each in returned]
-        source, returns, quotients, live = recording.write(results)
-        if not source:
+        spec, live = recording.write(self._label, results)
+        if not spec.source:
             raise ArgumentError(
                 f"ocblas.fuse: {self._label} returns nothing and writes to no parameter; return "
                 "its value, or update one with -= or [...] ="
             )
-        spec = Spec(
-            self._label, source, returns[0] if is_single else tuple(returns), None, tuple(quotients)
-        )
+        spec = spec._replace(returns=spec.returns[0]) if is_single else spec
         return spec, tuple((name, node.template) for name, node in nodes.items() if node in live)
 
-    def trace_for(self, constants: _Constants) -> _Trace:
+    def trace_for(self, kinds: _Kinds) -> _Trace:
         """Traces the function, unless that was done while its surroundings were as they are."""
         now = self._surroundings()
-        known = self._traces.get(constants)
+        known = self._traces.get(kinds)
         if known is None or not all(map(is_, known[0], now)):
-            known = self._traces[constants] = now, self._traced(constants)
+            known = self._traces[kinds] = now, self._traced(kinds)
+        self._latest = kinds
         return known[1]
+
+    def _kinds(self, its_types: tuple[type, ...], given: dict[str, Any]) -> _Kinds:
+        kinds = tuple(map(_kind_of, given.values()))
+        if not any(each in _CONSTANT_TYPES for each in its_types):
+            self._kinds_by_types[its_types] = kinds
+        return kinds
 
     def _prepare(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[Spec, dict[str, Any]]:
         given = self._bind(args, kwargs)
-        constants = tuple([each for each in given.items() if type(each[1]) in _CONSTANT_TYPES])
         if is_compiling():
             from ocblas import _torch_ops
 
-            spec, used = _torch_ops.trace_of(self._number, constants, self._surroundings())
+            kinds = tuple([_kind_of(each) for each in given.values()])
+            spec, used = _torch_ops.trace_of(self._number, kinds, self._surroundings())
         else:
-            spec, used = self.trace_for(constants)
+            its_types = tuple(map(type, given.values()))
+            kinds = self._kinds_by_types.get(its_types) or self._kinds(its_types, given)
+            spec, used = self.trace_for(kinds)
         return spec, {name: given[parameter] for parameter, name in used}
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -138,10 +172,8 @@ class Fused:
 
     @property
     def source(self) -> str:
-        """This is the expression's text, where each default that is not traced is taken."""
-        defaults = self._defaults.items()
-        constants = tuple(each for each in defaults if type(each[1]) in _CONSTANT_TYPES)
-        return self.trace_for(constants)[0].source
+        """This is the text of the latest call. Before any, arguments are defaults or arrays."""
+        return self.trace_for(self._latest)[0].source
 
     def explain(self, /, *args: Any, **kwargs: Any) -> Explanation:
         """Returns the launches that this call would make. It compiles them, and runs nothing."""

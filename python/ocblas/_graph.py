@@ -32,6 +32,8 @@ def capture(function: Callable[[], Any]) -> Graph:
     Other libraries' work in the function runs at once, and is not recorded. Numbers keep the
     values that they had, so pass one that changes as an array without axes.
     """
+    if not callable(function):
+        raise ArgumentError("ocblas.capture: it takes a function, as in capture(lambda: step(...))")
     recorded = _core.Graph()
     recorded.begin()
     try:

@@ -22,10 +22,11 @@ def _unary(symbol: str, template: str) -> Callable[[Any], Any]:
 def _binary(symbol: str) -> tuple[_Binary, _Binary, _Binary]:
     """Returns an operator's plain, reflected and in-place methods."""
     spec = _spec(f"a {symbol} b", f"{{a}} {symbol} {{b}}")
+    update = spec._replace(label=f"ocblas, in a {symbol}= b", updates=(("out", "out"),))
     return (
         lambda self, other: run(spec, {"a": self, "b": other}),
         lambda self, other: run(spec, {"a": other, "b": self}),
-        lambda self, other: run(spec, {"a": self, "b": other}, self),
+        lambda self, other: run(update, {"a": self, "b": other}, self),
     )
 
 
@@ -37,6 +38,7 @@ def _equality(symbol: str) -> _Binary:
 
 
 COPY = _spec("an assignment", "{value}")
+_SQUARE = _spec("a ** b", "{a} ** 2")
 
 
 class Operators(Reductions):
@@ -52,7 +54,7 @@ class Operators(Reductions):
     __truediv__, __rtruediv__, __itruediv__ = _binary("/")
     __floordiv__, __rfloordiv__, __ifloordiv__ = _binary("//")
     __mod__, __rmod__, __imod__ = _binary("%")
-    __pow__, __rpow__, __ipow__ = _binary("**")
+    _power, __rpow__, __ipow__ = _binary("**")
     __and__, __rand__, __iand__ = _binary("&")
     __or__, __ror__, __ior__ = _binary("|")
     __xor__, __rxor__, __ixor__ = _binary("^")
@@ -69,6 +71,11 @@ class Operators(Reductions):
     __pos__ = _unary("+a", "+{a}")
     __invert__ = _unary("~a", "~{a}")
     __abs__ = _unary("abs(a)", "abs({a})")
+
+    def __pow__(self, other: Any) -> Any:
+        # Only a literal 2 squares an integer exactly.
+        is_two = type(other) is int and other == 2
+        return run(_SQUARE, {"a": self}) if is_two else self._power(other)
 
     def astype(self, dtype: Any) -> Any:
         """Returns the values as another type, as `ocblas.cast` does."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ocblas import _core
-from ocblas._errors import ArgumentError, Error
+from ocblas._errors import ArgumentError, Error, Status
 
 # A bare value goes by this name, which no text can spell, if the text has its own `out`.
 _BARE = "the result"
@@ -25,6 +25,8 @@ class Spec(NamedTuple):
     quotients: tuple[str, ...] = ()
     # A traced function writes this, with its values for the braces. Users' texts have none.
     template: str | None = None
+    # Each pair is the value of an operator such as +=, and what that replaces.
+    updates: tuple[tuple[str, str], ...] = ()
 
 
 class Names(NamedTuple):
@@ -72,7 +74,8 @@ def _parse(spec: Spec) -> tuple[_core.Program, Names]:
     else:
         program = _core.Program(spec.source, spec.cuda_functions, "out")
         returns, is_single = ["out"], True
-    program.set_results(returns, spec.quotients, is_single)
+    program.set_results(returns, is_single)
+    program.set_checks(spec.quotients, spec.updates)
     assigned = tuple(name for name, _, assignments in program.variables() if assignments > 0)
     return program, Names(assigned, tuple(returns), is_single)
 
@@ -81,6 +84,11 @@ def add_label(error: Error, spec: Spec) -> None:
     message = error.args[0]
     if spec.template is not None:
         message = re.sub(r"^line 1(, column \d+)?: ", "", message)
+    message = message.replace(
+        "bind a tensor to it", "give it an array, or name it in Expr's returns,"
+    )
+    if error.status == Status.OVERLAP:
+        message += "; take a new result, or pass a copy"
     error.args = (f"{spec.label}: {message}",)
 
 
@@ -99,6 +107,18 @@ def is_compiling() -> bool:
     return probe is not None and bool(probe())
 
 
+def _is_in_dispatch_mode(values: dict[str, Any]) -> bool:
+    """Returns true if PyTorch shows each operator to a tracer, as make_fx and torch.export do."""
+    torch = sys.modules.get("torch")
+    return (
+        torch is not None
+        and hasattr(torch.library, "register_fake")
+        and torch._C._len_torch_dispatch_stack() > 0
+        and any(isinstance(each, torch.Tensor) for each in values.values())
+        and all(isinstance(each, torch.Tensor | int | float) for each in values.values())
+    )
+
+
 def run(spec: Spec, values: dict[str, Any], out: Any = None) -> Any:
     if out is not None:
         values["out"] = out
@@ -110,6 +130,10 @@ def run(spec: Spec, values: dict[str, Any], out: Any = None) -> Any:
     try:
         result = program.run(values)
     except Error as error:
+        if _is_in_dispatch_mode(values):
+            from ocblas import _torch_ops
+
+            return _torch_ops.call(spec, values)
         add_label(error, spec)
         raise
     if result is NotImplemented:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from ocblas._errors import ArgumentError, Status
+from ocblas._program import Spec
 
 # A deeper value gets a name, well within the language's limit on nesting.
 _MOST_NESTED = 24
@@ -23,6 +24,10 @@ class Node:
         self.operands = operands or {}
         self.is_parameter = False
         self.is_quotient = False
+        # An operator such as += puts the node in this one's place.
+        self.replaces: Node | None = None
+        # This is int or float if no array has gone into it.
+        self.number_type: type | None = None
         # So many stores came before it.
         self.epoch = 0
 
@@ -68,9 +73,9 @@ class Recording:
         self._taken.add(name)
         return name
 
-    def parameter(self, name: str) -> Node:
+    def parameter(self, name: str, number_type: type | None) -> Node:
         node = Node(name if name.isascii() and name not in _RESERVED else self._fresh("argument"))
-        node.is_parameter = True
+        node.is_parameter, node.number_type = True, number_type
         return node
 
     def add(self, template: str, operands: dict[str, Node], is_quotient: bool = False) -> Node:
@@ -81,16 +86,23 @@ class Recording:
             )
         node = Node(template, operands)
         node.is_quotient, node.epoch = is_quotient, self._epoch
+        types = {each.number_type for each in operands.values()}
+        if None not in types:
+            is_whole = types == {int} and " / " not in template and node.is_operator
+            node.number_type = int if is_whole else float
         self._steps.append((node, None))
         return node
 
     def store(self, parameter: Node, value: Node) -> None:
         """`value` must be the node that was added last, and nothing else may use it."""
+        # An update keeps a name of its own, by which its type is checked.
+        if value.replaces is not None:
+            value = self.add("{x}", {"x": value})
         self._steps[-1] = (value, parameter)
         self._epoch += 1
 
-    def write(self, results: list[Node]) -> tuple[str, list[str], list[str], set[Node]]:
-        """Returns the text, the names of the results and of the quotients, and the live nodes."""
+    def write(self, label: str, results: list[Node]) -> tuple[Spec, set[Node]]:
+        """Returns what to run, which gives a tuple, and the nodes that it needs."""
         targets = {node: target for node, target in self._steps if target is not None}
         # A parameter that was written is returned itself. Any other needs a copy.
         results = [
@@ -103,8 +115,19 @@ class Recording:
             if node not in names:
                 names[node] = node.template if node.is_parameter else self._fresh("result")
         lines = self._lines(live, names)
-        quotients = [names[node] for node, _ in self._steps if node in live and node.is_quotient]
-        return "\n".join(lines), [names[node] for node in results], quotients, live
+        in_order = [node for node, _ in self._steps if node in live]
+        spec = Spec(
+            label,
+            "\n".join(lines),
+            tuple(names[node] for node in results),
+            quotients=tuple(names[node] for node in in_order if node.is_quotient),
+            updates=tuple(
+                (names[node], names.get(node.replaces, node.replaces.template))
+                for node in in_order
+                if node.replaces is not None
+            ),
+        )
+        return spec, live
 
     def _lines(self, live: set[Node], names: dict[Node, str]) -> list[str]:
         """Returns a statement for each node that needs a name, and adds those to `names`."""
@@ -113,6 +136,7 @@ class Recording:
         crossing = {
             each for node in live for each in node.operands.values() if each.epoch != node.epoch
         }
+        replaced = {node.replaces for node in live}
         inlined: dict[Node, tuple[str, int]] = {}
         lines = []
         for node, _ in self._steps:
@@ -124,7 +148,8 @@ class Recording:
                 texts[key] = f"({text})" if nested and node.needs_brackets(operand) else text
                 depth = max(depth, nested)
             is_shared = uses[node] > 1 or node in crossing
-            if node in names or is_shared or node.is_quotient or depth >= _MOST_NESTED:
+            is_checked = node.is_quotient or node.replaces is not None or node in replaced
+            if node in names or is_shared or is_checked or depth >= _MOST_NESTED:
                 names[node] = names.get(node) or self._fresh("t")
                 lines.append(f"{names[node]} = {node.text(texts)}")
             else:

@@ -131,8 +131,8 @@ def _refuse_gradient(name: str) -> None:
     raise needs_no_gradient(name)
 
 
-def _trace_of(number: int, constants: Any, *guarded: Any) -> tuple[Any, ...]:
-    spec, used = _fuse.by_number[number].trace_for(constants)
+def _trace_of(number: int, kinds: Any, *guarded: Any) -> tuple[Any, ...]:
+    spec, used = _fuse.by_number[number].trace_for(kinds)
     return tuple(spec), used
 
 
@@ -141,10 +141,10 @@ for _function in (_encoded, _names_of, _refuse_gradient, _trace_of):
     torch.compiler.assume_constant_result(_function)
 
 
-def trace_of(number: int, constants: Any, surroundings: list[Any]) -> tuple[Spec, Any]:
+def trace_of(number: int, kinds: Any, surroundings: list[Any]) -> tuple[Spec, Any]:
     """Returns a fused function's trace, and makes the graph depend on the numbers around it."""
     guarded = [guard_scalar(each) for each in surroundings if isinstance(each, _NUMBERS)]
-    fields, used = _trace_of(number, constants, *guarded)
+    fields, used = _trace_of(number, kinds, *guarded)
     return Spec(*fields), used
 
 

@@ -61,6 +61,7 @@ class Traced(Operators):
     __index__ = __int__ = __float__ = _refusal(
         "Python needs the number in", "use ocblas's functions on it, or make it a constant"
     )
+    __hash__ = _refusal("it looks up", "write ocblas.where, or make it a constant")
     __array__ = _refusal("NumPy needs the elements of", "use ocblas's functions on it")
     __iter__ = __len__ = _unsupported("the length")
     __getitem__ = _unsupported("a subscript")
@@ -68,6 +69,14 @@ class Traced(Operators):
     T = mT = property(_unsupported("the transpose"))
     shape = ndim = size = property(_unsupported("the shape"))
     dtype = property(_unsupported("the type"))
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """This makes isinstance(x, float) say what it would of the number itself."""
+        return self.node.number_type or Traced
+
+    def copy(self) -> Traced:
+        return record(COPY, {"value": self})
 
     @classmethod
     def __torch_function__(cls, function: Any, *_: Any, **__: Any) -> NoReturn:
@@ -102,7 +111,10 @@ def node_of(value: Any, is_mask: bool = False) -> Node:
             f"it uses a value of type {type(value).__name__} that is no parameter and no number; "
             "pass every array as an argument"
         )
-    return Node(_literal(value if isinstance(value, bool) else plain_number(value), is_mask))
+    number = value if isinstance(value, bool) else plain_number(value)
+    node = Node(_literal(number, is_mask))
+    node.number_type = float if isinstance(number, float) else int
+    return node
 
 
 def record(spec: Spec, values: dict[str, Any]) -> Traced:
@@ -117,10 +129,16 @@ def record(spec: Spec, values: dict[str, Any]) -> Traced:
         return Traced(node, recording)
     if not isinstance(out, Traced):
         refuse("it writes to an array that is no parameter; pass every array as an argument")
-    if node_of(out).is_parameter:
+    if node_of(out).number_type is not None:
+        if not spec.updates:
+            refuse(f"it writes into {out.node.describe()}, which is a number; pass an array")
+        # A number never changes, so its other names keep their value.
+        return Traced(node, recording)
+    node.replaces = out.node if spec.updates else None
+    if out.node.is_parameter:
         recording.store(out.node, node)
     elif spec is not COPY and any(each is out for each in values.values()):
-        out.node = node
+        node.replaces, out.node = out.node, node
     else:
         refuse(f"it writes into {out.node.describe()}, which has no memory; give the value a name")
     return out

@@ -11,7 +11,6 @@ namespace ocblas::templates::sequence {
 namespace {
 
 using ptxgen::Builder;
-using ptxgen::Type;
 using ptxgen::Value;
 
 /// This many loads are in flight at once, since the steps wait for memory and for little else.

@@ -54,7 +54,7 @@ TEST(Stages, PlanAnElementwiseProgramByItsShapesAndLayouts) {
 
 TEST(Stages, PrintAChainOfComparisonsOnce) {
   std::string text = "x";
-  for (int i = 0; i < 40; ++i) text = "0 < (" + text + ") < 2";
+  for (int i = 0; i < 40; ++i) text.insert(0, "0 < (").append(") < 2");
   EXPECT_LT(form_after("parse", {"y = " + text, {}, {}, {}, {}}).size(), 4000U);
 }
 

@@ -17,10 +17,17 @@ Trial random_reduction_trial(uint64_t seed);
 /// matrices.
 Trial random_product_trial(uint64_t seed);
 
-/// OCBLAS_TEST_SEEDS asks for a longer run.
+#ifdef OCBLAS_IS_SANITIZED
+inline constexpr uint64_t kSeedDivisor = 5;
+#else
+inline constexpr uint64_t kSeedDivisor = 1;
+#endif
+
+/// OCBLAS_TEST_SEEDS asks for a longer run. A sanitized build is some twenty times slower, and so
+/// tries only the first seeds.
 inline uint64_t seed_count(uint64_t usual) {
   const char* asked = std::getenv("OCBLAS_TEST_SEEDS");
-  return asked != nullptr ? std::stoull(asked) : usual;
+  return asked != nullptr ? std::stoull(asked) : (usual + kSeedDivisor - 1) / kSeedDivisor;
 }
 
 }  // namespace ocblas::test

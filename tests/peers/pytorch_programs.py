@@ -1,9 +1,7 @@
 """The programs of examples/ as users of PyTorch would write them."""
 
 import functools
-import sys
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
 from pytorch_operations import view
@@ -41,22 +39,7 @@ def mlp_of(is_compiled: bool, tokens: int, arrays: tuple[int, ...]) -> Work:
     return replayed(lambda: function(*arguments))
 
 
-def adamw_of(is_fused: bool, n: int, arrays: tuple[int, ...]) -> Work:
-    p = view(arrays[0], "f32", n)
-    p.grad = g = view(arrays[1], "f32", n)
-    if is_fused:
-        step: Work = torch.optim.AdamW([p], fused=True).step
-        return step
-    sys.path.append(str(Path(__file__).parents[2] / "examples"))
-    import adamw
-
-    optimiser = adamw.AdamW(p, adamw.Settings())
-    return lambda: optimiser.step(g)
-
-
 @functools.lru_cache(maxsize=2)
 def program(name: str, n: int, arrays: tuple[int, ...]) -> Work:
-    """One of "mlp eager", "mlp compiled", "adamw fused" and "adamw ocblas"."""
-    if name.startswith("mlp"):
-        return mlp_of(name.endswith("compiled"), n, arrays)
-    return adamw_of(name.endswith("fused"), n, arrays)
+    """The name is "mlp eager" or "mlp compiled"."""
+    return mlp_of(name.endswith("compiled"), n, arrays)

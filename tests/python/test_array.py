@@ -79,6 +79,17 @@ def test_views_share_memory_and_keep_it():
     assert [each.item() for each in row] == [0, 5, 2]
 
 
+def test_integers_are_not_changed_silently():
+    k = asarray([4097, 50001], "i32")
+    assert (k**2).tolist() == [4097**2, 50001**2]
+    with refused("put f32 of shape (2) into i32"):
+        k /= 2
+    k //= 2
+    assert k.tolist() == [2048, 25000] and f"{k[0]:05}" == "02048"
+    with refused("values cannot be read"):
+        asarray([2**70], "i64")
+
+
 def test_bad_subscripts_are_refused():
     a = ocblas.empty((2, 3))
     for key in (2, (0, -4), (0, 0, 0), (..., ...)):

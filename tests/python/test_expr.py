@@ -20,7 +20,7 @@ def test_out_takes_a_bare_value_unless_the_text_has_that_name():
     x, y = asarray([1.0, 2.0]), ocblas.empty(2, "i32")
     assert ocblas.eval("x * 2", x=x, out=y) is y
     assert ocblas.eval("out + 1", out=y).tolist() == [3, 5]
-    assert y.tolist() == [2, 4]
+    assert y.tolist() == ocblas.eval("x * 2", x=x, out=None).tolist() == [2, 4]
     assert ocblas.eval("source + self", source=x, self=1).tolist() == [2, 3]
 
 

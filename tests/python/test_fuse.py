@@ -75,7 +75,7 @@ def test_none_bools_and_text_are_not_traced():
     assert layer(x).item() == 0
     assert layer(x, 5).item() == 3
     assert layer(x, activation="abs", negate=True).item() == -2
-    assert layer.source == "result1 = relu(x)"
+    assert layer.source == "result1 = -abs(x)"
 
 
 def test_a_changed_global_or_enclosed_number_is_seen(monkeypatch):
@@ -87,6 +87,50 @@ def test_a_changed_global_or_enclosed_number_is_seen(monkeypatch):
     assert fused(x).item() == 6
     offset = 2
     assert fused(x).item() == 7
+
+
+def test_an_inner_functions_global_is_seen_too(monkeypatch):
+    inner = ocblas.fuse(lambda x: x * RATE)
+    outer = ocblas.fuse(lambda x: inner(x) + 1)
+    assert outer(WEIGHT).item() == 3
+    monkeypatch.setitem(globals(), "RATE", 5.0)
+    assert outer(WEIGHT).item() == 6
+
+
+def test_numbers_behave_as_pythons():
+    def series(x, b):
+        total, power = 0, b
+        for _ in range(3):
+            total += x * power
+            power *= b
+        return total + b if isinstance(b, float) else total
+
+    fused = ocblas.fuse(series)
+    assert [fused(WEIGHT, b).item() for b in (2, 2.0, np.float32(2))] == [14, 16, 16]
+
+
+def test_an_update_that_would_change_a_type_is_refused():
+    @ocblas.fuse
+    def temporary(a, b):
+        t = a * 2
+        t += b
+        return t
+
+    @ocblas.fuse
+    def parameter(a, b):
+        a *= b
+        a += 1
+
+    half, whole = asarray([1], "f16"), asarray([3], "i32")
+    assert temporary(half, half).dtype == "f16"
+    with refused("put f64 of shape (1) into f16"):
+        temporary(half, WEIGHT)
+    with refused("put f16 of shape (2) into f16 of shape (1)"):
+        temporary(half, asarray([1, 2], "f16"))
+    with refused("put f32 of shape (1) into i32"):
+        parameter(whole, 0.5)
+    parameter(half, WEIGHT)
+    assert (half.item(), whole.item()) == (2, 3)
 
 
 def test_fused_functions_nest_and_loops_unroll():
@@ -137,6 +181,8 @@ WEIGHT = asarray([1.0])
         (lambda x: {"y": x}, "type dict"),
         (lambda x: 1.5 * ocblas.div(x, 2), "a // b"),
         (lambda x, y: x + y, "'y' is missing"),
+        (lambda self: self, "is a method"),
+        (lambda x: {1: 2}[x], "looks up"),
         (lambda: 1, "too many"),
         (lambda *x: x, "name each parameter"),
     ],

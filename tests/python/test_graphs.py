@@ -43,6 +43,8 @@ def test_a_failed_capture_leaves_calls_running():
     for action in (x.numpy, ocblas.synchronize, inner.launch, lambda: ocblas.capture(x.copy)):
         with refused("inside ocblas.capture"):
             ocblas.capture(lambda action=action: (x + 1, action()))
+    with refused("takes a function"):
+        ocblas.capture(None)
     with refused("no ocblas call"):
         ocblas.capture(lambda: None)
     assert (x + 1).item() == 2

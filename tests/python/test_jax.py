@@ -47,7 +47,7 @@ def test_arrays_are_read_only(jnp):
 
 def test_traced_and_deleted_arrays_are_refused(jnp):
     x = jnp.ones(2)
-    with refused("ocblas.relu: x "):
+    with refused("x is being traced", "jax.jit"):
         jax.jit(ocblas.relu)(x)
     x.delete()
     with refused("x did not give its memory", "pass a live"):

@@ -42,7 +42,7 @@ def test_the_first_array_decides_the_kind(device):
     x, a = torch.ones(2, device=device), ocblas.asarray([1.0, 2.0])
     assert isinstance(ocblas.eval("s * x + a", s=2, x=x, a=a), torch.Tensor)
     assert isinstance(a + x, ocblas.Array) and (a + x).tolist() == [2, 3]
-    assert ocblas.asarray(x.half()).dtype == "f16"
+    assert ocblas.asarray(x.bfloat16()).dtype == "bf16"
 
 
 def test_gradients_are_never_lost_silently(device):
@@ -90,6 +90,29 @@ def test_unusable_tensors_are_refused_by_name(device, make, message):
     with refused("ocblas.add: b ", message):
         ocblas.add(x, make(x), out=x)
     assert x.sum() == 4 and x._version == 0
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_calls_that_pytorch_would_not_see_are_refused(device):
+    x = torch.ones(2, device=device)
+    with refused("PyTorch is tracing x"):
+        torch.jit.trace(lambda t: ocblas.relu(t), x)
+    with torch.autograd.forward_ad.dual_level():
+        assert ocblas.neg(x).tolist() == [-1, -1]
+        with refused("x has a tangent"):
+            ocblas.neg(torch.autograd.forward_ad.make_dual(x, x))
+
+
+@pytest.mark.parametrize(
+    "move", [lambda x: x.resize_(100_000), lambda x: setattr(x, "data", x + 1)]
+)
+def test_a_graph_refuses_a_tensor_that_has_moved(device, move):
+    x = torch.ones(64, device=device)
+    graph = ocblas.capture(lambda: ocblas.eval("total += 1", total=x))
+    graph.launch()
+    move(x)
+    with refused("total no longer has the memory"):
+        graph.launch()
 
 
 def test_a_cpu_tensor_is_refused():

@@ -86,6 +86,18 @@ def test_a_changed_global_is_seen(device, compiled, monkeypatch):
         torch.testing.assert_close(function(x), before * factor)
 
 
+def test_pytorchs_other_tracers_see_the_operator(device):
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    class Layer(torch.nn.Module):
+        def forward(self, x):
+            return gated(ocblas.relu(x), x, x) + 1
+
+    x, y = torch.randn(2, 3, 3, device=device)
+    for traced in (make_fx(Layer())(x), torch.export.export(Layer(), (x,)).module()):
+        torch.testing.assert_close(traced(y), Layer()(y))
+
+
 def test_refusals_reach_the_user(device, compiled):
     x = torch.ones(2, device=device)
     with pytest.raises(Exception, match="do not broadcast"):
