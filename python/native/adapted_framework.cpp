@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "framework.hpp"
-#include "view.hpp"
 
 namespace ocblas::python {
 namespace {
@@ -38,15 +37,14 @@ class AdaptedFramework final : public Framework {
 
   bool needs_wait() const override { return needs_wait_; }
 
-  Operand empty(const Operand& like, const ocblas_tensor_t& layout,
-                nb::handle shape) const override {
+  Operand empty(const Operand& like, const Layout& layout) const override {
     Operand result{"the result", {}, this};
     if (empty_.is_none()) {
-      View view = View::empty(like.device.device_id, layout);
+      View view = View::empty(like.device.device_id, layout.tensor);
       read_view(view, result);
       result.array = nb::cast(std::move(view));
     } else {
-      result.array = call(empty_, like.array, shape, nb::int_(layout.dtype));
+      result.array = call(empty_, like.array, layout.shape, nb::int_(layout.tensor.dtype));
       read(result);
     }
     return result;

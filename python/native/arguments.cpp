@@ -72,8 +72,7 @@ void Arguments::allocate_results() {
   for (size_t i = 0; i < layouts->size(); ++i) {
     const char* name = program_.returns()[i];
     if (find(name) != nullptr) continue;
-    const auto& [layout, shape] = (*layouts)[i];
-    Operand& result = operands_.emplace_back(like_->framework->empty(*like_, layout, shape));
+    Operand& result = operands_.emplace_back(like_->framework->empty(*like_, (*layouts)[i]));
     result.name = name;
     result.is_written = true;
     args_.push_back(OCBLAS_TENSOR(name, &result.tensor));

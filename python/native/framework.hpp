@@ -4,8 +4,7 @@
 #include <span>
 #include <string>
 
-#include "gil.hpp"
-#include "ocblas/dlpack.h"
+#include "view.hpp"
 
 /// A framework is all that a call knows of one kind of array.
 namespace ocblas::python {
@@ -37,9 +36,8 @@ class Framework {
   /// Returns true if the framework may reuse an array's memory while our kernel still runs.
   virtual bool needs_wait() const { return false; }
 
-  /// Returns memory for a result, beside `like`. `shape` is the layout's, as a tuple.
-  virtual Operand empty(const Operand& like, const ocblas_tensor_t& layout,
-                        nb::handle shape) const = 0;
+  /// Returns memory for a result, beside `like`.
+  virtual Operand empty(const Operand& like, const Layout& layout) const = 0;
   /// Returns a result that has been written, as an array of the kind of `like`.
   virtual nb::object hand_over(const Operand& /*like*/, const Operand& result) const {
     return result.array;

@@ -132,7 +132,7 @@ nb::list infer_from_shapes(Program& program, const nb::dict& values) {
   }
   nb::list results;
   const auto layouts = program.infer(args);
-  for (const auto& [tensor, shape] : *layouts) results.append(nb::make_tuple(tensor.dtype, shape));
+  for (const Layout& each : *layouts) results.append(nb::make_tuple(each.tensor.dtype, each.shape));
   return results;
 }
 

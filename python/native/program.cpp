@@ -134,8 +134,7 @@ void Program::check_types(std::span<const ocblas_arg_t> args) const {
   }
 }
 
-std::shared_ptr<const std::vector<ResultLayout>> Program::infer(
-    std::span<const ocblas_arg_t> args) {
+std::shared_ptr<const std::vector<Layout>> Program::infer(std::span<const ocblas_arg_t> args) {
   if (inferred_ && has_signature(args, inferred_->key)) return {inferred_, &inferred_->layouts};
   check_types(args);
   const auto fresh = std::make_shared<Inferred>();
@@ -143,7 +142,7 @@ std::shared_ptr<const std::vector<ResultLayout>> Program::infer(
   for (const char* name : returns_) {
     const ocblas_tensor_t tensor =
         given(name, args) != nullptr ? ocblas_tensor_t{} : layout_of(name, args);
-    fresh->layouts.push_back({tensor, to_tuple(tensor.shape, tensor.rank)});
+    fresh->layouts.emplace_back(tensor);
   }
   inferred_ = fresh;
   return {fresh, &fresh->layouts};

@@ -12,12 +12,6 @@
 /// A program is an expression with the names that a call returns. It is thread-safe under the GIL.
 namespace ocblas::python {
 
-/// This is the type and shape of a value that a call allocates.
-struct ResultLayout {
-  ocblas_tensor_t tensor;
-  nb::object shape;
-};
-
 class Program {
  public:
   /// A bare value is assigned to `bare_name`.
@@ -38,7 +32,7 @@ class Program {
   Explanation explain(nb::handle values);
 
   /// Returns the layout of each name that is returned. The result stays valid while it is held.
-  std::shared_ptr<const std::vector<ResultLayout>> infer(std::span<const ocblas_arg_t> args);
+  std::shared_ptr<const std::vector<Layout>> infer(std::span<const ocblas_arg_t> args);
 
   /// Throws if the expression has no such name.
   const ocblas_variable_t& variable(nb::handle name) const;
@@ -52,7 +46,7 @@ class Program {
   /// The last call's layouts are kept with all that they depend on.
   struct Inferred {
     std::vector<int64_t> key;
-    std::vector<ResultLayout> layouts;
+    std::vector<Layout> layouts;
   };
 
   /// Returns the expression's own text of an assigned name.

@@ -23,8 +23,8 @@ void* FrameworkScratch::allocate(void* context, size_t bytes) noexcept {
   const WithGil held;
   try {
     const auto count = static_cast<int64_t>(bytes);
-    Operand memory = self.like_->framework->empty(*self.like_, layout_of(OCBLAS_U8, {&count, 1}),
-                                                  to_tuple(&count, 1));
+    Operand memory =
+        self.like_->framework->empty(*self.like_, Layout(layout_of(OCBLAS_U8, {&count, 1})));
     self.memory_ = std::move(memory.array);
     return memory.tensor.data;
   } catch (...) {

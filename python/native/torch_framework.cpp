@@ -34,6 +34,9 @@ class TorchFramework final : public Framework {
         dispatch_modes_(adapter.attr("dispatch_modes")),
         is_tracing_(adapter.attr("is_tracing")),
         forward_ad_(adapter.attr("torch").attr("autograd").attr("forward_ad")),
+        empty_on_cpu_(adapter.attr("empty_on_cpu")),
+        empty_on_gpu_(adapter.attr("empty_on_gpu")),
+        current_device_(adapter.attr("current_device")),
         storage_(adapter.attr("storage_method")) {
     for (const nb::handle dtype : adapter.attr("dtypes")) dtypes_.push_back(nb::borrow(dtype));
   }
@@ -64,13 +67,13 @@ class TorchFramework final : public Framework {
   }
 
   // The table's allocator gives memory that Tensor.record_stream would silently ignore.
-  Operand empty(const Operand& like, const ocblas_tensor_t& layout,
-                nb::handle shape) const override {
-    Operand result{"the result", {}, this, layout, like.device};
-    result.array = layout.dtype == like.tensor.dtype
-                       ? call_method(like.array, new_empty_, shape)
-                       : call_method_with(dtype_keyword_, like.array, new_empty_, shape,
-                                          dtypes_.at(static_cast<size_t>(layout.dtype)));
+  Operand empty(const Operand& like, const Layout& layout) const override {
+    Operand result{"the result", {}, this, layout.tensor, like.device};
+    const nb::handle dtype = dtypes_.at(static_cast<size_t>(layout.tensor.dtype));
+    const nb::handle direct = direct_allocator(like.device);
+    result.array = direct.is_none() ? call_method_with(dtype_keyword_, like.array, new_empty_,
+                                                       layout.shape, dtype)
+                                    : call(direct, layout.shape, layout.strides, dtype);
     result.tensor.data = address_of(result.array);
     return result;
   }
@@ -95,6 +98,15 @@ class TorchFramework final : public Framework {
   void note_write(nb::handle array) const override { call(note_write_, array); }
 
  private:
+  /// Returns the function that torch.compile's own code allocates with, or None. It takes a third
+  /// of the time of `new_empty`, but serves only the current device.
+  nb::handle direct_allocator(DLDevice device) const {
+    if (is_on_host(device)) return empty_on_cpu_;
+    if (empty_on_gpu_.is_none() || nb::cast<int>(call(current_device_)) != device.device_id)
+      return Py_None;
+    return empty_on_gpu_;
+  }
+
   void* address_of(nb::handle tensor_or_storage) const {
     return std::bit_cast<void*>(nb::cast<uintptr_t>(call_method(tensor_or_storage, data_ptr_)));
   }
@@ -129,6 +141,9 @@ class TorchFramework final : public Framework {
   nb::object dispatch_modes_;
   nb::object is_tracing_;
   nb::object forward_ad_;
+  nb::object empty_on_cpu_;
+  nb::object empty_on_gpu_;
+  nb::object current_device_;
   nb::object storage_;
   std::vector<nb::object> dtypes_;
   nb::handle requires_grad_ = interned("requires_grad");

@@ -87,6 +87,11 @@ nb::object to_tuple(const int64_t* numbers, int32_t count) {
   return tuple;
 }
 
+Layout::Layout(const ocblas_tensor_t& its_tensor)
+    : tensor(its_tensor),
+      shape(to_tuple(tensor.shape, tensor.rank)),
+      strides(to_tuple(tensor.strides, tensor.rank)) {}
+
 View View::empty(int device, const ocblas_tensor_t& layout) {
   View view{without_gil([&] {
               return std::make_shared<Block>(device, dense_bytes(layout),

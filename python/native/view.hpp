@@ -29,6 +29,16 @@ struct View {
 
 /// Returns a row-major tensor without memory.
 ocblas_tensor_t layout_of(int32_t dtype, std::span<const int64_t> shape);
+
+/// This is a layout with its shape and strides as tuples, which take long to make.
+struct Layout {
+  explicit Layout(const ocblas_tensor_t& its_tensor);
+
+  ocblas_tensor_t tensor;
+  nb::object shape;
+  nb::object strides;
+};
+
 size_t element_bytes(int32_t dtype);
 size_t dense_bytes(const ocblas_tensor_t& tensor);
 nb::object to_tuple(const int64_t* numbers, int32_t count);

@@ -128,6 +128,10 @@ class TorchTensors:
         # Version 1 lacks both. It has no such modes, and tells of a trace more slowly.
         self.dispatch_modes = getattr(torch._C, "_len_torch_dispatch_stack", int)
         self.is_tracing = getattr(torch._C, "_is_tracing", torch.jit.is_tracing)
+        guards = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
+        self.empty_on_cpu = getattr(guards, "_empty_strided_cpu", None)
+        self.empty_on_gpu = getattr(guards, "_empty_strided_cuda", None)
+        self.current_device = getattr(torch._C, "_cuda_getDevice", None)
         self.storage_method = sys.intern(
             "untyped_storage" if hasattr(torch.Tensor, "untyped_storage") else "storage"
         )

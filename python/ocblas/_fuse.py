@@ -72,8 +72,8 @@ class Fused:
         self._defaults = {e.name: e.default for e in parameters if e.default is not e.empty}
         self._globals = tuple(sorted(_global_names(function.__code__)))
         self._traces: dict[_Kinds, tuple[list[Any], _Trace]] = {}
-        # Calls without constants are told apart by their types alone, which is quicker.
-        self._kinds_by_types: dict[tuple[type, ...], _Kinds] = {}
+        # A call that gives every parameter by position, and no constant, is known by its types.
+        self._by_types: dict[tuple[type, ...], tuple[list[Any], Spec, _Kinds]] = {}
         self._latest = tuple(_kind_of(self._defaults.get(name, self)) for name in self._names)
         self._number = next(_serials)
         by_number[self._number] = self
@@ -144,30 +144,30 @@ class Fused:
         self._latest = kinds
         return known[1]
 
-    def _kinds(self, its_types: tuple[type, ...], given: dict[str, Any]) -> _Kinds:
-        kinds = tuple(map(_kind_of, given.values()))
-        if not any(each in _CONSTANT_TYPES for each in its_types):
-            self._kinds_by_types[its_types] = kinds
-        return kinds
-
     def _prepare(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[Spec, dict[str, Any]]:
         given = self._bind(args, kwargs)
+        kinds = tuple([_kind_of(each) for each in given.values()])
         if is_compiling():
             from ocblas import _torch_ops
 
-            kinds = tuple([_kind_of(each) for each in given.values()])
             spec, used = _torch_ops.trace_of(self._number, kinds, self._surroundings())
         else:
-            its_types = tuple(map(type, given.values()))
-            kinds = self._kinds_by_types.get(its_types) or self._kinds(its_types, given)
             spec, used = self.trace_for(kinds)
+            is_plain = len(args) == len(used) == len(kinds) and all(a == b for a, b in used)
+            if is_plain and _ARRAY in kinds:
+                self._by_types[tuple(map(type, args))] = self._traces[kinds][0], spec, kinds
         return spec, {name: given[parameter] for parameter, name in used}
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if not is_compiling() and _trace.is_tracing():
-            return self._function(*args, **kwargs)
+        if not is_compiling():
+            known = self._by_types.get(tuple(map(type, args)))
+            if known and not kwargs and all(map(is_, known[0], self._surroundings())):
+                self._latest = known[2]
+                return run(known[1], dict(zip(self._names, args)))  # noqa: B905
+            if _trace.is_tracing():
+                return self._function(*args, **kwargs)
         return run(*self._prepare(args, kwargs))
 
     @property

@@ -104,7 +104,7 @@ def parsed(spec: Spec) -> tuple[_core.Program, Names]:
 def is_compiling() -> bool:
     """Returns true while torch.compile reads the caller's code."""
     probe = getattr(sys.modules.get("torch.compiler"), "is_dynamo_compiling", None)
-    return probe is not None and bool(probe())
+    return probe is not None and probe()
 
 
 def _is_in_dispatch_mode(values: dict[str, Any]) -> bool:

@@ -147,21 +147,24 @@ def test_the_storage_bounds_the_tensor(device, kept):
 
 
 def test_scratch_comes_from_pytorch(device):
-    requests, is_full = [], False
+    x, y = torch.eye(16, device=device), torch.empty(16, 16, device=device)
+    expr = ocblas.Expr("y = (x + 1) @ x")
+    with torch.autograd.profiler.profile(profile_memory=True) as profile:
+        expr(x=x, y=y)
+    events = [each for each in profile.kineto_results.events() if each.name() == "[memory]"]
+    taken, freed = (each.nbytes() for each in events)
+    assert taken == -freed >= expr.explain(x=x, y=y).scratch_bytes > 0
+    assert torch.equal(y, x + 1)
 
-    class Watched(torch.Tensor):
-        def new_empty(self, shape, dtype=None):
-            requests.append(dtype)
-            if dtype == torch.uint8 and is_full:
-                raise MemoryError("PyTorch's own error")
-            return super().new_empty(shape, dtype=dtype)
 
-    x = torch.eye(4, device=device).as_subclass(Watched)
-    assert torch.equal(ocblas.eval("(x + 1) @ x", x=x), x + 1)
-    assert requests == [None, torch.uint8]
-    is_full = True
-    with pytest.raises(MemoryError, match="own error"):
-        ocblas.eval("(x + 1) @ x", x=x)
+def test_pytorchs_own_error_says_that_memory_ran_out(device):
+    tall = torch.ones(1, 1, device=device).expand(2**24, 2**24)
+    out = torch.zeros(2**24, device=device)
+    with pytest.raises(RuntimeError, match="allocate"):
+        ocblas.relu(tall)
+    with pytest.raises(RuntimeError, match="allocate"):
+        ocblas.eval("sum((x + 1) @ x, axis=0)", x=tall[: 2**20, : 2**20], out=out[: 2**20])
+    assert not out.any()
 
 
 def test_the_adamw_example_checks_its_answer():
