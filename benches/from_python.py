@@ -123,8 +123,8 @@ def optimiser_step() -> Iterator[Row]:
 def new_function(number: int) -> Any:
     """Returns a function that no compiler has seen, in its code or its constants."""
     names: dict[str, Any] = {}
-    exec(f"def new(a, b, c): return (a * {number}.5 + b) * c - a * b", names)
-    return names["new"]
+    exec(f"def fresh(a, b, c): return (a * {number}.5 + b) * c - a * b", names)
+    return names["fresh"]
 
 
 def first_results() -> Iterator[Row]:

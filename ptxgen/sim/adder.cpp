@@ -76,6 +76,8 @@ float cut_to_f32(double total, int fraction_bits) {
   if (total == 0) return 0;
   const int last_place = std::max(std::ilogb(total), -126) - fraction_bits;
   const double cut = std::ldexp(std::trunc(std::ldexp(total, -last_place)), last_place);
+  // A sum that is cut to nothing loses its sign too.
+  if (cut == 0) return 0;
   return static_cast<float>(std::abs(cut) < 0x1p128 ? cut : cut * HUGE_VAL);
 }
 

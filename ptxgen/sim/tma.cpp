@@ -21,13 +21,13 @@ void require(bool condition, const char* rule) {
   if (!condition) throw std::invalid_argument(rule);
 }
 
-/// Ties go to even. A NaN stays a NaN, and a finite number stays finite.
+/// Ties go to even. A NaN stays a NaN, and the largest finite numbers round to infinity.
 uint32_t rounded_to_tf32(uint32_t bits) {
   constexpr uint32_t kInfinity = 0x7F800000;
   constexpr uint32_t kKept = ~uint32_t{0x1FFF};
   const uint32_t size = bits & 0x7FFFFFFF;
   if (size >= kInfinity) return size == kInfinity ? bits : 0x7FFFFFFF & kKept;
-  return (bits ^ size) | (std::min(size + 0xFFF + (size >> 13 & 1), kInfinity - 1) & kKept);
+  return (bits ^ size) | ((size + 0xFFF + (size >> 13 & 1)) & kKept);
 }
 
 }  // namespace

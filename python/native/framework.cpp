@@ -7,6 +7,9 @@
 namespace ocblas::python {
 namespace {
 
+/// No memory has room for a step of more elements.
+constexpr int64_t kMostStride = int64_t{1} << 58;
+
 std::string all_dtypes() {
   std::string names;
   for (int32_t dtype = 0; ocblas_dtype_to_dlpack(dtype).lanes != 0; ++dtype)
@@ -77,6 +80,13 @@ void read_dltensor(const DLTensor& from, Operand& operand) {
   if (from.device.device_type == kDLCUDAHost) tensor.device.device_type = kDLCPU;
   if (ocblas_tensor_from_dlpack(&tensor, &operand.tensor) != OCBLAS_STATUS_SUCCESS)
     refuse_tensor(tensor, operand.name);
+  // CuPy divides a negative stride in bytes as if it were unsigned, and this undoes that.
+  const size_t bytes = element_bytes(operand.tensor.dtype);
+  for (int64_t& stride : std::span(operand.tensor.strides, static_cast<size_t>(tensor.ndim))) {
+    if (stride > kMostStride)
+      stride =
+          static_cast<int64_t>(static_cast<uint64_t>(stride) * bytes) / static_cast<int64_t>(bytes);
+  }
 }
 
 // The capsule keeps its name, so it calls the deleter itself when it is dropped.

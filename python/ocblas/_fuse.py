@@ -12,10 +12,11 @@ from operator import is_
 from typing import Any
 
 from ocblas import _trace
+from ocblas._core import Program
 from ocblas._errors import ArgumentError
 from ocblas._explanation import Explanation, explain
 from ocblas._frameworks import is_number
-from ocblas._program import Spec, is_compiling, run
+from ocblas._program import Spec, is_compiling, parsed, run
 from ocblas._source import Recording
 
 # An argument of one of these types is not traced, and the function may branch on it.
@@ -73,7 +74,7 @@ class Fused:
         self._globals = tuple(sorted(_global_names(function.__code__)))
         self._traces: dict[_Kinds, tuple[list[Any], _Trace]] = {}
         # A call that gives every parameter by position, and no constant, is known by its types.
-        self._by_types: dict[tuple[type, ...], tuple[list[Any], Spec, _Kinds]] = {}
+        self._by_types: dict[tuple[type, ...], tuple[list[Any], Program, _Kinds]] = {}
         self._latest = tuple(_kind_of(self._defaults.get(name, self)) for name in self._names)
         self._number = next(_serials)
         by_number[self._number] = self
@@ -157,15 +158,25 @@ class Fused:
             spec, used = self.trace_for(kinds)
             is_plain = len(args) == len(used) == len(kinds) and all(a == b for a, b in used)
             if is_plain and _ARRAY in kinds:
-                self._by_types[tuple(map(type, args))] = self._traces[kinds][0], spec, kinds
+                self._by_types[tuple(map(type, args))] = (
+                    self._traces[kinds][0],
+                    parsed(spec)[0],
+                    kinds,
+                )
         return spec, {name: given[parameter] for parameter, name in used}
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if not is_compiling():
-            known = self._by_types.get(tuple(map(type, args)))
-            if known and not kwargs and all(map(is_, known[0], self._surroundings())):
+            known = None if kwargs else self._by_types.get(tuple(map(type, args)))
+            if known and (not known[0] or all(map(is_, known[0], self._surroundings()))):
                 self._latest = known[2]
-                return run(known[1], dict(zip(self._names, args)))  # noqa: B905
+                # A refused call has done nothing, so the long way can make it again and say why.
+                try:
+                    result = known[1].run(dict(zip(self._names, args)))  # noqa: B905
+                    if result is not NotImplemented:
+                        return result
+                except ArgumentError:
+                    pass
             if _trace.is_tracing():
                 return self._function(*args, **kwargs)
         return run(*self._prepare(args, kwargs))

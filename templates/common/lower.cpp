@@ -125,10 +125,24 @@ bool may_negate(const Graph& graph, const Node& node) {
   }
 }
 
-/// Returns the same s32 through a byte permutation that ptxas does not see through. From 12.6 to
-/// 13.0, and in their drivers, ptxas loses an operand's negation when it fuses two minima or maxima
-/// on sm_90.
-Value opaque(Value x) { return bitcast(Type::s32, permute(bitcast(Type::u32, x), 0, 0x3210)); }
+/// Returns true if ptxas must not know how an integer node was made. From 12.6 to 13.0, and in
+/// their drivers, it loses an operand's negation when it fuses two minima or maxima of s32 on
+/// sm_90. It also takes abs to be never negative, which is false of the lowest integer, and folds
+/// comparisons of -abs in s64 wrongly for any value.
+bool must_be_hidden(const Graph& graph, const Node& node) {
+  const Type type = carried_type(node.dtype);
+  if (type != Type::s32 && type != Type::s64) return false;
+  // An element that is narrower than its register is not the register's lowest value.
+  if (node.primitive == Primitive::abs) return !info_of(node.dtype).is_narrow();
+  return type == Type::s32 && may_negate(graph, node);
+}
+
+/// Returns the same integer through a byte permutation that ptxas does not see through.
+Value opaque(Value x) {
+  if (x.type() == Type::s32) return bitcast(Type::s32, permute(bitcast(Type::u32, x), 0, 0x3210));
+  const auto [low, high] = split(bitcast(Type::u64, x));
+  return bitcast(Type::s64, join(low, permute(high, 0, 0x3210)));
+}
 
 /// Returns, for each node, whether another one reads it. For the rest, rounding and wrapping are
 /// left to the store.
@@ -161,7 +175,7 @@ void Lowering::add(NodeId id, Known& known) const {
       default: return compute(graph_, node, operands);
     }
   }();
-  if (type == Type::s32 && is_read_[id] && may_negate(graph_, node)) value = opaque(value);
+  if (is_read_[id] && must_be_hidden(graph_, node)) value = opaque(value);
   const bool must_fit = is_read_[id] && may_not_fit(node);
   known[id] = must_fit ? reinterpret(node.dtype, node.dtype, value) : value;
 }

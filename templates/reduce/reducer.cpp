@@ -83,14 +83,30 @@ Value fused_sum(std::span<const Chunk> chunks, Value zero, const Term& term) {
   return pairwise(partials, add);
 }
 
+/// Sums elements from 0 to 1, but keeps the largest out of the sum and counts it if it is 1.
+/// Testing each element for 1 takes more instructions, and ptxas then holds all of them in
+/// registers.
 Values sum_and_ones_of(std::span<const Chunk> chunks, Value zero) {
-  const auto other = [](const Chunk& chunk, size_t i) {
-    return select(chunk.values[i] == 1, 0, chunk.values[i]);
+  struct Apart {
+    Value largest;
+    std::optional<Value> rest;
   };
-  const auto one = [&](const Chunk& chunk, size_t i) {
-    return select(chunk.values[i] == 1, 1, zero);
+  const auto combine = [](const Apart& a, const Apart& b) {
+    Value rest = min(a.largest, b.largest);
+    if (a.rest) rest = rest + (b.rest ? *a.rest + *b.rest : *a.rest);
+    if (b.rest && !a.rest) rest = rest + *b.rest;
+    return Apart{max_nan(a.largest, b.largest), rest};
   };
-  return {fold(chunks, zero, other, add), fold(chunks, zero, one, add)};
+  std::vector<Apart> partials;
+  for (const Chunk& chunk : chunks) {
+    std::vector<Apart> elements;
+    for (const Value value : chunk.values) elements.push_back({value, std::nullopt});
+    const auto [largest, rest] = pairwise(elements, combine);
+    partials.push_back({select(chunk.is_valid, largest, zero),
+                        rest ? std::optional(select(chunk.is_valid, *rest, zero)) : rest});
+  }
+  const auto [largest, rest] = pairwise(partials, combine);
+  return {rest.value_or(zero) + select(largest == 1, 0, largest), select(largest == 1, 1, zero)};
 }
 
 /// This multiplies an element by its scale, and can add something in the same instruction.

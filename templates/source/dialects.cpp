@@ -35,6 +35,7 @@ constexpr auto kCudaSpellings = std::to_array<Spelling>({
     {P::cast, f16, f32, "ocblas_from_f16({})"},
     {P::cast, f32, f16, "ocblas_to_f16({})"},
     {P::less, i32, boolean, "ocblas_opaque({}) < ocblas_opaque({})"},
+    {P::less, i64, boolean, "ocblas_opaque({}) < ocblas_opaque({})"},
     {P::less_equal, i32, boolean, "ocblas_opaque({}) <= ocblas_opaque({})"},
     {P::reinterpret, f32, i32, "__float_as_int({})"},
     {P::reinterpret, i32, f32, "__int_as_float({})"},
@@ -47,8 +48,13 @@ constexpr auto kCudaPreludes = std::to_array<Prelude>({
     {"ocblas_opaque", R"(#ifndef OCBLAS_OPAQUE
 #define OCBLAS_OPAQUE
 // This keeps ptxas 12.6 to 13.0 from fusing two maxima on sm_90, where it loses a negation.
-static __device__ int ocblas_opaque(int x) {
+static __device__ inline int ocblas_opaque(int x) {
   asm("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(x));
+  return x;
+}
+// This keeps it from finding an abs, about whose range it is wrong.
+static __device__ inline long long ocblas_opaque(long long x) {
+  asm("{ .reg .b32 l, h; mov.b64 {l, h}, %0; prmt.b32 h, h, 0, 0x3210; mov.b64 %0, {l, h}; }" : "+l"(x));
   return x;
 }
 #endif

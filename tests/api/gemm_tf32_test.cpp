@@ -19,6 +19,8 @@ constexpr auto kEdges =
 bool is_half_of(float factor, float product) {
   if (std::isnan(factor)) return std::isnan(product);
   if (std::isinf(factor)) return product == factor;
+  // This is halfway from the largest TF32 to 2^128, so from here on rounding may overflow.
+  if (std::abs(factor) >= 0x1.FFEp127F && product == factor * HUGE_VALF) return true;
   return std::abs(product - factor / 2) <= std::abs(factor / 2) * 0x1p-11F;
 }
 

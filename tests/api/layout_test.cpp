@@ -174,7 +174,7 @@ TEST(LargeTensors, AreRightInEveryWalk) {
     Buffer<f16> y_memory(handle, side * side);
     const Tensor a(a_memory, {side, side});
     const Tensor y(y_memory, {side, side});
-    Expr("a = u8(3*i + j/5)")
+    Expr("a = u8(3*i + j//5)")
         .run(handle, {{"a", a}, {"i", Tensor(index, {side, 1})}, {"j", index}});
     Expr("y = 2*t + a").run(handle, {{"y", y}, {"t", a.transpose()}, {"a", a}});
     Expr("y += a").run(handle, {{"y", y}, {"a", a}});

@@ -145,7 +145,7 @@ TEST_F(UserFunctions, TakeCarriedTypesAndGiveTheirOwn) {
           cuda, x),
       ElementsAre(12345, 12345));
   EXPECT_THAT(results<double>("y = third(x)", cuda, x), ElementsAre(-7 / 3.0, 4 / 3.0));
-  EXPECT_THAT(results<float>("y = larger(f32(x), 1) + larger(x, 0) / 3 + 0.5 * odd(x)", cuda, x),
+  EXPECT_THAT(results<float>("y = larger(f32(x), 1) + larger(x, 0) // 3 + 0.5 * odd(x)", cuda, x),
               ElementsAre(1.5F, 5));
   EXPECT_THAT(results<int64_t>("y = all_ones() + x", cuda, x), ElementsAre(4294967288, 4294967299));
   EXPECT_THAT(results<float>("y = Square(x) + x**2", cuda, x), ElementsAre(56, 12));

@@ -308,6 +308,15 @@ TEST_F(Language, ANegationSurvivesTwoMaxima) {
   });
 }
 
+// The driver's compiler has been wrong about the range of abs.
+TEST_F(Language, AnIntegersAbsMayBeAnything) {
+  expect_values({
+      {"sign(abs(ints))", {1, 1, -1, 1}},
+      {"abs(i64(ints) << 32) < 0", {0, 0, 1, 0}},
+      {"-abs(i64(ints) * i64(ints)) <= -50", {0, 0, 1, 1}},
+  });
+}
+
 TEST_F(Language, PixelsAreScaledInF64WhereAScalarIsFarFromOne) {
   const Buffer<uint8_t> k(h_, {0, 1, 51, 255});
   const Expr expr("y = k / s * t");

@@ -61,7 +61,7 @@ inline uint64_t fused_dot(const Format& format, std::span<const uint64_t> a,
   auto size = static_cast<uint64_t>(std::abs(total));
   for (; size >> 24 != 0 || place < -149; ++place) size >>= 1;
   return kF32.encode_double(std::ldexp(static_cast<double>(size), place)) |
-         (total < 0 ? kF32.sign_bit() : 0);
+         (total < 0 && size != 0 ? kF32.sign_bit() : 0);
 }
 
 }  // namespace ocblas::test

@@ -147,11 +147,11 @@ TEST_P(Tma, StoresOnlyWhatLiesInsideTheTensor) {
 }
 
 // Only the bits that a tensor core reads are compared.
-TEST_P(Tma, RoundsToTheNearestEvenTf32AndKeepsANumbersKind) {
+TEST_P(Tma, RoundsToTheNearestEvenTf32AndKeepsANan) {
   const Bits given{0x3F800FFF, 0x3F801000, 0x3F801001, 0xBF803000, 0x3FFFFFFF,
                    0x00003000, 0x7F7FFFFF, 0xFF800000, 0x7F800001};
   const Bits rounded{0x3F800000, 0x3F800000, 0x3F802000, 0xBF804000,
-                     0x40000000, 0x00004000, 0x7F7FE000, 0xFF800000};
+                     0x40000000, 0x00004000, 0x7F800000, 0xFF800000};
   std::ranges::copy(given, tensor_.begin());
   TensorMap map = kMap;
   map.rounds_to_tf32 = true;

@@ -1,6 +1,7 @@
 """ocblas.Array, and arrays that offer only DLPack."""
 
 import copy
+import ctypes
 import gc
 import pickle
 
@@ -169,15 +170,25 @@ def test_bad_producers_are_refused():
         ocblas.relu(elsewhere)
 
 
+def address_in(capsule):
+    signature = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    return signature(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+
+
+@pytest.mark.parametrize("dtype, size", [("f16", 2), ("f32", 4), ("f64", 8)])
+def test_a_negative_stride_is_read_as_cupy_writes_it(dtype, size):
+    reversed_view = Foreign(asarray([1, 2, 3], dtype)[::-1])
+    capsule = reversed_view.__dlpack__(max_version=(1, 0))
+    strides = ctypes.c_void_p.from_address(address_in(capsule) + 64).value
+    ctypes.c_int64.from_address(strides).value = (2**64 - size) // size
+    reversed_view.__dlpack__ = lambda **_: capsule
+    assert ocblas.neg(reversed_view).tolist() == [-3, -2, -1]
+
+
 def edited(array, offset, value):
     """Returns an array whose DLManagedTensorVersioned has another 32-bit word at an offset."""
-    import ctypes
-
-    pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-        ("PyCapsule_GetPointer", ctypes.pythonapi)
-    )
     capsule = array.__dlpack__(max_version=(1, 0))
-    ctypes.c_int32.from_address(pointer_of(capsule, b"dltensor_versioned") + offset).value = value
+    ctypes.c_int32.from_address(address_in(capsule) + offset).value = value
     result = Foreign(array)
     result.__dlpack__ = lambda **_: capsule
     return result

@@ -192,6 +192,14 @@ def test_what_cannot_be_traced_is_refused(function, message):
         ocblas.fuse(function)(asarray([1], "i32"))
 
 
+def test_a_later_calls_refusal_names_the_function():
+    fused = ocblas.fuse(lambda a, b: a + b)
+    for _ in range(2):
+        assert fused(WEIGHT, WEIGHT).item() == 2
+    with refused("<lambda>: ", "do not broadcast"):
+        fused(asarray([1, 2]), asarray([1, 2, 3]))
+
+
 def test_wrong_keywords_are_refused():
     with refused("mlp(x, w1, w3): 'w2' is not one of its parameters"):
         mlp(WEIGHT, WEIGHT, w2=WEIGHT)
