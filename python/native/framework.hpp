@@ -17,7 +17,7 @@ struct Operand {
   nb::object array;
   const Framework* framework;
   ocblas_tensor_t tensor{};
-  DLDevice device{};
+  DLDevice device{kDLCUDA, 0};
   bool is_read_only = false;
   bool is_written = false;
   /// This keeps what the array exported.

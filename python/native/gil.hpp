@@ -77,7 +77,7 @@ nb::object call(nb::handle function, const Handles&... arguments) {
 
 /// The last of the arguments go by the names in the tuple `keywords`.
 template <class... Handles>
-nb::object call_method_with(nb::tuple keywords, nb::handle object, nb::handle name,
+nb::object call_method_with(const nb::tuple& keywords, nb::handle object, nb::handle name,
                             const Handles&... arguments) {
   const std::array<PyObject*, 1 + sizeof...(Handles)> all{object.ptr(), arguments.ptr()...};
   const size_t positional = all.size() - keywords.size();

@@ -27,8 +27,10 @@ void visit_signature(std::span<const ocblas_arg_t> args, const Visit& visit) {
 bool has_signature(std::span<const ocblas_arg_t> args, const std::vector<int64_t>& key) {
   size_t place = 0;
   bool is_same = true;
-  visit_signature(
-      args, [&](int64_t word) { is_same = is_same && place < key.size() && key[place++] == word; });
+  visit_signature(args, [&](int64_t word) {
+    is_same = is_same && place < key.size() && key[place] == word;
+    ++place;
+  });
   return is_same && place == key.size();
 }
 

@@ -14,7 +14,10 @@ struct Export {
   static constexpr const char* kName = kIsVersioned ? "dltensor_versioned" : "dltensor";
 
   Export(View its_view, DLDeviceType device_type) : view(std::move(its_view)) {
-    if constexpr (kIsVersioned) managed.version = {1, 0};
+    if constexpr (kIsVersioned) {
+      managed.version = {1, 0};
+      managed.flags = 0;
+    }
     managed.manager_ctx = this;
     managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->manager_ctx); };
     ocblas_tensor_t& tensor = view.tensor;
@@ -41,7 +44,7 @@ struct Export {
   }
 
   View view;
-  Managed managed{};
+  Managed managed;
 };
 
 void check_rank(size_t rank) {

@@ -120,7 +120,8 @@ TEST(BareValues, MayEndTheText) {
 
 TEST(Tables, ListOnlyWhatATextCanCall) {
   std::multiset<std::string> names;
-  for (int index = 0; const ocblas_function_t* row = ocblas_function_at(index); ++index) {
+  for (int index = 0; ocblas_function_at(index) != nullptr; ++index) {
+    const ocblas_function_t* row = ocblas_function_at(index);
     const auto parses = [&](const std::string& keyword) {
       return status_of([&] {
                Expr(std::string("y = ") + row->name + '(' + row->parameters + keyword + ')');

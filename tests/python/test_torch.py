@@ -141,7 +141,8 @@ def test_the_storage_bounds_the_tensor(device, kept):
     storage.resize_(4 * kept)
     with refused("x "):
         ocblas.relu(x)
-    if kept:
+    # Version 1 refuses to export such a tensor at all.
+    if kept and hasattr(x, "untyped_storage"):
         with refused("x holds 90 elements of f32, 100 are needed", status="BUFFER_TOO_SMALL"):
             ocblas.relu(x)
 
@@ -174,6 +175,8 @@ def test_the_adamw_example_checks_its_answer():
 def test_the_tensor_parallel_example_runs_with_two_ranks():
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node=2"]
     place = ["--rdzv_backend=c10d", "--rdzv_endpoint=127.0.0.1:0", "--nnodes=1"]
+    # Version 1.13 fails under Python 3.11 unless these are given.
+    place += ["--redirects=2", "--tee=2"]
     program = [EXAMPLES / "tensor_parallel_mlp.py", "8", "64", "128"]
     output = subprocess.check_output([*torchrun, *place, *program], text=True, timeout=200)
     assert "2 ranks" in output
