@@ -87,26 +87,20 @@ Value fused_sum(std::span<const Chunk> chunks, Value zero, const Term& term) {
 /// Testing each element for 1 takes more instructions, and ptxas then holds all of them in
 /// registers.
 Values sum_and_ones_of(std::span<const Chunk> chunks, Value zero) {
-  struct Apart {
-    Value largest;
-    std::optional<Value> rest;
-  };
-  const auto combine = [](const Apart& a, const Apart& b) {
-    Value rest = min(a.largest, b.largest);
-    if (a.rest) rest = rest + (b.rest ? *a.rest + *b.rest : *a.rest);
-    if (b.rest && !a.rest) rest = rest + *b.rest;
-    return Apart{max_nan(a.largest, b.largest), rest};
-  };
-  std::vector<Apart> partials;
+  Value largest = zero;
+  Values rests;
   for (const Chunk& chunk : chunks) {
-    std::vector<Apart> elements;
-    for (const Value value : chunk.values) elements.push_back({value, std::nullopt});
-    const auto [largest, rest] = pairwise(elements, combine);
-    partials.push_back({select(chunk.is_valid, largest, zero),
-                        rest ? std::optional(select(chunk.is_valid, *rest, zero)) : rest});
+    Value own_largest = largest;
+    std::optional<Value> rest;
+    for (const Value value : chunk.values) {
+      const Value smaller = min(own_largest, value);
+      rest = rest ? *rest + smaller : smaller;
+      own_largest = max_nan(own_largest, value);
+    }
+    largest = select(chunk.is_valid, own_largest, largest);
+    rests.push_back(select(chunk.is_valid, rest.value_or(zero), zero));
   }
-  const auto [largest, rest] = pairwise(partials, combine);
-  return {rest.value_or(zero) + select(largest == 1, 0, largest), select(largest == 1, 1, zero)};
+  return {pairwise(rests, add) + select(largest == 1, 0, largest), select(largest == 1, 1, zero)};
 }
 
 /// This multiplies an element by its scale, and can add something in the same instruction.

@@ -147,8 +147,9 @@ void ThreadGroup::merge_lanes(Partials& partials, int lanes) const {
         partial.state, Lanes{thread_, lanes, spec_.is_across ? spec_.slots() : 1});
 }
 
-// Each warp leaves its partial result in shared memory, in every block of a cluster. Each warp then
-// merges them all, so one barrier is enough.
+// Each warp leaves its partial result in shared memory, in every block of a cluster. In a lone
+// block each warp then merges them all, so one barrier is enough. A cluster has so many that a
+// second barrier costs less, and only each block's first warp merges them.
 Partials ThreadGroup::merge(Partials partials) {
   const int lanes = spec_.lanes();
   const int warps = spec_.whole_group() / lanes;
@@ -161,24 +162,33 @@ Partials ThreadGroup::merge(Partials partials) {
       builder_.shared_memory(static_cast<uint32_t>(warps * warp_bytes)) + slot_ * packed.bytes();
   const Value lane = member_ & (lanes - 1);
   const Value own = start + (member_ >> log2_of(lanes)) * warp_bytes;
+  const auto merge_warps = [&] {
+    const int readers = std::min(lanes, warps);
+    const Value first = start + (lane & (readers - 1)) * warp_bytes;
+    std::vector<Partials> found;
+    for (int warp = 0; warp < warps; warp += readers)
+      found.push_back(packed.load(first + warp * warp_bytes));
+    Partials all = pairwise(found, merged);
+    merge_lanes(all, readers);
+    return all;
+  };
   if (spec_.cluster_blocks == 1) {
     builder_.if_(lane == 0, [&] { packed.store(own); });
     builder_.barrier();
-  } else {
-    if (merges_ == 0) builder_.cluster_wait();
-    const Value inbox = inboxes_.at(merges_++);
-    builder_.if_(lane < spec_.cluster_blocks, [&] { packed.send(lane, own, inbox); });
-    builder_.if_(thread_ == 0, [&] { builder_.expect_bytes(inbox, warps * warp_bytes); });
-    builder_.wait_for_mbarrier(inbox, builder_.integer(Type::u32, 0));
+    return merge_warps();
   }
-  const int readers = std::min(lanes, warps);
-  const Value first = start + (lane & (readers - 1)) * warp_bytes;
-  std::vector<Partials> found;
-  for (int warp = 0; warp < warps; warp += readers)
-    found.push_back(packed.load(first + warp * warp_bytes));
-  partials = pairwise(found, merged);
-  merge_lanes(partials, readers);
-  return partials;
+  if (merges_ == 0) builder_.cluster_wait();
+  const Value inbox = inboxes_.at(merges_++);
+  const Value total = builder_.shared_memory(static_cast<uint32_t>(packed.bytes()));
+  builder_.if_(lane < spec_.cluster_blocks, [&] { packed.send(lane, own, inbox); });
+  builder_.if_(thread_ < lanes, [&] {
+    builder_.if_(lane == 0, [&] { builder_.expect_bytes(inbox, warps * warp_bytes); });
+    builder_.wait_for_mbarrier(inbox, builder_.integer(Type::u32, 0));
+    const PackedPartials all(merge_warps());
+    builder_.if_(lane == 0, [&] { all.store(total); });
+  });
+  builder_.barrier();
+  return packed.load(total);
 }
 
 void ThreadGroup::merge_splits(const Partials& partials, const Split& split,
