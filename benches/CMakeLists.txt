@@ -7,8 +7,8 @@ add_executable(bench_probe probe.cpp ../tests/support/heap_counter.cpp)
 target_link_libraries(bench_probe PRIVATE bench_support)
 
 add_library(bench MODULE
-  bandwidth.cpp blas.cpp chain.cpp expressions.cpp first_use.cpp gemm.cpp gemv.cpp host_cost.cpp
-  main.cpp new_expressions.cpp poisson.cpp products.cpp programs.cpp rows.cpp
+  bandwidth.cpp blas.cpp chain.cpp expressions.cpp first_use.cpp gemm.cpp gemm_error.cpp
+  gemv.cpp host_cost.cpp main.cpp new_expressions.cpp poisson.cpp product_sets.cpp products.cpp programs.cpp rows.cpp
   run_probe.cpp small_reductions.cpp sums.cpp ../examples/mlp/block.c)
 target_link_libraries(bench PRIVATE bench_support CLI11::CLI11)
 ocblas_precompile(bench bench random regex)

@@ -33,12 +33,21 @@ Routine over_many_weights(Products& space, const Product& product) {
   const int64_t count = kArrayBytes / (product.m * product.k * product.format.bytes);
   std::vector<Routine> all;
   all.reserve(static_cast<size_t>(count));
-  for (int64_t i = 0; i < count; ++i) all.push_back(space.gemm(product, i * product.m * product.k));
+  for (int64_t i = 0; i < count; ++i) all.push_back(space.gemm(product, {i * product.bytes()[0]}));
   const auto in_turn = [&](Work Routine::*side) -> Work {
     if (!(all[0].*side)) return nullptr;
     return [all, side, turn = size_t{0}]() mutable { (all[turn++ % all.size()].*side)(); };
   };
   return {in_turn(&Routine::ours), in_turn(&Routine::cublas)};
+}
+
+void with_small_workspace(Run& run, Products& space) {
+  const Product product{kF32, "NN", 4096, 4096, 4096};
+  const std::string name = product.name() + ", 32 MiB workspace";
+  if (!std::regex_search(name, run.wanted)) return;
+  check(ocblas_set_workspace(space.handle.get(), space.array<void>(4), 32 << 20));
+  run.report.add(space.measure(name, product.teraflops(), space.gemm(product), 1.6));
+  check(ocblas_set_workspace(space.handle.get(), nullptr, 0));
 }
 
 void gated(Run& run, Products& space) {
@@ -50,8 +59,8 @@ void gated(Run& run, Products& space) {
                        {"h", 3, kBf16, {kTokens, kHidden}}}};
   if (!std::regex_search(fusion.name, run.wanted)) return;
   const Product product{kBf16, "NN", kHidden, kTokens, kModel};
-  const Work gate = space.gemm(product, 0, 3).cublas;
-  const Work up = space.gemm(product, kModel * kHidden, 4).cublas;
+  const Work gate = space.gemm(product, {}, 3).cublas;
+  const Work up = space.gemm(product, {product.bytes()[0]}, 4).cublas;
   const BoundFusion bound(space, fusion);
   const auto peer = [&](bool is_one_pass) -> Work {
     if (!gate) return nullptr;
@@ -112,10 +121,14 @@ void gemm(Run& run) {
   add_row(run, space, {kBf16, "NN", 2047, 2049, 2051}, 2.5);
   add_row(run, space, {kBf16, "TN", 8191, 1025, 4097}, 2.5);
   add_row(run, space, {kBf16, "NN", 50257, 2048, 768}, 2.5);
-  for (const test::Format& format : {kF32, kF64}) {
-    for (const std::string& layout : kLayouts)
-      add_row(run, space, {format, layout, 4096, 4096, 4096}, 0.85);
+  for (const std::string& layout : kLayouts) {
+    for (const int64_t side : {2048, 4096, 8192})
+      add_row(run, space, {kF32, layout, side, side, side}, side == 2048 ? 1.4 : 1.8);
+    add_row(run, space, {kF32, layout, 4096, 4096, 4096, OCBLAS_MATH_FMA}, 0.85);
   }
+  with_small_workspace(run, space);
+  for (const std::string& layout : kLayouts)
+    add_row(run, space, {kF64, layout, 4096, 4096, 4096}, 1.0);
   for (const std::string& layout : kLayouts)
     add_row(run, space, {kF32, layout, 4096, 4096, 4096, OCBLAS_MATH_TF32},
             layout == "TN" ? std::optional(0.8) : std::nullopt);
@@ -159,10 +172,15 @@ void epilogues(Run& run) {
 }
 
 void first_gemm(Run& run) {
-  const std::vector<double> times = run_probe("products", "CUDA_CACHE_DISABLE=1");
-  const std::string name = format_text("first result of {} kernels", times.size());
-  run.report.add({name + ", median", "ms", median(times), {}, {}, Row::Goal::excess, 300});
-  run.report.add({name + ", slowest", "ms", std::ranges::max(times)});
+  for (const std::string target : {"", "80", "75"}) {
+    const std::vector<double> times = run_probe(
+        "products", "CUDA_CACHE_DISABLE=1" + (target.empty() ? "" : " OCBLAS_MAX_SM=" + target));
+    const std::string name =
+        format_text("first of {} kernels{}{}", times.size(), target.empty() ? "" : ", sm_", target);
+    run.report.add({name + ", median", "ms", median(times), {}, {}, Row::Goal::excess, 300});
+    run.report.add(
+        {name + ", slowest", "ms", std::ranges::max(times), {}, {}, Row::Goal::excess, 400});
+  }
 }
 
 }  // namespace ocblas::bench

@@ -48,18 +48,25 @@ double Workspace::seconds_each(int repeats, const std::function<void()>& work) c
   return seconds / repeats;
 }
 
-double Workspace::device_seconds_each(const std::function<void()>& work) const {
+double Workspace::device_seconds(const std::function<void()>& work) const {
   std::array<void*, 2> events{};
   for (void*& event : events) call_driver("cuEventCreate", &event, 0U);
-  work();
   call_driver("cuEventRecord", events[0], stream.get());
-  for (int i = 0; i < kTimedRuns; ++i) work();
+  work();
   call_driver("cuEventRecord", events[1], stream.get());
   handle.synchronize();
   float milliseconds = 0;
   call_driver("cuEventElapsedTime", &milliseconds, events[0], events[1]);
   for (void* event : events) call_driver("cuEventDestroy_v2", event);
-  return 1e-3 * milliseconds / kTimedRuns;
+  return 1e-3 * milliseconds;
+}
+
+double Workspace::device_seconds_each(const std::function<void()>& work) const {
+  work();
+  const double seconds = device_seconds([&] {
+    for (int i = 0; i < kTimedRuns; ++i) work();
+  });
+  return seconds / kTimedRuns;
 }
 
 double Workspace::copy_speed() {

@@ -41,6 +41,8 @@ class Workspace {
   /// stream.
   double seconds_each(int repeats, const std::function<void()>& work) const;
 
+  /// Times the work between two events.
+  double device_seconds(const std::function<void()>& work) const;
   /// Times the work as PyTorch is timed: kTimedRuns runs between events, behind one that keeps the
   /// GPU busy meanwhile.
   double device_seconds_each(const std::function<void()>& work) const;

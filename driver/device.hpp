@@ -31,6 +31,8 @@ struct DeviceFacts {
   bool launches_clusters = true;
   /// The host may touch managed memory while a kernel runs.
   bool shares_managed_memory = true;
+  /// This is the card's own compute capability, which may be past the target's.
+  int sm = target.sm;
 };
 
 enum class Access : uint8_t { read, write };

@@ -36,7 +36,7 @@ struct Sample {
   std::vector<std::string> shapes;
   std::vector<std::string> column_major{};
   std::vector<std::string> scalars{};
-  bool allows_tf32 = false;
+  Math math = Math::accurate;
 };
 
 class Family {

@@ -46,10 +46,12 @@ ocblas_add_tests(api_tests
     api/cpp_api_test.cpp
     api/cpp_blas_test.cpp
     api/cublas_test.cpp
+    api/gemm_f32_test.cpp
     api/gemm_large_test.cpp
     api/gemm_refusals_test.cpp
     api/gemm_test.cpp
     api/gemm_tf32_test.cpp
+    api/gemm_tiny_test.cpp
     api/gemv_test.cpp
     api/givens_test.cpp
     api/handle_test.cpp
@@ -122,10 +124,12 @@ ocblas_add_hopper_test(Tiles room_tests
 ocblas_add_hopper_test(SplitTiles room_tests */WarpgroupTiles.AreExactOnTheSimulator/f16_f32_split)
 ocblas_add_hopper_test(ClusterTiles room_tests WarpgroupCase.*)
 ocblas_add_hopper_test(Gemm api_tests
-  */GemmResults.*/*f16_* */GemmResults.*/tf32_* */GemmResults.*/f64_f64_NT GemmMath.*)
+  */GemmResults.*/*f16_* */GemmResults.*/tf32_* GemmMath.*)
+ocblas_add_hopper_test(F32AndF64 api_tests */F32Products.* */GemmResults.*/f32_* */GemmResults.*/f64_*)
 ocblas_add_hopper_test(Tf32Edges api_tests */Tf32Edges.*)
 ocblas_add_hopper_test(UnreadFactors api_tests
-  */UnreadMatrices.OfSmall*/*f16_* */UnreadMatrices.*/bf16_f32_NT */UnreadMatrices.*/tf32_f32_TN)
+  */UnreadMatrices.OfSmall*/*f16_* */UnreadMatrices.*/bf16_f32_NT */UnreadMatrices.*/tf32_f32_TN
+  */UnreadMatrices.*/f32_f32_NN */UnreadMatrices.OfSmall*/f64_f64_TT)
 ocblas_add_hopper_test(ClusterReductions api_tests RowOperations.*max RowOperations.*Norm)
 ocblas_add_hopper_test(Products expression_tests Products.* */RandomProducts.* */ProductLayouts.*)
 

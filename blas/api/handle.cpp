@@ -107,9 +107,10 @@ ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocblas_pointer_m
 ocblas_status_t ocblas_set_math_mode(ocblas_handle_t handle, ocblas_math_t mode) {
   return guarded(__func__, [&] {
     const Handles::Pin target = Handles::find(handle);
-    if (mode != OCBLAS_MATH_DEFAULT && mode != OCBLAS_MATH_TF32) {
-      throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
-                    ocblas::format_text("mode is {}, and an ocblas_math_t is 0 or 1", int{mode}));
+    if (mode != OCBLAS_MATH_DEFAULT && mode != OCBLAS_MATH_TF32 && mode != OCBLAS_MATH_FMA) {
+      throw Refusal(
+          OCBLAS_STATUS_INVALID_VALUE,
+          ocblas::format_text("mode is {}, and an ocblas_math_t is 0, 1 or 2", int{mode}));
     }
     target->math_mode = mode;
   });

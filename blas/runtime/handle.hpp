@@ -66,7 +66,7 @@ struct Call {
         pointer_checks(handle.options[OCBLAS_OPTION_POINTER_CHECKS]),
         dependent_launch(handle.options[OCBLAS_OPTION_DEPENDENT_LAUNCH]),
         scalars_on_device(pointer_mode_for(handle) == OCBLAS_POINTER_MODE_DEVICE),
-        allows_tf32(handle.math_mode == OCBLAS_MATH_TF32) {
+        math_mode(handle.math_mode) {
     if (stream != nullptr && stream == handle.destroyed_stream) refuse_destroyed_stream(stream);
   }
 
@@ -94,7 +94,7 @@ struct Call {
   bool pointer_checks;
   bool dependent_launch;
   bool scalars_on_device;
-  bool allows_tf32;
+  ocblas_math_t math_mode;
   mutable std::optional<bool> capturing;
 };
 

@@ -149,8 +149,9 @@ void Invocation::plan(const Hardware& hardware) {
 
 void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal) {
   const driver::DeviceFacts& facts = call.device->facts();
-  const Hardware hardware{facts.target, facts.multiprocessors, call.allows_tf32,
-                          facts.launches_clusters ? ptxgen::kMaxClusterBlocks : 1};
+  const Hardware hardware{facts.target, facts.multiprocessors,
+                          static_cast<templates::Math>(call.math_mode),
+                          facts.launches_clusters ? ptxgen::kMaxClusterBlocks : 1, facts.sm};
   const auto compile_for = [&](compiler::ScalarRange range) {
     planned_for_.reset();
     range_ = range;

@@ -42,7 +42,8 @@ DeviceFacts read_facts(const Api& api) {
           .multiprocessors = api.attribute(kAttributeMultiprocessors),
           .reads_pageable_memory = api.attribute(kAttributePageableAccess) != 0,
           .launches_clusters = api.attribute(kAttributeClusterLaunch) != 0,
-          .shares_managed_memory = api.attribute(kAttributeConcurrentManagedAccess) != 0};
+          .shares_managed_memory = api.attribute(kAttributeConcurrentManagedAccess) != 0,
+          .sm = sm};
 }
 
 struct Capture {

@@ -73,10 +73,12 @@ typedef OCBLAS_ENUM {
 
 /* The math mode says how gemm and '@' multiply f32. */
 typedef OCBLAS_ENUM {
-  /* The factors keep all their digits. */
+  /* The error is within the bound of an f32 loop. Tensor cores may be used to get there. */
   OCBLAS_MATH_DEFAULT,
   /* Tensor cores are used where that is faster, with 10 bits of fraction. */
-  OCBLAS_MATH_TF32
+  OCBLAS_MATH_TF32,
+  /* Only f32 instructions are used. */
+  OCBLAS_MATH_FMA
 } ocblas_math_t;
 
 /* This selects a matrix as it is stored, or its transpose. For real types C means T. */

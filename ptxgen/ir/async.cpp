@@ -52,9 +52,14 @@ void publish_shared(Builder& builder) { builder.effect(Opcode::publish_shared); 
 void wgmma_fence(Builder& builder) { builder.effect(Opcode::wgmma_fence); }
 
 void wgmma(Wgmma product, std::span<const Value> accumulators, Value a, Value b) {
-  std::vector<Value> operands{a, b};
+  wgmma(product, accumulators, {&a, 1}, b);
+}
+
+void wgmma(Wgmma product, std::span<const Value> accumulators, std::span<const Value> a, Value b) {
+  std::vector<Value> operands(a.begin(), a.end());
+  operands.push_back(b);
   operands.insert(operands.end(), accumulators.begin(), accumulators.end());
-  a.builder().append(Opcode::wgmma, {}, 0, operands, product.bits());
+  b.builder().append(Opcode::wgmma, {}, 0, operands, product.bits());
 }
 
 void commit_wgmmas(Builder& builder) { builder.effect(Opcode::commit_wgmmas); }

@@ -33,13 +33,16 @@ void store_tile(Value from, const Box& box);
 void commit_tiles(Builder& builder);
 /// Waits only until the stores have read their shared memory.
 void wait_for_tiles(Builder& builder, int pending);
-/// Makes this thread's writes to shared memory visible to wgmma and TMA. It is the proxy fence.
+/// Orders this thread's accesses to shared memory before those of wgmma and TMA. It is the proxy
+/// fence.
 void publish_shared(Builder& builder);
 
 /// Must come before the first wgmma, and after anything else has touched the accumulators.
 void wgmma_fence(Builder& builder);
 /// The accumulators are a builder's variables. `a` and `b` are descriptors of shared memory.
 void wgmma(Wgmma product, std::span<const Value> accumulators, Value a, Value b);
+/// `a` is four registers, which must have been written before the fence.
+void wgmma(Wgmma product, std::span<const Value> accumulators, std::span<const Value> a, Value b);
 void commit_wgmmas(Builder& builder);
 void wait_for_wgmmas(Builder& builder, int pending);
 

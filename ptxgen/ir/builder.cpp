@@ -100,6 +100,10 @@ void Builder::send_to_peer(Value rank, Value address, std::span<const Value> wor
   record(Opcode::send_to_peer, {}, 0, operands, 0);
 }
 
+Value Builder::warp_max(Value value) {
+  return compute(Opcode::warp_max, Type::u32, std::array{value, from_bits(Type::u32, UINT32_MAX)});
+}
+
 Value Builder::shuffle(Value value, Value lane) {
   const auto moved = [&](Value word) {
     return compute(Opcode::shuffle, Type::u32, std::array{bitcast(Type::u32, word), lane});

@@ -59,6 +59,8 @@ class Builder {
 
   /// Returns the value in the lane that the low five bits name. The whole warp must take part.
   Value shuffle(Value value, Value lane);
+  /// Returns the largest u32 of the whole warp, which must take part.
+  Value warp_max(Value value);
   /// Gives the u32 at a global address, and leaves the next number there, or 0 after `last`. What
   /// came before an earlier ticket, through barriers too, can be seen after this one.
   Value take_ticket(Value address, Value last);
@@ -107,6 +109,7 @@ class Builder {
   void expect_bytes(Value mbarrier, Input bytes);
   /// Arrives once at this mbarrier in the cluster's block `rank`.
   void arrive(Value mbarrier, Value rank);
+  void arrive(Value mbarrier) { effect(Opcode::arrive, {mbarrier}); }
   /// Waits until the phase of this parity has ended.
   void wait_for_mbarrier(Value mbarrier, Value parity);
 

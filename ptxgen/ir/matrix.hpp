@@ -57,20 +57,27 @@ constexpr const Mma* best_mma(MmaType factor, const Target& target) {
   return nullptr;
 }
 
-/// Describes a warpgroup's D += A B from shared memory, where A is 64 by 32 bytes. The width
-/// follows from D.
+/// Describes a warpgroup's D += A B, where A is 64 by 32 bytes. The width follows from D.
 struct Wgmma {
   static Wgmma from_bits(int32_t bits) {
-    return {static_cast<MmaType>(bits & 3), (bits & 4) != 0, (bits & 8) != 0};
+    return {static_cast<MmaType>(bits & 3), (bits & 4) != 0, (bits & 8) != 0, (bits & 16) != 0,
+            (bits & 32) != 0};
   }
   int32_t bits() const {
-    return static_cast<int32_t>(factor) | (is_a_transposed ? 4 : 0) | (is_b_transposed ? 8 : 0);
+    return static_cast<int32_t>(factor) | (is_a_transposed ? 4 : 0) | (is_b_transposed ? 8 : 0) |
+           (has_a_in_registers ? 16 : 0) | (starts_from_zero ? 32 : 0);
   }
+  /// The operands are A, the descriptor of B, and the accumulators.
+  constexpr size_t a_operands() const { return has_a_in_registers ? 4 : 1; }
 
   MmaType factor;
   /// In a transposed operand, k is not the contiguous index. Only 16-bit types allow that.
   bool is_a_transposed;
   bool is_b_transposed;
+  /// Each warp then has its 16 rows as mma's fragments, and not through a descriptor.
+  bool has_a_in_registers = false;
+  /// The accumulators' old values are then ignored.
+  bool starts_from_zero = false;
 };
 
 }  // namespace ocblas::ptxgen

@@ -69,6 +69,7 @@ constexpr auto kOpcodes = std::to_array<OpcodeInfo>({
     {Opcode::store_shared, "store_shared", store, 1, kStorable},
     {Opcode::send_to_peer, "send_to_peer", send, 3, {Type::u32}},
     {Opcode::shuffle, "shuffle", exchange, 2, {Type::u32}},
+    {Opcode::warp_max, "warp_max", exchange, 2, {Type::u32}},
     {Opcode::elect, "elect", vote},
     {Opcode::peer_address, "peer_address", exchange, 2, {Type::u32}},
     {Opcode::take_ticket, "take_ticket", exchange, 2, {Type::u64}},

@@ -19,6 +19,7 @@ enum Feature : uint32_t {
   kAmpereMma = 1U << 6,
   kHopperMma = 1U << 7,
   kWgmma = 1U << 8,  ///< This stands for wgmma and TMA together, which only sm_90a has.
+  kWarpReduce = 1U << 9,
 };
 
 inline constexpr int kWarpSize = 32;
@@ -47,7 +48,7 @@ struct Target {
 };
 
 inline constexpr uint32_t kAmpereFeatures =
-    kBf16Convert | kPairConvert | kNanMinMax | kAsyncCopies | kAmpereMma;
+    kBf16Convert | kPairConvert | kNanMinMax | kAsyncCopies | kAmpereMma | kWarpReduce;
 inline constexpr uint32_t kHopperFeatures =
     kAmpereFeatures | kDependentLaunch | kClusters | kHopperMma;
 

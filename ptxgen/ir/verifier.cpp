@@ -66,9 +66,13 @@ bool fits_matrix_form(const Instruction& instruction) {
     return is_one(in, Type::u32) && out.size() == 4 && all_are(out, Type::u32);
   const Wgmma product = Wgmma::from_bits(instruction.offset);
   const bool is_transposed = product.is_a_transposed || product.is_b_transposed;
-  return bytes_of(product.factor) <= (is_transposed ? 2 : 4) && out.empty() && in.size() > 2 &&
-         in.size() <= 130 && in.size() % 4 == 2 && all_are(in.first(2), Type::u64) &&
-         all_are(in.subspan(2), Type::f32);
+  const size_t b = product.a_operands();
+  if (in.size() <= b + 1 || (product.has_a_in_registers && product.is_a_transposed)) return false;
+  const Operands accumulators = in.subspan(b + 1);
+  return bytes_of(product.factor) <= (is_transposed ? 2 : 4) && out.empty() &&
+         all_are(in.first(b), product.has_a_in_registers ? Type::u32 : Type::u64) &&
+         in[b].type == Type::u64 && accumulators.size() <= 128 && accumulators.size() % 4 == 0 &&
+         all_are(accumulators, Type::f32);
 }
 
 bool fits_signature(const Instruction& instruction) {
@@ -227,6 +231,7 @@ uint32_t features_of(const Instruction& instruction) {
     case Opcode::to_tf32: return kAmpereMma;
     case Opcode::send_to_peer:
     case Opcode::peer_address: return kClusters;
+    case Opcode::warp_max: return kWarpReduce;
     case Opcode::elect:
     case Opcode::tensor_map:
     case Opcode::wgmma: return kWgmma;

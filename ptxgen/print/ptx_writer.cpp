@@ -116,6 +116,7 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::store_global:
     case Opcode::store_shared: return access("st", opcode, operands.subspan(1));
     case Opcode::shuffle: return {"shfl.sync.idx.b32"};
+    case Opcode::warp_max: return {"redux.sync.max.u32"};
     case Opcode::elect: return {"elect.sync"};
     case Opcode::peer_address: return {"mapa.shared::cluster.u32"};
     case Opcode::take_ticket: return {"atom.acq_rel.gpu.global.inc.u32"};
@@ -245,15 +246,20 @@ void PtxWriter::fixed(const Instruction& instruction) {
 void PtxWriter::product(const Instruction& instruction) {
   const std::span<const Operand> operands = instruction.operands;
   if (instruction.opcode == Opcode::wgmma) {
-    const auto [factor, is_a_transposed, is_b_transposed] = Wgmma::from_bits(instruction.offset);
-    put("wgmma.mma_async.sync.aligned.m64n", 2 * (operands.size() - 2), "k", 32 / bytes_of(factor),
-        ".f32.", name_of(factor), ".", name_of(factor), " ");
-    vector(operands.subspan(2));
+    const Wgmma form = Wgmma::from_bits(instruction.offset);
+    const std::span<const Operand> accumulators = operands.subspan(form.a_operands() + 1);
+    put("wgmma.mma_async.sync.aligned.m64n", 2 * accumulators.size(), "k",
+        32 / bytes_of(form.factor), ".f32.", name_of(form.factor), ".", name_of(form.factor), " ");
+    vector(accumulators);
     put(", ");
-    list(operands.first(2));
-    put(", 1, 1, 1");
-    if (bytes_of(factor) == 2)
-      put(is_a_transposed ? ", 1" : ", 0", is_b_transposed ? ", 1" : ", 0");
+    vector(operands.first(form.a_operands()));
+    put(", ");
+    list(operands.subspan(form.a_operands(), 1));
+    put(form.starts_from_zero ? ", 0" : ", 1", ", 1, 1");
+    if (bytes_of(form.factor) == 2) {
+      if (!form.has_a_in_registers) put(form.is_a_transposed ? ", 1" : ", 0");
+      put(form.is_b_transposed ? ", 1" : ", 0");
+    }
     return put(";\n");
   }
   const Mma& form = kMmas[static_cast<size_t>(instruction.offset)];

@@ -172,17 +172,28 @@ void TensorCore::wgmma(const Instruction& instruction, uint32_t warp_in_group, R
                        const Timeline& timeline, SharedMemory& shared) {
   const Wgmma form = Wgmma::from_bits(instruction.offset);
   const Operands operands = instruction.operands;
-  const Operands accumulators = operands.subspan(2);
+  const Operands a = operands.first(form.a_operands());
+  const Operands accumulators = operands.subspan(a.size() + 1);
   const Accessor by{timeline, Accessor::kWholeWarp};
   const uint32_t group = registers.start_wgmma(accumulators);
   const auto operand = [&](size_t position, bool is_transposed, size_t first, size_t lines) {
     return SharedOperand{shared,        by,    group, descriptor_in(operands[position], registers),
                          is_transposed, first, lines};
   };
-  operand(0, form.is_a_transposed, size_t{16} * warp_in_group, 16)
-      .gather(form.factor, a_, undefined_rows_);
-  operand(1, form.is_b_transposed, 0, 2 * accumulators.size())
+  if (form.has_a_in_registers) {
+    registers.lend_to_wgmma(a);
+    gather_fragments(
+        {form.factor, 16, static_cast<int>(kWgmmaLineBytes) / bytes_of(form.factor), 0}, a, 16,
+        registers, a_, undefined_rows_);
+  } else {
+    operand(0, form.is_a_transposed, size_t{16} * warp_in_group, 16)
+        .gather(form.factor, a_, undefined_rows_);
+  }
+  operand(a.size(), form.is_b_transposed, 0, 2 * accumulators.size())
       .gather(form.factor, b_, undefined_columns_);
+  if (form.starts_from_zero) {
+    for (const Operand& accumulator : accumulators) registers.clear(accumulator);
+  }
   accumulate(form.factor, accumulators, accumulators, registers);
 }
 

@@ -81,6 +81,17 @@ uint32_t Registers::start_wgmma(std::span<const Operand> accumulators) {
   return last_group_;
 }
 
+void Registers::lend_to_wgmma(std::span<const Operand> fragments) {
+  for (const Operand& fragment : fragments) {
+    State& state = states_[fragment.payload];
+    if (state.fences_at_use == fences_) {
+      throw Trap(TrapKind::missing_fence,
+                 "no wgmma fence stands between a wgmma and the writing of its left factor");
+    }
+    state.group = last_group_;
+  }
+}
+
 uint32_t Registers::wait_for_wgmmas(uint64_t pending) {
   if (committed_ > finished_ + pending) finished_ = committed_ - static_cast<uint32_t>(pending);
   return finished_;

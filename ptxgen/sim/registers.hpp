@@ -33,6 +33,11 @@ class Registers {
     if (is_tracking()) states_[x.payload].undefined |= lanes;
   }
 
+  void clear(const Operand& x) {
+    values_[x.payload] = {};
+    states_[x.payload].undefined = 0;
+  }
+
   /// Comes before any instruction but a wgmma. It traps a use of an accumulator in flight, and
   /// passes undefined values on from the operands to the results.
   void track(const Instruction& instruction, LaneMask active);
@@ -40,6 +45,8 @@ class Registers {
   void fence_wgmmas() { ++fences_; }
   /// Hands accumulators to a wgmma, and returns the number of the group that it belongs to.
   uint32_t start_wgmma(std::span<const Operand> accumulators);
+  /// Lets the wgmma that has just started read these registers, until it has been waited for.
+  void lend_to_wgmma(std::span<const Operand> fragments);
   void commit_wgmmas() { ++committed_; }
   /// Returns the number of the last group that is now known to have finished.
   uint32_t wait_for_wgmmas(uint64_t pending);

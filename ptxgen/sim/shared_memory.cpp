@@ -3,6 +3,7 @@
 #include "ptxgen/sim/shared_memory.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "ptxgen/sim/trap.hpp"
 #include "ptxgen/text.hpp"
@@ -84,16 +85,40 @@ inline void SharedMemory::check_write_is_over(const Accessor& by, const Write& w
     trap_race(write.who, address);
 }
 
-// The writer's first fence after the write must happen before the read.
+// The thread's first fence after that time must happen before the access.
+bool SharedMemory::has_fenced_since(const Accessor& by, uint32_t thread, uint32_t time) const {
+  if (proxy_fences_.empty()) return false;
+  const std::vector<uint32_t>& times = proxy_fences_[thread - first_warp_ * kLanes];
+  const auto fence = std::ranges::lower_bound(times, time);
+  return fence != times.end() && by.follows(thread, *fence);
+}
+
 void SharedMemory::check_proxy_fence(const Accessor& by, const Write& write,
                                      uint64_t address) const {
-  if (!proxy_fences_.empty()) {
-    const std::vector<uint32_t>& times = proxy_fences_[write.who - first_warp_ * kLanes];
-    const auto fence = std::ranges::lower_bound(times, write.time);
-    if (fence != times.end() && by.follows(write.who, *fence)) return;
-  }
+  if (has_fenced_since(by, write.who, write.time)) return;
   trap_at(TrapKind::missing_fence, address,
           "is read by wgmma or TMA, but its writer made no proxy fence before the barrier");
+}
+
+// An arrival at an mbarrier does not wait for its thread's loads, so TMA can overtake them. Where
+// several warps have read, each one's first lane stands for it.
+void SharedMemory::check_reads_are_fenced(const Accessor& by, uint64_t address, size_t bytes) {
+  const auto check = [&](uint32_t thread, uint32_t time) {
+    if (time == 0 || has_fenced_since(by, thread, time)) return;
+    trap_at(TrapKind::missing_fence, address,
+            "is written by TMA, but a thread that read it made no proxy fence before the barrier");
+  };
+  Reads last{};
+  for (const History& history : histories(vector_at(address, bytes), address, bytes)) {
+    if (std::exchange(last, history.reads) == history.reads) continue;
+    if (!follows(by, last, address)) return;
+    if (last.kind != Reads::Kind::several_warps) {
+      check(last.thread, last.time);
+      continue;
+    }
+    const std::span<const uint32_t> times = row_of(warp_reads_, warps_, address);
+    for (uint32_t i = 0; i < warps_; ++i) check((first_warp_ + i) * kLanes, times[i]);
+  }
 }
 
 void SharedMemory::check_async_reads_are_over(const Accessor& by, uint64_t address) {
@@ -235,6 +260,7 @@ void SharedMemory::start_copy(const Accessor& by, uint64_t address, size_t bytes
 
 void SharedMemory::write_async(const Accessor& by, Phase phase, uint64_t address,
                                std::span<const std::byte> from, ByteMask undefined) {
+  check_reads_are_fenced(by, address, from.size());
   overwrite(by, address, from.size(),
             {phase.number, static_cast<uint16_t>(phase.mbarrier), Write::Kind::async}, undefined);
   std::memcpy(&bytes_[address], from.data(), from.size());

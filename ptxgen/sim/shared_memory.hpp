@@ -93,6 +93,8 @@ class SharedMemory {
   void check_write_is_over(const Accessor& by, const Write& write, uint64_t address,
                            bool is_reading) const;
   void check_proxy_fence(const Accessor& by, const Write& write, uint64_t address) const;
+  bool has_fenced_since(const Accessor& by, uint32_t thread, uint32_t time) const;
+  void check_reads_are_fenced(const Accessor& by, uint64_t address, size_t bytes);
   void check_async_reads_are_over(const Accessor& by, uint64_t address);
   bool follows(const Accessor& by, const Reads& reads, uint64_t address);
   Reads with_read(const Accessor& by, const Reads& reads, uint64_t address);

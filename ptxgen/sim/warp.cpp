@@ -177,6 +177,7 @@ void Warp::execute(const Instruction& instruction) {
       return result(instruction)
           .fill(grid_.launch.arguments[first_argument()] & mask_of(instruction.results[0].type));
     case Opcode::tensor_map: return result(instruction).fill(first_argument() * sizeof(uint64_t));
+    case Opcode::warp_max:
     case Opcode::shuffle: require_whole_warp("a shuffle"); return move_lanes(instruction);
     case Opcode::elect: require_whole_warp("an election"); return move_lanes(instruction);
     case Opcode::split:
@@ -245,6 +246,12 @@ void Warp::move_lanes(const Instruction& instruction) {
   switch (instruction.opcode) {
     case Opcode::elect:
       return fill(result(instruction), [](size_t lane) { return lane == 0 ? 1U : 0U; });
+    case Opcode::warp_max: {
+      uint64_t largest = 0;
+      for (size_t lane = 0; lane < kWarpSize; ++lane)
+        largest = std::max(largest, read(instruction, 0, lane));
+      return registers_[instruction.results[0]].fill(largest);
+    }
     case Opcode::shuffle:
       return fill(result(instruction), [&](size_t lane) { return first(second(lane) % kLanes); });
     case Opcode::peer_address:

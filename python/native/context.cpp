@@ -49,8 +49,7 @@ class ThreadHandle {
     if (stream != stream_ || stream != kHomeStream) check(ocblas_set_stream(handle_, stream));
     stream_ = stream;
     if (const Options wanted = options(); wanted != options_) {
-      check(ocblas_set_math_mode(handle_,
-                                 wanted.allows_tf32 ? OCBLAS_MATH_TF32 : OCBLAS_MATH_DEFAULT));
+      check(ocblas_set_math_mode(handle_, static_cast<ocblas_math_t>(wanted.math_mode)));
       check(
           ocblas_set_option(handle_, OCBLAS_OPTION_POINTER_CHECKS, wanted.pointer_checks ? 1 : 0));
       check(ocblas_set_option(handle_, OCBLAS_OPTION_DEPENDENT_LAUNCH,

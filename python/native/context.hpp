@@ -12,7 +12,7 @@ namespace ocblas::python {
 inline constexpr ocblas_stream_t kHomeStream = nullptr;
 
 struct Options {
-  bool allows_tf32 = false;
+  uint8_t math_mode = OCBLAS_MATH_DEFAULT;
   bool pointer_checks = true;
   bool dependent_launch = true;
 

@@ -45,10 +45,10 @@ void bind_tables(nb::module_& m) {
 void bind_context(nb::module_& m) {
   m.def("options", [] {
     const Options now = options();
-    return nb::make_tuple(now.allows_tf32, now.pointer_checks, now.dependent_launch);
+    return nb::make_tuple(now.math_mode, now.pointer_checks, now.dependent_launch);
   });
-  m.def("set_options", [](bool allows_tf32, bool pointer_checks, bool dependent_launch) {
-    set_options({allows_tf32, pointer_checks, dependent_launch});
+  m.def("set_options", [](uint8_t math_mode, bool pointer_checks, bool dependent_launch) {
+    set_options({math_mode, pointer_checks, dependent_launch});
   });
   m.def("takes_host_memory", takes_host_memory);
   m.def("synchronize", [] {

@@ -18,7 +18,7 @@ def empty_cache() -> None:
 
 def set_options(
     *,
-    math_mode: Literal["default", "tf32"] | None = None,
+    math_mode: Literal["default", "tf32", "fma"] | None = None,
     pointer_checks: bool | None = None,
     dependent_launch: bool | None = None,
 ) -> None:
@@ -26,11 +26,15 @@ def set_options(
 
     Without pointer checks, the simulator also takes arrays that are on the CPU.
     """
-    if math_mode not in (None, "default", "tf32"):
-        raise ArgumentError(f"math_mode is {math_mode!r}; it must be 'default' or 'tf32'")
+    modes = ("default", "tf32", "fma")
+    if math_mode not in (None, *modes):
+        raise ArgumentError(f"math_mode is {math_mode!r}; it must be 'default', 'tf32' or 'fma'")
     for name, value in (("pointer_checks", pointer_checks), ("dependent_launch", dependent_launch)):
         if value is not None and not isinstance(value, bool):
             raise ArgumentError(f"{name} is {value!r}; it must be True or False")
-    wanted = (None if math_mode is None else math_mode == "tf32", pointer_checks, dependent_launch)
-    pairs = zip(_core.options(), wanted, strict=True)
-    _core.set_options(*(old if new is None else new for old, new in pairs))
+    old_mode, old_checks, old_launch = _core.options()
+    _core.set_options(
+        old_mode if math_mode is None else modes.index(math_mode),
+        old_checks if pointer_checks is None else pointer_checks,
+        old_launch if dependent_launch is None else dependent_launch,
+    )

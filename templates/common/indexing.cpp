@@ -17,6 +17,11 @@ FastDivisor::Division FastDivisor::divide(ptxgen::Value n) const {
   return {quotient, n - quotient * size};
 }
 
+ptxgen::Value small_quotient(ptxgen::Value n, int divisor) {
+  if (std::has_single_bit(static_cast<unsigned>(divisor))) return n >> log2_of(divisor);
+  return mul_high(n, divide_up(int64_t{1} << 32, divisor));
+}
+
 Values indices_of(ptxgen::Value count, std::span<const FastDivisor> sizes, size_t rank) {
   Values indices;
   for (const FastDivisor& size : sizes.first(rank - 1)) {

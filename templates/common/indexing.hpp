@@ -44,6 +44,9 @@ struct FastDivisor {
   ptxgen::Value shift;
 };
 
+/// Divides a u32 by a constant. Their product must be below 2^32.
+ptxgen::Value small_quotient(ptxgen::Value n, int divisor);
+
 /// Turns a count into an index on each of `rank` axes, the fastest first. The last axis needs no
 /// divisor.
 Values indices_of(ptxgen::Value count, std::span<const FastDivisor> sizes, size_t rank);

@@ -6,12 +6,10 @@
 namespace ocblas::templates::gemm {
 
 /// Models a product's time in cycles.
-double cycles_of(const Tiling& tiling, const ProblemSize& sizes, int multiprocessors,
+double cycles_of(const Tiling& tiling, const ProblemSize& sizes, const Hardware& hardware,
                  int resident_blocks);
 
 /// Returns the cycles of a launch that reads and writes so many bytes.
-constexpr double cycles_to_copy(double bytes) {
-  return h100::gemm::cycles::kCopyLaunch + h100::gemm::cycles::kCopyByte * bytes;
-}
+double cycles_to_copy(double bytes, const Hardware& hardware);
 
 }  // namespace ocblas::templates::gemm

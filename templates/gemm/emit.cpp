@@ -9,8 +9,11 @@ ptxgen::Kernel emit(std::string name, const Graph& graph, const Spec& spec) {
                           spec.block_threads());
   builder.set_cluster_blocks(spec.cluster_blocks);
   builder.set_resident_blocks(1);
-  spec.core == Core::wgmma ? emit_wgmma(builder, graph, spec)
-                           : emit_multistage(builder, graph, spec);
+  const auto body = !spec.uses_tma              ? emit_multistage
+                    : spec.core == Core::wgmma  ? emit_wgmma
+                    : spec.core == Core::bf16x6 ? emit_bf16x6
+                                                : emit_persistent_mma;
+  body(builder, graph, spec);
   return std::move(builder).finish();
 }
 

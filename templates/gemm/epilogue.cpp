@@ -5,18 +5,15 @@
 #include "templates/common/lower.hpp"
 
 namespace ocblas::templates::gemm {
-namespace {
 
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// A group has up to 32 elements, so long code goes into a loop of its own.
+// A group has up to 32 elements, so long code goes into a loop of its own.
 size_t elements_per_iteration(const Graph& graph) {
   const int cost = cost_of(graph);
   return cost <= 40 ? SIZE_MAX : cost <= 80 ? 8 : cost <= 160 ? 4 : 1;
 }
-
-}  // namespace
 
 /// A group is what one iteration of the epilogue's loop works on.
 struct Epilogue::Group {

@@ -5,6 +5,9 @@
 
 namespace ocblas::templates::gemm {
 
+/// Returns the Evaluator's setting of this name for an epilogue.
+size_t elements_per_iteration(const Graph& graph);
+
 /// The epilogue applies the graph to one thread's accumulators of one tile.
 class Epilogue {
  public:

@@ -7,6 +7,8 @@
 #include "templates/gemm/as_reduction.hpp"
 #include "templates/gemm/emit.hpp"
 #include "templates/gemm/plan.hpp"
+#include "templates/tiny_gemm/family.hpp"
+#include "templates/tiny_gemm/plan.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {
@@ -17,6 +19,7 @@ struct Prepared {
   /// scalars of the factors' predicate, and then the factor.
   FusedOp repacking;
   std::optional<FusedOp> reduction;
+  FusedOp tiny;
 };
 
 Subgraph repacking_of(const Graph& epilogue, DType dtype) {
@@ -85,16 +88,19 @@ class Gemm final : public Family {
                    const OpFactory& factory) const override {
     // The copy's own arrays are bound when it is planned, and it has its predicate already.
     const OpFactory plain{.intern = factory.intern};
+    Subgraph tiny = subgraph;
+    tiny.family = &tiny_gemm::family();
     Prepared prepared{std::get<Contraction>(subgraph.anchors[0].payload),
                       plain.make(repacking_of(kernel.graph, subgraph.anchor_operands[0].dtype)),
-                      std::nullopt};
+                      std::nullopt, factory.make(tiny)};
     if (const std::optional<Subgraph> sums = as_reduction(subgraph))
       prepared.reduction = factory.make(*sums);
     return prepared;
   }
 
   void plan(const FusedOp& op, OperandViews& operands, Planner& planner) const override {
-    const auto& [contraction, repacking, reduction] = std::any_cast<const Prepared&>(op.prepared);
+    const auto& [contraction, repacking, reduction, tiny] =
+        std::any_cast<const Prepared&>(op.prepared);
     const size_t products = op.anchors.size();
     const Sizes& sizes = planner.sizes();
 
@@ -109,6 +115,8 @@ class Gemm final : public Family {
     if (problem.k > (int64_t{1} << 60) / result.count())
       refuse(sizes.describe(op.domain.shape), problem.k, "2^60 multiply-adds");
 
+    if (tiny_gemm::is_tiny_batch(problem))
+      return tiny_gemm::plan_batch(tiny, problem, operands, planner);
     if (reduction) {
       if (const Layout layout(problem); is_faster_as_reduction(layout)) {
         KernelLaunch& launch = plan_as_reduction(*reduction, operands, problem, planner);

@@ -34,7 +34,7 @@ bool Layout::Matrix::has_lines(size_t axis, int alignment) const {
          (address | static_cast<uint64_t>(steps * bytes)) % static_cast<uint64_t>(alignment) == 0;
 }
 
-Layout::Layout(const Problem& problem)
+Layout::Layout(const Problem& problem, Batch batch)
     : m(problem.result.sizes[1]),
       n(problem.result.sizes[0]),
       k(problem.k),
@@ -42,7 +42,7 @@ Layout::Layout(const Problem& problem)
       batch_(batch_of(problem)) {
   for (size_t i = 0; i < arrays(); ++i)
     strides_[i] = {problem.views[i]->strides[0], problem.views[i]->strides[1]};
-  fold_batch_into_rows(problem);
+  if (batch == Batch::folded) fold_batch_into_rows(problem);
   const auto [along_n, along_m] = strides_[problem.first_output];
   const bool lies_along_m = m > 1 && (n == 1 || std::abs(along_m) < std::abs(along_n));
   // Reading the larger factor is then all that takes time, and the tiles for that have few rows.
@@ -78,6 +78,24 @@ Layout::Matrix Layout::matrix(size_t array) const {
   if (is_factor) result.sizes = {k, array == 0 ? m : n};
   if (is_factor ? view > 0 : is_exchanged_) std::swap(result.strides[0], result.strides[1]);
   return result;
+}
+
+std::array<int64_t, kMaxRank - 1> Layout::batch_divisors() const {
+  std::array<int64_t, kMaxRank - 1> sizes{};
+  for (size_t axis = 0; axis < sizes.size(); ++axis)
+    sizes[axis] = axis < batch_.rank ? batch_.sizes[axis] : 1;
+  return sizes;
+}
+
+void Layout::write_arrays(KernelArguments& arguments) const {
+  for (size_t array = 0; array < arrays(); ++array) {
+    const Matrix own = matrix(array);
+    arguments.address(array) = own.address;
+    arguments.set_stride(array, 0, own.strides[0]);
+    arguments.set_stride(array, 1, own.strides[1]);
+    for (size_t axis = 0; axis < own.batch_strides.size(); ++axis)
+      arguments.set_stride(array, 2 + axis, own.batch_strides[axis]);
+  }
 }
 
 std::optional<Layout::Mapping> Layout::mapping(const Matrix& matrix, size_t axis) const {

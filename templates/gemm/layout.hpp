@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ptxgen/ir/tensor_map.hpp"
+#include "templates/common/parameters.hpp"
 #include "templates/common/space.hpp"
 
 namespace ocblas::templates::gemm {
@@ -23,7 +24,8 @@ struct Problem {
 /// may have changed places, and a batch that shares its right factor may have become more rows.
 class Layout {
  public:
-  explicit Layout(const Problem& problem);
+  enum class Batch : uint8_t { folded, kept };
+  explicit Layout(const Problem& problem, Batch batch = Batch::folded);
 
   /// This describes an array's matrices. A factor's axes are k and its lines, and any other array's
   /// are n and m.
@@ -51,6 +53,10 @@ class Layout {
     return std::span(batch_.sizes).first(batch_.rank);
   }
   int64_t batch_count() const { return batch_.count(); }
+  /// Returns the sizes of all the batch's axes but the last that a kernel may have.
+  std::array<int64_t, kMaxRank - 1> batch_divisors() const;
+  /// Sets the arrays' addresses and strides, after the walk of the parameters.
+  void write_arrays(KernelArguments& arguments) const;
 
   /// This says how TMA reaches a matrix.
   struct Mapping {

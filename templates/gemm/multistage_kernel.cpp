@@ -2,11 +2,9 @@
 
 #include "ptxgen/ir/async.hpp"
 #include "templates/common/elements.hpp"
-#include "templates/gemm/epilogue.hpp"
 #include "templates/gemm/kernels.hpp"
-#include "templates/gemm/split_k.hpp"
+#include "templates/gemm/warp_product.hpp"
 #include "templates/tile/tile_loader.hpp"
-#include "templates/tile/warp_mma.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {
@@ -15,46 +13,32 @@ using ptxgen::Type;
 using ptxgen::Value;
 using Iteration = ptxgen::Builder::Iteration;
 
-std::unique_ptr<WarpMma> warp_mma_of(ptxgen::Builder& builder, const Spec& spec) {
-  WarpTile tile{spec.tile_m / spec.warps_m, spec.columns() / spec.warps_n, {}};
-  for (size_t factor = 0; factor <= spec.products; ++factor)
-    tile.operands.push_back(spec.shared_tile_of(factor));
-  return (spec.core == Core::fma ? make_fma : make_tensor_core_mma)(builder, std::move(tile));
-}
-
 class MultistageKernel {
  public:
   MultistageKernel(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
       : builder_(builder),
-        graph_(graph),
         spec_(spec),
         parameters_(builder, graph, spec),
         work_(work_tile_at(builder.block_index(), spec, parameters_)),
-        core_(warp_mma_of(builder, spec)),
-        warp_(builder.thread_index() >> log2_of(ptxgen::kWarpSize)),
-        warp_row_((warp_ >> log2_of(spec.warps_n)) * (spec.tile_m / spec.warps_m)),
-        warp_column_((warp_ & (spec.warps_n - 1)) * (spec.columns() / spec.warps_n)) {
+        warp_(graph, spec, parameters_, builder.thread_index() >> log2_of(ptxgen::kWarpSize)) {
     for (size_t factor = 0; factor < parameters_.factors.size(); ++factor) {
       loaders_.emplace_back(
           spec.shared_tile_of(factor), factor == 0 ? spec.a_has_vectors : spec.b_has_vectors,
           spec.block_threads(), parameters_.factors[factor], work_.range_of(factor), parameters_.k);
       tiles_.push_back(builder.shared_memory(
-          static_cast<uint32_t>(spec.stages * spec.shared_tile_of(factor).bytes)));
+          static_cast<uint32_t>(spec.stages * spec.shared_tile_of(factor).bytes), 1024));
     }
   }
 
-  void emit() const {
+  void emit() {
     wait_for_inputs(builder_);
     // If the load predicate set the number of steps instead, the FMA core would be 6% slower.
     const Predicate& predicate = parameters_.factors[0].predicate;
     const auto product = [&] { return multiply(load_first_stages()); };
     const Values accumulators =
-        predicate ? builder_.replace_if(*predicate, zero_accumulators(), product) : product();
+        predicate ? builder_.replace_if(*predicate, warp_.zero_accumulators(), product) : product();
     wait(0);
-    builder_.if_((warp_row_ < work_.rows) & (warp_column_ < work_.columns), [&] {
-      reduce_splits(spec_, parameters_, work_, warp_, accumulators,
-                    [&](const Values& whole) { finish(whole); });
-    });
+    warp_.finish(work_, accumulators);
   }
 
  private:
@@ -88,7 +72,9 @@ class MultistageKernel {
     return next;
   }
 
-  Values load_first_stages() const {
+  Values load_first_stages() {
+    for (size_t factor = 0; factor < loaders_.size(); ++factor)
+      loaders_[factor].start(tile_in(builder_.integer(Type::u32, spec_.stages - 1), factor));
     Values initial;
     for (const TileLoader& loader : loaders_) initial.push_back(loader.first_source());
     initial.push_back(builder_.integer(Type::u32, 0));
@@ -109,19 +95,19 @@ class MultistageKernel {
       const Value step = state[loaders_.size()];
       const Value stage = state.back();
       const Value next_stage = select(stage == spec_.stages - 1, 0, stage + 1);
-      const Values starts = starts_in(stage);
+      const Values tiles = tiles_in(stage);
       Values accumulators = held.accumulators;
       Values slice = held.first_slice;
       Values next;
-      for (int i = 1; i < core_->slices(); ++i) {
-        const Values later = core_->load(starts, i);
+      for (int i = 1; i < warp_.core().slices(); ++i) {
+        const Values later = warp_.core().load(tiles, i);
         if (i == 1)
           next = load(select(stage == 0, spec_.stages - 1, stage - 1), state,
                       step + (spec_.stages - 1), loads_whole);
-        core_->add(std::exchange(slice, later), accumulators);
+        warp_.core().add(std::exchange(slice, later), accumulators);
       }
       const Values first_slice = first_slice_in(next_stage);
-      core_->add(slice, accumulators);
+      warp_.core().add(slice, accumulators);
       builder_.assign(held.accumulators, accumulators);
       builder_.assign(held.first_slice, first_slice);
       append(next, {step + 1, next_stage});
@@ -133,22 +119,16 @@ class MultistageKernel {
   Values first_slice_in(Value stage) const {
     wait(spec_.stages - 2);
     builder_.barrier();
-    return core_->load(starts_in(stage), 0);
-  }
-
-  Values zero_accumulators() const {
-    const auto count = static_cast<size_t>(spec_.tile_m * spec_.tile_n / spec_.block_threads());
-    Values zeros(count, builder_.real(carried_type(spec_.dtype), 0));
-    return zeros;
+    return warp_.core().load(tiles_in(stage), 0);
   }
 
   Values multiply(Values state) const {
-    const Values accumulators = builder_.variables(zero_accumulators());
+    const Values accumulators = builder_.variables(warp_.zero_accumulators());
     const Held held{accumulators,
                     builder_.variables(first_slice_in(builder_.integer(Type::u32, 0)))};
     append(state, {work_.first_step, builder_.integer(Type::u32, 0)});
-    // A branch inside the loop would cost what it saves. FMA's step is too long to compile twice.
-    if (spec_.core == Core::mma) {
+    // A branch inside the loop would cost what it saves. Other steps are too long to compile twice.
+    if (spec_.core == Core::mma && is_async() && spec_.a_has_vectors && spec_.b_has_vectors) {
       Value whole_steps = work_.end_step;
       for (const TileLoader& loader : loaders_)
         whole_steps = min(whole_steps, loader.whole_steps());
@@ -161,32 +141,19 @@ class MultistageKernel {
     return accumulators;
   }
 
-  /// Returns the address of this warp's first line in each shared-memory tile.
-  Values starts_in(Value stage) const {
-    Values starts;
-    starts.reserve(tiles_.size());
+  Values tiles_in(Value stage) const {
+    Values tiles;
+    tiles.reserve(tiles_.size());
     for (size_t factor = 0; factor < tiles_.size(); ++factor)
-      starts.push_back(tile_in(stage, factor) + (factor == 0 ? warp_row_ : warp_column_) *
-                                                    spec_.shared_tile_of(factor).line_step);
-    return starts;
-  }
-
-  void finish(const Values& accumulators) const {
-    const Epilogue epilogue(graph_, spec_, parameters_, work_, warp_row_ + core_->row(),
-                            warp_column_ + core_->column());
-    epilogue.finish(core_->fragments(), static_cast<size_t>(16 / spec_.vector_length()),
-                    accumulators);
+      tiles.push_back(tile_in(stage, factor));
+    return tiles;
   }
 
   ptxgen::Builder& builder_;
-  const Graph& graph_;
   const Spec& spec_;
   Declared parameters_;
   WorkTile work_;
-  std::unique_ptr<WarpMma> core_;
-  Value warp_;
-  Value warp_row_;
-  Value warp_column_;
+  WarpProduct warp_;
   std::vector<TileLoader> loaders_;
   /// This has the address of each factor's stages in shared memory.
   Values tiles_;

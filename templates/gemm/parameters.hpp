@@ -19,6 +19,9 @@ struct Parameters {
     if (spec.is_split) {
       side.split_scratch(tickets, partials);
       side.divisors("splits_", 32, {&splits, 1});
+      side.divisors("merged_", 32, {&merged_splits, 1});
+      side.word("merges", Type::u32, merges);
+      side.word("unsplit_tiles", Type::u32, unsplit_tiles);
     }
     side.word("m", Type::u64, m);
     side.word("n", Type::u64, n);
@@ -31,7 +34,7 @@ struct Parameters {
     side.divisors("height_", 32, {&band_height, 1});
     side.divisors("last_height_", 32, {&last_band_height, 1});
     side.divisors("batch_", 32, std::span(batch).first(spec.batch_rank - 1U));
-    if (spec.core == Core::wgmma) {
+    if (spec.uses_tma) {
       side.word("work_tiles", Type::u32, work_tiles);
       side.word("clusters", Type::u32, clusters);
     }
@@ -51,6 +54,11 @@ struct Parameters {
   Word tickets;
   Word partials;
   Divisor splits;
+  /// A tile's splits are merged so many at a time, and then those merges are merged.
+  Divisor merged_splits;
+  Word merges;
+  /// So many tiles come before those that are split.
+  Word unsplit_tiles;
 
   Word m;
   Word n;
@@ -72,15 +80,25 @@ struct Parameters {
   Word clusters;
 };
 
-/// These are a kernel's parameters as it sees them.
-struct Declared : Parameters<ParameterDeclarer> {
-  Declared(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
+/// Adds the arrays of a kernel that multiplies, before its walk.
+void add_arrays(ParameterDeclarer& declarer, DType dtype, size_t products,
+                const VectorLayouts& layouts);
+
+/// These are such a kernel's scalars and arrays, with their load predicates, after its walk.
+struct Operands {
+  Operands() = default;
+  Operands(ParameterDeclarer& declarer, const Graph& graph, size_t products);
 
   Values scalars;
   /// The predicate of the first factor stands for all of them.
   std::vector<Array> factors;
   /// These are the epilogue's inputs, apart from the products, and then its outputs.
   std::vector<Array> others;
+};
+
+/// These are a kernel's parameters as it sees them.
+struct Declared : Parameters<ParameterDeclarer>, Operands {
+  Declared(ptxgen::Builder& builder, const Graph& graph, const Spec& spec);
 };
 
 }  // namespace ocblas::templates::gemm

@@ -16,9 +16,31 @@ namespace {
 namespace tuned = h100::gemm;
 using Matrix = Layout::Matrix;
 
-Core best_core(DType dtype, const Hardware& hardware) {
-  if (dtype == DType::f32 && !hardware.allows_tf32) return Core::fma;
-  if (dtype != DType::f64 && hardware.target.has(ptxgen::kWgmma)) return Core::wgmma;
+/// From this k on, the error bound of bf16x6 is within that of an f32 loop.
+constexpr int64_t kLeastBf16x6Depth = 32;
+
+bool may_repack_f32(const Layout& layout, size_t factor) {
+  const Matrix matrix = layout.matrix(factor);
+  return matrix.sizes[1] <= tuned::kMostRepackedF32 / layout.k / layout.batch_count();
+}
+
+bool can_map(const Layout& layout, size_t factor) {
+  const size_t axis = layout.matrix(std::min<size_t>(factor, 1)).is_transposed() ? 1 : 0;
+  return layout.mapping(layout.matrix(factor), axis).has_value();
+}
+
+/// Returns the core for a large product, whose factors may be repacked.
+Core best_core(const Problem& problem, const Layout& layout, const Hardware& hardware) {
+  const DType dtype = problem.views[0]->dtype;
+  const bool has_wgmma = hardware.target.has(ptxgen::kWgmma);
+  if (dtype == DType::f32 && hardware.math != Math::tf32) {
+    if (!has_wgmma || hardware.math == Math::fma || layout.k < kLeastBf16x6Depth) return Core::fma;
+    for (size_t factor = 0; factor <= problem.products; ++factor) {
+      if (!can_map(layout, factor) && !may_repack_f32(layout, factor)) return Core::fma;
+    }
+    return Core::bf16x6;
+  }
+  if (dtype != DType::f64 && has_wgmma) return Core::wgmma;
   return best_mma(mma_type_of(dtype), hardware.target) == nullptr ? Core::fma : Core::mma;
 }
 
@@ -37,10 +59,11 @@ bool can_copy_ends(const Matrix& matrix, size_t axis, const Hardware& hardware) 
 }
 
 /// Returns true if the factor's lines are aligned vectors that the core can copy.
-bool has_vectors(Core core, const Layout& layout, size_t factor, const Hardware& hardware) {
+bool has_vectors(Core core, bool uses_tma, const Layout& layout, size_t factor,
+                 const Hardware& hardware) {
   const Matrix matrix = layout.matrix(factor);
   const size_t axis = axis_for(core, layout, factor);
-  if (core == Core::wgmma) return layout.mapping(matrix, axis).has_value();
+  if (uses_tma) return layout.mapping(matrix, axis).has_value();
   return matrix.has_lines(axis, kVectorBytes) && can_copy_ends(matrix, axis, hardware);
 }
 
@@ -59,7 +82,7 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
     if (array < first_output) {
       if (matrix.strides[1] == 0 && array - factors < 16)
         spec.same_for_rows |= static_cast<uint16_t>(1 << (array - factors));
-    } else if (spec.core == Core::wgmma && array - first_output < 4 && matrix.bytes > 1 &&
+    } else if (spec.uses_wgmma() && array - first_output < 4 && matrix.bytes > 1 &&
                own == VectorLayout::forward) {
       // TMA stores whole vectors of 16 bytes, even past the end of a line.
       const bool is_mapped =
@@ -71,39 +94,58 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
   }
 }
 
-Spec spec_for(const Problem& problem, const Layout& layout, const Hardware& hardware) {
+Spec spec_for(Core core, bool uses_tma, const Problem& problem, const Layout& layout,
+              const Hardware& hardware) {
   Spec spec{.sm = static_cast<uint16_t>(hardware.target.sm),
+            .core = core,
             .dtype = problem.views[0]->dtype,
             .products = static_cast<uint8_t>(problem.products & 3)};
-  const auto read_factors = [&](Core core) {
-    spec.core = core;
-    spec.is_a_transposed = axis_for(core, layout, 0) == 1;
-    spec.is_b_transposed = axis_for(core, layout, 1) == 1;
-    spec.a_has_vectors = has_vectors(core, layout, 0, hardware);
-    spec.b_has_vectors = has_vectors(core, layout, 1, hardware) &&
-                         has_vectors(core, layout, problem.products, hardware);
+  const auto is_in_vectors = [&](size_t factor) {
+    return has_vectors(core, uses_tma, layout, factor, hardware);
   };
-  read_factors(best_core(spec.dtype, hardware));
-  if (spec.core == Core::wgmma && !(spec.a_has_vectors && spec.b_has_vectors))
-    read_factors(Core::mma);
+  spec.uses_tma = uses_tma;
+  spec.is_a_transposed = axis_for(core, layout, 0) == 1;
+  spec.is_b_transposed = axis_for(core, layout, 1) == 1;
+  spec.a_has_vectors = is_in_vectors(0);
+  spec.b_has_vectors = is_in_vectors(1) && is_in_vectors(problem.products);
   spec.batch_rank = kernel_rank(layout.batch_sizes().size()) & 15;
   describe_epilogue(spec, layout, problem.first_output);
   return spec;
 }
 
-/// Returns true if aligning a factor's lines to cache lines saves enough to be worth the scratch.
-bool gains_from_aligning(const Problem& problem, const Layout& layout, size_t factor,
-                         const Hardware& hardware) {
+/// Weighs the kernel that loads by TMA against the one that does not.
+Tiling choose_tiling(const Problem& problem, const Layout& layout, const ProblemSize& sizes,
+                     const Hardware& hardware) {
+  const Core core = best_core(problem, layout, hardware);
+  const auto without_tma = [&] {
+    const Core other = core == Core::wgmma ? Core::mma : core == Core::bf16x6 ? Core::fma : core;
+    return best_tiling(spec_for(other, false, problem, layout, hardware), sizes, hardware);
+  };
+  if (core == Core::fma || !hardware.target.has(ptxgen::kWgmma)) return without_tma();
+  const Spec spec = spec_for(core, true, problem, layout, hardware);
+  if (!spec.a_has_vectors || !spec.b_has_vectors) return without_tma();
+  const Tiling by_tma = best_tiling(spec, sizes, hardware);
+  if (core == Core::wgmma) return by_tma;
+  const Tiling other = without_tma();
+  return by_tma.cycles <= other.cycles ? by_tma : other;
+}
+
+/// Models the time of a product whose factors are copied first, if `is_copied` says so.
+template <class IsCopied>
+double cycles_with_copies(Spec spec, const Layout& layout, const Hardware& hardware,
+                          const IsCopied& is_copied) {
   ProblemSize sizes = sizes_of(layout);
-  if (problem.products > 1 || sizes.alignments[factor] >= 64) return false;
-  const Spec spec = spec_for(problem, layout, hardware);
-  const double before = best_tiling(spec, sizes, hardware).cycles;
-  sizes.alignments[factor] = ptxgen::TensorMap::kBoxBytes;
-  const Matrix matrix = layout.matrix(factor);
-  const double elements = static_cast<double>(matrix.sizes[1]) * static_cast<double>(sizes.k) *
-                          static_cast<double>(sizes.batch);
-  return best_tiling(spec, sizes, hardware).cycles + cycles_to_copy(elements * matrix.bytes) <
-         tuned::kAlignedShare * before;
+  double copying = 0;
+  for (size_t factor = 0; factor <= spec.products; ++factor) {
+    if (!is_copied(factor)) continue;
+    const Matrix matrix = layout.matrix(factor);
+    sizes.alignments[std::min<size_t>(factor, 1)] = kLineBytes;
+    copying += cycles_to_copy(static_cast<double>(matrix.sizes[1]) * static_cast<double>(sizes.k) *
+                                  static_cast<double>(sizes.batch) * matrix.bytes,
+                              hardware);
+  }
+  spec.a_has_vectors = spec.b_has_vectors = true;
+  return best_tiling(spec, sizes, hardware).cycles + copying;
 }
 
 /// Returns true if one more launch would add little to the product's time. Tensor cores take as
@@ -119,27 +161,31 @@ bool is_large(const Layout& layout) {
 /// Returns true if a copy of a factor, which costs about two more readings of it, would be repaid.
 bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor,
                      const Hardware& hardware) {
-  const Core core = best_core(problem.views[0]->dtype, hardware);
+  const Core core = best_core(problem, layout, hardware);
   const Matrix matrix = layout.matrix(factor);
-  const int64_t uses = factor == 0 ? layout.n : layout.m;
   const size_t axis = axis_for(core, layout, factor);
-  const bool is_in_vectors = has_vectors(core, layout, factor, hardware);
-  // Loading 16 bits at a time costs more than the copy does, even for one use.
-  const bool repays_vectors =
-      uses >= tuned::kRepackedUses || (matrix.bytes == 2 && matrix.sizes[1] >= 32);
-  if (core == Core::wgmma) {
-    return is_in_vectors ? uses >= tuned::kRepackedUses &&
-                               gains_from_aligning(problem, layout, factor, hardware)
-                         : repays_vectors;
-  }
-  if (core == Core::mma)
-    return matrix.bytes == 2 && repays_vectors && !is_in_vectors &&
-           can_copy_ends(matrix, axis, hardware);
+  const bool uses_tma = core == Core::wgmma || core == Core::bf16x6;
+  const auto lacks_vectors = [&](size_t its_factor) {
+    return !has_vectors(core, uses_tma, layout, its_factor, hardware);
+  };
   // The FMA core transposes a factor as it loads it, for a few per cent of its time.
-  constexpr int64_t kMostElements = 1 << 26;
-  return matrix.bytes == 4 && uses >= tuned::kFmaRepackedUses &&
-         matrix.sizes[1] <= kMostElements / layout.k / layout.batch_count() &&
-         (axis != 1 || !is_in_vectors);
+  if (core == Core::fma) {
+    return matrix.bytes == 4 && (factor == 0 ? layout.n : layout.m) >= tuned::kFmaRepackedUses &&
+           may_repack_f32(layout, factor) && (axis != 1 || lacks_vectors(factor));
+  }
+  if (core == Core::mma && (matrix.bytes > 2 || !can_copy_ends(matrix, axis, hardware)))
+    return false;
+
+  const auto share_of_time = [&](const auto& is_copied) {
+    const Spec spec = spec_for(core, uses_tma, problem, layout, hardware);
+    return cycles_with_copies(spec, layout, hardware, is_copied) /
+           choose_tiling(problem, layout, sizes_of(layout), hardware).cycles;
+  };
+  if (lacks_vectors(factor)) return share_of_time(lacks_vectors) < 1;
+  // Aligning a factor's lines to the cache's must save enough to be worth the scratch.
+  return core == Core::wgmma && problem.products == 1 && sizes_of(layout).alignments[factor] < 64 &&
+         !lacks_vectors(1 - factor) &&
+         share_of_time([&](size_t other) { return other == factor; }) < tuned::kAlignedShare;
 }
 
 }  // namespace
@@ -166,8 +212,8 @@ bool is_faster_as_reduction(const Layout& layout) {
 
 std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware) {
   const View& source = *problem.views[factor];
-  const Core core = best_core(source.dtype, hardware);
   const Layout layout(problem);
+  const Core core = best_core(problem, layout, hardware);
   if (!is_large(layout)) return std::nullopt;
   // This gives the factor's index in the kernel, since an exchange is its own inverse.
   const size_t array = layout.matrix(factor).view;
@@ -203,13 +249,13 @@ Plan::Plan(const Problem& problem, const Hardware& hardware)
       first_output_(problem.first_output),
       layout_(problem),
       sizes_(sizes_of(layout_)),
-      tiling_(best_tiling(spec_for(problem, layout_, hardware), sizes_, hardware)) {}
+      tiling_(choose_tiling(problem, layout_, sizes_, hardware)) {}
 
 int64_t Plan::blocks() const {
   // Work tiles and steps are counted in 31 bits.
   const int64_t most = std::max(tiling_.work_tiles() * spec().cluster_blocks, tiling_.steps);
   if (most > ptxgen::kMaxGridBlocks) return most;
-  if (spec().core != Core::wgmma) return tiling_.work_tiles();
+  if (!spec().uses_tma) return tiling_.work_tiles();
   return std::min<int64_t>(tiling_.work_tiles(),
                            hardware_.multiprocessors / spec().cluster_blocks) *
          spec().cluster_blocks;
@@ -222,9 +268,10 @@ std::string summary_of(const ProblemSize& sizes, DType dtype) {
 
 std::string Plan::summary() const {
   const Spec& spec = tiling_.spec;
-  return format_text("{}: {}, tile {} x {} x {}, stages {}, cluster {}, split-k {}",
+  return format_text("{}: {}, tile {} x {} x {}, stages {}, cluster {}, split-k {}{}",
                      summary_of(sizes_, spec.dtype), name_of(spec.core), spec.tile_m, spec.tile_n,
-                     spec.tile_k, int{spec.stages}, int{spec.cluster_blocks}, tiling_.splits);
+                     spec.tile_k, int{spec.stages}, int{spec.cluster_blocks}, tiling_.splits,
+                     tiling_.unsplit_tiles == 0 ? "" : " in the last wave");
 }
 
 Layout::Mapping Plan::mapping_of(size_t array) const {
@@ -232,13 +279,11 @@ Layout::Mapping Plan::mapping_of(size_t array) const {
   const bool is_factor = array <= own.products;
   const bool is_transposed = is_factor && own.is_transposed(array);
   Layout::Mapping mapping = layout_.mapping(layout_.matrix(array), is_transposed ? 1 : 0).value();
-  const int rows = is_transposed ? own.tile_k
-                   : array == 0  ? std::min<int>(own.tile_m, kGroup)
-                                 : kGroup;
-  mapping.map.box_rows = is_factor ? rows / (array == 0 ? 1 : own.cluster_blocks) : 16;
+  mapping.map.box_rows =
+      is_factor ? lines_in_box(own.tile_of(array)) / (array == 0 ? 1 : own.cluster_blocks) : 16;
   mapping.map.has_l2_promotion =
       is_factor && own.tile_m < kGroup && mapping.map.stride_bytes[0] % 256 == 0;
-  mapping.map.rounds_to_tf32 = is_factor && own.dtype == DType::f32;
+  mapping.map.rounds_to_tf32 = is_factor && own.dtype == DType::f32 && own.core == Core::wgmma;
   return mapping;
 }
 
@@ -252,7 +297,7 @@ void Plan::write(KernelArguments& arguments, std::span<const ptxgen::Type> scala
   const Spec& own = spec();
   Parameters<ArgumentPacker> parameters{};
   maps.clear();
-  for (size_t array = 0; own.core == Core::wgmma && array < layout_.arrays(); ++array) {
+  for (size_t array = 0; own.uses_tma && array < layout_.arrays(); ++array) {
     const bool is_mapped = array >= first_output_ && own.is_mapped(array - first_output_);
     if (array > own.products && !is_mapped) continue;
     const auto [map, batch_unit] = mapping_of(array);
@@ -264,6 +309,9 @@ void Plan::write(KernelArguments& arguments, std::span<const ptxgen::Type> scala
 
   const int64_t height = band_height();
   parameters.splits = tiling_.splits;
+  parameters.merged_splits = tiling_.merged_splits();
+  parameters.merges = tiling_.merges();
+  parameters.unsplit_tiles = tiling_.unsplit_tiles;
   parameters.m = layout_.m;
   parameters.n = layout_.n;
   parameters.k = layout_.k;
@@ -274,21 +322,12 @@ void Plan::write(KernelArguments& arguments, std::span<const ptxgen::Type> scala
   parameters.tiles_in_band = height * tiling_.columns;
   parameters.band_height = height;
   parameters.last_band_height = std::max<int64_t>(tiling_.rows % height, 1);
-  for (size_t axis = 0; axis < parameters.batch.size(); ++axis)
-    parameters.batch[axis] = axis < layout_.batch_sizes().size() ? layout_.batch_sizes()[axis] : 1;
+  parameters.batch = layout_.batch_divisors();
   parameters.work_tiles = tiling_.work_tiles();
   parameters.clusters = blocks() / own.cluster_blocks;
   ArgumentPacker packer = arguments.packer(scalar_types, layout_.arrays());
   parameters.walk(packer, own);
-
-  for (size_t array = 0; array < layout_.arrays(); ++array) {
-    const Matrix matrix = layout_.matrix(array);
-    arguments.address(array) = matrix.address;
-    arguments.set_stride(array, 0, matrix.strides[0]);
-    arguments.set_stride(array, 1, matrix.strides[1]);
-    for (size_t axis = 0; axis < matrix.batch_strides.size(); ++axis)
-      arguments.set_stride(array, 2 + axis, matrix.batch_strides[axis]);
-  }
+  layout_.write_arrays(arguments);
 }
 
 }  // namespace ocblas::templates::gemm

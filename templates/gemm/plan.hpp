@@ -31,7 +31,7 @@ class Plan {
   size_t partial_bytes() const { return static_cast<size_t>(tiling_.partial_bytes()); }
   /// Returns the index among the problem's views of one of the kernel's arrays.
   size_t view_of(size_t array) const { return layout_.matrix(array).view; }
-  int64_t splits() const { return tiling_.splits; }
+  const Tiling& tiling() const { return tiling_; }
   const ProblemSize& sizes() const { return sizes_; }
   std::string summary() const;
 

@@ -15,6 +15,7 @@ struct Row {
   int n;
   int k;
   std::string_view text = "y = x @ w";
+  int batch = 1;
 };
 
 // None is repacked, so each is one launch.
@@ -25,6 +26,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"plain", DType::f16, "cc", 1024, 1024, 1024},
     {"plain", DType::bf16, "rc", 8192, 8192, 8192},
     {"plain", DType::f32, "cr", 4096, 4096, 4096},
+    {"fma", DType::f32, "cr", 4096, 4096, 4096},
     {"plain", DType::f32, "rc", 1024, 1024, 1024},
     {"plain", DType::f64, "rr", 4096, 4096, 4096},
     {"plain", DType::f64, "cc", 512, 512, 512},
@@ -32,6 +34,8 @@ constexpr auto kRows = std::to_array<Row>({
     {"deep", DType::f16, "rr", 256, 256, 16384},
     {"thin", DType::bf16, "rc", 8, 1024, 16384},
     {"thin", DType::f32, "rc", 8, 1024, 4096},
+    {"tiny", DType::f32, "rr", 3, 3, 3, "y = x @ w", 4096},
+    {"tiny", DType::bf16, "rc", 31, 31, 31, "y = x @ w", 4096},
     {"odd", DType::f16, "rr", 255, 255, 255},
     {"odd", DType::f32, "rr", 255, 255, 255},
     {"odd", DType::bf16, "rc", 4095, 4095, 4096},
@@ -46,10 +50,12 @@ Sample sample_of(const Row& row) {
                 row.dtype,
                 std::string(row.text),
                 {}};
-  sample.allows_tf32 = row.name == "tf32";
+  if (row.name == "tf32") sample.math = Math::tf32;
+  if (row.name == "fma") sample.math = Math::fma;
   const auto describe = [&](char name, int rows, int columns, char layout) {
     if (row.text.find(name) == std::string_view::npos) return;
-    sample.shapes.push_back(format_text("{}={}x{}", name, rows, columns));
+    const std::string batch = row.batch == 1 ? "" : format_text("{}x", row.batch);
+    sample.shapes.push_back(format_text("{}={}{}x{}", name, batch, rows, columns));
     if (layout == 'c') sample.column_major.emplace_back(1, name);
   };
   describe('x', row.m, row.k, row.layout[0]);

@@ -19,10 +19,13 @@ enum class Core : uint8_t {
   mma,
   /// Each warpgroup uses wgmma, and TMA loads the factors.
   wgmma,
+  /// As for wgmma, but the factors are f32. Each is split into three bf16 parts on its way to the
+  /// tensor cores, and the six largest products of parts are added.
+  bf16x6,
 };
 
 constexpr std::string_view name_of(Core core) {
-  constexpr std::array<std::string_view, 3> kNames{"fma", "mma", "wgmma"};
+  constexpr std::array<std::string_view, 4> kNames{"fma", "mma", "wgmma", "bf16x6"};
   return kNames[static_cast<size_t>(core)];
 }
 
@@ -56,7 +59,9 @@ struct Spec {
   bool b_has_vectors : 1 = false;
   /// The epilogue's vectors are not all aligned, so it accesses single elements.
   bool is_ragged : 1 = false;
-  uint8_t unused : 2 = 0;
+  /// TMA loads the factors, and the blocks are persistent.
+  bool uses_tma : 1 = false;
+  bool unused : 1 = false;
   /// Each of the first outputs has a bit, which is set if it goes through shared memory.
   uint8_t boxed_outputs : 4 = 0;
   /// These bits mark the boxed outputs that TMA stores.
@@ -76,22 +81,31 @@ struct Spec {
     return {dtype, factor == 0 ? tile_m : columns(), tile_k, is_transposed(factor)};
   }
   SharedTile shared_tile_of(size_t factor) const { return {tile_of(factor), core == Core::fma}; }
-  int stage_bytes() const {
-    if (core == Core::wgmma) return (tile_m + tile_n) * kLineBytes;
-    return shared_tile_of(0).bytes + products * shared_tile_of(1).bytes;
+  int stage_bytes() const { return shared_tile_of(0).bytes + products * shared_tile_of(1).bytes; }
+  /// Returns how many of a step's elements are loaded singly.
+  int single_elements() const {
+    return ((a_has_vectors ? 0 : tile_m) + (b_has_vectors ? 0 : tile_n)) * tile_k;
   }
+  /// Those that are too small for cp.async wait in registers for a step.
+  int staged_elements() const { return bytes_of(dtype) == 2 ? single_elements() : 0; }
   size_t tensor_maps() const {
     const int outputs = std::popcount(unsigned{mapped_outputs});
-    return core == Core::wgmma ? static_cast<size_t>(1 + products + outputs) : 0;
+    return uses_tma ? static_cast<size_t>(1 + products + outputs) : 0;
   }
   bool is_boxed(size_t output) const { return output < 4 && (boxed_outputs >> output & 1) != 0; }
   bool is_mapped(size_t output) const { return output < 4 && (mapped_outputs >> output & 1) != 0; }
   int warps() const { return warps_m * warps_n; }
+  bool uses_wgmma() const { return core == Core::wgmma || core == Core::bf16x6; }
   /// Returns the number of warps that have rows of the tile, and so run the epilogue.
-  int finishing_warps() const { return core == Core::wgmma ? tile_m / 16 : warps(); }
-  /// wgmma adds a producer warp, or a whole warpgroup if the consumers need its registers.
+  int finishing_warps() const { return uses_wgmma() ? tile_m / 16 : warps(); }
+  /// Returns how many warps split B into its parts. They follow those that multiply.
+  int splitting_warps() const { return core == Core::bf16x6 ? 4 : 0; }
+  /// Returns the bytes of one stage of B's parts.
+  int parts_bytes() const { return core == Core::bf16x6 ? 3 * tile_n * kLineBytes / 2 : 0; }
+  /// TMA adds a producer warp, or a whole warpgroup if the others need its registers.
   int block_threads() const {
-    return ptxgen::kWarpSize * (warps() + (core != Core::wgmma ? 0 : warps() > 4 ? 4 : 1));
+    const int workers = warps() + splitting_warps();
+    return ptxgen::kWarpSize * (workers + (!uses_tma ? 0 : workers > 4 ? 4 : 1));
   }
   /// Returns how many neighbouring accumulators a thread has along n.
   int vector_length() const { return core == Core::fma ? 4 : 2; }

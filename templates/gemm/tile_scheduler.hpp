@@ -20,8 +20,9 @@ struct WorkTile {
   Values batch;
   ptxgen::Value first_step;
   ptxgen::Value end_step;
-  /// The splits of one tile of D have the same `tile`.
-  ptxgen::Value tile;
+  /// This predicate says whether the tile of D is split. Those that are have a number, from 0.
+  ptxgen::Value is_split;
+  ptxgen::Value split_tile;
   ptxgen::Value split;
 };
 

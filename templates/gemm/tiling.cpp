@@ -1,6 +1,7 @@
 #include "templates/gemm/tiling.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "templates/common/indexing.hpp"
 #include "templates/gemm/box_writer.hpp"
@@ -14,28 +15,39 @@ namespace tuned = h100::gemm;
 using tuned::Tile;
 
 std::span<const Tile> tiles_for(const Spec& spec) {
+  using Tiles = std::span<const Tile>;
   if (spec.core == Core::wgmma) return tuned::kWgmmaTiles;
-  const bool is_f64 = spec.dtype == DType::f64;
-  if (spec.core == Core::mma) return is_f64 ? tuned::kF64MmaTiles : tuned::kMmaTiles;
-  return is_f64 ? std::span<const Tile>(tuned::kF64FmaTiles) : tuned::kFmaTiles;
+  if (spec.core == Core::bf16x6) return tuned::kBf16x6Tiles;
+  if (spec.uses_tma) return tuned::kF64TmaTiles;
+  if (spec.dtype == DType::f64)
+    return spec.core == Core::mma ? Tiles(tuned::kF64MmaTiles) : tuned::kF64FmaTiles;
+  return spec.core == Core::mma ? Tiles(tuned::kMmaTiles) : tuned::kFmaTiles;
 }
 
-bool suits(const Tile& shape, const Spec& spec, const ProblemSize& sizes) {
-  if (spec.core != Core::wgmma) return true;
-  // TMA is slow to fill rows with zeros. It loads a transposed A only 64 rows at a time.
-  const int64_t fewest_rows = spec.is_a_transposed || sizes.m > 32 ? kGroup
-                              : sizes.m > 16                       ? 32
-                                                                   : 16;
-  return shape.n % (kGroup * spec.products) == 0 &&
-         (fewest_rows < kGroup ? shape.m == fewest_rows : shape.m >= kGroup);
+bool suits(const Spec& spec, const ProblemSize& sizes) {
+  if (spec.stages < 2) return false;
+  if (spec.uses_wgmma()) {
+    // TMA is slow to fill rows with zeros. It loads a transposed A only in square boxes.
+    const int64_t fewest_rows =
+        std::max(spec.is_a_transposed ? spec.tile_k : 16, sizes.m > 32   ? kGroup
+                                                          : sizes.m > 16 ? 32
+                                                                         : 16);
+    return spec.columns() % kGroup == 0 &&
+           (fewest_rows < kGroup ? spec.tile_m == fewest_rows : spec.tile_m >= kGroup);
+  }
+  const int warp_columns = spec.columns() / spec.warps_n;
+  if (spec.core == Core::fma) return warp_columns >= (spec.tile_m / spec.warps_m >= 32 ? 16 : 32);
+  // A thread has registers for only so many single elements on their way to shared memory.
+  const bool has_room =
+      spec.single_elements() == 0 || (spec.single_elements() <= 64 * spec.block_threads() &&
+                                      spec.tile_m * spec.tile_n <= 128 * 64);
+  return has_room && warp_columns >= (bytes_of(spec.dtype) == 2 ? 16 : 8);
 }
 
 int depth_of(const Spec& spec) {
-  const int bytes = bytes_of(spec.dtype);
-  if (spec.core == Core::wgmma) return kLineBytes / bytes;
+  if (spec.core != Core::fma) return kLineBytes / bytes_of(spec.dtype);
   // A step of FMA is straight-line code, and the driver takes 0.1 s to compile 1,024 FMAs.
-  if (spec.core == Core::fma) return spec.tile_m * spec.tile_n / spec.block_threads() > 64 ? 8 : 16;
-  return bytes == 2 ? 32 : 16;
+  return spec.tile_m * spec.tile_n / spec.block_threads() > 64 ? 8 : 16;
 }
 
 Spec shaped(Spec spec, const Tile& shape, int cluster_blocks, const ptxgen::Target& target) {
@@ -45,66 +57,91 @@ Spec shaped(Spec spec, const Tile& shape, int cluster_blocks, const ptxgen::Targ
   spec.warps_n = shape.warps_n & 15;
   spec.tile_k = static_cast<uint8_t>(depth_of(spec));
   spec.cluster_blocks = cluster_blocks & 15;
-  const int room = target.shared_kib * 1024 - 1024 - staging_bytes(spec);
-  const int most_copied = !target.has(ptxgen::kAsyncCopies) ? 2 : spec.tile_k == 8 ? 4 : 3;
-  spec.stages = (std::min(room / spec.stage_bytes(),
-                          spec.core == Core::wgmma ? tuned::kMostWgmmaStages : most_copied)) &
-                15;
+  const int room = (target.shared_kib - (spec.uses_tma ? 1 : 0)) * 1024 - staging_bytes(spec) -
+                   2 * spec.parts_bytes();
+  const int most =
+      target.has(ptxgen::kAsyncCopies) && spec.staged_elements() == 0 ? shape.stages : 2;
+  spec.stages = std::min(room / spec.stage_bytes(), most) & 15;
   return spec;
 }
 
 }  // namespace
 
-Tiling::Tiling(const Spec& its_spec, const ProblemSize& sizes, int64_t wanted_splits)
+Tiling::Tiling(const Spec& its_spec, const ProblemSize& sizes, int64_t wanted_splits,
+               int64_t its_unsplit_tiles)
     : spec(its_spec),
       rows(divide_up(sizes.m, spec.tile_m * spec.cluster_blocks)),
       columns(divide_up(sizes.n, spec.columns())),
       batch(sizes.batch),
       steps(divide_up(sizes.k, spec.tile_k)),
       split_steps(divide_up(steps, wanted_splits)),
-      splits(divide_up(steps, split_steps)) {
+      splits(divide_up(steps, split_steps)),
+      unsplit_tiles(its_unsplit_tiles) {
   spec.is_split = splits > 1;
 }
 
+int64_t Tiling::merged_splits() const {
+  if (splits <= tuned::kMostMergedSplits) return splits;
+  return 4 * static_cast<int64_t>(std::ceil(std::sqrt(static_cast<double>(splits)) / 4));
+}
+
 int64_t Tiling::partial_bytes() const {
-  return spec.is_split ? work_tiles() * spec.cluster_blocks * spec.tile_m * spec.tile_n *
+  return spec.is_split ? split_tiles() * splits * spec.cluster_blocks * spec.tile_m * spec.tile_n *
                              bytes_of(spec.accumulator_dtype())
                        : 0;
 }
 
+int64_t Tiling::tickets() const {
+  return spec.is_split
+             ? split_tiles() * spec.cluster_blocks * spec.finishing_warps() * (merges() + 1)
+             : 0;
+}
+
 int resident_blocks(const Spec& spec, const ptxgen::Target& target) {
-  constexpr int kFitted = 4;
-  if (spec.core == Core::wgmma) return 1;
-  // With ample shared memory, the model's other figures were fitted to this one for every tile.
-  if (target.shared_kib >= 128) return kFitted;
+  if (spec.uses_tma) return 1;
   // From sm_80 on, the driver keeps 1 KiB for each block, which the block's limit leaves out.
   const int kept = target.has(ptxgen::kAsyncCopies) ? 1024 : 0;
-  const int each = spec.stages * spec.stage_bytes() + kept;
-  return std::clamp((target.shared_kib * 1024 + kept) / each, 1, kFitted);
+  const int by_memory =
+      (target.shared_kib * 1024 + kept) / (spec.stages * spec.stage_bytes() + kept);
+  const int accumulator_words = spec.tile_m * spec.tile_n * bytes_of(spec.accumulator_dtype()) / 4;
+  const int by_registers =
+      (64 << 10) / (accumulator_words + 2 * spec.staged_elements() + 96 * spec.block_threads());
+  return std::clamp(std::min(by_memory, by_registers), 1, 4);
 }
 
 Tiling best_tiling(const Spec& spec, const ProblemSize& sizes, const Hardware& hardware) {
-  const bool has_pairs = spec.core == Core::wgmma &&
-                         std::min(hardware.max_cluster_blocks, hardware.multiprocessors) >= 2;
+  const bool has_pairs =
+      spec.uses_wgmma() && std::min(hardware.max_cluster_blocks, hardware.multiprocessors) >= 2;
   std::optional<Tiling> best;
-  const auto consider = [&](const Tile& shape, int cluster_blocks) {
-    const Spec own = shaped(spec, shape, cluster_blocks, hardware.target);
-    const int64_t tiles = Tiling(own, sizes, 1).work_tiles() * cluster_blocks;
-    const int resident = resident_blocks(own, hardware.target);
-    const int64_t most_splits = std::max<int64_t>(hardware.multiprocessors * resident / tiles, 1);
-    for (int64_t splits = 1; splits <= most_splits; splits += 1 + splits / 8) {
-      Tiling tiling(own, sizes, splits);
-      if (tiling.partial_bytes() > kMaxPartialBytes ||
-          (splits > 1 && tiles * own.finishing_warps() > kMaxTickets))
-        break;
-      tiling.cycles = cycles_of(tiling, sizes, hardware.multiprocessors, resident);
-      if (!best || tiling.cycles < best->cycles) best = tiling;
-    }
+  const auto consider = [&](Tiling tiling, int resident) {
+    tiling.cycles = cycles_of(tiling, sizes, hardware, resident);
+    const bool fits = tiling.partial_bytes() <= kMaxPartialBytes && tiling.tickets() <= kMaxTickets;
+    if (fits && (!best || tiling.cycles < best->cycles)) best = tiling;
+    return tiling.cycles;
+  };
+  // Splitting the tiles of the last wave fills the multiprocessors that it would leave idle.
+  const auto consider_splits = [&](const Spec& own) {
+    const int resident = resident_blocks(own, hardware.card());
+    const Tiling whole(own, sizes);
+    const double cycles = consider(whole, resident);
+    const int64_t wave = hardware.multiprocessors / own.cluster_blocks;
+    const int64_t waves = whole.tiles() / wave;
+    const int64_t last_tiles = whole.tiles() - waves * wave;
+    const double without_last =
+        cycles * static_cast<double>(waves) / static_cast<double>(waves + 1);
+    if (last_tiles == 0 || waves >= tuned::kUnsplitWaves || without_last > best.value().cycles)
+      return;
+    const int blocks_each = waves == 0 ? std::max(resident, 2) : 2;
+    for (int64_t splits = std::min(whole.steps, wave * blocks_each / last_tiles); splits > 1;
+         splits -= 1 + splits / 8)
+      consider({own, sizes, splits, waves * wave}, resident);
   };
   for (const Tile& shape : tiles_for(spec)) {
-    if (!suits(shape, spec, sizes)) continue;
-    consider(shape, 1);
-    if (has_pairs && sizes.m > shape.m && shape.n >= 128) consider(shape, 2);
+    const Spec own = shaped(spec, shape, 1, hardware.target);
+    if (!suits(own, sizes)) continue;
+    consider_splits(own);
+    if (has_pairs && sizes.m > shape.m && shape.n >= 128)
+      consider_splits(shaped(spec, shape, 2, hardware.target));
   }
   return best.value();
 }

@@ -20,10 +20,18 @@ struct ProblemSize {
 
 /// A tiling says how a product is cut into work tiles.
 struct Tiling {
-  Tiling(const Spec& its_spec, const ProblemSize& sizes, int64_t wanted_splits);
+  /// The first `its_unsplit_tiles` take all of k, and the rest are split.
+  Tiling(const Spec& its_spec, const ProblemSize& sizes, int64_t wanted_splits = 1,
+         int64_t its_unsplit_tiles = 0);
 
-  int64_t work_tiles() const { return rows * columns * batch * splits; }
+  int64_t tiles() const { return rows * columns * batch; }
+  int64_t split_tiles() const { return tiles() - unsplit_tiles; }
+  int64_t work_tiles() const { return unsplit_tiles + split_tiles() * splits; }
+  /// Returns how many splits one merge takes, and how many such merges a tile has.
+  int64_t merged_splits() const;
+  int64_t merges() const { return divide_up(splits, merged_splits()); }
   int64_t partial_bytes() const;
+  int64_t tickets() const;
 
   Spec spec;
   /// The tiles of one cluster count as one row.
@@ -33,6 +41,7 @@ struct Tiling {
   int64_t steps;
   int64_t split_steps;
   int64_t splits;
+  int64_t unsplit_tiles;
   /// This is the cost model's estimate.
   double cycles = 0;
 };

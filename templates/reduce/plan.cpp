@@ -178,8 +178,11 @@ void Plan::plan_across() {
   }
   // Only powers of four are used, so that there are fewer kernels.
   if (std::countr_zero(static_cast<uint64_t>(members)) % 2 == 1) members *= 2;
-  set_group(std::min(members, kBlockThreads / std::min<int64_t>(line, line <= 16 ? 8 : 16)),
-            kBlockThreads);
+  // A small call is shorter with narrow blocks that hold their rows than with wide ones that split.
+  const bool is_small =
+      slots_ * vectors_ <= kSmallCallVectors && 2 * vectors_ <= kBlockThreads * vectors;
+  const int64_t fewest_slots = is_small ? 2 : line <= 16 ? 8 : 16;
+  set_group(std::min(members, kBlockThreads / std::min(line, fewest_slots)), kBlockThreads);
   choose_form_across(vectors);
   if (spec_.form == Form::held) return;
 

@@ -268,8 +268,7 @@ Values Reducer::merge(const Values& state, const Lanes& lanes) const {
   if (lanes.count == 1) return state;
   if (!is_scaled())
     return lanes.all(state, [&](const Values& a, const Values& b) { return merge(a, b); });
-  const Value exponent = lanes.all(
-      {state.back()}, [](const Values& a, const Values& b) { return Values{max(a[0], b[0])}; })[0];
+  const Value exponent = lanes.largest(state.back());
   const Values own = rescaled(state, exponent);
   if (kind_ == Kind::squares) return {lanes.all({own[0]}, add_each)[0], exponent};
   const Value high = lanes.first(own[1]);

@@ -41,6 +41,14 @@ struct Lanes {
     }
     return state;
   }
+  /// The values are s32, and none is negative.
+  ptxgen::Value largest(ptxgen::Value value) const {
+    using ptxgen::Type;
+    if (fill_warp && thread.builder().target().has(ptxgen::kWarpReduce))
+      return bitcast(Type::s32, thread.builder().warp_max(bitcast(Type::u32, value)));
+    return all({value},
+               [](const Values& a, const Values& b) { return Values{max(a[0], b[0])}; })[0];
+  }
   ptxgen::Value first(ptxgen::Value value) const {
     return thread.builder().shuffle(value,
                                     thread & (ptxgen::kWarpSize - 1 - (count - 1) * distance));
@@ -49,6 +57,8 @@ struct Lanes {
   ptxgen::Value thread;
   int count;
   int distance;
+  /// Any other lanes of the warp hold copies of the same states.
+  bool fill_warp;
 };
 
 /// This emits the arithmetic of one reduction. A state is a few values that stand for some of a

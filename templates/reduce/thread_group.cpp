@@ -144,7 +144,8 @@ ThreadGroup::ThreadGroup(ptxgen::Builder& builder, const Spec& spec, size_t merg
 void ThreadGroup::merge_lanes(Partials& partials, int lanes) const {
   for (Partial& partial : partials)
     partial.state = partial.reducer->merge(
-        partial.state, Lanes{thread_, lanes, spec_.is_across ? spec_.slots() : 1});
+        partial.state, Lanes{thread_, lanes, spec_.is_across ? spec_.slots() : 1,
+                             spec_.lanes() == ptxgen::kWarpSize});
 }
 
 // Each warp leaves its partial result in shared memory, in every block of a cluster. In a lone

@@ -1,5 +1,9 @@
 #include "templates/tile/pipeline.hpp"
 
+#include <algorithm>
+
+#include "ptxgen/ir/async.hpp"
+
 namespace ocblas::templates {
 
 using ptxgen::Type;
@@ -14,7 +18,7 @@ Pipeline::Pipeline(ptxgen::Builder& builder, const PipelineShape& shape)
 void Pipeline::set_up() const {
   for (int stage = 0; stage < shape_.stages; ++stage) {
     const Value number = builder_.integer(Type::u32, stage);
-    builder_.init_mbarrier(full(number), 1);
+    builder_.init_mbarrier(full(number), std::max(shape_.producer_warps, 1));
     builder_.init_mbarrier(empty(number), shape_.consumer_warps * shape_.cluster_blocks);
   }
 }
@@ -39,6 +43,12 @@ void Pipeline::acquire(PipelineState state) const {
   builder_.wait_for_mbarrier(empty(state.stage), state.parity ^ 1);
 }
 
+void Pipeline::publish(PipelineState state) const {
+  publish_shared(builder_);
+  builder_.warp_barrier();
+  builder_.if_(builder_.lane_index() == 0, [&] { builder_.arrive(full(state.stage)); });
+}
+
 void Pipeline::drain(PipelineState next) const {
   for (int stage = 0; stage < shape_.stages; ++stage) {
     builder_.wait_for_mbarrier(empty(builder_.integer(Type::u32, stage)),
@@ -49,6 +59,15 @@ void Pipeline::drain(PipelineState next) const {
 Value Pipeline::wait(PipelineState state) const {
   builder_.wait_for_mbarrier(full(state.stage), state.parity);
   return address_of(state);
+}
+
+void Pipeline::release(PipelineState state) const {
+  const Value lane = builder_.lane_index();
+  builder_.warp_barrier();
+  builder_.if_(lane < shape_.cluster_blocks, [&] {
+    shape_.cluster_blocks == 1 ? builder_.arrive(empty(state.stage))
+                               : builder_.arrive(empty(state.stage), lane);
+  });
 }
 
 void Pipeline::release_before(PipelineState state, Value condition) const {

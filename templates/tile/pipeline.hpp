@@ -14,6 +14,8 @@ struct PipelineShape {
   int consumer_warps;
   /// The blocks of a cluster fill each other's stages, so they all release each one.
   int cluster_blocks;
+  /// So many warps fill a stage with their own stores. With none, TMA fills it.
+  int producer_warps = 0;
 };
 
 /// This is a place in the pipeline. The parity flips each time the stages wrap round.
@@ -22,8 +24,8 @@ struct PipelineState {
   ptxgen::Value parity;
 };
 
-/// A pipeline is a circular buffer of stages in shared memory, which a producer thread fills by TMA
-/// and consumer warps empty. Each stage has a "full" and an "empty" mbarrier.
+/// A pipeline is a circular buffer of stages in shared memory, which a producer fills and
+/// consumer warps empty. Each stage has a "full" and an "empty" mbarrier.
 class Pipeline {
  public:
   Pipeline(ptxgen::Builder& builder, const PipelineShape& shape);
@@ -36,6 +38,7 @@ class Pipeline {
       ptxgen::Value first_step, ptxgen::Value end_step, PipelineState first,
       const std::function<void(ptxgen::Value step, PipelineState)>& body) const;
 
+  ptxgen::Value start() const { return stages_; }
   ptxgen::Value address_of(PipelineState state) const {
     return stages_ + state.stage * shape_.stage_bytes;
   }
@@ -43,12 +46,17 @@ class Pipeline {
 
   /// The producer waits until the stage is empty.
   void acquire(PipelineState state) const;
+  /// A whole producer warp says that it has stored its part of the stage, for wgmma to read.
+  void publish(PipelineState state) const;
   /// The producer waits until every warp of the cluster has released every stage.
   void drain(PipelineState next) const;
 
   /// A consumer waits until the stage is full, and gets its address.
   ptxgen::Value wait(PipelineState state) const;
-  /// A whole consumer warp says that it has done with the stage before this one.
+  /// A whole consumer warp says that it has done with the stage. If its threads have read the stage
+  /// themselves, they must make a proxy fence first, or TMA may overtake their loads.
+  void release(PipelineState state) const;
+  /// A whole consumer warp says that its wgmmas have done with the stage before this one.
   void release_before(PipelineState state, ptxgen::Value condition) const;
 
  private:

@@ -1,10 +1,14 @@
 #pragma once
 
+#include "ptxgen/ir/tensor_map.hpp"
 #include "templates/common/array.hpp"
 
 /// These describe the tiles of a matrix operand, whichever family multiplies them. A line of an
 /// operand runs along k, so it is a row of A or a column of B.
 namespace ocblas::templates {
+
+/// A swizzled tile in shared memory has rows of so many bytes.
+inline constexpr int kLineBytes = ptxgen::TensorMap::kBoxBytes;
 
 /// This is what one step along k takes of one operand.
 struct TileShape {
@@ -26,21 +30,24 @@ struct TileRange {
   ptxgen::Value end_step;
 };
 
-/// This is the padded layout of a tile in shared memory, for the mma and FMA instructions.
+/// This is the layout of a tile in shared memory. For the tensor cores it is TMA's: the tile lies
+/// as in global memory, in swizzled rows of 128 bytes, and its depth is that of one row. For FMA,
+/// neighbouring lines lie side by side in padded rows.
 struct SharedTile {
-  /// FMA needs neighbouring lines side by side, and mma takes them as global memory has them.
   SharedTile(const TileShape& its_shape, bool is_for_fma);
 
-  /// These return bytes.
-  int offset(int line, int k) const { return line * line_step + k * k_step; }
-  ptxgen::Value offset(ptxgen::Value line, ptxgen::Value k) const {
-    return line * line_step + k * k_step;
-  }
+  /// Returns the bytes from the tile's start, which is aligned to 1,024 bytes if it is swizzled.
+  ptxgen::Value offset(ptxgen::Value line, ptxgen::Value k) const;
+  /// Returns the address so many lines and k after `address`. Under a swizzle, that holds for
+  /// indices that share no bit with those of `address`, and their three low bits may also be
+  /// flipped so.
+  ptxgen::Value moved(ptxgen::Value address, int line, int k) const;
 
   TileShape shape;
   bool is_transposed;
-  int line_step;
-  int k_step;
+  bool is_swizzled;
+  /// This many bytes lie between two rows.
+  int pitch;
   int bytes;
 };
 

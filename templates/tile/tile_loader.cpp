@@ -13,6 +13,7 @@ using ptxgen::Value;
 TileLoader::TileLoader(const SharedTile& tile, bool has_vectors, int threads, const Array& array,
                        const TileRange& range, Value k)
     : builder_(k.builder()),
+      tile_(tile),
       range_(range),
       k_(k),
       is_transposed_(tile.shape.is_transposed),
@@ -29,41 +30,21 @@ TileLoader::TileLoader(const SharedTile& tile, bool has_vectors, int threads, co
 std::array<TileLoader::Direction, 2> TileLoader::directions(const SharedTile& tile, int threads,
                                                             const Array& array) const {
   const Value thread = builder_.thread_index();
-  std::array<Direction, 2> axes{
-      {{tile.shape.depth, 0, tile.k_step, thread, array.strides[0] * element_bytes_},
-       {tile.shape.lines, 0, tile.line_step, thread, array.strides[1] * element_bytes_}}};
+  std::array<Direction, 2> axes{{{tile.shape.depth, 0, thread, array.strides[0] * element_bytes_},
+                                 {tile.shape.lines, 0, thread, array.strides[1] * element_bytes_}}};
   if (is_transposed_) std::swap(axes[0], axes[1]);
   // Where the copy transposes the operand, eight lanes along k by four lines have no bank
   // conflicts.
-  const int lanes =
-      std::min(axes[0].size / length_, tile.is_transposed == is_transposed_ ? threads : 8);
+  const int most_lanes = tile.is_swizzled                       ? tile_k_ / length_
+                         : tile.is_transposed == is_transposed_ ? threads
+                                                                : 8;
+  const int lanes = std::min(axes[0].size / length_, most_lanes);
   axes[0].span = lanes * length_;
   axes[0].own = (thread & (lanes - 1)) * length_;
   if (has_vectors_) axes[0].global_step = builder_.integer(Type::u64, element_bytes_);
   axes[1].span = threads / lanes;
   axes[1].own = thread >> log2_of(lanes);
   return axes;
-}
-
-void TileLoader::perform(std::span<const Copy> copies) const {
-  const int bytes = length_ * element_bytes_;
-  if (bytes >= 4 && builder_.target().has(ptxgen::kAsyncCopies)) {
-    for (const Copy& copy : copies)
-      copy_async(copy.to, copy.from, bytes,
-                 copy.bytes.value_or(builder_.integer(Type::u32, bytes)));
-    return;
-  }
-  std::vector<Values> loaded;
-  loaded.reserve(copies.size());
-  for (const Copy& copy : copies)
-    loaded.push_back(
-        load_words(bytes, copy.bytes ? select(*copy.bytes != 0, copy.from, corner_) : copy.from));
-  for (size_t i = 0; i < copies.size(); ++i) {
-    if (const std::optional<Value>& inside = copies[i].bytes) {
-      for (Value& word : loaded[i]) word = select(*inside != 0, word, 0);
-    }
-    store_words(bytes, loaded[i], copies[i].to);
-  }
 }
 
 Value TileLoader::first_source() const {
@@ -79,39 +60,126 @@ Value TileLoader::next_source(Value source) const {
   return source + directions_[is_transposed_ ? 1 : 0].global_step * tile_k_;
 }
 
+std::vector<TileLoader::Copy> TileLoader::copies() const {
+  const auto& [inner, outer] = directions_;
+  std::vector<Copy> all;
+  for (int across = 0; across < outer.size; across += outer.span) {
+    for (int along = 0; along < inner.size; along += inner.span) all.push_back({along, across});
+  }
+  return all;
+}
+
+Values TileLoader::sources_of(Value source) const {
+  const auto& [inner, outer] = directions_;
+  const Value row_step = outer.global_step * outer.span;
+  Values sources;
+  for (const auto [along, across] : copies()) {
+    if (along == 0 && across > 0) source = source + row_step;
+    sources.push_back(source + inner.global_step * along);
+  }
+  return sources;
+}
+
+Value TileLoader::target_of(Value tile, Copy copy) const {
+  const auto& [inner, outer] = directions_;
+  return is_transposed_
+             ? tile_.moved(tile + tile_.offset(inner.own, outer.own), copy.along, copy.across)
+             : tile_.moved(tile + tile_.offset(outer.own, inner.own), copy.across, copy.along);
+}
+
+Values TileLoader::bytes_inside(Value step) const {
+  const Value left = convert(Type::s32, min(k_ - convert(Type::u64, step) * tile_k_, tile_k_));
+  const Value k_left = select(step < range_.end_step, left, 0);
+  const Value inner_left =
+      (is_transposed_ ? lines_ : k_left) - bitcast(Type::s32, directions_[0].own);
+  const Value outer_left =
+      (is_transposed_ ? k_left : lines_) - bitcast(Type::s32, directions_[1].own);
+  Values bytes;
+  for (const auto [along, across] : copies()) {
+    const Value elements = bitcast(Type::u32, min(max(inner_left - along, 0), length_));
+    bytes.push_back(select(outer_left > across, elements * element_bytes_, 0));
+  }
+  return bytes;
+}
+
+Value TileLoader::is_line_inside(Copy copy) const {
+  return lines_ - bitcast(Type::s32, directions_[1].own) > copy.across;
+}
+
+void TileLoader::if_copying(const std::function<void()>& body) const {
+  const Direction& outer = directions_[1];
+  outer.span <= outer.size ? body() : builder_.if_(outer.own < outer.size, body);
+}
+
+bool TileLoader::is_async() const {
+  return length_ * element_bytes_ >= 4 && builder_.target().has(ptxgen::kAsyncCopies);
+}
+
+Values TileLoader::fetch(Value source, Value step) const {
+  const Values bytes = bytes_inside(step);
+  Values words;
+  for (size_t i = 0; const Value from : sources_of(source))
+    append(words, load_words(length_ * element_bytes_, from, bytes[i++] != 0));
+  return words;
+}
+
+void TileLoader::put(Value tile, const Values& words) const {
+  const std::vector<Copy> all = copies();
+  if_copying([&] {
+    for (size_t i = 0; i < all.size(); ++i)
+      store_words(length_ * element_bytes_, slice_of(words, i, words.size() / all.size()),
+                  target_of(tile, all[i]));
+  });
+}
+
+// ptxas would wait for each small load before the next, unless an iteration lies between the loads
+// and their stores.
+void TileLoader::start(Value last_tile) {
+  if (length_ * element_bytes_ < 4)
+    ahead_ = builder_.variables(fetch(first_source(), range_.first_step));
+  if (!is_async() || is_transposed_ || !has_vectors_ || !tile_.is_swizzled) return;
+  // `load_whole` skips the lines that are outside, which must be zeros in every stage by then.
+  const Values zeros(kVectorBytes / 4, builder_.integer(Type::u32, 0));
+  if_copying([&] {
+    for (const Copy copy : copies())
+      builder_.if_(~is_line_inside(copy),
+                   [&] { builder_.store(target_of(last_tile, copy), zeros); });
+  });
+}
+
 Value TileLoader::whole_steps() const {
   const Value steps = min(range_.end_step, convert(Type::u32, k_ >> log2_of(tile_k_)));
-  return select(lines_ == directions_[is_transposed_ ? 0 : 1].size, steps, 0);
+  return is_transposed_ ? select(lines_ == directions_[0].size, steps, 0) : steps;
+}
+
+void TileLoader::load_whole(Value tile, Value source) const {
+  const Value bytes = builder_.integer(Type::u32, kVectorBytes);
+  const Values sources = sources_of(source);
+  if_copying([&] {
+    for (size_t i = 0; const Copy copy : copies()) {
+      const Value target = target_of(tile, copy);
+      const auto start_copy = [&, from = sources[i++]] {
+        copy_async(target, from, kVectorBytes, bytes);
+      };
+      is_transposed_ ? start_copy() : builder_.if_(is_line_inside(copy), start_copy);
+    }
+  });
 }
 
 void TileLoader::load(Value tile, Value source, Value step) const {
-  const Value left = convert(Type::s32, min(k_ - convert(Type::u64, step) * tile_k_, tile_k_));
-  copy(tile, source, select(step < range_.end_step, left, 0));
-}
-
-void TileLoader::copy(Value tile, Value source, std::optional<Value> k_left) const {
-  const auto& [inner, outer] = directions_;
-  const Value to = tile + inner.own * inner.shared_step + outer.own * outer.shared_step;
-  const auto bytes_inside = [&](int line, int along) -> std::optional<Value> {
-    if (!k_left) return std::nullopt;
-    const Value inner_left =
-        (is_transposed_ ? lines_ : *k_left) - bitcast(Type::s32, directions_[0].own);
-    const Value outer_left =
-        (is_transposed_ ? *k_left : lines_) - bitcast(Type::s32, directions_[1].own);
-    const Value elements = bitcast(Type::u32, min(max(inner_left - along, 0), length_));
-    return select(outer_left > line, elements * element_bytes_, 0);
-  };
-  const Value line_step = outer.global_step * outer.span;
-  std::vector<Copy> copies;
-  for (int line = 0; line < outer.size; line += outer.span) {
-    for (int along = 0; along < inner.size; along += inner.span) {
-      copies.push_back({to + (along * inner.shared_step + line * outer.shared_step),
-                        source + inner.global_step * along, bytes_inside(line, along)});
-    }
-    source = source + line_step;
+  if (!ahead_.empty()) {
+    put(tile, ahead_);
+    return builder_.if_(step + 1 < range_.end_step,
+                        [&] { builder_.assign(ahead_, fetch(next_source(source), step + 1)); });
   }
-  if (outer.span <= outer.size) return perform(copies);
-  builder_.if_(outer.own < outer.size, [&] { perform(copies); });
+  if (!is_async()) return put(tile, fetch(source, step));
+  const Values sources = sources_of(source);
+  const Values bytes = bytes_inside(step);
+  const std::vector<Copy> all = copies();
+  if_copying([&] {
+    for (size_t i = 0; i < all.size(); ++i)
+      copy_async(target_of(tile, all[i]), sources[i], length_ * element_bytes_, bytes[i]);
+  });
 }
 
 }  // namespace ocblas::templates

@@ -18,12 +18,15 @@ class TileLoader {
   ptxgen::Value first_source() const;
   ptxgen::Value next_source(ptxgen::Value source) const;
 
-  /// Returns the step before which every shared-memory tile is wholly inside the operand.
+  /// This comes before the first load. `last_tile` is the stage that the first loads leave empty.
+  void start(ptxgen::Value last_tile);
+
+  /// Returns the step before which `load_whole` will do. That needs cp.async, vectors and a
+  /// swizzle.
   ptxgen::Value whole_steps() const;
-  void load_whole(ptxgen::Value tile, ptxgen::Value source) const {
-    copy(tile, source, std::nullopt);
-  }
-  /// Loads any step, more slowly than `load_whole`. A step past the work tile's end reads nothing.
+  void load_whole(ptxgen::Value tile, ptxgen::Value source) const;
+  /// Loads any step, more slowly than `load_whole`. The steps must come in order, and one past the
+  /// work tile's end reads nothing.
   void load(ptxgen::Value tile, ptxgen::Value source, ptxgen::Value step) const;
 
  private:
@@ -33,27 +36,34 @@ class TileLoader {
     int size;
     /// The threads cover so many elements at once.
     int span;
-    int shared_step;
     /// This is the index of this thread's first element.
     ptxgen::Value own;
     ptxgen::Value global_step;
   };
 
+  /// This places one of a thread's copies from its first, along the two directions.
   struct Copy {
-    ptxgen::Value to;
-    ptxgen::Value from;
-    /// So many bytes are inside the operand. It is empty if all of them are.
-    std::optional<ptxgen::Value> bytes;
+    int along;
+    int across;
   };
 
   std::array<Direction, 2> directions(const SharedTile& tile, int threads,
                                       const Array& array) const;
-  /// `k_left` is an s32 that counts the step's elements inside the operand. It is empty if the
-  /// whole tile is inside.
-  void copy(ptxgen::Value tile, ptxgen::Value source, std::optional<ptxgen::Value> k_left) const;
-  void perform(std::span<const Copy> copies) const;
+  std::vector<Copy> copies() const;
+  Values sources_of(ptxgen::Value source) const;
+  ptxgen::Value target_of(ptxgen::Value tile, Copy copy) const;
+  /// Returns how many of each copy's bytes are inside the operand.
+  Values bytes_inside(ptxgen::Value step) const;
+  ptxgen::Value is_line_inside(Copy copy) const;
+  /// Runs `body` in the threads that have any copies.
+  void if_copying(const std::function<void()>& body) const;
+  bool is_async() const;
+  /// These move a step through registers, where cp.async cannot.
+  Values fetch(ptxgen::Value source, ptxgen::Value step) const;
+  void put(ptxgen::Value tile, const Values& words) const;
 
   ptxgen::Builder& builder_;
+  SharedTile tile_;
   TileRange range_;
   ptxgen::Value k_;
   bool is_transposed_;
@@ -65,6 +75,8 @@ class TileLoader {
   ptxgen::Value lines_;
   ptxgen::Value corner_;
   std::array<Direction, 2> directions_;
+  /// These variables hold the next step, if its copies are smaller than a word.
+  Values ahead_;
 };
 
 }  // namespace ocblas::templates

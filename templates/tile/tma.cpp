@@ -12,24 +12,27 @@ ptxgen::Box TmaOperand::box(Value along, Value across, const Values& batch) cons
   return {map, {convert(Type::s32, along), convert(Type::s32, across), bitcast(Type::s32, matrix)}};
 }
 
-// A box that is all outside its operand is left out, since TMA takes far longer over zeros than
-// over data. Its place keeps old bytes, which reach only accumulators that nothing uses.
 void load_by_tma(const TmaOperand& operand, const TileShape& shape, const TileRange& range,
                  Value step, int sharers, const Pipeline& pipeline, PipelineState state,
-                 int lines_before) {
+                 int lines_before, OutsideBox outside) {
   ptxgen::Builder& builder = step.builder();
-  const Value own_rows = (builder.block_index() & (sharers - 1)) *
-                         ((shape.is_transposed ? shape.depth : kGroup) / sharers);
+  const Value own_rows = (builder.block_index() & (sharers - 1)) * (lines_in_box(shape) / sharers);
   const Value own = convert(Type::u64, own_rows);
   const Value k = convert(Type::u64, step * shape.depth);
   const Value start = pipeline.address_of(state) + (own_rows + lines_before) * kLineBytes;
-  for (int first = 0; first < shape.lines; first += kGroup) {
+  for (int first = 0; first < shape.lines; first += lines_in_box(shape)) {
+    const auto load = [&](Value line) {
+      load_tile(start + first * kLineBytes, pipeline.full(state.stage),
+                shape.is_transposed ? operand.box(line, k + own, range.batch)
+                                    : operand.box(k, line + own, range.batch),
+                sharers);
+    };
     const Value line = range.first_line + first;
-    const ptxgen::Box box = shape.is_transposed ? operand.box(line, k + own, range.batch)
-                                                : operand.box(k, line + own, range.batch);
-    builder.if_(range.lines > first, [&] {
-      load_tile(start + first * kLineBytes, pipeline.full(state.stage), box, sharers);
-    });
+    if (outside == OutsideBox::replaced) {
+      load(select(range.lines > first, line, range.first_line));
+    } else {
+      builder.if_(range.lines > first, [&] { load(line); });
+    }
   }
 }
 

@@ -22,8 +22,8 @@ class FmaTiles final : public WarpMma {
         lanes_n_(kWarpSize / lanes_m_),
         lane_(builder.lane_index()) {}
 
-  Value row() const override { return (lane_ >> log2_of(lanes_n_)) * kVector; }
-  Value column() const override { return (lane_ & (lanes_n_ - 1)) * kVector; }
+  Value row() const override { return tile_.first_row + (lane_ >> log2_of(lanes_n_)) * kVector; }
+  Value column() const override { return tile_.first_column + (lane_ & (lanes_n_ - 1)) * kVector; }
 
   std::vector<Fragment> fragments() const override {
     const auto own_columns = static_cast<size_t>(columns_ / lanes_n_);
@@ -61,13 +61,13 @@ class FmaTiles final : public WarpMma {
 
   Values elements(size_t factor, Value start, int k) const {
     const SharedTile& tile = tile_.operands[factor];
-    const Value own = start + (factor == 0 ? row() : column()) * tile.line_step;
+    const Value own = start + (factor == 0 ? row() : column()) * bytes_of(tile.shape.dtype);
     const int width = std::min(kVector, kVectorBytes / bytes_of(tile.shape.dtype));
     Values values;
     for (int line = 0; line < (factor == 0 ? rows_ : columns_);
          line += kVector * (factor == 0 ? lanes_m_ : lanes_n_)) {
       for (int i = 0; i < kVector; i += width)
-        append(values, load_elements(tile.shape.dtype, width, own + tile.offset(line + i, k)));
+        append(values, load_elements(tile.shape.dtype, width, tile.moved(own, line + i, k)));
     }
     return values;
   }
@@ -92,8 +92,8 @@ class TensorCoreTiles final : public WarpMma {
         columns_(tile_.columns),
         lane_(builder.lane_index()) {}
 
-  Value row() const override { return lane_ >> 2; }
-  Value column() const override { return (lane_ & 3) * 2; }
+  Value row() const override { return tile_.first_row + (lane_ >> 2); }
+  Value column() const override { return tile_.first_column + (lane_ & 3) * 2; }
 
   std::vector<Fragment> fragments() const override {
     const auto product_accumulators =
@@ -139,24 +139,29 @@ class TensorCoreTiles final : public WarpMma {
     const SharedTile& tile = tile_.operands[factor];
     const int lines = factor == 0 ? rows_ : columns_;
     Values groups;
+    const Value first = tile_.first_line(factor);
     for (int line = 0; mma_.packed() == 2 && line < lines; line += 16) {
       const Value within = lane_ & 7;
       // The four matrices come in the order that the instruction wants its registers in.
-      const Value second = factor == 0 ? lane_ & 8 : (lane_ & 16) >> 1;
+      const Value second = first + (factor == 0 ? lane_ & 8 : (lane_ & 16) >> 1);
       const Value later = factor == 0 ? (lane_ & 16) >> 1 : lane_ & 8;
       const Value own = tile.is_transposed ? tile.offset(second, later + within)
                                            : tile.offset(second + within, later);
       const Values x =
-          builder_.load_matrices(start + own, tile.offset(line, k), tile.is_transposed);
+          builder_.load_matrices(tile.moved(start + own, line, k), 0, tile.is_transposed);
       const size_t apart = factor == 0 ? 2 : 1;
       append(groups, {x[0], x[apart], x[3 - apart], x[3]});
     }
+    // Wider elements are loaded singly. Any order of k gives the same product, and in this one the
+    // lanes meet no bank conflicts, whichever way the tile lies.
+    const bool is_f64 = mma_.factor_type() == Type::f64;
     for (int line = 0; mma_.packed() == 1 && line < lines; line += 8) {
-      for (int i = k; i < k + depth(); i += 4) {
-        const Value x =
-            builder_.load(mma_.factor_type(), 1, start + tile.offset(lane_ >> 2, lane_ & 3),
-                          tile.offset(line, i))[0];
-        groups.push_back(x.type() == Type::u32 ? to_tf32(x) : x);
+      const Value own_k = ((lane_ & 1) * 3) ^ (((lane_ >> 1) & 1) * (is_f64 ? 12 : 5));
+      const Value own = start + tile.offset(first + (lane_ >> 2), own_k);
+      for (int i = k / 4; i < (k + depth()) / 4; ++i) {
+        const Value address = tile.moved(own, line, i % 2 + i / 2 * (is_f64 ? 4 : 8));
+        const Value x = builder_.load(mma_.factor_type(), 1, address)[0];
+        groups.push_back(is_f64 ? x : to_tf32(x));
       }
     }
     return groups;

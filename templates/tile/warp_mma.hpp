@@ -10,12 +10,16 @@ namespace ocblas::templates {
 /// This is one warp's part of A times each of the Bs.
 struct WarpTile {
   size_t products() const { return operands.size() - 1; }
+  ptxgen::Value first_line(size_t factor) const { return factor == 0 ? first_row : first_column; }
 
   int rows;
   /// Each product has so many columns.
   int columns;
   /// A comes first, and then the Bs.
   std::vector<SharedTile> operands;
+  /// These place the warp's part in the block's tile.
+  ptxgen::Value first_row;
+  ptxgen::Value first_column;
 };
 
 /// This multiplies a warp's tile from shared memory.
@@ -23,15 +27,15 @@ class WarpMma {
  public:
   virtual ~WarpMma() = default;
 
-  /// These place this thread's first accumulator in the warp's tile.
+  /// These place this thread's first accumulator in the block's tile.
   virtual ptxgen::Value row() const = 0;
   virtual ptxgen::Value column() const = 0;
   virtual std::vector<Fragment> fragments() const = 0;
 
   /// A step is multiplied in at least two slices along k.
   virtual int slices() const = 0;
-  /// Returns this thread's registers of A and then of the Bs. `tiles` has the address of the warp's
-  /// first line in each one's tile.
+  /// Returns this thread's registers of A and then of the Bs. `tiles` has the address of each one's
+  /// tile.
   virtual Values load(const Values& tiles, int slice) const = 0;
   virtual void add(const Values& loaded, Values& accumulators) const = 0;
 };

@@ -88,6 +88,9 @@ inline constexpr int64_t kFewestThreads = 64;
 /// With so many threads for each multiprocessor, each may keep a short row to itself.
 inline constexpr int64_t kEnoughThreads = 512;
 
+/// A call with at most so many vectors is bound by latency, and not by memory.
+inline constexpr int64_t kSmallCallVectors = 1 << 17;
+
 /// Prefetches run so far ahead for each multiprocessor. Four times as far overflows the cache.
 inline constexpr int64_t kPrefetchBytes = 32 << 10;
 
@@ -102,7 +105,7 @@ inline constexpr int64_t kSeparatePassVectors = 1 << 16;
 
 }  // namespace reduce
 
-/// The groups `gemm`, `random-gemm`, `skinny-gemm` and `epilogues` measure these.
+/// The groups from `gemm` to `epilogues` measure these, but for `tiny-batches`.
 ///
 /// These are no faster: clusters of four, tiles of 224 or 160 columns, cache hints, and starting or
 /// prefetching for the next kernel early. For few rows, neither are two blocks to a multiprocessor
@@ -115,6 +118,8 @@ struct Tile {
   int n;
   int warps_m;
   int warps_n;
+  /// The pipeline has so many stages, if they fit.
+  int stages = 12;
 };
 
 // clang-format off
@@ -124,72 +129,125 @@ inline constexpr auto kWgmmaTiles = std::to_array<Tile>({
     {64, 256, 4, 1}, {64, 192, 4, 1}, {64, 128, 4, 1}, {64, 64, 4, 1},
     {32, 256, 4, 1}, {32, 128, 4, 1}, {32, 64, 4, 1},
     {16, 256, 4, 1}, {16, 128, 4, 1}, {16, 64, 4, 1}});
-// clang-format on
-inline constexpr auto kMmaTiles =
-    std::to_array<Tile>({{128, 128, 2, 2}, {64, 64, 2, 2}, {16, 128, 1, 4}});
-inline constexpr auto kFmaTiles = std::to_array<Tile>(
-    {{128, 256, 2, 4}, {128, 128, 2, 2}, {128, 64, 2, 2}, {64, 64, 2, 2}, {16, 256, 1, 4}});
+inline constexpr auto kBf16x6Tiles = std::to_array<Tile>({
+    {128, 128, 8, 1}, {128, 64, 8, 1}, {64, 128, 4, 1}, {64, 64, 4, 1},
+    {32, 128, 4, 1}, {32, 64, 4, 1}, {16, 128, 4, 1}, {16, 64, 4, 1}});
+inline constexpr auto kMmaTiles = std::to_array<Tile>({
+    {128, 256, 2, 4, 3}, {128, 128, 2, 2, 3}, {128, 64, 2, 2, 4}, {64, 128, 2, 2, 4}, 
+    {64, 64, 2, 2, 4}, {64, 32, 2, 2, 5}, {32, 64, 2, 2, 5}, {32, 32, 2, 2, 4}, {16, 64, 1, 4, 4}});
+inline constexpr auto kFmaTiles = std::to_array<Tile>({
+    {128, 256, 2, 4, 4}, {128, 128, 2, 2, 4}, {128, 64, 2, 2, 3}, {64, 64, 2, 2, 3},
+    {32, 32, 1, 2, 4}, {16, 256, 1, 4, 3}, {16, 64, 1, 2, 4}});
 /// Accumulators in f64 take twice the registers.
-inline constexpr auto kF64MmaTiles =
-    std::to_array<Tile>({{128, 64, 2, 2}, {64, 64, 2, 2}, {16, 128, 1, 4}});
-inline constexpr auto kF64FmaTiles = std::to_array<Tile>({{64, 64, 2, 2}, {16, 256, 1, 4}});
+inline constexpr auto kF64TmaTiles = std::to_array<Tile>({
+    {128, 128, 2, 4}, {128, 64, 4, 2}, {64, 128, 2, 4}, {64, 64, 2, 4}, {64, 32, 4, 2}, {32, 128, 1, 8}, {32, 64, 2, 4},
+    {32, 32, 2, 2}, {16, 64, 1, 4}, {16, 32, 1, 4}});
+inline constexpr auto kF64MmaTiles = std::to_array<Tile>({
+    {128, 64, 2, 2, 3}, {64, 64, 2, 2, 3}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
+inline constexpr auto kF64FmaTiles = std::to_array<Tile>({{64, 64, 2, 2, 3}, {16, 256, 1, 4, 3}});
+// clang-format on
 
-inline constexpr int kMostWgmmaStages = 12;
+/// With so many whole waves of tiles, the last one is not worth a kernel that can split it.
+inline constexpr int64_t kUnsplitWaves = 8;
+/// A merge takes up to so many splits of k in one round.
+inline constexpr int64_t kMostMergedSplits = 12;
 /// A band of tiles has so many rows. The tiles in work at one time then cover about a square of D.
 inline constexpr int kBandRows = 2048;
 
 /// A product is worth one more launch, to repack a factor, from so many multiply-adds on.
 inline constexpr double kRepackedMultiplyAdds = 1 << 26;
-/// Each element of a factor must also be used so many times, by tensor cores or by FMA.
-inline constexpr int64_t kRepackedUses = 32;
+/// To be transposed for FMA, each element of a factor must also be used so many times.
 inline constexpr int64_t kFmaRepackedUses = 2048;
+/// An f32 factor of more elements is never repacked, which bounds the scratch.
+inline constexpr int64_t kMostRepackedF32 = 60 << 20;
 /// Aligning a factor to the cache's lines must bring the modelled time under this share.
 inline constexpr double kAlignedShare = 0.93;
 
-/// These are the cycles of the model in gemm/cost.cpp. They were fitted to 1,000 timings, over
-/// which the model's pick is on average 2% slower than the best.
+/// These are the cycles of the model in gemm/cost.cpp. They were fitted to thousands of timings of
+/// 400 shapes, over which the model's pick is on average 2% slower than the best.
 namespace cycles {
 
-inline constexpr double kStart = 2500;
-inline constexpr double kClusterStart = 3400;
-inline constexpr double kWave = 300;
-inline constexpr double kEpilogueElement = 0.08;
+/// Each kind of kernel has its own figures.
+struct Kernel {
+  double start;
+  /// These two are for each work tile, and for each of its elements in the epilogue.
+  double wave;
+  double element;
+  // These are for a step, a multiply-add in it, and an element read from shared memory.
+  double step;
+  double multiply_add;
+  double shared_element;
+  /// One warp alone on each scheduler leaves gaps, and is slower by this share.
+  double lone_warp;
+  /// Without TMA, a load takes so long to arrive.
+  double latency;
+  double l2_request;
+  /// This is for each element of a factor that has no vectors.
+  double single_element;
+  // These are for merging the splits of k.
+  double merge;
+  double merge_element;
+  double merge_column;
+};
 
-// These are for one step of a warpgroup. Narrow tiles are bound by reading shared memory.
-inline constexpr double kWgmmaColumn = 1.86;
-inline constexpr double kWgmmaSharedLine = 1.24;
-inline constexpr double kWgmmaStep = 29;
-inline constexpr double kPeerWait = 12;
-inline constexpr double kLonePeerWait = 80;
+// clang-format off
+inline constexpr Kernel kWgmma{3480, 251, 0.1, 57.8, 0.000386, 0.0161, 0.0821, 0, 0.016, 0, 1560, 0.128, 3.51};
+inline constexpr Kernel kBf16x6{3490, 659, 0.133, 145, 0.00327, 0.169, 0.194, 0, 0.0213, 0, 698, 0.194, 4.98};
+inline constexpr Kernel kF64Tma{3290, 321, 0.18, 89.4, 0.00591, 0.0247, 0.439, 0, 0.0166, 0, 1430, 0.605, 2.64};
+inline constexpr Kernel kF64Mma{2930, 141, 0.398, 53.7, 0.00614, 0.0238, 0.465, 1050, 0.0124, 0.0709, 1670, 0.504, 2.37};
+inline constexpr Kernel kMma{3290, 377, 0.288, 7.19, 0.000411, 0.00927, 2.08, 839, 0.0186, 0.108, 2030, 0.0165, 2.02};
+inline constexpr Kernel kFma{3340, 45, 0.202, 75.6, 0.0111, 0.0298, 0.121, 1410, 0.026, 0.0333, 1650, 0.263, 0.362};
+// clang-format on
 
-// A multiprocessor does so many multiply-adds in a cycle, times the factors' bytes for mma.sync.
-inline constexpr double kFmaRate = 128;
-inline constexpr double kMmaByteRate = 2400;
-// Loading a line of a warp's tile costs as much as so many multiply-adds.
-inline constexpr double kFmaLine = 4;
-inline constexpr double kMmaLine = 16;
-/// One warp alone on each scheduler leaves gaps, and is slower by this factor.
-inline constexpr double kLoneWarp = 1.15;
+inline constexpr double kClusterStart = 26.3;
+inline constexpr double kPeerWait = 34.3;
+inline constexpr double kLonePeerWait = 77.7;
 
-inline constexpr double kL2Request = 0.0184;
 // A line across two of the cache's lines, or across sectors, takes so many more requests.
-inline constexpr double kStraddledLine = 0.69;
-inline constexpr double kStraddledSector = 0.5;
-inline constexpr double kMemoryByte = 6e-4;
+inline constexpr double kStraddledLine = 0.533;
+inline constexpr double kStraddledSector = 0.786;
+inline constexpr double kReadByte = 0.000507;
+inline constexpr double kWrittenByte = 0.000632;
 /// With few rows, memory slows by this share for each line that is read side by side.
-inline constexpr double kConcurrentLine = 2e-6;
-inline constexpr double kLoadLatency = 1500;
+inline constexpr double kConcurrentLine = 2.51e-06;
+/// A step of FMA takes only a part of each line of a B that lies along k, which slows memory so.
+inline constexpr double kNarrowRead = 0.876;
 
-// These are for merging the splits of k.
-inline constexpr double kMerge = 1050;
-inline constexpr double kMergeElement = 0.06;
-inline constexpr double kMergeContention = 0.002;
-inline constexpr double kMergeColumn = 3.5;
+inline constexpr double kMergeContention = 0.00203;
+inline constexpr double kSecondMerge = 2500;
+
+/// Splitting the last wave must gain this much to be worth its scratch. It must gain more where its
+/// blocks start together with the others, since they are then placed unevenly.
+inline constexpr double kSplitLastWave = 1.02;
+inline constexpr double kUnevenLastWave = 1.15;
+
+/// A longer product holds the card at its power limit, where a cluster's shared loads save time,
+/// and f64 is faster without TMA. Neither clusters nor mma's depth of 16 help f64 there.
+inline constexpr double kPowerLimited = 3e6;
+inline constexpr double kClusterPower = 0.96;
+inline constexpr double kF64TmaPower = 1.1;
 
 inline constexpr double kCopyLaunch = 4000;
 inline constexpr double kCopyByte = 1.4e-3;
 
 }  // namespace cycles
 }  // namespace gemm
+
+/// The group `tiny-batches` measures these.
+namespace tiny_gemm {
+
+/// Fewer matrices take one wave of the tiled kernels, which serve every size.
+inline constexpr int64_t kFewestMatrices = 128;
+inline constexpr int kBlockThreads = 128;
+/// A block aims for so much shared memory. Dense matrices of odd sizes may need more, since only
+/// eight of them together end on a vector.
+inline constexpr int kSharedBytes = 24 << 10;
+inline constexpr int kMostSharedBytes = 63 << 10;
+/// A small batch is spread over so many blocks for each multiprocessor.
+inline constexpr int kFewestBlocks = 4;
+/// With more multiply-adds for each element that memory moves, 16-bit factors use mma.sync.
+inline constexpr int kMostFmasPerElement = 3;
+
+}  // namespace tiny_gemm
 
 }  // namespace ocblas::templates::h100

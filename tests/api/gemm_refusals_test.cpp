@@ -114,8 +114,8 @@ TEST_F(GemmRefusals, OfOutputsOnEachOther) {
 }
 
 TEST_F(GemmRefusals, OfAnUnknownMathMode) {
-  EXPECT_REFUSED(ocblas_set_math_mode(handle.get(), static_cast<ocblas_math_t>(2)), INVALID_VALUE,
-                 "mode is 2");
+  EXPECT_REFUSED(ocblas_set_math_mode(handle.get(), static_cast<ocblas_math_t>(3)), INVALID_VALUE,
+                 "mode is 3");
   EXPECT_REFUSED(ocblas_set_math_mode(nullptr, OCBLAS_MATH_TF32), INVALID_VALUE, "handle");
   EXPECT_REFUSED(ocblas_get_math_mode(handle.get(), nullptr), INVALID_VALUE, "mode");
   EXPECT_EQ(handle.math_mode(), OCBLAS_MATH_DEFAULT);

@@ -97,8 +97,10 @@ TEST_P(GemmResults, OfRaggedShapes) {
 }
 
 TEST_P(GemmResults, OfBatches) {
-  expect_reference(
-      {{24, 40, 16, 8, 0, 2}, {17, 3, 9, 2, 1, 3, Shared::a}, {8, 24, 32, 0, 0, 2, Shared::b}});
+  expect_reference({{24, 40, 16, 8, 0, 2},
+                    {17, 3, 9, 2, 1, 3, Shared::a},
+                    {8, 24, 32, 0, 0, 2, Shared::b},
+                    {5, 3, 6, 0, 0, 131}});
 }
 
 /// These tests use matrices of 2 by 2.

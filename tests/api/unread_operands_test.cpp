@@ -108,13 +108,14 @@ class UnreadMatrices : public testing::TestWithParam<GemmKind> {
       if (scalar != 0) check(ocblas_fill_ex(h_.get(), format.dtype, count, value, bytes.data()));
       return bytes;
     };
-    const Buffer<uint8_t> a = matrix(kind.factors, s.m * s.k, alpha, 1);
-    const Buffer<uint8_t> b = matrix(kind.factors, s.k * s.n, alpha, 1);
-    Buffer<uint8_t> c = matrix(kind.result, s.m * s.n, beta, 3);
+    const Buffer<uint8_t> a = matrix(kind.factors, s.batch * s.m * s.k, alpha, 1);
+    const Buffer<uint8_t> b = matrix(kind.factors, s.batch * s.k * s.n, alpha, 1);
+    Buffer<uint8_t> c = matrix(kind.result, s.batch * s.m * s.n, beta, 3);
     ASSERT_TRUE(call_gemm(h_, kind, s, scalars, a.data(), b.data(), c.data()));
     const uint64_t bits = kind.result.encode(alpha * static_cast<double>(s.k) + beta * 3);
-    EXPECT_TRUE(c.to_host() ==
-                to_bytes(kind.result.bytes, std::vector(static_cast<size_t>(s.m * s.n), bits)));
+    EXPECT_TRUE(
+        c.to_host() ==
+        to_bytes(kind.result.bytes, std::vector(static_cast<size_t>(s.batch * s.m * s.n), bits)));
   }
 
   void expect_unread(std::initializer_list<GemmShape> shapes) {
@@ -129,7 +130,9 @@ class UnreadMatrices : public testing::TestWithParam<GemmKind> {
 
 INSTANTIATE_TEST_SUITE_P(Kinds, UnreadMatrices, testing::ValuesIn(gemm_kinds()), name_of_kind);
 
-TEST_P(UnreadMatrices, OfSmallProducts) { expect_unread({{24, 16, 40}, {7, 5, 3}, {9, 1, 6}}); }
+TEST_P(UnreadMatrices, OfSmallProducts) {
+  expect_unread({{24, 16, 40}, {7, 5, 3}, {9, 1, 6}, {3, 4, 5, 0, 0, 128}});
+}
 
 TEST_P(UnreadMatrices, OfLargeSplitAndRepackedProducts) {
   SKIP_WITHOUT_GPU_OR_SIMULATED_HOPPER();
@@ -140,7 +143,7 @@ TEST_P(UnreadMatrices, OfLargeSplitAndRepackedProducts) {
 TEST(UnreadFactors, AreNotReadToBeRepacked) {
   Handle h;
   // The lines hold whole vectors but start at an odd address, so every target repacks them.
-  constexpr GemmShape kShape{40, 40, 42'000};
+  constexpr GemmShape kShape{512, 512, 512};
   const Buffer<f16> unwritten(h, kShape.m * kShape.k + 1);
   const f16* factor = unwritten.data() + 1;
   Buffer<float> c(h, std::vector<float>(kShape.m * kShape.n, 3));

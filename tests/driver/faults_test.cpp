@@ -243,10 +243,12 @@ TEST(DriverFaults, InACapture) {
 TEST(DriverFaults, InAProductThatRepacksAFactorForTensorMaps) {
   fail_each_call(
       [](Pass& pass) {
-        constexpr int64_t kInner = 1 << 14;
+        constexpr int64_t kInner = 1 << 10;
+        constexpr int64_t kColumns = 1 << 12;
         const ocblas_tensor_t a{array(0), nullptr, 0, OCBLAS_F16, 2, {64, kInner}, {kInner + 1, 1}};
-        const ocblas_tensor_t b{array(1), nullptr, 0, OCBLAS_F16, 2, {kInner, 64}, {64, 1}};
-        const ocblas_tensor_t y{array(2), nullptr, 0, OCBLAS_F16, 2, {64, 64}, {64, 1}};
+        const ocblas_tensor_t b{array(1),           nullptr,      0, OCBLAS_F16, 2,
+                                {kInner, kColumns}, {kColumns, 1}};
+        const ocblas_tensor_t y{array(2), nullptr, 0, OCBLAS_F16, 2, {64, kColumns}, {kColumns, 1}};
         const std::array args{OCBLAS_TENSOR("a", &a), OCBLAS_TENSOR("b", &b),
                               OCBLAS_TENSOR("y", &y)};
         // The expression is a new one, since an expression keeps its tensor maps.

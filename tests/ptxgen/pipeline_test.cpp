@@ -63,6 +63,11 @@ class Pipeline : public testing::TestWithParam<int> {
     wgmma({MmaType::f16, false, false}, accumulators_, descriptor, descriptor);
     commit_wgmmas(b_);
   }
+  void issue_from(const std::vector<Value>& a) {
+    wgmma({MmaType::f16, false, false, true, true}, accumulators_, a,
+          join(tile_ >> 4, number(1 << 30 | 64)));
+    commit_wgmmas(b_);
+  }
   void multiply(int pending = 0) {
     wgmma_fence(b_);
     issue();
@@ -116,12 +121,51 @@ TEST_P(Pipeline, RunsWhenEveryWaitIsThere) {
     for (const int parity : {0, 1}) {
       wait(full_, parity);
       read_tile();
+      publish_shared(b_);
       multiply();
       release();
     }
     output(accumulators_[0]);
   });
   EXPECT_EQ(run(), 32);
+}
+
+// On an H100 this gives wrong results, since the second load overtakes the thread's.
+TEST_P(Pipeline, TrapsALoadAfterAThreadsReadWithNoProxyFence) {
+  fill_twice();
+  consumers([&] {
+    wait(full_, 0);
+    read_tile();
+    release();
+    wait(full_, 1);
+  });
+  expect_trap("a thread that read it made no proxy fence");
+}
+
+TEST_P(Pipeline, MultipliesFromRegistersAndFromZero) {
+  producer([&] { fill(); });
+  consumers([&] {
+    wait(full_, 0);
+    multiply();
+    // These are pairs of 3 in f16, and the tile holds ones.
+    const std::vector<Value> threes = b_.variables(std::vector(4, number(0x42004200)));
+    wgmma_fence(b_);
+    issue_from(threes);
+    wait_for_wgmmas(b_, 0);
+    output(accumulators_[0]);
+  });
+  EXPECT_EQ(run(), 48);
+}
+
+TEST_P(Pipeline, TrapsALeftFactorThatIsWrittenAfterTheFence) {
+  producer([&] { fill(); });
+  consumers([&] {
+    wait(full_, 0);
+    wgmma_fence(b_);
+    issue_from(b_.variables(std::vector(4, number(0))));
+    wait_for_wgmmas(b_, 0);
+  });
+  expect_trap("the writing of its left factor");
 }
 
 TEST_P(Pipeline, TrapsAThreadsReadThatOnlyABarrierSeparatesFromTheLoad) {

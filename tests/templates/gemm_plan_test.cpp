@@ -30,14 +30,14 @@ GemmCase random_case(std::mt19937& random, int64_t unit = 1) {
   const auto factor = [&](int64_t rows, int64_t columns) {
     return MatrixShape{format, rows, columns, random() % 2 == 0, one_of(random, {1, 8, 64})};
   };
-  GemmCase own{
-      factor(m, k),
-      factor(k, n),
-      random() % 4 == 0 ? 2U : 1U,
-      {},
-      {},
-      {ptxgen::kTargets[random() % 2 == 0 ? 4 : random() % ptxgen::kTargets.size()],
-       static_cast<int>(one_of(random, {1, 2, 16, 46, 108, 132, 188})), random() % 2 == 0}};
+  GemmCase own{factor(m, k),
+               factor(k, n),
+               random() % 4 == 0 ? 2U : 1U,
+               {},
+               {},
+               {ptxgen::kTargets[random() % 2 == 0 ? 4 : random() % ptxgen::kTargets.size()],
+                static_cast<int>(one_of(random, {1, 2, 16, 46, 108, 132, 188})),
+                static_cast<templates::Math>(random() % 3)}};
   own.outputs.push_back({format, m, n, random() % 4 == 0});
   if (random() % 2 == 0)
     own.outputs.push_back({kFloatFormats[random() % kFloatFormats.size()], m, n});
@@ -83,7 +83,9 @@ TEST(GemmPlan, CountsOnlyTheResidentBlocksThatSmallSharedMemoryHolds) {
         spec.stages * (spec.tile_m + spec.tile_n) * spec.tile_k * bytes_of(spec.dtype);
     ASSERT_LE(resident * (factors + 1024 * kept), 1024 * whole) << own.text();
     if (spec.is_split) {
-      ASSERT_LE(plan.blocks(), resident * own.hardware.multiprocessors) << own.text();
+      ASSERT_LE(plan.blocks() - plan.tiling().unsplit_tiles,
+                std::max(resident, 2) * own.hardware.multiprocessors)
+          << own.text();
     }
     counts.insert(resident);
   }
@@ -95,13 +97,14 @@ int64_t pieces(int64_t whole, int64_t piece) { return (whole + piece - 1) / piec
 TEST(GemmPlan, CoversTheProductWithinTheLimitsOfScratch) {
   std::mt19937 random(2);
   int split_plans = 0;
+  int last_wave_plans = 0;
   for (int i = 0; i < 5000 && !HasFailure(); ++i) {
     const GemmCase own = random_case(random);
     SCOPED_TRACE(own.text());
     const gemm::Plan plan = own.plan();
     const gemm::Spec& spec = plan.spec();
     const gemm::ProblemSize& sizes = plan.sizes();
-    const int64_t splits = plan.splits();
+    const int64_t splits = plan.tiling().splits;
     EXPECT_EQ(std::minmax(sizes.m, sizes.n), std::minmax(own.a.rows, own.b.columns));
     EXPECT_EQ(sizes.k, own.a.columns);
 
@@ -112,20 +115,25 @@ TEST(GemmPlan, CoversTheProductWithinTheLimitsOfScratch) {
     const int64_t cluster = spec.cluster_blocks;
     const int64_t tiles = pieces(sizes.m, spec.tile_m * cluster) * cluster *
                           pieces(sizes.n * static_cast<int64_t>(own.products), spec.tile_n);
-    // The warpgroup kernel is persistent, and takes one work tile after another.
+    // Only the tiles of the last wave are split.
     const int64_t resident = own.hardware.multiprocessors / cluster * cluster;
-    EXPECT_EQ(plan.blocks(),
-              spec.core == gemm::Core::wgmma ? std::min(tiles * splits, resident) : tiles * splits);
+    const int64_t split_tiles = splits > 1 ? tiles % resident : 0;
+    const int64_t work_tiles = tiles + split_tiles * (splits - 1);
+    // A kernel that loads by TMA is persistent, and takes one work tile after another.
+    EXPECT_EQ(plan.blocks(), spec.uses_tma ? std::min(work_tiles, resident) : work_tiles);
     EXPECT_GT(plan.blocks(), 0);
 
-    const int64_t sums = splits > 1 ? tiles * splits * spec.tile_m * spec.tile_n : 0;
+    const int64_t sums = split_tiles * splits * spec.tile_m * spec.tile_n;
     EXPECT_EQ(plan.partial_bytes(), static_cast<size_t>(sums * std::max(own.a.format.bytes, 4)));
     EXPECT_LE(plan.partial_bytes(), size_t{16} << 20);
     if (splits == 1) continue;
     ++split_plans;
-    EXPECT_LE(tiles * spec.finishing_warps(), templates::kMaxTickets);
+    last_wave_plans += split_tiles < tiles ? 1 : 0;
+    const int64_t merges = pieces(splits, plan.tiling().merged_splits());
+    EXPECT_LE(split_tiles * spec.finishing_warps() * (merges + 1), templates::kMaxTickets);
   }
   EXPECT_GT(split_plans, 500);
+  EXPECT_GT(last_wave_plans, 50);
 }
 
 TEST(GemmPlan, FitsTheTargetsSharedMemory) {
@@ -136,7 +144,7 @@ TEST(GemmPlan, FitsTheTargetsSharedMemory) {
     const gemm::Spec spec = own.plan().spec();
     EXPECT_GE(int{spec.stages}, 2) << own.text();
     // Emitting is slow, so take each tile once, and only where memory is short or all in use.
-    const bool is_tight = spec.sm == 75 || spec.sm == 86 || spec.core == gemm::Core::wgmma;
+    const bool is_tight = spec.sm == 75 || spec.sm == 86 || spec.uses_tma;
     if (!is_tight || !seen.insert(format_text("{} {} {} {} {}", spec.sm, name_of(spec.core),
                                               spec.tile_m, spec.tile_n, own.a.format.bytes))
                           .second)
@@ -184,17 +192,34 @@ TEST(GemmPlan, CopiesAMisalignedFactorOnlyIfTheProductIsLarge) {
   }
 }
 
-TEST(GemmPlan, CopiesMisalignedWeightsEvenForTwoRows) {
+TEST(GemmPlan, CopiesMisalignedWeightsOnlyForManyRows) {
   for (const int sm : {80, 90}) {
-    // Only the weights are misaligned.
-    const GemmCase own{{kF16, 2, 4096},
-                       {kF16, 4096, 4095},
-                       1,
-                       {},
-                       {{kF16, 2, 4095}},
-                       {ptxgen::find_target(sm).value(), 132}};
-    EXPECT_TRUE(own.is_repacked()) << sm;
+    for (const int64_t rows : {2, 16, 512}) {
+      // Only the weights are misaligned.
+      const GemmCase own{{kF16, rows, 4096},
+                         {kF16, 4096, 4095},
+                         1,
+                         {},
+                         {{kF16, rows, 4095}},
+                         {ptxgen::find_target(sm).value(), 132}};
+      EXPECT_EQ(own.is_repacked(), rows == 512) << own.text();
+    }
   }
+}
+
+TEST(GemmPlan, SplitsF32IntoPartsWithBoundedScratch) {
+  const auto product = [](int64_t side) {
+    const MatrixShape square{kF32, side, side};
+    return GemmCase{square, square, 1, {}, {square}, {ptxgen::find_target(90).value(), 132}};
+  };
+  for (const int64_t side : {4096, 100'000}) {
+    EXPECT_EQ(product(side).plan().spec().core, gemm::Core::bf16x6);
+    EXPECT_FALSE(product(side).is_repacked());
+    EXPECT_EQ(product(side).plan().partial_bytes(), 0U);
+  }
+  // Two copies of the second would take more than 512 MiB.
+  EXPECT_TRUE(product(7001).is_repacked());
+  EXPECT_FALSE(product(8193).is_repacked());
 }
 
 TEST(GemmPlan, OneRowOf16BitsIsASumUnlessTensorCoresAreFaster) {

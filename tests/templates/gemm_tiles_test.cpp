@@ -8,6 +8,7 @@
 #include <map>
 
 #include "ptxgen/sim/simulator.hpp"
+#include "ptxgen/sim/tma.hpp"
 #include "support/environment.hpp"
 #include "support/guarded_array.hpp"
 #include "templates/gemm/emit.hpp"
@@ -22,7 +23,7 @@ using Tiles = std::vector<std::string>;
 using Element = std::function<double(int64_t row, int64_t column)>;
 
 /// Of many drawn cases, the one with the least work for each tile.
-Cases cheapest_by_tile(bool is_split, int draws,
+Cases cheapest_by_tile(bool is_split, bool uses_tma, int draws,
                        const std::function<GemmCase(std::mt19937&)>& draw) {
   const auto work = [](const GemmCase& x) { return x.a.rows * x.b.columns * (x.a.columns + 512); };
   std::mt19937 random(1);
@@ -30,7 +31,7 @@ Cases cheapest_by_tile(bool is_split, int draws,
   for (int i = 0; i < draws; ++i) {
     const GemmCase own = draw(random);
     const gemm::Spec spec = own.plan().spec();
-    if (spec.is_split != is_split) continue;
+    if (spec.is_split != is_split || spec.uses_tma != uses_tma) continue;
     const std::string tile = format_text("{} {}x{}{}", name_of(spec.core), spec.tile_m, spec.tile_n,
                                          spec.cluster_blocks > 1 ? " cluster" : "");
     GemmCase& best = cases.try_emplace(tile, own).first->second;
@@ -100,9 +101,14 @@ class SimulatedProduct {
     const Bytes zeros(4 * templates::kMaxTickets);
     const uint64_t tickets = memory_.allocate(zeros.size()).value();
     memory_.write(tickets, zeros.data(), zeros.size(), false);
-    if (plan.spec().is_split) {
-      arguments.all()[0] = tickets;
-      arguments.all()[1] = memory_.allocate(plan.partial_bytes()).value();
+    if (const std::optional<size_t> place = arguments.layout().tickets) {
+      arguments.all()[*place] = tickets;
+      arguments.all()[*place + 1] = memory_.allocate(plan.partial_bytes()).value();
+    }
+    for (size_t i = 0; i < maps.size(); ++i) {
+      const auto words = arguments.all().subspan(i * ptxgen::kTensorMapWords);
+      ptxgen::sim::encode(maps[i].map, arguments.address(maps[i].array),
+                          words.first<ptxgen::kTensorMapWords>());
     }
     simulate(emit("gemm", graph, plan.spec()),
              {.blocks = static_cast<uint32_t>(plan.blocks()), .arguments = arguments.all()},
@@ -156,14 +162,26 @@ struct Family {
   int sm;
   Format format;
   Tiles tiles;
-  bool allows_tf32 = false;
+  templates::Math math = templates::Math::accurate;
+  bool uses_tma = false;
 };
 
-const Tiles kFma{"fma 128x256", "fma 128x128", "fma 128x64", "fma 64x64", "fma 16x256"};
+const Tiles kFma{"fma 128x256", "fma 128x128", "fma 128x64", "fma 64x64",
+                 "fma 32x32",   "fma 16x256",  "fma 16x64"};
 // Two stages of 16x256 do not fit sm_75, which alone multiplies f64 so.
 const Tiles kF64Fma{"fma 64x64"};
-const Tiles kMma{"mma 128x128", "mma 64x64", "mma 16x128"};
-const Tiles kF64Mma{"mma 128x64", "mma 64x64", "mma 16x128"};
+const Tiles kMma{"mma 128x128", "mma 128x64", "mma 64x128", "mma 64x64",
+                 "mma 64x32",   "mma 32x64",  "mma 32x32",  "mma 16x64"};
+const Tiles kF64Mma{"mma 128x64", "mma 64x64", "mma 32x32", "mma 16x32"};
+const Tiles kF64Tma{"mma 128x128", "mma 128x64", "mma 64x128", "mma 64x64", "mma 64x32",
+                    "mma 32x128",  "mma 32x64",  "mma 32x32",  "mma 16x64", "mma 16x32"};
+const Tiles kBf16x6{"bf16x6 128x128", "bf16x6 128x64", "bf16x6 64x128", "bf16x6 64x64",
+                    "bf16x6 32x128",  "bf16x6 32x64",  "bf16x6 16x128", "bf16x6 16x64"};
+
+Tiles with_widest(Tiles tiles) {
+  tiles.emplace_back("mma 128x256");
+  return tiles;
+}
 
 using SimulatedTiles = testing::TestWithParam<std::tuple<Family, size_t, bool>>;
 
@@ -171,24 +189,29 @@ TEST_P(SimulatedTiles, AreExact) {
   const Family& family = std::get<0>(GetParam());
   const size_t products = std::get<1>(GetParam());
   ptxgen::Target target = ptxgen::find_target(family.sm).value();
-  target.features &= ~uint32_t{ptxgen::kWgmma};
-  const Cases cases = cheapest_by_tile(std::get<2>(GetParam()), 4000, [&](std::mt19937& random) {
-    const int64_t m = one_of(random, {13, 61, 125, 251});
-    const int64_t n = one_of(random, {29, 60, 61, 124, 125, 252, 253, 509});
-    const int64_t k = one_of(random, {70, 104, 141, 203, 296, 411, 603});
-    const auto factor = [&](int64_t rows, int64_t columns) {
-      return MatrixShape{family.format, rows, columns, random() % 2 == 0, one_of(random, {1, 8})};
-    };
-    const MatrixShape output{family.format.bytes == 8 ? kF64 : kF32, m, n};
-    return GemmCase{
-        factor(m, k),
-        factor(k, n),
-        products,
-        {},
-        std::vector(products, output),
-        {target, static_cast<int>(one_of(random, {1, 2, 3, 4, 8})), family.allows_tf32}};
-  });
-  EXPECT_THAT(tiles_of(cases), testing::UnorderedElementsAreArray(family.tiles));
+  if (!family.uses_tma) target.features &= ~uint32_t{ptxgen::kWgmma};
+  const Cases cases =
+      cheapest_by_tile(std::get<2>(GetParam()), family.uses_tma, 4000, [&](std::mt19937& random) {
+        const int64_t m = one_of(random, {13, 29, 61, 125, 251});
+        const int64_t n = one_of(random, {29, 60, 61, 124, 125, 252, 253, 509});
+        const int64_t k = one_of(random, {70, 104, 141, 203, 296, 411, 603});
+        const auto factor = [&](int64_t rows, int64_t columns) {
+          return MatrixShape{family.format, rows, columns, random() % 2 == 0,
+                             one_of(random, {1, 8})};
+        };
+        const MatrixShape output{family.format.bytes == 8 ? kF64 : kF32, m, n};
+        return GemmCase{factor(m, k),
+                        factor(k, n),
+                        products,
+                        {},
+                        std::vector(products, output),
+                        {target, static_cast<int>(one_of(random, {1, 2, 3, 4, 8})), family.math}};
+      });
+  // A second product or a split of k rules some tiles out.
+  EXPECT_THAT(tiles_of(cases), testing::IsSubsetOf(family.tiles));
+  const bool is_plain = products == 1 && !std::get<2>(GetParam());
+  EXPECT_GE(cases.size(), is_plain ? family.tiles.size() : (family.tiles.size() + 4) / 5)
+      << testing::PrintToString(tiles_of(cases));
   for (const auto& [tile, own] : cases) {
     SCOPED_TRACE(tile + ": " + own.text());
     EXPECT_NO_THROW(SimulatedProduct(own).expect_exact());
@@ -198,16 +221,39 @@ TEST_P(SimulatedTiles, AreExact) {
 INSTANTIATE_TEST_SUITE_P(
     Gemm, SimulatedTiles,
     testing::Combine(
-        testing::Values(Family{"Sm75F16", 75, kF16, kMma}, Family{"Sm75Bf16", 75, kBf16, kFma},
-                        Family{"Sm75F64", 75, kF64, kF64Fma}, Family{"Sm80F16", 80, kF16, kMma},
-                        Family{"Sm80F32", 80, kF32, kFma}, Family{"Sm80Tf32", 80, kF32, kMma, true},
-                        Family{"Sm80F64", 80, kF64, kF64Mma}, Family{"Sm90Bf16", 90, kBf16, kMma},
-                        Family{"Sm90F64", 90, kF64, kF64Mma}),
+        testing::Values(
+            Family{"Sm75F16", 75, kF16, kMma}, Family{"Sm75Bf16", 75, kBf16, kFma},
+            Family{"Sm75F64", 75, kF64, kF64Fma}, Family{"Sm80F16", 80, kF16, with_widest(kMma)},
+            Family{"Sm80F32", 80, kF32, kFma},
+            Family{"Sm80Tf32", 80, kF32, with_widest(kMma), templates::Math::tf32},
+            Family{"Sm80F64", 80, kF64, kF64Mma}, Family{"Sm90Bf16", 90, kBf16, with_widest(kMma)},
+            Family{"Sm90F64", 90, kF64, kF64Mma}, Family{"Sm90F64Tma", 90, kF64, kF64Tma, {}, true},
+            Family{"Sm90F32", 90, kF32, kBf16x6, {}, true}),
         testing::Values<size_t>(1, 2), testing::Bool()),
     [](const testing::TestParamInfo<SimulatedTiles::ParamType>& own) {
       return std::get<0>(own.param).name + (std::get<1>(own.param) == 2 ? "Pair" : "") +
              (std::get<2>(own.param) ? "Split" : "");
     });
+
+// With so many splits, the merge takes two rounds. The second case splits only its last wave.
+TEST(SimulatedSplits, AreExact) {
+  const ptxgen::Target target = ptxgen::find_target(80).value();
+  const GemmCase deep{{kF16, 13, 40'000}, {kF16, 40'000, 24}, 1, {},
+                      {{kF32, 13, 24}},   {target, 108}};
+  EXPECT_GT(deep.plan().tiling().merges(), 1);
+  SimulatedProduct(deep).expect_exact();
+  GemmCase last_wave{{kF32, 128, 1000},
+                     {kF32, 1000, 256},
+                     1,
+                     {},
+                     {{kF32, 128, 256}},
+                     {ptxgen::find_target(90).value(), 4}};
+  for (int64_t n = 320; last_wave.plan().tiling().unsplit_tiles == 0; n += 64) {
+    ASSERT_LT(n, 4096);
+    last_wave.b.columns = last_wave.outputs[0].columns = n;
+  }
+  SimulatedProduct(last_wave).expect_exact();
+}
 
 /// The outputs' formats, whether their width is odd, and whether k is split.
 class WarpgroupTiles
@@ -218,7 +264,7 @@ class WarpgroupTiles
     const std::array<Format, 2> formats = std::get<0>(GetParam());
     const int64_t short_by = std::get<1>(GetParam()) ? 3 : 8;
     const Format format = formats[0].bytes == 2 ? kF16 : kBf16;
-    return cheapest_by_tile(std::get<2>(GetParam()), 40000, [&](std::mt19937& random) {
+    return cheapest_by_tile(std::get<2>(GetParam()), true, 40000, [&](std::mt19937& random) {
       const auto multiple = [&](int64_t unit, int64_t most) {
         return unit * (1 + static_cast<int64_t>(random()) % most);
       };

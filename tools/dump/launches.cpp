@@ -91,11 +91,11 @@ void check_blocks(int64_t blocks) {
 }  // namespace
 
 std::vector<Subject> plan_launches(const Expression& expression, graph::DType dtype,
-                                   const ptxgen::Target& target, bool allows_tf32) {
+                                   const ptxgen::Target& target, templates::Math math) {
   const compiler::Schedule schedule =
       compile(expression.ast, {expression.bindings, expression.sizes});
   compiler::ExecutionPlan plan;
-  plan.build(schedule, DenseTensors(expression), {target, kMultiprocessors, allows_tf32});
+  plan.build(schedule, DenseTensors(expression), {target, kMultiprocessors, math});
 
   const size_t total = plan.launches().size();
   std::vector<Subject> subjects;
@@ -122,7 +122,7 @@ std::vector<Subject> plan_launches(const Expression& expression, graph::DType dt
 }
 
 std::string print_stages(const Expression& expression, const ptxgen::Target& target,
-                         bool allows_tf32) {
+                         templates::Math math) {
   // The library takes its scalars by value, and works their terms out on the host.
   std::vector<compiler::Binding> bindings = expression.bindings;
   for (compiler::Binding& binding : bindings) {
@@ -133,7 +133,7 @@ std::string print_stages(const Expression& expression, const ptxgen::Target& tar
   std::string text;
   std::string previous;
   show_stages(expression.ast, {bindings, expression.sizes, compiler::ScalarRange::moderate},
-              DenseTensors(expression), {target, kMultiprocessors, allows_tf32},
+              DenseTensors(expression), {target, kMultiprocessors, math},
               [&](std::string_view stage, const std::string& form) {
                 text += format_text("{}== {}\n{}", text.empty() ? "" : "\n", stage,
                                     form == previous ? "  (unchanged)\n" : form);

@@ -9,10 +9,10 @@ namespace ocblas::dump {
 
 /// Returns what the library would launch, in order.
 std::vector<Subject> plan_launches(const Expression& expression, graph::DType dtype,
-                                   const ptxgen::Target& target, bool allows_tf32 = false);
+                                   const ptxgen::Target& target, templates::Math math = {});
 
 /// Returns the form after each of the compiler's stages, under a heading each.
 std::string print_stages(const Expression& expression, const ptxgen::Target& target,
-                         bool allows_tf32);
+                         templates::Math math);
 
 }  // namespace ocblas::dump

@@ -49,6 +49,7 @@ void declare_options(CLI::App& app, Options& options) {
                  "For those too: a matrix that is stored by columns")
       ->type_name("NAME");
   app.add_flag("--tf32", selection.tf32, "Let @ round f32 factors to TF32");
+  app.add_flag("--fma", selection.fma, "Keep @ of f32 off the tensor cores")->excludes("--tf32");
   CLI::Option* lang =
       app.add_option("--lang", selection.lang, "ptx, cuda, hip, opencl, wgsl or metal")
           ->capture_default_str();

@@ -14,7 +14,7 @@ std::vector<Subject> samples_of(const templates::Family& family, graph::DTypeSet
     const ExpressionFlags flags{sample.text,        {}, sample.scalars, {}, sample.shapes,
                                 sample.column_major};
     const Expression expression = read_expression(flags, sample.dtype);
-    Subject subject = plan_launches(expression, sample.dtype, target, sample.allows_tf32).back();
+    Subject subject = plan_launches(expression, sample.dtype, target, sample.math).back();
     // The name comes from the plan and not from the shape, so that it is true on every target.
     subject.entry = sample.name + "_" + subject.family->describe(subject.spec).traits;
     // On some targets, two samples get the same kernel.

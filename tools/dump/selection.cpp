@@ -97,6 +97,7 @@ void refuse_planning_flags(const Selection& selection) {
   const char* flag = !selection.expression.shapes.empty()         ? "--shape"
                      : !selection.expression.column_major.empty() ? "--column-major"
                      : selection.tf32                             ? "--tf32"
+                     : selection.fma                              ? "--fma"
                                                                   : nullptr;
   if (flag == nullptr) return;
   throw std::invalid_argument(
@@ -142,7 +143,7 @@ std::vector<Subject> expression_subjects(const Selection& selection, const ptxge
   if (dialect != nullptr) refuse_choice("with @ or a reduction, --lang", selection.lang, {"ptx"});
   if (selection.variant && variant != Variant::aligned)
     refuse_choice("with @ or a reduction, --variant", *selection.variant, {"aligned"});
-  return plan_launches(expression, dtype, target, selection.tf32);
+  return plan_launches(expression, dtype, target, selection.math());
 } catch (const graph::ExpressionError& error) {
   refuse_expression(selection, error);
 }
@@ -178,7 +179,7 @@ std::string stages_of(const Selection& selection) try {
     throw std::invalid_argument("--stages needs --expr TEXT or --expr-file FILE");
   const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"));
   return print_stages(read_expression(selection.expression, dtype), choose_target(selection.sm),
-                      selection.tf32);
+                      selection.math());
 } catch (const graph::ExpressionError& error) {
   refuse_expression(selection, error);
 }

@@ -11,8 +11,13 @@ namespace ocblas::dump {
 
 /// A selection is the kernels that the command line asks for, as it spells them.
 struct Selection {
+  templates::Math math() const {
+    return tf32 ? templates::Math::tf32 : fma ? templates::Math::fma : templates::Math::accurate;
+  }
+
   bool all = false;
   bool tf32 = false;
+  bool fma = false;
   std::optional<std::string> op;
   ExpressionFlags expression;
   std::optional<std::string> dtype;

@@ -1,0 +1,228 @@
+// This is Hopper's kernel for f32 factors, with the accuracy that docs/accuracy.md proves. TMA
+// brings them as they are. One warpgroup splits B into three bf16 parts, in a second pipeline, and
+// each of the others splits its 64 rows of A in registers. So no part reaches global memory.
+
+#include <map>
+
+#include "ptxgen/math/half.hpp"
+#include "templates/gemm/fma_guard.hpp"
+#include "templates/gemm/kernels.hpp"
+#include "templates/gemm/persistent_block.hpp"
+
+namespace ocblas::templates::gemm {
+namespace {
+
+using ptxgen::kWarpSize;
+using ptxgen::Type;
+using ptxgen::Value;
+
+constexpr size_t kParts = 3;
+/// This scale makes the least bit of a subnormal f32 a normal bf16.
+constexpr double kScale = 0x1p23;
+/// These are the parts of A and of B in each product, from the smallest product to the largest.
+constexpr std::array<std::pair<size_t, size_t>, 6> kProducts{
+    {{2, 0}, {0, 2}, {1, 1}, {1, 0}, {0, 1}, {0, 0}}};
+
+/// Each part has a list of registers, which hold pairs of bf16.
+using Parts = std::array<Values, kParts>;
+
+/// Appends the parts of two numbers. They add up exactly to the scaled number, if that is finite.
+void split_pair(std::array<Value, 2> pair, Parts& parts) {
+  for (Value& x : pair) x = x * kScale;
+  for (Values& part : parts) {
+    part.push_back(convert_pair(Type::bf16, pair[0], pair[1]));
+    const std::array<Value, 2> taken = ptxgen::math::widen_pair(Type::bf16, part.back());
+    pair = {pair[0] - taken[0], pair[1] - taken[1]};
+  }
+}
+
+/// This reads a thread's elements of an f32 tile, as whole vectors where they lie along k.
+class TileReader {
+ public:
+  TileReader(const SharedTile& tile, Value first) : tile_(tile), first_(first) {}
+
+  std::array<Value, 2> pair_at(int line, int k) { return {at(line, k), at(line, k + 1)}; }
+
+ private:
+  Value at(int line, int k) {
+    const int length = tile_.is_transposed ? 1 : 4;
+    Values& vector = vectors_[{line, k / length}];
+    if (vector.empty())
+      vector = first_.builder().load(Type::f32, length, tile_.moved(first_, line, k - k % length));
+    return vector[static_cast<size_t>(k % length)];
+  }
+
+  SharedTile tile_;
+  Value first_;
+  std::map<std::pair<int, int>, Values> vectors_;
+};
+
+class Bf16x6Kernel {
+ public:
+  Bf16x6Kernel(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
+      : builder_(builder),
+        spec_(spec),
+        block_(builder, graph, spec),
+        parts_(builder, {2, spec.parts_bytes(), spec.warps(), 1, spec.splitting_warps()}),
+        turns_(builder.shared_memory(16)),
+        steps_done_(builder.variables(std::array{builder.integer(Type::u32, 0)})[0]),
+        // A step is two wgmmas deep, and a thread has two pairs of each. Any order of k gives the
+        // same product, and these meet no bank conflicts.
+        order_(spec.is_a_transposed ? Order{16, 8, 2} : Order{4, 2, 8}) {}
+
+  void emit() const {
+    const bool is_pair = spec_.warps() > 4;
+    const auto set_up = [&] {
+      parts_.set_up();
+      for (const int offset : {0, 8}) builder_.init_mbarrier(turns_ + offset, 4);
+    };
+    block_.run(set_up, [&] {
+      builder_.if_else(
+          block_.warp() >= spec_.warps(),
+          [&] {
+            yield_registers(builder_, 80);
+            block_.for_each_work_tile(std::bind_front(&Bf16x6Kernel::split_tile, this));
+          },
+          [&] {
+            take_registers(builder_, is_pair ? 200 : 232);
+            block_.for_each_work_tile(std::bind_front(&Bf16x6Kernel::consume, this));
+            wait_for_tiles(builder_, 0);
+          });
+    });
+  }
+
+ private:
+  /// These are the steps in k from one wgmma, pair or lane of a quad to the next.
+  struct Order {
+    int wgmma;
+    int pair;
+    int lane;
+  };
+
+  /// `body` takes the step's states in the pipeline of factors and in that of parts.
+  PipelineState for_each_step(const WorkTile& whole, PipelineState first,
+                              const std::function<void(PipelineState, PipelineState)>& body) const {
+    const WorkTile work = block_.to_multiply(whole);
+    return block_.pipeline().for_each_step(work.first_step, work.end_step, first,
+                                           [&](Value /*step*/, PipelineState state) {
+                                             body(state, {steps_done_ & 1, (steps_done_ >> 1) & 1});
+                                             builder_.assign({&steps_done_, 1}, {steps_done_ + 1});
+                                           });
+  }
+
+  /// Each part of B has a tile of its own, and the two stages are the halves of its rows.
+  SharedTile tile_of_part() const {
+    return {{DType::bf16, spec_.tile_n, 2 * spec_.tile_k, false}, false};
+  }
+
+  /// A thread takes one column, for one wgmma's depth or for both.
+  PipelineState split_tile(const WorkTile& work, PipelineState first, Value /*parity*/) const {
+    const int threads = spec_.splitting_warps() * kWarpSize;
+    const int wgmmas = 2 * spec_.tile_n / threads;
+    const Value thread = builder_.thread_index() & (threads - 1);
+    const Value column = thread & (spec_.tile_n - 1);
+    const Value first_wgmma = thread >> log2_of(spec_.tile_n);
+    const SharedTile source = spec_.shared_tile_of(1);
+    const SharedTile target = tile_of_part();
+    const Value own = source.offset(column, first_wgmma * order_.wgmma) + spec_.tile_m * kLineBytes;
+    return for_each_step(work, first, [&](PipelineState state, PipelineState parts_state) {
+      TileReader reader(source, block_.pipeline().wait(state) + own);
+      const Value to = parts_.start() +
+                       target.offset(column, parts_state.stage * spec_.tile_k + first_wgmma * 16);
+      for (int i = 0; i < wgmmas; ++i) {
+        Parts parts;
+        for (int pair = 0; pair < 8; ++pair) {
+          const int k = i * order_.wgmma + pair / 4 * order_.pair + pair % 4 * order_.lane;
+          split_pair(reader.pair_at(0, k), parts);
+        }
+        if (i == 0) parts_.acquire(parts_state);
+        for (size_t part = 0; part < kParts; ++part) {
+          for (const int pair : {0, 1}) {
+            builder_.store(target.moved(to, 0, 16 * i + 8 * pair),
+                           slice_of(parts[part], static_cast<size_t>(pair), 4),
+                           static_cast<int32_t>(part) * target.bytes);
+          }
+        }
+      }
+      parts_.publish(parts_state);
+      block_.pipeline().release(state);
+    });
+  }
+
+  /// Under a tile of fewer rows than a warpgroup's, the spare warps repeat the others' work.
+  Parts parts_of_a(Value stage) const {
+    const Value lane = builder_.lane_index();
+    const Value row = (block_.warp() * 16 + (lane >> 2)) & (spec_.tile_m - 1);
+    const SharedTile tile = spec_.shared_tile_of(0);
+    TileReader reader(tile, stage + tile.offset(row, (lane & 3) * order_.lane));
+    Parts parts;
+    for (int i = 0; i < 8; ++i)
+      split_pair(reader.pair_at(i % 2 * 8, i / 4 * order_.wgmma + i / 2 % 2 * order_.pair), parts);
+    return parts;
+  }
+
+  /// Two warpgroups take turns, so that each splits and adds while the other multiplies.
+  void in_turn(Value parity, const std::function<void()>& body) const {
+    if (spec_.warps() == 4) return body();
+    const Value own = block_.warp() >> 2;
+    builder_.wait_for_mbarrier(turns_ + own * 8, parity ^ own ^ 1);
+    body();
+    builder_.if_(builder_.lane_index() == 0, [&] { builder_.arrive(turns_ + (own ^ 1) * 8); });
+  }
+
+  void multiply(const Parts& a, Value stage, const Values& step_sums) const {
+    const Value first = wgmma_descriptors(parts_.start() + stage * (kLineBytes / 2), false)[0];
+    ptxgen::Wgmma form{ptxgen::MmaType::bf16, false, false, true, true};
+    wgmma_fence(builder_);
+    for (const auto& [of_a, of_b] : kProducts) {
+      for (size_t i = 0; i < 2; ++i) {
+        const size_t offset = of_b * static_cast<size_t>(tile_of_part().bytes) + 32 * i;
+        wgmma(form, step_sums, slice_of(a[of_a], i, 4), first + (offset >> 4));
+        form.starts_from_zero = false;
+      }
+    }
+    commit_wgmmas(builder_);
+  }
+
+  // The tensor cores cut their sums toward zero, so each step's sum starts anew and is added here.
+  PipelineState consume(const WorkTile& work, PipelineState first, Value /*parity*/) const {
+    const Values zeros(spec_.tile_n / 2, builder_.real(Type::f32, 0));
+    const Values sums = builder_.variables(zeros);
+    const Values step_sums = builder_.variables(zeros);
+    const PipelineState end =
+        for_each_step(work, first, [&](PipelineState state, PipelineState parts_state) {
+          const Parts a = parts_of_a(block_.pipeline().wait(state));
+          parts_.wait(parts_state);
+          in_turn(parts_state.stage, [&] { multiply(a, parts_state.stage, step_sums); });
+          publish_shared(builder_);
+          block_.pipeline().release(state);
+          wait_for_wgmmas(builder_, 0);
+          parts_.release(parts_state);
+          Values next;
+          for (size_t i = 0; i < sums.size(); ++i)
+            next.push_back(fma(step_sums[i], 1 / (kScale * kScale), sums[i]));
+          builder_.assign(sums, next);
+        });
+    redo_unless_finite(spec_, block_.parameters(), work, block_.warp() * 16, sums);
+    block_.finish(block_.epilogue_of(work), work, sums);
+    return end;
+  }
+
+  ptxgen::Builder& builder_;
+  const Spec& spec_;
+  PersistentBlock block_;
+  Pipeline parts_;
+  /// These are an mbarrier for each warpgroup that multiplies.
+  Value turns_;
+  /// This variable counts through all of the block's work tiles.
+  Value steps_done_;
+  Order order_;
+};
+
+}  // namespace
+
+void emit_bf16x6(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
+  Bf16x6Kernel(builder, graph, spec).emit();
+}
+
+}  // namespace ocblas::templates::gemm

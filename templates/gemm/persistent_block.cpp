@@ -1,0 +1,151 @@
+#include "templates/gemm/persistent_block.hpp"
+
+#include "templates/gemm/box_writer.hpp"
+#include "templates/gemm/split_k.hpp"
+
+namespace ocblas::templates::gemm {
+
+using ptxgen::kWarpSize;
+using ptxgen::Type;
+using ptxgen::Value;
+
+// The shuffle tells ptxas that the value is warp-uniform, which keeps descriptors in uniform
+// registers. ptxas would drop a shuffle of the warp's number, and lose that fact.
+PersistentBlock::PersistentBlock(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
+    : builder_(builder),
+      graph_(graph),
+      spec_(spec),
+      parameters_(builder, graph, spec),
+      warp_(builder.shuffle(builder.thread_index(), builder.integer(Type::u32, 0)) >>
+            log2_of(kWarpSize)),
+      staging_(builder.shared_memory(static_cast<uint32_t>(staging_bytes(spec)), 1024)),
+      pipeline_(builder, pipeline_shape()) {
+  for (size_t i = 0; i < spec.tensor_maps(); ++i) {
+    const auto& steps = parameters_.map_steps[i];
+    maps_.push_back({parameters_.maps[i], {steps.begin(), steps.begin() + spec.batch_rank}});
+  }
+}
+
+PipelineShape PersistentBlock::pipeline_shape() const {
+  return {spec_.stages, spec_.stage_bytes(), spec_.warps() + spec_.splitting_warps(),
+          spec_.cluster_blocks};
+}
+
+void PersistentBlock::run(const std::function<void()>& set_up,
+                          const std::function<void()>& work) const {
+  const int workers = pipeline_shape().consumer_warps;
+  const auto in_producer = [&](const std::function<void()>& body) {
+    builder_.if_(warp_ == workers, [&] { builder_.if_(elect(builder_), body); });
+  };
+  in_producer([&] {
+    for (const TmaOperand& operand : maps_) prefetch_tensor_map(operand.map);
+    pipeline_.set_up();
+    set_up();
+    builder_.publish_mbarriers();
+  });
+  if (spec_.cluster_blocks == 1) {
+    builder_.barrier();
+  } else {
+    builder_.warp_barrier();
+    builder_.cluster_arrive();
+    builder_.cluster_wait();
+  }
+  wait_for_inputs(builder_);
+  builder_.if_else(
+      warp_ >= workers,
+      [&] {
+        if (workers > 4) yield_registers(builder_, 32);
+        in_producer([&] { produce(); });
+      },
+      work);
+}
+
+PipelineState PersistentBlock::for_each_work_tile(
+    const std::function<PipelineState(const WorkTile&, PipelineState, Value)>& body) const {
+  const Value zero = builder_.integer(Type::u32, 0);
+  const Value first = builder_.block_index() >> log2_of(spec_.cluster_blocks);
+  const Values last =
+      builder_.loop(std::array{first, zero, zero, zero}, [&](const Values& carried) {
+        const Value number = carried[0];
+        const Value parity = carried[3];
+        const PipelineState next =
+            body(work_tile_at(number, spec_, parameters_), {carried[1], carried[2]}, parity);
+        return ptxgen::Builder::Iteration{
+            {number + parameters_.clusters, next.stage, next.parity, parity ^ 1},
+            number + parameters_.clusters < parameters_.work_tiles};
+      });
+  return {last[1], last[2]};
+}
+
+WorkTile PersistentBlock::to_multiply(WorkTile work) const {
+  const Predicate& is_read = parameters_.factors[0].predicate;
+  if (!is_read) return work;
+  work.first_step = select(*is_read, work.first_step, parameters_.steps);
+  work.end_step = select(*is_read, work.end_step, parameters_.steps + 1);
+  return work;
+}
+
+// Only wgmma's core never looks at what it has not loaded.
+void PersistentBlock::fill(const WorkTile& work, Value step, PipelineState state) const {
+  const auto in_boxes = [](Value lines) {
+    return ((lines + (kGroup - 1)) >> log2_of(kGroup)) * kGroup;
+  };
+  const OutsideBox outside =
+      spec_.core == Core::wgmma ? OutsideBox::left_out : OutsideBox::replaced;
+  const Value lines =
+      outside == OutsideBox::replaced
+          ? builder_.integer(Type::u32, spec_.tile_m + spec_.tile_n)
+          : min(in_boxes(work.rows), spec_.tile_m) + in_boxes(work.columns) * spec_.products;
+  pipeline_.acquire(state);
+  builder_.expect_bytes(pipeline_.full(state.stage), lines * kLineBytes);
+  int lines_before = 0;
+  for (size_t factor = 0; factor <= spec_.products; ++factor) {
+    load_by_tma(maps_[factor], spec_.tile_of(factor), work.range_of(factor), step,
+                factor == 0 ? 1 : spec_.cluster_blocks, pipeline_, state, lines_before, outside);
+    lines_before += spec_.tile_of(factor).lines;
+  }
+}
+
+void PersistentBlock::produce() const {
+  const PipelineState next =
+      for_each_work_tile([&](const WorkTile& whole, PipelineState first, Value /*parity*/) {
+        const WorkTile work = to_multiply(whole);
+        return pipeline_.for_each_step(
+            work.first_step, work.end_step, first,
+            [&](Value step, PipelineState state) { fill(work, step, state); });
+      });
+  // A block's mbarriers must outlast what its peer sends to them. A relaxed cluster barrier would
+  // not see to that, and one that releases would wait for all the stores too.
+  if (spec_.cluster_blocks > 1) pipeline_.drain(next);
+}
+
+std::vector<Fragment> PersistentBlock::fragments() const {
+  std::vector<Fragment> all;
+  for (int column = 0; column < spec_.columns(); column += 8) {
+    for (const int row : {0, 8}) {
+      const size_t first = 2 * all.size();
+      all.push_back({row, column, {first, first + static_cast<size_t>(spec_.columns() / 2)}});
+    }
+  }
+  return all;
+}
+
+Epilogue PersistentBlock::epilogue_of(const WorkTile& work) const {
+  const Value lane = builder_.lane_index();
+  return {graph_, spec_, parameters_, work, warp_ * 16 + (lane >> 2), (lane & 3) * 2};
+}
+
+void PersistentBlock::finish(const Epilogue& epilogue, const WorkTile& work,
+                             const Values& accumulators) const {
+  const auto run_epilogue = [&](const Values& whole) {
+    const BoxWriter writer(graph_, spec_, std::span(maps_).subspan(1 + size_t{spec_.products}),
+                           staging_, EpilogueView(spec_, parameters_.others, work), work, warp_);
+    epilogue.finish(
+        fragments(), kGroup / 4, whole,
+        [&](Value group, const std::vector<Values>& results) { writer.store(group, results); });
+  };
+  builder_.if_(warp_ * 16 < work.rows,
+               [&] { reduce_splits(spec_, parameters_, work, warp_, accumulators, run_epilogue); });
+}
+
+}  // namespace ocblas::templates::gemm
