@@ -86,7 +86,9 @@ def main() -> int:
         torch.testing.assert_close(y, theirs, rtol=2e-3, atol=0.05)
         verdict = "  MISSED" if ours > peer else ""
         misses += ours > peer
-        print(f"f16 {m}x{n}x{k}: {ours:.1f} µs, Triton {peer:.1f}, ratio {peer / ours:.3f}{verdict}")
+        print(
+            f"f16 {m}x{n}x{k}: {ours:.1f} µs, Triton {peer:.1f}, ratio {peer / ours:.3f}{verdict}"
+        )
     return 1 if misses else 0
 
 

@@ -188,6 +188,8 @@ def test_the_math_mode_reaches_the_product():
     ocblas.set_options(math_mode="tf32")
     try:
         assert "tf32" in product.ptx(a=a, b=b)
+        ocblas.set_options(math_mode="fma")
+        assert "gemm_fma" in product.ptx(a=a, b=b)
     finally:
         ocblas.set_options(math_mode="default")
     with refused("math_mode is 'fast'"):
