@@ -11,10 +11,11 @@ from typing import Any
 os.environ["OCBLAS_MAX_SM"] = "80"
 os.environ["DISABLE_MMA_V3"] = "1"
 
-import ocblas
 import torch
 import triton
 import triton.language as tl
+
+import ocblas
 
 SHAPES = (
     (4096, 4096, 4096),
@@ -34,15 +35,24 @@ TILES = (
 )
 
 
-@triton.jit
-def product(  # type: ignore[no-untyped-def]
-    x, w, y, m, n, k, rows: tl.constexpr, columns: tl.constexpr, depth: tl.constexpr
-):
+@triton.jit  # type: ignore[misc]
+def product(
+    x: tl.tensor,
+    w: tl.tensor,
+    y: tl.tensor,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    rows: tl.constexpr,
+    columns: tl.constexpr,
+    depth: tl.constexpr,
+) -> None:
     # Tiles go down bands of eight, which share their factors in the L2 cache.
-    band, in_band = divmod_(tl.program_id(0), 8 * tl.cdiv(n, columns))
-    column, row = divmod_(in_band, tl.minimum(tl.cdiv(m, rows) - 8 * band, 8))
-    i = (8 * band + row) * rows + tl.arange(0, rows)[:, None]
-    j = column * columns + tl.arange(0, columns)[None, :]
+    band = tl.program_id(0) // (8 * tl.cdiv(n, columns))
+    in_band = tl.program_id(0) % (8 * tl.cdiv(n, columns))
+    height = tl.minimum(tl.cdiv(m, rows) - 8 * band, 8)
+    i = (8 * band + in_band % height) * rows + tl.arange(0, rows)[:, None]
+    j = in_band // height * columns + tl.arange(0, columns)[None, :]
     left = x + i % m * k + tl.arange(0, depth)[None, :]
     right = w + tl.arange(0, depth)[:, None] * n + j
     sums = tl.zeros((rows, columns), tl.float32)
@@ -51,11 +61,6 @@ def product(  # type: ignore[no-untyped-def]
         left += depth
         right += depth * n
     tl.store(y + i * n + j, sums.to(tl.float16), mask=i < m)
-
-
-@triton.jit
-def divmod_(a, b):  # type: ignore[no-untyped-def]
-    return a // b, a % b
 
 
 def by_triton(x: Any, w: Any, y: Any, tile: tuple[int, ...]) -> None:

@@ -48,6 +48,15 @@ class MultistageKernel {
     Values first_slice;
   };
 
+  /// This says which of a loader's two ways a loop takes, or that it chooses in each step.
+  enum class Loads : uint8_t { any, whole, by_step };
+
+  Value whole_steps() const {
+    Value steps = work_.end_step;
+    for (const TileLoader& loader : loaders_) steps = min(steps, loader.whole_steps());
+    return steps;
+  }
+
   bool is_async() const { return builder_.target().has(ptxgen::kAsyncCopies); }
 
   void wait(int pending) const {
@@ -59,15 +68,23 @@ class MultistageKernel {
   }
 
   /// Loads one step into a stage, and returns each factor's next source.
-  Values load(Value stage, const Values& sources, Value step, bool is_whole) const {
-    Values next;
-    for (size_t factor = 0; factor < loaders_.size(); ++factor) {
-      const TileLoader& loader = loaders_[factor];
-      const Value tile = tile_in(stage, factor);
-      is_whole ? loader.load_whole(tile, sources[factor])
-               : loader.load(tile, sources[factor], step);
-      next.push_back(loader.next_source(sources[factor]));
+  Values load(Value stage, const Values& sources, Value step, Loads loads) const {
+    const auto load_all = [&](bool is_whole) {
+      for (size_t factor = 0; factor < loaders_.size(); ++factor) {
+        const Value tile = tile_in(stage, factor);
+        is_whole ? loaders_[factor].load_whole(tile, sources[factor])
+                 : loaders_[factor].load(tile, sources[factor], step);
+      }
+    };
+    if (loads == Loads::by_step) {
+      builder_.if_else(
+          step < whole_steps(), [&] { load_all(true); }, [&] { load_all(false); });
+    } else {
+      load_all(loads == Loads::whole);
     }
+    Values next;
+    for (size_t factor = 0; factor < loaders_.size(); ++factor)
+      next.push_back(loaders_[factor].next_source(sources[factor]));
     if (is_async()) commit_copies(builder_);
     return next;
   }
@@ -80,7 +97,7 @@ class MultistageKernel {
     initial.push_back(builder_.integer(Type::u32, 0));
     const Values last = builder_.loop(initial, [&](const Values& state) {
       const Value stage = state.back();
-      Values next = load(stage, state, work_.first_step + stage, false);
+      Values next = load(stage, state, work_.first_step + stage, Loads::any);
       next.push_back(stage + 1);
       return Iteration{next, stage + 1 < spec_.stages - 1};
     });
@@ -89,8 +106,7 @@ class MultistageKernel {
 
   /// The state is the sources, the step and its stage. The barrier comes before a step's last slice
   /// and not after it, so that warps multiply while they wait for the next step's first.
-  Values main_loop(const Values& initial, const Held& held, Value end_step,
-                   bool loads_whole) const {
+  Values main_loop(const Values& initial, const Held& held, Value end_step, Loads loads) const {
     return builder_.loop(initial, [&](const Values& state) {
       const Value step = state[loaders_.size()];
       const Value stage = state.back();
@@ -103,7 +119,7 @@ class MultistageKernel {
         const Values later = warp_.core().load(tiles, i);
         if (i == 1)
           next = load(select(stage == 0, spec_.stages - 1, stage - 1), state,
-                      step + (spec_.stages - 1), loads_whole);
+                      step + (spec_.stages - 1), loads);
         warp_.core().add(std::exchange(slice, later), accumulators);
       }
       const Values first_slice = first_slice_in(next_stage);
@@ -127,17 +143,20 @@ class MultistageKernel {
     const Held held{accumulators,
                     builder_.variables(first_slice_in(builder_.integer(Type::u32, 0)))};
     append(state, {work_.first_step, builder_.integer(Type::u32, 0)});
-    // A branch inside the loop would cost what it saves. Other steps are too long to compile twice.
-    if (spec_.core == Core::mma && is_async() && spec_.a_has_vectors && spec_.b_has_vectors) {
-      Value whole_steps = work_.end_step;
-      for (const TileLoader& loader : loaders_)
-        whole_steps = min(whole_steps, loader.whole_steps());
+    const bool has_whole_loads =
+        spec_.core == Core::mma && is_async() && spec_.a_has_vectors && spec_.b_has_vectors;
+    // A branch inside the loop costs about what it saves, but the largest step is too long to
+    // compile twice.
+    const bool has_two_loops = has_whole_loads && spec_.tile_m * spec_.tile_n <= 128 * 128;
+    if (has_two_loops) {
       const int ahead = spec_.stages - 1;
-      state = builder_.replace_if(work_.first_step + ahead < whole_steps, state, [&] {
-        return main_loop(state, held, whole_steps - ahead, true);
+      const Value end_step = whole_steps();
+      state = builder_.replace_if(work_.first_step + ahead < end_step, state, [&] {
+        return main_loop(state, held, end_step - ahead, Loads::whole);
       });
     }
-    main_loop(state, held, work_.end_step, false);
+    main_loop(state, held, work_.end_step,
+              has_whole_loads && !has_two_loops ? Loads::by_step : Loads::any);
     return accumulators;
   }
 

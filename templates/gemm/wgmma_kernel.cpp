@@ -31,7 +31,32 @@ class WgmmaKernel {
  private:
   int consumer_registers() const { return spec_.warps() > 8 ? 160 : 232; }
 
+  // A warpgroup that has no rows leaves the card's power to the others.
   PipelineState consume(const WorkTile& work, PipelineState first, Value parity) const {
+    if (spec_.warps() == 4 && spec_.cluster_blocks == 1) return compute(work, first, parity);
+    const Values end = builder_.variables(std::array{first.stage, first.parity});
+    const auto keep = [&](PipelineState state) {
+      builder_.assign(end, {state.stage, state.parity});
+    };
+    builder_.if_else((block_.warp() >> 2) * kGroup < work.rows,
+                     [&] { keep(compute(work, first, parity)); },
+                     [&] { keep(pass_over(block_.to_multiply(work), first, parity)); });
+    return {end[0], end[1]};
+  }
+
+  PipelineState pass_over(const WorkTile& work, PipelineState first, Value parity) const {
+    const Pipeline& pipeline = block_.pipeline();
+    const PipelineState end = pipeline.for_each_step(
+        work.first_step, work.end_step, first, [&](Value step, PipelineState state) {
+          ping_pong_.before_step(block_.warp(), step, work.end_step, parity);
+          pipeline.wait(state);
+          pipeline.release(state);
+        });
+    ping_pong_.after_steps(block_.warp());
+    return end;
+  }
+
+  PipelineState compute(const WorkTile& work, PipelineState first, Value parity) const {
     const Pipeline& pipeline = block_.pipeline();
     const Value warp = block_.warp();
     Epilogue epilogue = block_.epilogue_of(work);

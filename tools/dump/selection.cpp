@@ -94,10 +94,12 @@ int widest_element(const graph::Graph& graph) {
 
 /// Refuses the flags that mean nothing to a kernel that takes any n.
 void refuse_planning_flags(const Selection& selection) {
+  if (selection.tf32 || selection.fma) {
+    throw std::invalid_argument(
+        format_text("{} is only for an expression with @", selection.tf32 ? "--tf32" : "--fma"));
+  }
   const char* flag = !selection.expression.shapes.empty()         ? "--shape"
                      : !selection.expression.column_major.empty() ? "--column-major"
-                     : selection.tf32                             ? "--tf32"
-                     : selection.fma                              ? "--fma"
                                                                   : nullptr;
   if (flag == nullptr) return;
   throw std::invalid_argument(
