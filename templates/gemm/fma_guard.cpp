@@ -26,13 +26,14 @@ struct Line {
   Value index;
 };
 
-std::vector<Line> lines_of(const Spec& spec, const WorkTile& work, Value first_row) {
+std::vector<Line> lines_of(const Spec& spec, const WorkTile& work, Value first_row,
+                           int first_column) {
   const Value lane = first_row.builder().lane_index();
   std::vector<Line> lines;
   for (const int row : {0, 8})
     lines.push_back(
         {0, work.row + convert(Type::u64, min(first_row + (lane >> 2) + row, work.rows - 1))});
-  for (int column = 0; column < spec.tile_n; column += kWarpSize) {
+  for (int column = first_column; column < first_column + kGroup; column += kWarpSize) {
     const Value own = min(lane + column % spec.columns(), work.columns - 1);
     lines.push_back(
         {static_cast<size_t>(1 + column / spec.columns()), work.column + convert(Type::u64, own)});
@@ -60,7 +61,7 @@ Values sums_by_fma(const Spec& spec, const Declared& parameters, const WorkTile&
     return elements;
   };
   const Values elements = builder.variables(elements_at(first_k));
-  Values initial(spec.tile_n / 2, builder.real(Type::f32, 0));
+  Values initial(kGroup / 2, builder.real(Type::f32, 0));
   initial.push_back(first_k + 1);
   return builder.loop(initial, [&](Values state) {
     const Value next_k = state.back();
@@ -87,10 +88,14 @@ void redo_unless_finite(const Spec& spec, const Declared& parameters, const Work
                         Value first_row, const Values& sums) {
   ptxgen::Builder& builder = first_row.builder();
   builder.if_(has_any_not_finite(sums) & (first_row < work.rows), [&] {
-    Values redone = sums_by_fma(spec, parameters, work, lines_of(spec, work, first_row));
-    for (size_t i = 0; i < sums.size(); ++i)
-      redone[i] = select(abs(sums[i]) < HUGE_VAL, sums[i], redone[i]);
-    builder.assign(sums, redone);
+    // There are registers for the sums of only so many columns at a time.
+    for (int column = 0; column < spec.tile_n; column += kGroup) {
+      const Values own = slice_of(sums, static_cast<size_t>(column / kGroup), kGroup / 2);
+      Values redone = sums_by_fma(spec, parameters, work, lines_of(spec, work, first_row, column));
+      for (size_t i = 0; i < own.size(); ++i)
+        redone[i] = select(abs(own[i]) < HUGE_VAL, own[i], redone[i]);
+      builder.assign(own, redone);
+    }
   });
 }
 

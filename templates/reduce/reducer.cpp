@@ -268,7 +268,10 @@ Values Reducer::merge(const Values& state, const Lanes& lanes) const {
   if (lanes.count == 1) return state;
   if (!is_scaled())
     return lanes.all(state, [&](const Values& a, const Values& b) { return merge(a, b); });
-  const Value exponent = lanes.largest(state.back());
+  // With the warp's own maximum, ptxas spills in an f64 layer_norm for sm_120.
+  Lanes for_exponent = lanes;
+  for_exponent.fill_warp = lanes.fill_warp && dtype_ != DType::f64;
+  const Value exponent = for_exponent.largest(state.back());
   const Values own = rescaled(state, exponent);
   if (kind_ == Kind::squares) return {lanes.all({own[0]}, add_each)[0], exponent};
   const Value high = lanes.first(own[1]);

@@ -143,7 +143,7 @@ inline constexpr auto kF64TmaTiles = std::to_array<Tile>({
     {128, 128, 2, 4}, {128, 64, 4, 2}, {64, 128, 2, 4}, {64, 64, 2, 4}, {64, 32, 4, 2}, {32, 128, 1, 8}, {32, 64, 2, 4},
     {32, 32, 2, 2}, {16, 64, 1, 4}, {16, 32, 1, 4}});
 inline constexpr auto kF64MmaTiles = std::to_array<Tile>({
-    {128, 128, 2, 4, 4}, {128, 64, 2, 2, 3}, {64, 64, 2, 2, 3}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
+    {128, 64, 2, 2, 3}, {64, 64, 2, 2, 3}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
 inline constexpr auto kF64FmaTiles = std::to_array<Tile>({{64, 64, 2, 2, 3}, {16, 256, 1, 4, 3}});
 // clang-format on
 
@@ -222,7 +222,8 @@ inline constexpr double kSplitLastWave = 1.02;
 inline constexpr double kUnevenLastWave = 1.15;
 
 /// A longer product holds the card at its power limit, where a cluster's shared loads save time,
-/// and f64 is faster without TMA. Neither clusters nor mma's depth of 16 help f64 there.
+/// and f64 is faster without TMA. Clusters, mma's depth of 16 and larger tiles do not help f64
+/// there.
 inline constexpr double kPowerLimited = 3e6;
 inline constexpr double kClusterPower = 0.96;
 inline constexpr double kF64TmaPower = 1.1;

@@ -122,9 +122,8 @@ class ThreadsOnFakeDriver : public testing::Test {
   /// This takes two launches, with scratch between them.
   static void repacked_product(const Handle& handle, ocblas_dtype_t dtype) {
     const float one = 1;
-    EXPECT_OK(ocblas_gemm_ex(handle.get(), OCBLAS_OP_N, OCBLAS_OP_N, 64, 64, 1 << 14, &one,
-                             array(0), dtype, 65, array(1), dtype, 1 << 14, &one, array(2), dtype,
-                             64));
+    EXPECT_OK(ocblas_gemm_ex(handle.get(), OCBLAS_OP_N, OCBLAS_OP_N, 64, 4096, 1024, &one, array(0),
+                             dtype, 65, array(1), dtype, 1024, &one, array(2), dtype, 64));
   }
 
   void all_ways(const Handle& handle, ocblas_dtype_t dtype) const {

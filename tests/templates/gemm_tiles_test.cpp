@@ -172,7 +172,7 @@ const Tiles kFma{"fma 128x256", "fma 128x128", "fma 128x64", "fma 64x64",
 const Tiles kF64Fma{"fma 64x64"};
 const Tiles kMma{"mma 128x128", "mma 128x64", "mma 64x128", "mma 64x64",
                  "mma 64x32",   "mma 32x64",  "mma 32x32",  "mma 16x64"};
-const Tiles kF64Mma{"mma 128x128", "mma 128x64", "mma 64x64", "mma 32x32", "mma 16x32"};
+const Tiles kF64Mma{"mma 128x64", "mma 64x64", "mma 32x32", "mma 16x32"};
 const Tiles kF64Tma{"mma 128x128", "mma 128x64", "mma 64x128", "mma 64x64", "mma 64x32",
                     "mma 32x128",  "mma 32x64",  "mma 32x32",  "mma 16x64", "mma 16x32"};
 const Tiles kBf16x6{"bf16x6 128x128", "bf16x6 128x64", "bf16x6 64x128", "bf16x6 64x64",
@@ -357,7 +357,7 @@ TEST_P(WarpgroupTiles, AreExactOnTheSimulator) {
   if (!on_simulated_hopper()) GTEST_SKIP() << "needs OCBLAS_DEVICE=sim:90";
   Cases small = cases(4);
   std::erase_if(small, [](const auto& x) { return x.second.a.columns > 4104; });
-  EXPECT_GE(small.size(), 8);
+  EXPECT_GE(small.size(), std::get<2>(GetParam()) ? 7 : 8);
   for (const auto& [tile, own] : small) {
     SCOPED_TRACE(tile + ": " + own.text());
     expect_exact_through_api(Handle(), own);
