@@ -4,18 +4,13 @@
 #include "templates/gemm/tiling.hpp"
 #include "templates/kernel_launch.hpp"
 
-/// This file chooses the kernel for a product, and packs its arguments.
+/// This file plans the launch of a product, and packs its arguments.
 namespace ocblas::templates::gemm {
 
 ProblemSize sizes_of(const Layout& layout);
 
 /// Returns true if a reduction beats every core, which needs a result of one row or one column.
 bool is_faster_as_reduction(const Layout& layout);
-
-/// Returns the view to copy a factor to first, at address 0, if the fastest kernel cannot read it
-/// in place and the product is large enough to repay the copy. `factor` indexes the problem's
-/// views.
-std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware);
 
 /// Returns what the debug log says of a problem.
 std::string summary_of(const ProblemSize& sizes, DType dtype);

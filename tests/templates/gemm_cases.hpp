@@ -8,6 +8,7 @@
 #include "oracle/formats.hpp"
 #include "ptxgen/text.hpp"
 #include "templates/gemm/plan.hpp"
+#include "templates/gemm/repacking.hpp"
 
 /// These are products for the planner, and what they come to.
 namespace ocblas::test {

@@ -1,0 +1,124 @@
+#include "templates/gemm/kernel_choice.hpp"
+
+#include <algorithm>
+
+#include "templates/tuning/h100.hpp"
+
+namespace ocblas::templates::gemm {
+namespace {
+
+namespace tuned = h100::gemm;
+using Matrix = Layout::Matrix;
+
+/// From this k on, the error bound of bf16x6 is within that of an f32 loop.
+constexpr int64_t kLeastBf16x6Depth = 32;
+
+bool can_map(const Layout& layout, size_t factor) {
+  const size_t axis = layout.matrix(std::min<size_t>(factor, 1)).is_transposed() ? 1 : 0;
+  return layout.mapping(layout.matrix(factor), axis).has_value();
+}
+
+void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
+  const size_t factors = 1 + size_t{spec.products};
+  for (size_t array = factors; array < layout.arrays(); ++array) {
+    const Matrix matrix = layout.matrix(array);
+    const int length = spec.vector_length();
+    const VectorLayout own = matrix.strides[0] == 0   ? VectorLayout::broadcast
+                             : matrix.strides[0] == 1 ? VectorLayout::forward
+                                                      : VectorLayout::strided;
+    const bool is_whole = layout.n % length == 0 &&
+                          matrix.has_lines(0, std::min(length * matrix.bytes, kVectorBytes));
+    spec.layouts.set(array - factors, own);
+    spec.is_ragged = spec.is_ragged || (own == VectorLayout::forward && !is_whole);
+    if (array < first_output) {
+      if (matrix.strides[1] == 0 && array - factors < 16)
+        spec.same_for_rows |= static_cast<uint16_t>(1 << (array - factors));
+    } else if (spec.uses_wgmma() && array - first_output < 4 && matrix.bytes > 1 &&
+               own == VectorLayout::forward) {
+      // TMA stores whole vectors of 16 bytes, even past the end of a line.
+      const bool is_mapped =
+          layout.n * matrix.bytes % kVectorBytes == 0 && layout.mapping(matrix, 0);
+      const unsigned bit = 1U << (array - first_output);
+      spec.boxed_outputs = (spec.boxed_outputs | bit) & 15;
+      spec.mapped_outputs = (spec.mapped_outputs | (is_mapped ? bit : 0)) & 15;
+    }
+  }
+}
+
+}  // namespace
+
+bool may_repack_f32(const Layout& layout, size_t factor) {
+  const Matrix matrix = layout.matrix(factor);
+  return matrix.sizes[1] <= tuned::kMostRepackedF32 / layout.k / layout.batch_count();
+}
+
+Core best_core(const Problem& problem, const Layout& layout, const Hardware& hardware) {
+  const DType dtype = problem.views[0]->dtype;
+  const bool has_wgmma = hardware.target.has(ptxgen::kWgmma);
+  if (dtype == DType::f32 && hardware.math != Math::tf32) {
+    if (!has_wgmma || hardware.math == Math::fma || layout.k < kLeastBf16x6Depth) return Core::fma;
+    for (size_t factor = 0; factor <= problem.products; ++factor) {
+      if (!can_map(layout, factor) && !may_repack_f32(layout, factor)) return Core::fma;
+    }
+    return Core::bf16x6;
+  }
+  if (dtype != DType::f64 && has_wgmma) return Core::wgmma;
+  return best_mma(mma_type_of(dtype), hardware.target) == nullptr ? Core::fma : Core::mma;
+}
+
+size_t axis_for(Core core, const Layout& layout, size_t factor) {
+  const Matrix model = layout.matrix(std::min<size_t>(factor, 1));
+  return model.is_transposed() && (core != Core::wgmma || model.bytes == 2) ? 1 : 0;
+}
+
+// cp.async can stop inside a vector, but compute-sanitizer counts all of it. A lone line has no
+// padding that would make that harmless.
+bool can_copy_ends(const Matrix& matrix, size_t axis, const Hardware& hardware) {
+  return matrix.sizes[axis] * matrix.bytes % kVectorBytes == 0 ||
+         (hardware.target.has(ptxgen::kAsyncCopies) && matrix.sizes[1 - axis] > 1);
+}
+
+bool has_vectors(Core core, bool uses_tma, const Layout& layout, size_t factor,
+                 const Hardware& hardware) {
+  const Matrix matrix = layout.matrix(factor);
+  const size_t axis = axis_for(core, layout, factor);
+  if (uses_tma) return layout.mapping(matrix, axis).has_value();
+  return matrix.has_lines(axis, kVectorBytes) && can_copy_ends(matrix, axis, hardware);
+}
+
+Spec spec_for(Core core, bool uses_tma, const Problem& problem, const Layout& layout,
+              const Hardware& hardware) {
+  Spec spec{.sm = static_cast<uint16_t>(hardware.target.sm),
+            .core = core,
+            .dtype = problem.views[0]->dtype,
+            .products = static_cast<uint8_t>(problem.products & 3)};
+  const auto is_in_vectors = [&](size_t factor) {
+    return has_vectors(core, uses_tma, layout, factor, hardware);
+  };
+  spec.uses_tma = uses_tma;
+  spec.is_a_transposed = axis_for(core, layout, 0) == 1;
+  spec.is_b_transposed = axis_for(core, layout, 1) == 1;
+  spec.a_has_vectors = is_in_vectors(0);
+  spec.b_has_vectors = is_in_vectors(1) && is_in_vectors(problem.products);
+  spec.batch_rank = kernel_rank(layout.batch_sizes().size()) & 15;
+  describe_epilogue(spec, layout, problem.first_output);
+  return spec;
+}
+
+Tiling choose_tiling(const Problem& problem, const Layout& layout, const ProblemSize& sizes,
+                     const Hardware& hardware) {
+  const Core core = best_core(problem, layout, hardware);
+  const auto without_tma = [&] {
+    const Core other = core == Core::wgmma ? Core::mma : core == Core::bf16x6 ? Core::fma : core;
+    return best_tiling(spec_for(other, false, problem, layout, hardware), sizes, hardware);
+  };
+  if (core == Core::fma || !hardware.target.has(ptxgen::kWgmma)) return without_tma();
+  const Spec spec = spec_for(core, true, problem, layout, hardware);
+  if (!spec.a_has_vectors || !spec.b_has_vectors) return without_tma();
+  const Tiling by_tma = best_tiling(spec, sizes, hardware);
+  if (core == Core::wgmma) return by_tma;
+  const Tiling other = without_tma();
+  return by_tma.cycles <= other.cycles ? by_tma : other;
+}
+
+}  // namespace ocblas::templates::gemm
