@@ -7,7 +7,7 @@
 #include "templates/gemm/as_reduction.hpp"
 #include "templates/gemm/emit.hpp"
 #include "templates/gemm/plan.hpp"
-#include "templates/gemm/repacking.hpp"
+#include "templates/gemm/planning/repacking.hpp"
 #include "templates/tiny_gemm/family.hpp"
 #include "templates/tiny_gemm/plan.hpp"
 

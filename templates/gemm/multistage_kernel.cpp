@@ -57,6 +57,12 @@ class MultistageKernel {
     return steps;
   }
 
+  /// The largest tile of f64 has no room for two slices beside the checks of a step at an edge.
+  bool is_short_of_registers(Loads loads) const {
+    return loads == Loads::any && spec_.dtype == DType::f64 && spec_.single_elements() == 0 &&
+           spec_.tile_m * spec_.tile_n >= 128 * 64;
+  }
+
   bool is_async() const { return builder_.target().has(ptxgen::kAsyncCopies); }
 
   void wait(int pending) const {
@@ -116,11 +122,13 @@ class MultistageKernel {
       Values slice = held.first_slice;
       Values next;
       for (int i = 1; i < warp_.core().slices(); ++i) {
-        const Values later = warp_.core().load(tiles, i);
+        Values later = is_short_of_registers(loads) ? Values() : warp_.core().load(tiles, i);
+        if (later.empty()) warp_.core().add(slice, accumulators);
         if (i == 1)
           next = load(select(stage == 0, spec_.stages - 1, stage - 1), state,
                       step + (spec_.stages - 1), loads);
-        warp_.core().add(std::exchange(slice, later), accumulators);
+        if (!later.empty()) warp_.core().add(slice, accumulators);
+        slice = later.empty() ? warp_.core().load(tiles, i) : std::move(later);
       }
       const Values first_slice = first_slice_in(next_stage);
       warp_.core().add(slice, accumulators);

@@ -5,8 +5,8 @@
 #include "ptxgen/text.hpp"
 #include "templates/common/elements.hpp"
 #include "templates/common/indexing.hpp"
-#include "templates/gemm/kernel_choice.hpp"
 #include "templates/gemm/parameters.hpp"
+#include "templates/gemm/planning/kernel_choice.hpp"
 #include "templates/tuning/h100.hpp"
 
 namespace ocblas::templates::gemm {

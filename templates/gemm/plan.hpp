@@ -1,7 +1,7 @@
 #pragma once
 
 #include "templates/gemm/layout.hpp"
-#include "templates/gemm/tiling.hpp"
+#include "templates/gemm/planning/tiling.hpp"
 #include "templates/kernel_launch.hpp"
 
 /// This file plans the launch of a product, and packs its arguments.

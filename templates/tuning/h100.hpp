@@ -163,8 +163,8 @@ inline constexpr int64_t kMostRepackedF32 = 60 << 20;
 /// Aligning a factor to the cache's lines must bring the modelled time under this share.
 inline constexpr double kAlignedShare = 0.93;
 
-/// These are the cycles of the model in gemm/cost.cpp. They were fitted to thousands of timings of
-/// 400 shapes, over which the model's pick is on average 2% slower than the best.
+/// These are the cycles of the model in gemm/planning/cost.cpp. They were fitted to thousands of
+/// timings of 400 shapes, over which the model's pick is on average 2% slower than the best.
 namespace cycles {
 
 /// Each kind of kernel has its own figures.

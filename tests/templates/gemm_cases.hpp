@@ -8,7 +8,7 @@
 #include "oracle/formats.hpp"
 #include "ptxgen/text.hpp"
 #include "templates/gemm/plan.hpp"
-#include "templates/gemm/repacking.hpp"
+#include "templates/gemm/planning/repacking.hpp"
 
 /// These are products for the planner, and what they come to.
 namespace ocblas::test {

@@ -1,4 +1,4 @@
-#include "templates/gemm/kernel_choice.hpp"
+#include "templates/gemm/planning/kernel_choice.hpp"
 
 #include <algorithm>
 

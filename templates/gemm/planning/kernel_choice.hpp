@@ -1,7 +1,7 @@
 #pragma once
 
 #include "templates/gemm/layout.hpp"
-#include "templates/gemm/tiling.hpp"
+#include "templates/gemm/planning/tiling.hpp"
 
 /// This file chooses the core for a product, and how its kernel reads the arrays.
 namespace ocblas::templates::gemm {

@@ -1,4 +1,4 @@
-#include "templates/gemm/cost.hpp"
+#include "templates/gemm/planning/cost.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,12 +1,12 @@
-#include "templates/gemm/repacking.hpp"
+#include "templates/gemm/planning/repacking.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-#include "templates/gemm/cost.hpp"
-#include "templates/gemm/kernel_choice.hpp"
 #include "templates/gemm/plan.hpp"
+#include "templates/gemm/planning/cost.hpp"
+#include "templates/gemm/planning/kernel_choice.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {

@@ -1,11 +1,11 @@
-#include "templates/gemm/tiling.hpp"
+#include "templates/gemm/planning/tiling.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "templates/common/indexing.hpp"
 #include "templates/gemm/box_writer.hpp"
-#include "templates/gemm/cost.hpp"
+#include "templates/gemm/planning/cost.hpp"
 #include "templates/tuning/h100.hpp"
 
 namespace ocblas::templates::gemm {

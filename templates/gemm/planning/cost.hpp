@@ -1,6 +1,6 @@
 #pragma once
 
-#include "templates/gemm/tiling.hpp"
+#include "templates/gemm/planning/tiling.hpp"
 #include "templates/tuning/h100.hpp"
 
 namespace ocblas::templates::gemm {
