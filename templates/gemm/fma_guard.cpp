@@ -87,7 +87,8 @@ Values sums_by_fma(const Spec& spec, const Declared& parameters, const WorkTile&
 void redo_unless_finite(const Spec& spec, const Declared& parameters, const WorkTile& work,
                         Value first_row, const Values& sums) {
   ptxgen::Builder& builder = first_row.builder();
-  builder.if_(has_any_not_finite(sums) & (first_row < work.rows), [&] {
+  const Value has_rows = first_row < work.rows;
+  builder.if_(has_any_not_finite(sums) & has_rows, [&] {
     // There are registers for the sums of only so many columns at a time.
     for (int column = 0; column < spec.tile_n; column += kGroup) {
       const Values own = slice_of(sums, static_cast<size_t>(column / kGroup), kGroup / 2);

@@ -69,12 +69,13 @@ Values add_partials(const Spec& spec, Partials partials, size_t count, Type type
 /// Returns true in the last of `count` warps to take this ticket.
 Value is_last_to_take(Value address, Value count) {
   ptxgen::Builder& builder = address.builder();
+  const Value last = count - 1;
   const Value lane = builder.lane_index();
   builder.warp_barrier();
   const Value ticket = builder.replace_if(
-      lane == 0, {&lane, 1}, [&] { return Values{builder.take_ticket(address, count - 1)}; })[0];
+      lane == 0, {&lane, 1}, [&] { return Values{builder.take_ticket(address, last)}; })[0];
   builder.warp_barrier();
-  return builder.shuffle(ticket, builder.integer(Type::u32, 0)) == count - 1;
+  return builder.shuffle(ticket, builder.integer(Type::u32, 0)) == last;
 }
 
 }  // namespace
