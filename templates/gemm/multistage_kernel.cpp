@@ -121,14 +121,20 @@ class MultistageKernel {
       Values accumulators = held.accumulators;
       Values slice = held.first_slice;
       Values next;
+      const auto load_ahead = [&] {
+        next = load(select(stage == 0, spec_.stages - 1, stage - 1), state,
+                    step + (spec_.stages - 1), loads);
+      };
       for (int i = 1; i < warp_.core().slices(); ++i) {
-        Values later = is_short_of_registers(loads) ? Values() : warp_.core().load(tiles, i);
-        if (later.empty()) warp_.core().add(slice, accumulators);
-        if (i == 1)
-          next = load(select(stage == 0, spec_.stages - 1, stage - 1), state,
-                      step + (spec_.stages - 1), loads);
-        if (!later.empty()) warp_.core().add(slice, accumulators);
-        slice = later.empty() ? warp_.core().load(tiles, i) : std::move(later);
+        if (is_short_of_registers(loads)) {
+          warp_.core().add(slice, accumulators);
+          if (i == 1) load_ahead();
+          slice = warp_.core().load(tiles, i);
+        } else {
+          const Values later = warp_.core().load(tiles, i);
+          if (i == 1) load_ahead();
+          warp_.core().add(std::exchange(slice, later), accumulators);
+        }
       }
       const Values first_slice = first_slice_in(next_stage);
       warp_.core().add(slice, accumulators);

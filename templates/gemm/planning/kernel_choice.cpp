@@ -13,11 +13,6 @@ using Matrix = Layout::Matrix;
 /// From this k on, the error bound of bf16x6 is within that of an f32 loop.
 constexpr int64_t kLeastBf16x6Depth = 32;
 
-bool can_map(const Layout& layout, size_t factor) {
-  const size_t axis = layout.matrix(std::min<size_t>(factor, 1)).is_transposed() ? 1 : 0;
-  return layout.mapping(layout.matrix(factor), axis).has_value();
-}
-
 void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
   const size_t factors = 1 + size_t{spec.products};
   for (size_t array = factors; array < layout.arrays(); ++array) {
@@ -58,7 +53,9 @@ Core best_core(const Problem& problem, const Layout& layout, const Hardware& har
   if (dtype == DType::f32 && hardware.math != Math::tf32) {
     if (!has_wgmma || hardware.math == Math::fma || layout.k < kLeastBf16x6Depth) return Core::fma;
     for (size_t factor = 0; factor <= problem.products; ++factor) {
-      if (!can_map(layout, factor) && !may_repack_f32(layout, factor)) return Core::fma;
+      if (!has_vectors(Core::bf16x6, true, layout, factor, hardware) &&
+          !may_repack_f32(layout, factor))
+        return Core::fma;
     }
     return Core::bf16x6;
   }

@@ -43,9 +43,8 @@ bool is_large(const Layout& layout) {
 }
 
 /// Returns true if a copy of a factor, which costs about two more readings of it, would be repaid.
-bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor,
+bool gains_from_copy(Core core, const Problem& problem, const Layout& layout, size_t factor,
                      const Hardware& hardware) {
-  const Core core = best_core(problem, layout, hardware);
   const Matrix matrix = layout.matrix(factor);
   const size_t axis = axis_for(core, layout, factor);
   const bool uses_tma = core == Core::wgmma || core == Core::bf16x6;
@@ -77,11 +76,11 @@ bool gains_from_copy(const Problem& problem, const Layout& layout, size_t factor
 std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware) {
   const View& source = *problem.views[factor];
   const Layout layout(problem);
-  const Core core = best_core(problem, layout, hardware);
   if (!is_large(layout)) return std::nullopt;
+  const Core core = best_core(problem, layout, hardware);
   // This gives the factor's index in the kernel, since an exchange is its own inverse.
   const size_t array = layout.matrix(factor).view;
-  if (!gains_from_copy(problem, layout, array, hardware)) return std::nullopt;
+  if (!gains_from_copy(core, problem, layout, array, hardware)) return std::nullopt;
 
   View copy = source;
   copy.address = 0;
