@@ -15,16 +15,16 @@
 namespace ocblas::graph {
 
 /// The values are those of ocblas_dtype_t.
-enum class DType : uint8_t { f32, f64, f16, bf16, i32, i64, i8, u8, boolean };
+enum class DType : uint8_t { f32, f64, f16, bf16, i32, i64, i8, u8, boolean, cf32, cf64 };
 
-enum class DTypeKind : uint8_t { floating, signed_integer, unsigned_integer, boolean };
+enum class DTypeKind : uint8_t { floating, signed_integer, unsigned_integer, boolean, complex };
 
 struct DTypeInfo {
   DType dtype;
   std::string_view name;
   DTypeKind kind;
   int bits;
-  /// A kernel holds an element in a register of this type.
+  /// A kernel holds an element, or each part of a complex one, in a register of this type.
   ptxgen::Type carried;
   /// A float has the layout of IEEE 754, with this many bits after the point.
   int fraction_bits = 0;
@@ -51,6 +51,8 @@ inline constexpr auto kDTypes = [] {
       {DType::i8,      "i8",   signed_integer,   8,  Type::s32},
       {DType::u8,      "u8",   unsigned_integer, 8,  Type::s32},
       {DType::boolean, "bool", boolean,          8,  Type::pred},
+      {DType::cf32,    "cf32", complex,          64, Type::f32, 23},
+      {DType::cf64,    "cf64", complex,         128, Type::f64, 52, MmaType::f64},
   });
 }();
 // clang-format on
@@ -83,6 +85,8 @@ inline constexpr DTypeSet kIntegerTypes = dtypes_where([](const DTypeInfo& info)
   return info.kind == DTypeKind::signed_integer || info.kind == DTypeKind::unsigned_integer;
 });
 inline constexpr DTypeSet kNumberTypes = kFloatTypes | kIntegerTypes;
+inline constexpr DTypeSet kComplexTypes =
+    dtypes_where([](const DTypeInfo& info) { return info.kind == DTypeKind::complex; });
 inline constexpr DTypeSet kEveryType = kNumberTypes | DTypeSet{DType::boolean};
 /// These floats are only stored. Their arithmetic is done in f32.
 inline constexpr DTypeSet kNarrowFloatTypes = dtypes_where(
@@ -104,10 +108,19 @@ constexpr DType computed_dtype(DType dtype) {
   return kNarrowFloatTypes.has(dtype) ? DType::f32 : dtype;
 }
 
+constexpr bool is_complex(DType dtype) { return kComplexTypes.has(dtype); }
+
+/// Returns the type of a complex number's parts. Any other type is its own.
+constexpr DType real_dtype(DType dtype) {
+  if (!is_complex(dtype)) return dtype;
+  return std::ranges::find(kDTypes, carried_type(dtype), &DTypeInfo::carried)->dtype;
+}
+
 /// Returns the binary digits of a type's precision, which leave out its sign.
 constexpr int digits_of(DType dtype) {
   const DTypeInfo& info = info_of(dtype);
   switch (info.kind) {
+    case DTypeKind::complex:
     case DTypeKind::floating: return info.fraction_bits + 1;
     case DTypeKind::signed_integer: return info.bits - 1;
     case DTypeKind::unsigned_integer: return info.bits;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "graph/dtype.hpp"
+#include "graph/structure.hpp"
 
 namespace ocblas::graph {
 
@@ -21,6 +22,7 @@ struct View {
   std::array<int64_t, kMaxRank> sizes;
   /// The strides count elements.
   std::array<int64_t, kMaxRank> strides;
+  Structure structure{};
 
   /// Returns the number of elements, which must not overflow.
   int64_t count() const {
@@ -41,7 +43,7 @@ struct View {
   /// Returns true if both have the same elements at the same indices, in types of the same size.
   bool is_same_as(const View& other) const {
     return address == other.address && bytes_of(dtype) == bytes_of(other.dtype) &&
-           has_shape_of(other) && strides == other.strides;
+           has_shape_of(other) && strides == other.strides && structure == other.structure;
   }
 };
 

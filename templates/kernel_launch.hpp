@@ -34,7 +34,7 @@ class AnySpec {
   }
 
  private:
-  std::array<uint64_t, 4> words_{};
+  std::array<uint64_t, 5> words_{};
 };
 
 /// A tensor map is among a kernel's first arguments, and is encoded anew for each new address.

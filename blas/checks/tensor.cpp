@@ -58,7 +58,7 @@ Tensor::Tensor(const compiler::Variable& its_variable, const ocblas_tensor_t& de
   view.strides.fill(0);
 
   // An axis may span this many elements. Eight such axes of the widest type make kMaxSpanBytes.
-  constexpr auto kMaxReach = static_cast<int64_t>(kMaxSpanBytes / kMaxRank / 8);
+  constexpr auto kMaxReach = static_cast<int64_t>(kMaxSpanBytes / kMaxRank / 16);
   int64_t lowest = 0;
   int64_t highest = 0;
   for (size_t axis = 0; axis < rank; ++axis) {

@@ -166,7 +166,7 @@ void check_apart_from(const Workspace& workspace, std::span<const Tensor> tensor
                    {bytes, 1, 1, 1, 1, 1, 1, 1},
                    {1}};
   for (const Tensor& tensor : tensors) {
-    if (tensor.is_empty) continue;
+    if (tensor.is_empty || !tensor.view.structure.is_strided()) continue;
     const Range range = range_of(tensor);
     const bool is_outside =
         range.end <= whole.address ||

@@ -16,7 +16,8 @@ inline SharedExpression& parsed(const char* source, UniformScalars uniform_scala
 
 template <class... Operands>
 void run(const Call& call, SharedExpression& expression, const Operands&... operands) {
-  expression.run(call, std::array{operands.arg()...});
+  expression.run(call, std::array{operands.arg()...}, Goal::run,
+                 std::array{operands.structure()...});
 }
 
 }  // namespace ocblas::blas

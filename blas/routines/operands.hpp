@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "blas/checks/checks.hpp"
+#include "graph/structure.hpp"
 
 /// This file turns the vectors, matrices and scalars of the BLAS routines into an expression's
 /// arguments. A failed check throws Refusal.
@@ -17,10 +18,12 @@ inline constexpr graph::DType kDTypeOf =
 class Operand {
  public:
   Operand(const char* name, double value) : arg_(OCBLAS_REAL(name, value)) {}
-  Operand(const char* name, const ocblas_tensor_t& tensor)
-      : arg_(OCBLAS_TENSOR(name, nullptr)), tensor_(tensor) {}
+  Operand(const char* name, const ocblas_tensor_t& tensor, graph::Structure structure = {})
+      : arg_(OCBLAS_TENSOR(name, nullptr)), tensor_(tensor), structure_(structure) {}
 
   ocblas_arg_t arg() const { return {arg_.name, arg_.kind, &tensor_, arg_.real, 0}; }
+
+  graph::Structure structure() const { return structure_; }
 
   /// Returns the vector laid across the columns of a matrix. By default it runs down each column.
   Operand across() const;
@@ -28,6 +31,7 @@ class Operand {
  private:
   ocblas_arg_t arg_;
   ocblas_tensor_t tensor_{};
+  graph::Structure structure_{};
 };
 
 /// `data` is the lowest address, whatever the increment's sign. n is positive.

@@ -67,6 +67,7 @@ graph::Number scalar_of(const ocblas_arg_t& arg) {
 Arguments::Arguments(const Expression& expression)
     : expression_(expression), bindings_(expression.variables().size()), values_(bindings_.size()) {
   positions_.reserve(bindings_.size());
+  structures_.reserve(bindings_.size());
   tensors_.reserve(std::min(bindings_.size(), compiler::kMaxTensors));
   outputs_.reserve(tensors_.capacity());
 }
@@ -139,8 +140,12 @@ inline void Arguments::add_shapes() {
     bindings_[id_of(tensor)].shape = sizes_.add(tensor.view, tensor.given_rank);
 }
 
-void Arguments::bind(std::span<const ocblas_arg_t> args) {
+void Arguments::bind(std::span<const ocblas_arg_t> args, Structures structures) {
   bind_each(args);
+  structures_.assign(structures.begin(), structures.end());
+  for (size_t i = 0, tensor = 0; i < structures.size(); ++i) {
+    if (is_tensor(args[i])) tensors_[tensor++].view.structure = structures[i];
+  }
   for (const Tensor& tensor : tensors_) {
     if (tensor.is_output) relate_to(tensor);
   }
@@ -152,8 +157,9 @@ void Arguments::bind_shapes(std::span<const ocblas_arg_t> args) {
   add_shapes();
 }
 
-bool Arguments::refresh(std::span<const ocblas_arg_t> args) {
-  if (args.size() != positions_.size()) return false;
+bool Arguments::refresh(std::span<const ocblas_arg_t> args, Structures structures) {
+  if (args.size() != positions_.size() || !std::ranges::equal(structures, structures_))
+    return false;
   const Position* position = positions_.data();
   Tensor* tensor = tensors_.data();
   for (const ocblas_arg_t& arg : args) {

@@ -9,19 +9,23 @@
 
 namespace ocblas::blas {
 
+/// A BLAS routine may give each argument a structure. If any is not strided, the routine has
+/// checked the memory of them all.
+using Structures = std::span<const graph::Structure>;
+
 /// This matches a call's arguments with an expression's variables. Only its constructor allocates.
 class Arguments final : public compiler::CallTensors {
  public:
   explicit Arguments(const Expression& expression);
 
   /// Throws Refusal.
-  void bind(std::span<const ocblas_arg_t> args);
+  void bind(std::span<const ocblas_arg_t> args, Structures structures = {});
   /// Takes only the tensors' types and shapes, as if no two of them shared memory.
   void bind_shapes(std::span<const ocblas_arg_t> args);
   /// Takes the new addresses and scalars after a successful `bind`, if nothing else differs. The
   /// addresses must also be aligned, and equal to each other, as they were. If it returns false,
   /// the caller must `bind` again.
-  bool refresh(std::span<const ocblas_arg_t> args);
+  bool refresh(std::span<const ocblas_arg_t> args, Structures structures);
 
   std::span<const Tensor> tensors() const { return tensors_; }
   const Tensor& tensor(size_t variable) const { return tensors_[values_[variable].bits]; }
@@ -57,6 +61,7 @@ class Arguments final : public compiler::CallTensors {
   /// Each variable has its scalar here, or its index in `tensors_`.
   std::vector<graph::Number> values_;
   std::vector<Tensor> tensors_;
+  std::vector<graph::Structure> structures_;
   graph::Sizes sizes_;
   /// Each output is paired with what `tensors_at` gave for its address.
   std::vector<std::pair<const Tensor*, uint32_t>> outputs_;

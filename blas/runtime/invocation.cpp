@@ -147,7 +147,8 @@ void Invocation::plan(const Hardware& hardware) {
   }
 }
 
-void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal) {
+void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal,
+                     Structures structures) {
   const driver::DeviceFacts& facts = call.device->facts();
   const Hardware hardware{facts.target, facts.multiprocessors,
                           static_cast<templates::Math>(call.math_mode),
@@ -161,18 +162,19 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   };
   // Every call starts from moderate scalars, so that its bits do not depend on the call before.
   if (planned_for_ != hardware || range_ != compiler::ScalarRange::moderate ||
-      !arguments_.refresh(args)) {
+      !arguments_.refresh(args, structures)) {
     planned_for_.reset();
-    arguments_.bind(args);
+    arguments_.bind(args, structures);
     compile_for(compiler::ScalarRange::moderate);
   }
   while (!schedule_->host.evaluate(arguments_.scalars(), terms_))
     compile_for(compiler::ScalarRange::any);
   const auto has_work = [&](const templates::FusedOp& op) { return arguments_.has_work(op); };
   if (!planned_for_ && std::ranges::none_of(schedule_->fused.ops, has_work)) return;
-  check_memory(call, arguments_.tensors());
+  const bool is_checked = !std::ranges::all_of(structures, &graph::Structure::is_strided);
+  if (!is_checked) check_memory(call, arguments_.tensors());
   if (!planned_for_) {
-    check_outputs_alone(arguments_.tensors());
+    if (!is_checked) check_outputs_alone(arguments_.tensors());
     plan(hardware);
     planned_for_ = hardware;
   }

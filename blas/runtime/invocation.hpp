@@ -21,7 +21,8 @@ class Invocation {
  public:
   explicit Invocation(Expression& expression) : expression_(expression), arguments_(expression) {}
 
-  void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal);
+  void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal,
+           Structures structures = {});
   /// Prepares the call, and returns the launches that a run would make.
   Explanation explain(const Call& call, std::span<const ocblas_arg_t> args);
 

@@ -16,9 +16,10 @@ class SharedExpression {
 
   Expression& expression() { return expression_; }
 
-  void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal = Goal::run) {
+  void run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal = Goal::run,
+           Structures structures = {}) {
     Lease lease(*this);
-    lease.held.front().run(call, args, goal);
+    lease.held.front().run(call, args, goal, structures);
   }
 
   Explanation explain(const Call& call, std::span<const ocblas_arg_t> args) {

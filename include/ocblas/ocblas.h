@@ -46,7 +46,8 @@ typedef OCBLAS_ENUM {
 
 typedef OCBLAS_ENUM {
   OCBLAS_F32, OCBLAS_F64, OCBLAS_F16, OCBLAS_BF16,
-  OCBLAS_I32, OCBLAS_I64, OCBLAS_I8, OCBLAS_U8, OCBLAS_BOOL
+  OCBLAS_I32, OCBLAS_I64, OCBLAS_I8, OCBLAS_U8, OCBLAS_BOOL,
+  OCBLAS_CF32, OCBLAS_CF64
 } ocblas_dtype_t;
 
 typedef OCBLAS_ENUM {
@@ -71,18 +72,24 @@ typedef OCBLAS_ENUM {
   OCBLAS_POINTER_MODE_DEVICE
 } ocblas_pointer_mode_t;
 
-/* The math mode says how gemm and '@' multiply f32. */
+/* The math mode says how the s and c routines and '@' multiply f32. */
 typedef OCBLAS_ENUM {
   /* The error is within the bound of an f32 loop. Tensor cores may be used to get there. */
   OCBLAS_MATH_DEFAULT,
-  /* Tensor cores are used where that is faster, with 10 bits of fraction. */
+  /* Tensor cores are used where that is faster, with 10 bits of fraction, in gemm and '@' alone. */
   OCBLAS_MATH_TF32,
   /* Only f32 instructions are used. */
   OCBLAS_MATH_FMA
 } ocblas_math_t;
 
-/* This selects a matrix as it is stored, or its transpose. For real types C means T. */
+/* This selects a matrix as it is stored, its transpose, or its conjugate transpose. */
 typedef OCBLAS_ENUM { OCBLAS_OP_N, OCBLAS_OP_T, OCBLAS_OP_C } ocblas_operation_t;
+/* This selects the triangle that is stored. */
+typedef OCBLAS_ENUM { OCBLAS_FILL_MODE_LOWER, OCBLAS_FILL_MODE_UPPER } ocblas_fill_mode_t;
+/* This says on which side of a product the structured matrix stands. */
+typedef OCBLAS_ENUM { OCBLAS_SIDE_LEFT, OCBLAS_SIDE_RIGHT } ocblas_side_mode_t;
+/* A unit diagonal is taken to be ones, and is not read. */
+typedef OCBLAS_ENUM { OCBLAS_DIAG_NON_UNIT, OCBLAS_DIAG_UNIT } ocblas_diag_type_t;
 
 typedef struct ocblas_handle* ocblas_handle_t;
 typedef struct ocblas_graph* ocblas_graph_t;
@@ -288,68 +295,292 @@ OCBLAS_API ocblas_status_t ocblas_expr_destroy(ocblas_expr_t expr);
 
 /* ---- BLAS ----
  * The arguments are those of cuBLAS's _64 functions, and matrices are column-major. With a negative
- * increment the pointer is still the lowest address. */
+ * increment the pointer is still the lowest address. The complex arrays and scalars of the c and z
+ * routines are pairs of float or of double, with the real part first. */
+
+/* -- Level 1 -- */
 
 /* Computes y += alpha * x. */
 OCBLAS_API ocblas_status_t ocblas_saxpy(ocblas_handle_t handle, int64_t n, const float* alpha, const float* x, int64_t incx, float* y, int64_t incy);
 OCBLAS_API ocblas_status_t ocblas_daxpy(ocblas_handle_t handle, int64_t n, const double* alpha, const double* x, int64_t incx, double* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_caxpy(ocblas_handle_t handle, int64_t n, const void* alpha, const void* x, int64_t incx, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_zaxpy(ocblas_handle_t handle, int64_t n, const void* alpha, const void* x, int64_t incx, void* y, int64_t incy);
 /* Computes x *= alpha. */
 OCBLAS_API ocblas_status_t ocblas_sscal(ocblas_handle_t handle, int64_t n, const float* alpha, float* x, int64_t incx);
 OCBLAS_API ocblas_status_t ocblas_dscal(ocblas_handle_t handle, int64_t n, const double* alpha, double* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_cscal(ocblas_handle_t handle, int64_t n, const void* alpha, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_zscal(ocblas_handle_t handle, int64_t n, const void* alpha, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_csscal(ocblas_handle_t handle, int64_t n, const float* alpha, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_zdscal(ocblas_handle_t handle, int64_t n, const double* alpha, void* x, int64_t incx);
 /* Copies x to y. */
 OCBLAS_API ocblas_status_t ocblas_scopy(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, float* y, int64_t incy);
 OCBLAS_API ocblas_status_t ocblas_dcopy(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, double* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_ccopy(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_zcopy(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, void* y, int64_t incy);
 /* Swaps x and y. */
 OCBLAS_API ocblas_status_t ocblas_sswap(ocblas_handle_t handle, int64_t n, float* x, int64_t incx, float* y, int64_t incy);
 OCBLAS_API ocblas_status_t ocblas_dswap(ocblas_handle_t handle, int64_t n, double* x, int64_t incx, double* y, int64_t incy);
-/* Computes x, y = c x + s y, c y - s x. */
+OCBLAS_API ocblas_status_t ocblas_cswap(ocblas_handle_t handle, int64_t n, void* x, int64_t incx, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_zswap(ocblas_handle_t handle, int64_t n, void* x, int64_t incx, void* y, int64_t incy);
+/* Computes x, y = c x + s y, c y - conj(s) x. */
 OCBLAS_API ocblas_status_t ocblas_srot(ocblas_handle_t handle, int64_t n, float* x, int64_t incx, float* y, int64_t incy, const float* c, const float* s);
 OCBLAS_API ocblas_status_t ocblas_drot(ocblas_handle_t handle, int64_t n, double* x, int64_t incx, double* y, int64_t incy, const double* c, const double* s);
-/* Computes the rotation that takes (a, b) to (r, 0). a becomes r, and b a code for c and s. */
+OCBLAS_API ocblas_status_t ocblas_crot(ocblas_handle_t handle, int64_t n, void* x, int64_t incx, void* y, int64_t incy, const float* c, const void* s);
+OCBLAS_API ocblas_status_t ocblas_zrot(ocblas_handle_t handle, int64_t n, void* x, int64_t incx, void* y, int64_t incy, const double* c, const void* s);
+OCBLAS_API ocblas_status_t ocblas_csrot(ocblas_handle_t handle, int64_t n, void* x, int64_t incx, void* y, int64_t incy, const float* c, const float* s);
+OCBLAS_API ocblas_status_t ocblas_zdrot(ocblas_handle_t handle, int64_t n, void* x, int64_t incx, void* y, int64_t incy, const double* c, const double* s);
+/* Computes the rotation that takes (a, b) to (r, 0). a becomes r, and a real b becomes a code for c
+ * and s. */
 OCBLAS_API ocblas_status_t ocblas_srotg(ocblas_handle_t handle, float* a, float* b, float* c, float* s);
 OCBLAS_API ocblas_status_t ocblas_drotg(ocblas_handle_t handle, double* a, double* b, double* c, double* s);
+OCBLAS_API ocblas_status_t ocblas_crotg(ocblas_handle_t handle, void* a, void* b, float* c, void* s);
+OCBLAS_API ocblas_status_t ocblas_zrotg(ocblas_handle_t handle, void* a, void* b, double* c, void* s);
 /* Computes x, y = h11 x + h12 y, h21 x + h22 y, where param is {flag, h11, h21, h12, h22}. */
 OCBLAS_API ocblas_status_t ocblas_srotm(ocblas_handle_t handle, int64_t n, float* x, int64_t incx, float* y, int64_t incy, const float* param);
 OCBLAS_API ocblas_status_t ocblas_drotm(ocblas_handle_t handle, int64_t n, double* x, int64_t incx, double* y, int64_t incy, const double* param);
 /* Computes the modified rotation that takes (sqrt(d1) x1, sqrt(d2) y1) onto the first axis. */
 OCBLAS_API ocblas_status_t ocblas_srotmg(ocblas_handle_t handle, float* d1, float* d2, float* x1, const float* y1, float* param);
 OCBLAS_API ocblas_status_t ocblas_drotmg(ocblas_handle_t handle, double* d1, double* d2, double* x1, const double* y1, double* param);
-/* Computes the sum of x * y. */
+/* Computes the sum of x * y, or in dotc that of conj(x) * y. */
 OCBLAS_API ocblas_status_t ocblas_sdot(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, const float* y, int64_t incy, float* result);
 OCBLAS_API ocblas_status_t ocblas_ddot(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, const double* y, int64_t incy, double* result);
+OCBLAS_API ocblas_status_t ocblas_cdotu(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, const void* y, int64_t incy, void* result);
+OCBLAS_API ocblas_status_t ocblas_zdotu(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, const void* y, int64_t incy, void* result);
+OCBLAS_API ocblas_status_t ocblas_cdotc(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, const void* y, int64_t incy, void* result);
+OCBLAS_API ocblas_status_t ocblas_zdotc(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, const void* y, int64_t incy, void* result);
 /* Computes the Euclidean norm, without overflow or underflow on the way. */
 OCBLAS_API ocblas_status_t ocblas_snrm2(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, float* result);
 OCBLAS_API ocblas_status_t ocblas_dnrm2(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, double* result);
-/* Computes the sum of abs(x). */
+OCBLAS_API ocblas_status_t ocblas_scnrm2(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, float* result);
+OCBLAS_API ocblas_status_t ocblas_dznrm2(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, double* result);
+/* Computes the sum of abs(x). Here and in the next two, the abs of a complex number is |re| +
+ * |im|. */
 OCBLAS_API ocblas_status_t ocblas_sasum(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, float* result);
 OCBLAS_API ocblas_status_t ocblas_dasum(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, double* result);
+OCBLAS_API ocblas_status_t ocblas_scasum(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, float* result);
+OCBLAS_API ocblas_status_t ocblas_dzasum(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, double* result);
 /* Finds the index, from 1, of the first largest abs(x), or of the first NaN. */
 OCBLAS_API ocblas_status_t ocblas_isamax(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, int64_t* result);
 OCBLAS_API ocblas_status_t ocblas_idamax(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, int64_t* result);
+OCBLAS_API ocblas_status_t ocblas_icamax(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, int64_t* result);
+OCBLAS_API ocblas_status_t ocblas_izamax(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, int64_t* result);
 /* Finds the index, from 1, of the first smallest abs(x), or of the first NaN. */
 OCBLAS_API ocblas_status_t ocblas_isamin(ocblas_handle_t handle, int64_t n, const float* x, int64_t incx, int64_t* result);
 OCBLAS_API ocblas_status_t ocblas_idamin(ocblas_handle_t handle, int64_t n, const double* x, int64_t incx, int64_t* result);
+OCBLAS_API ocblas_status_t ocblas_icamin(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, int64_t* result);
+OCBLAS_API ocblas_status_t ocblas_izamin(ocblas_handle_t handle, int64_t n, const void* x, int64_t incx, int64_t* result);
+
+/* -- Level 2 -- */
+
 /* Computes y = alpha * op(A) * x + beta * y, for A of m rows and n columns. */
 OCBLAS_API ocblas_status_t ocblas_sgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const float* alpha, const float* A, int64_t lda, const float* x, int64_t incx, const float* beta, float* y, int64_t incy);
 OCBLAS_API ocblas_status_t ocblas_dgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const double* alpha, const double* A, int64_t lda, const double* x, int64_t incx, const double* beta, double* y, int64_t incy);
-/* A and x share a float type; y has it too, or f32 beside a 16-bit one. The scalars are float, or
- * double for f64. */
+OCBLAS_API ocblas_status_t ocblas_cgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_zgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+/* A and x share a float or complex type; y has it too, or f32 beside a 16-bit one. The scalars have
+ * that type, or are float beside a 16-bit one. */
 OCBLAS_API ocblas_status_t ocblas_gemv_ex(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, const void* x, ocblas_dtype_t xtype, int64_t incx, const void* beta, void* y, ocblas_dtype_t ytype, int64_t incy);
-/* Computes A += alpha * x * y^T, for A of m rows and n columns. */
+/* Does the same for a band with kl diagonals below the main one and ku above it. */
+OCBLAS_API ocblas_status_t ocblas_sgbmv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, int64_t kl, int64_t ku, const float* alpha, const float* A, int64_t lda, const float* x, int64_t incx, const float* beta, float* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_dgbmv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, int64_t kl, int64_t ku, const double* alpha, const double* A, int64_t lda, const double* x, int64_t incx, const double* beta, double* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_cgbmv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, int64_t kl, int64_t ku, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_zgbmv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, int64_t kl, int64_t ku, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+/* Computes y = alpha * A * x + beta * y, for a symmetric or Hermitian A of which one triangle is
+ * stored. */
+OCBLAS_API ocblas_status_t ocblas_ssymv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const float* alpha, const float* A, int64_t lda, const float* x, int64_t incx, const float* beta, float* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_dsymv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const double* alpha, const double* A, int64_t lda, const double* x, int64_t incx, const double* beta, double* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_csymv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_zsymv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_chemv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_zhemv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+/* Does the same for a band with k diagonals on each side of the main one. */
+OCBLAS_API ocblas_status_t ocblas_ssbmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, const float* x, int64_t incx, const float* beta, float* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_dsbmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, const double* x, int64_t incx, const double* beta, double* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_chbmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_zhbmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+/* Does the same for a packed triangle. */
+OCBLAS_API ocblas_status_t ocblas_sspmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const float* alpha, const float* AP, const float* x, int64_t incx, const float* beta, float* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_dspmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const double* alpha, const double* AP, const double* x, int64_t incx, const double* beta, double* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_chpmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* AP, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+OCBLAS_API ocblas_status_t ocblas_zhpmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* AP, const void* x, int64_t incx, const void* beta, void* y, int64_t incy);
+/* Computes x = op(A) * x, for a triangular A that is dense, banded or packed. */
+OCBLAS_API ocblas_status_t ocblas_strmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const float* A, int64_t lda, float* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_dtrmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const double* A, int64_t lda, double* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ctrmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const void* A, int64_t lda, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ztrmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const void* A, int64_t lda, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_stbmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, int64_t k, const float* A, int64_t lda, float* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_dtbmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, int64_t k, const double* A, int64_t lda, double* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ctbmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, int64_t k, const void* A, int64_t lda, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ztbmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, int64_t k, const void* A, int64_t lda, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_stpmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const float* AP, float* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_dtpmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const double* AP, double* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ctpmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const void* AP, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ztpmv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const void* AP, void* x, int64_t incx);
+/* Solves op(A) * x = b by substitution. x holds b at the start. */
+OCBLAS_API ocblas_status_t ocblas_strsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const float* A, int64_t lda, float* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_dtrsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const double* A, int64_t lda, double* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ctrsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const void* A, int64_t lda, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ztrsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const void* A, int64_t lda, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_stbsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, int64_t k, const float* A, int64_t lda, float* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_dtbsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, int64_t k, const double* A, int64_t lda, double* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ctbsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, int64_t k, const void* A, int64_t lda, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ztbsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, int64_t k, const void* A, int64_t lda, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_stpsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const float* AP, float* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_dtpsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const double* AP, double* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ctpsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const void* AP, void* x, int64_t incx);
+OCBLAS_API ocblas_status_t ocblas_ztpsv(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t n, const void* AP, void* x, int64_t incx);
+/* Computes A += alpha * x * y^T, or in gerc alpha * x * y^H, for A of m rows and n columns. */
 OCBLAS_API ocblas_status_t ocblas_sger(ocblas_handle_t handle, int64_t m, int64_t n, const float* alpha, const float* x, int64_t incx, const float* y, int64_t incy, float* A, int64_t lda);
 OCBLAS_API ocblas_status_t ocblas_dger(ocblas_handle_t handle, int64_t m, int64_t n, const double* alpha, const double* x, int64_t incx, const double* y, int64_t incy, double* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_cgeru(ocblas_handle_t handle, int64_t m, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_zgeru(ocblas_handle_t handle, int64_t m, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_cgerc(ocblas_handle_t handle, int64_t m, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_zgerc(ocblas_handle_t handle, int64_t m, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* A, int64_t lda);
+/* Adds alpha * x * x^T to one triangle, or in her and hpr alpha * x * x^H. */
+OCBLAS_API ocblas_status_t ocblas_ssyr(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const float* alpha, const float* x, int64_t incx, float* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_dsyr(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const double* alpha, const double* x, int64_t incx, double* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_csyr(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* x, int64_t incx, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_zsyr(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* x, int64_t incx, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_cher(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const float* alpha, const void* x, int64_t incx, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_zher(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const double* alpha, const void* x, int64_t incx, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_sspr(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const float* alpha, const float* x, int64_t incx, float* AP);
+OCBLAS_API ocblas_status_t ocblas_dspr(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const double* alpha, const double* x, int64_t incx, double* AP);
+OCBLAS_API ocblas_status_t ocblas_chpr(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const float* alpha, const void* x, int64_t incx, void* AP);
+OCBLAS_API ocblas_status_t ocblas_zhpr(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const double* alpha, const void* x, int64_t incx, void* AP);
+/* Adds alpha * x * y^T and its transpose to one triangle, or in her2 and hpr2 alpha * x * y^H and
+ * its conjugate transpose. */
+OCBLAS_API ocblas_status_t ocblas_ssyr2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const float* alpha, const float* x, int64_t incx, const float* y, int64_t incy, float* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_dsyr2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const double* alpha, const double* x, int64_t incx, const double* y, int64_t incy, double* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_csyr2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_zsyr2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_cher2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_zher2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* A, int64_t lda);
+OCBLAS_API ocblas_status_t ocblas_sspr2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const float* alpha, const float* x, int64_t incx, const float* y, int64_t incy, float* AP);
+OCBLAS_API ocblas_status_t ocblas_dspr2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const double* alpha, const double* x, int64_t incx, const double* y, int64_t incy, double* AP);
+OCBLAS_API ocblas_status_t ocblas_chpr2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* AP);
+OCBLAS_API ocblas_status_t ocblas_zhpr2(ocblas_handle_t handle, ocblas_fill_mode_t uplo, int64_t n, const void* alpha, const void* x, int64_t incx, const void* y, int64_t incy, void* AP);
+
+/* -- Level 3 -- */
+
 /* Computes C = alpha * op(A) * op(B) + beta * C, for C of m rows and n columns, and op(A) of k
  * columns. */
 OCBLAS_API ocblas_status_t ocblas_sgemm(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, const float* B, int64_t ldb, const float* beta, float* C, int64_t ldc);
 OCBLAS_API ocblas_status_t ocblas_dgemm(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, const double* B, int64_t ldb, const double* beta, double* C, int64_t ldc);
-/* A and B share a float type; C has it too, or f32 beside a 16-bit one. The scalars are float, or
- * double for f64. */
+OCBLAS_API ocblas_status_t ocblas_cgemm(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zgemm(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+/* A and B share a float or complex type; C has it too, or f32 beside a 16-bit one. The scalars have
+ * that type, or are float beside a 16-bit one. */
 OCBLAS_API ocblas_status_t ocblas_gemm_ex(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, const void* B, ocblas_dtype_t btype, int64_t ldb, const void* beta, void* C, ocblas_dtype_t ctype, int64_t ldc);
-/* Does the same for `batch` matrices, which start sa, sb and sc elements apart. sa and sb may be
- * 0. */
+/* Computes C = alpha * A * B + beta * C, for a symmetric or Hermitian A on that side of B. */
+OCBLAS_API ocblas_status_t ocblas_ssymm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, int64_t m, int64_t n, const float* alpha, const float* A, int64_t lda, const float* B, int64_t ldb, const float* beta, float* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_dsymm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, int64_t m, int64_t n, const double* alpha, const double* A, int64_t lda, const double* B, int64_t ldb, const double* beta, double* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_csymm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zsymm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_chemm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zhemm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+/* Computes one triangle of C = alpha * op(A) * op(A)^T + beta * C, for op(A) of n rows and k
+ * columns. herk takes the conjugate transpose. */
+OCBLAS_API ocblas_status_t ocblas_ssyrk(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, const float* beta, float* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_dsyrk(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, const double* beta, double* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_csyrk(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zsyrk(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_cherk(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const float* alpha, const void* A, int64_t lda, const float* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zherk(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const double* alpha, const void* A, int64_t lda, const double* beta, void* C, int64_t ldc);
+/* Does the same with op(B) as the second factor. */
+OCBLAS_API ocblas_status_t ocblas_ssyrkx(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, const float* B, int64_t ldb, const float* beta, float* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_dsyrkx(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, const double* B, int64_t ldb, const double* beta, double* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_csyrkx(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zsyrkx(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_cherkx(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const float* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zherkx(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const double* beta, void* C, int64_t ldc);
+/* Does as syrkx or herkx, and also adds the transpose or the conjugate transpose of the scaled
+ * product. */
+OCBLAS_API ocblas_status_t ocblas_ssyr2k(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, const float* B, int64_t ldb, const float* beta, float* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_dsyr2k(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, const double* B, int64_t ldb, const double* beta, double* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_csyr2k(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zsyr2k(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const void* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_cher2k(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const float* beta, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zher2k(ocblas_handle_t handle, ocblas_fill_mode_t uplo, ocblas_operation_t op, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, const double* beta, void* C, int64_t ldc);
+/* Computes C = alpha * op(A) * B, for a triangular A on that side of B. C may be B. */
+OCBLAS_API ocblas_status_t ocblas_strmm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const float* alpha, const float* A, int64_t lda, const float* B, int64_t ldb, float* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_dtrmm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const double* alpha, const double* A, int64_t lda, const double* B, int64_t ldb, double* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_ctrmm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_ztrmm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* B, int64_t ldb, void* C, int64_t ldc);
+/* Solves op(A) * X = alpha * B by substitution, for a triangular A on that side of X. X replaces
+ * B. */
+OCBLAS_API ocblas_status_t ocblas_strsm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const float* alpha, const float* A, int64_t lda, float* B, int64_t ldb);
+OCBLAS_API ocblas_status_t ocblas_dtrsm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const double* alpha, const double* A, int64_t lda, double* B, int64_t ldb);
+OCBLAS_API ocblas_status_t ocblas_ctrsm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, void* B, int64_t ldb);
+OCBLAS_API ocblas_status_t ocblas_ztrsm(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, void* B, int64_t ldb);
+/* Computes C = alpha * op(A) + beta * op(B). C may be A or B, if that is not transposed. */
+OCBLAS_API ocblas_status_t ocblas_sgeam(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, const float* alpha, const float* A, int64_t lda, const float* beta, const float* B, int64_t ldb, float* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_dgeam(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, const double* alpha, const double* A, int64_t lda, const double* beta, const double* B, int64_t ldb, double* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_cgeam(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* beta, const void* B, int64_t ldb, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zgeam(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, const void* beta, const void* B, int64_t ldb, void* C, int64_t ldc);
+/* Computes C = diag(x) * A, with the diagonal matrix on that side. C may be A. */
+OCBLAS_API ocblas_status_t ocblas_sdgmm(ocblas_handle_t handle, ocblas_side_mode_t side, int64_t m, int64_t n, const float* A, int64_t lda, const float* x, int64_t incx, float* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_ddgmm(ocblas_handle_t handle, ocblas_side_mode_t side, int64_t m, int64_t n, const double* A, int64_t lda, const double* x, int64_t incx, double* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_cdgmm(ocblas_handle_t handle, ocblas_side_mode_t side, int64_t m, int64_t n, const void* A, int64_t lda, const void* x, int64_t incx, void* C, int64_t ldc);
+OCBLAS_API ocblas_status_t ocblas_zdgmm(ocblas_handle_t handle, ocblas_side_mode_t side, int64_t m, int64_t n, const void* A, int64_t lda, const void* x, int64_t incx, void* C, int64_t ldc);
+
+/* -- Batches -- */
+
+/* These take `batch` operands of each name, which start sa, sx and so on elements apart. An input's
+ * stride may be 0. */
+OCBLAS_API ocblas_status_t ocblas_sgemv_strided_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const float* alpha, const float* A, int64_t lda, int64_t sa, const float* x, int64_t incx, int64_t sx, const float* beta, float* y, int64_t incy, int64_t sy, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dgemv_strided_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const double* alpha, const double* A, int64_t lda, int64_t sa, const double* x, int64_t incx, int64_t sx, const double* beta, double* y, int64_t incy, int64_t sy, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_cgemv_strided_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, int64_t sa, const void* x, int64_t incx, int64_t sx, const void* beta, void* y, int64_t incy, int64_t sy, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_zgemv_strided_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, int64_t sa, const void* x, int64_t incx, int64_t sx, const void* beta, void* y, int64_t incy, int64_t sy, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_sgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, int64_t sa, const float* B, int64_t ldb, int64_t sb, const float* beta, float* C, int64_t ldc, int64_t sc, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_dgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, int64_t sa, const double* B, int64_t ldb, int64_t sb, const double* beta, double* C, int64_t ldc, int64_t sc, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_cgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, int64_t sa, const void* B, int64_t ldb, int64_t sb, const void* beta, void* C, int64_t ldc, int64_t sc, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_zgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, int64_t sa, const void* B, int64_t ldb, int64_t sb, const void* beta, void* C, int64_t ldc, int64_t sc, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_gemm_strided_batched_ex(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, int64_t sa, const void* B, ocblas_dtype_t btype, int64_t ldb, int64_t sb, const void* beta, void* C, ocblas_dtype_t ctype, int64_t ldc, int64_t sc, int64_t batch);
+/* The rest take lists of pointers in device memory. A list is checked, but its entries cannot
+ * be. */
+OCBLAS_API ocblas_status_t ocblas_sgemv_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const float* alpha, const float* const* A, int64_t lda, const float* const* x, int64_t incx, const float* beta, float* const* y, int64_t incy, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dgemv_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const double* alpha, const double* const* A, int64_t lda, const double* const* x, int64_t incx, const double* beta, double* const* y, int64_t incy, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_cgemv_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* const* A, int64_t lda, const void* const* x, int64_t incx, const void* beta, void* const* y, int64_t incy, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_zgemv_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* const* A, int64_t lda, const void* const* x, int64_t incx, const void* beta, void* const* y, int64_t incy, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_sgemm_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const float* alpha, const float* const* A, int64_t lda, const float* const* B, int64_t ldb, const float* beta, float* const* C, int64_t ldc, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dgemm_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const double* alpha, const double* const* A, int64_t lda, const double* const* B, int64_t ldb, const double* beta, double* const* C, int64_t ldc, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_cgemm_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* const* A, int64_t lda, const void* const* B, int64_t ldb, const void* beta, void* const* C, int64_t ldc, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_zgemm_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* const* A, int64_t lda, const void* const* B, int64_t ldb, const void* beta, void* const* C, int64_t ldc, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_gemm_batched_ex(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* const* A, ocblas_dtype_t atype, int64_t lda, const void* const* B, ocblas_dtype_t btype, int64_t ldb, const void* beta, void* const* C, ocblas_dtype_t ctype, int64_t ldc, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_strsm_batched(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const float* alpha, const float* const* A, int64_t lda, float* const* B, int64_t ldb, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dtrsm_batched(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const double* alpha, const double* const* A, int64_t lda, double* const* B, int64_t ldb, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_ctrsm_batched(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const void* alpha, const void* const* A, int64_t lda, void* const* B, int64_t ldb, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_ztrsm_batched(ocblas_handle_t handle, ocblas_side_mode_t side, ocblas_fill_mode_t uplo, ocblas_operation_t op, ocblas_diag_type_t diag, int64_t m, int64_t n, const void* alpha, const void* const* A, int64_t lda, void* const* B, int64_t ldb, int64_t batch);
+/* Factors each A as P L U, in place. pivots gets n row numbers from 1 for each matrix; if it is
+ * null, no rows are swapped. info gets the number of each U's first zero pivot, or 0. Both are in
+ * device memory. */
+OCBLAS_API ocblas_status_t ocblas_sgetrf_batched(ocblas_handle_t handle, int64_t n, float* const* A, int64_t lda, int* pivots, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dgetrf_batched(ocblas_handle_t handle, int64_t n, double* const* A, int64_t lda, int* pivots, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_cgetrf_batched(ocblas_handle_t handle, int64_t n, void* const* A, int64_t lda, int* pivots, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_zgetrf_batched(ocblas_handle_t handle, int64_t n, void* const* A, int64_t lda, int* pivots, int* info, int64_t batch);
+/* Solves op(A) * X = B from those factors, in place. info is on the host, and gets 0. */
+OCBLAS_API ocblas_status_t ocblas_sgetrs_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t n, int64_t nrhs, const float* const* A, int64_t lda, const int* pivots, float* const* B, int64_t ldb, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dgetrs_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t n, int64_t nrhs, const double* const* A, int64_t lda, const int* pivots, double* const* B, int64_t ldb, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_cgetrs_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t n, int64_t nrhs, const void* const* A, int64_t lda, const int* pivots, void* const* B, int64_t ldb, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_zgetrs_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t n, int64_t nrhs, const void* const* A, int64_t lda, const int* pivots, void* const* B, int64_t ldb, int* info, int64_t batch);
+/* Inverts each A from its factors, into C. info is as in getrf. */
+OCBLAS_API ocblas_status_t ocblas_sgetri_batched(ocblas_handle_t handle, int64_t n, const float* const* A, int64_t lda, const int* pivots, float* const* C, int64_t ldc, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dgetri_batched(ocblas_handle_t handle, int64_t n, const double* const* A, int64_t lda, const int* pivots, double* const* C, int64_t ldc, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_cgetri_batched(ocblas_handle_t handle, int64_t n, const void* const* A, int64_t lda, const int* pivots, void* const* C, int64_t ldc, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_zgetri_batched(ocblas_handle_t handle, int64_t n, const void* const* A, int64_t lda, const int* pivots, void* const* C, int64_t ldc, int* info, int64_t batch);
+/* Factors each A as Q R, in place and in LAPACK's form. Each tau has min(m, n) elements. info is on
+ * the host, and gets 0. */
+OCBLAS_API ocblas_status_t ocblas_sgeqrf_batched(ocblas_handle_t handle, int64_t m, int64_t n, float* const* A, int64_t lda, float* const* tau, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dgeqrf_batched(ocblas_handle_t handle, int64_t m, int64_t n, double* const* A, int64_t lda, double* const* tau, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_cgeqrf_batched(ocblas_handle_t handle, int64_t m, int64_t n, void* const* A, int64_t lda, void* const* tau, int* info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_zgeqrf_batched(ocblas_handle_t handle, int64_t m, int64_t n, void* const* A, int64_t lda, void* const* tau, int* info, int64_t batch);
+/* Finds the X that minimises the norm of A * X - C, for m >= n and OCBLAS_OP_N. X replaces the
+ * first n rows of C, and A is left as by geqrf. info is as in geqrf. device_info may be null, or
+ * gets the number of each R's first zero diagonal element, or 0. */
+OCBLAS_API ocblas_status_t ocblas_sgels_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, int64_t nrhs, float* const* A, int64_t lda, float* const* C, int64_t ldc, int* info, int* device_info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_dgels_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, int64_t nrhs, double* const* A, int64_t lda, double* const* C, int64_t ldc, int* info, int* device_info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_cgels_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, int64_t nrhs, void* const* A, int64_t lda, void* const* C, int64_t ldc, int* info, int* device_info, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_zgels_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, int64_t nrhs, void* const* A, int64_t lda, void* const* C, int64_t ldc, int* info, int* device_info, int64_t batch);
 
 /* ---- Row operations ----
  * Row i starts at element i * ld, and y may be x. w and b have `cols` elements of wtype, and either

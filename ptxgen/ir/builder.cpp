@@ -105,6 +105,10 @@ Value Builder::warp_max(Value value) {
 }
 
 Value Builder::shuffle(Value value, Value lane) {
+  if (value.is_complex()) {
+    const Value first = shuffle(ptxgen::real(value), lane);
+    return complex(first, shuffle(imag(value), lane));
+  }
   const auto moved = [&](Value word) {
     return compute(Opcode::shuffle, Type::u32, std::array{bitcast(Type::u32, word), lane});
   };
@@ -116,6 +120,10 @@ Value Builder::shuffle(Value value, Value lane) {
 
 Value Builder::take_ticket(Value address, Value last) {
   return compute(Opcode::take_ticket, Type::u32, std::array{address, last});
+}
+
+Value Builder::read_ticket(Value address) {
+  return append(Opcode::read_ticket, Type::u32, 1, {&address, 1})[0];
 }
 
 Value Builder::look_up(Type type, std::span<const uint32_t> table_words, Value index) {
@@ -168,15 +176,23 @@ void Builder::if_else(Value condition, const std::function<void()>& body,
 }
 
 std::vector<Value> Builder::variables(std::span<const Value> values) {
+  const auto copy = [&](Value value) { return compute(Opcode::copy, value.type(), {&value, 1}); };
   std::vector<Value> result;
-  for (const Value& value : values)
-    result.push_back(compute(Opcode::copy, value.type(), {&value, 1}));
+  for (const Value& value : values) {
+    const Value first = copy(ptxgen::real(value));
+    result.push_back(value.is_complex() ? complex(first, copy(imag(value))) : first);
+  }
   return result;
 }
 
 void Builder::assign(std::span<const Value> targets, const std::vector<Value>& values) {
   for (size_t i = 0; i < targets.size(); ++i) {
-    effect(Opcode::assign, {targets[i], values.at(i)});
+    if (targets[i].is_complex()) {
+      effect(Opcode::assign, {ptxgen::real(targets[i]), ptxgen::real(values.at(i))});
+      effect(Opcode::assign, {imag(targets[i]), imag(values[i])});
+    } else {
+      effect(Opcode::assign, {targets[i], values.at(i)});
+    }
   }
 }
 
@@ -252,6 +268,8 @@ const Instruction& Builder::record(Opcode opcode, Type type, int count,
   instruction.operands.reserve(operands.size());
   for (Value value : operands) {
     if (&value.builder() != this) throw InvalidIr("an operand belongs to another kernel");
+    if (value.is_complex())
+      throw InvalidIr(format_text("{} does not take a complex value", info_of(opcode).name));
     if (value.operand().is_constant && !takes_constant(opcode, value.type())) {
       value = compute(Opcode::copy, value.type(), {&value, 1});
     }

@@ -64,6 +64,8 @@ class Builder {
   /// Gives the u32 at a global address, and leaves the next number there, or 0 after `last`. What
   /// came before an earlier ticket, through barriers too, can be seen after this one.
   Value take_ticket(Value address, Value last);
+  /// Gives the number of the next ticket. What came before the earlier ones can be seen after this.
+  Value read_ticket(Value address);
 
   /// Loads four 8 by 8 matrices of 16-bit elements from shared memory, as one fragment each. Each
   /// lane gives the address of one row. The whole warp must take part.
@@ -116,7 +118,8 @@ class Builder {
   /// Returns once the previous kernel on the stream has ended and its writes can be seen.
   void wait_for_previous_grid();
 
-  /// Makes copies that may be changed in place, as other values never are.
+  /// Makes copies that may be changed in place, as other values never are. Variables, loops
+  /// and shuffles take complex values too.
   std::vector<Value> variables(std::span<const Value> values);
   void assign(std::span<const Value> targets, const std::vector<Value>& values);
 

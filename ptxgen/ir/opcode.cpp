@@ -73,6 +73,7 @@ constexpr auto kOpcodes = std::to_array<OpcodeInfo>({
     {Opcode::elect, "elect", vote},
     {Opcode::peer_address, "peer_address", exchange, 2, {Type::u32}},
     {Opcode::take_ticket, "take_ticket", exchange, 2, {Type::u64}},
+    {Opcode::read_ticket, "read_ticket", load, 1, {Type::u32}},
     {Opcode::call, "call", call, 0, kFloats | kSigned | TypeSet{Type::pred}},
     {Opcode::load_matrices, "load_matrices", matrix},
     {Opcode::load_transposed_matrices, "load_transposed_matrices", matrix},

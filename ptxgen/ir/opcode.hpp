@@ -19,7 +19,7 @@ enum class Opcode : uint8_t {
   convert, convert_toward_zero, to_tf32, pair_to_f16, pair_to_bf16, join, split,
   thread_index, block_index, shared_base, constant_base, parameter, tensor_map,
   load_global, load_shared, load_constant, store_global, store_shared, send_to_peer,
-  shuffle, warp_max, elect, peer_address, take_ticket, call,
+  shuffle, warp_max, elect, peer_address, take_ticket, read_ticket, call,
   load_matrices, load_transposed_matrices, mma, wgmma,
   prefetch, barrier, warp_barrier, wait_for_previous_grid,
   copy_element, copy_vector, commit_copies, wait_for_copies,
@@ -77,8 +77,8 @@ constexpr bool closes_scope(Opcode opcode) {
 
 constexpr bool accesses_global(Opcode opcode) {
   return opcode == Opcode::load_global || opcode == Opcode::store_global ||
-         opcode == Opcode::take_ticket || opcode == Opcode::copy_element ||
-         opcode == Opcode::copy_vector ||
+         opcode == Opcode::take_ticket || opcode == Opcode::read_ticket ||
+         opcode == Opcode::copy_element || opcode == Opcode::copy_vector ||
          (opcode >= Opcode::load_tile && opcode <= Opcode::store_tile);
 }
 

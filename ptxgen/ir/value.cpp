@@ -2,6 +2,7 @@
 
 #include "ptxgen/ir/value.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include "ptxgen/ir/builder.hpp"
@@ -31,6 +32,30 @@ Value uniform(Opcode opcode, Inputs inputs) {
   return apply(opcode, first_value(inputs).type(), inputs);
 }
 
+bool is_complex(const Input& x) { return x.value() != nullptr && x.value()->is_complex(); }
+
+bool has_complex(Inputs inputs) { return std::ranges::any_of(inputs, is_complex); }
+
+Input real_part(const Input& x) { return is_complex(x) ? real(*x.value()) : x; }
+Input imaginary_part(const Input& x) { return is_complex(x) ? Input(imag(*x.value())) : 0; }
+
+/// Returns a b + c, where a real operand adds no term to the imaginary part. So an infinite part
+/// times a real number leaves the other part alone.
+Value complex_fma(Input a, Input b, std::optional<Input> c) {
+  std::optional<Input> re;
+  std::optional<Input> im;
+  if (c) re = real_part(*c);
+  if (c && is_complex(*c)) im = imaginary_part(*c);
+  const auto add = [](std::optional<Input>& sum, Input x, Input y) {
+    sum = sum ? fma(x, y, *sum) : x * y;
+  };
+  if (is_complex(a) && is_complex(b)) add(re, -imag(*a.value()), imaginary_part(b));
+  if (is_complex(a)) add(im, imaginary_part(a), real_part(b));
+  add(re, real_part(a), real_part(b));
+  if (is_complex(b)) add(im, real_part(a), imaginary_part(b));
+  return complex(*re.value().value(), *im.value().value());
+}
+
 /// `plain` drops NaN, so where the target has no form that keeps it, it is put back.
 Value keeping_nan(Opcode keeping, Opcode plain, Input a, Input b) {
   const Value model = first_value({a, b});
@@ -53,12 +78,48 @@ Value Input::as(Builder& builder, Type type) const {
   return std::get<Value>(content_);
 }
 
-Value operator+(Input a, Input b) { return uniform(Opcode::add, {a, b}); }
-Value operator-(Input a, Input b) { return uniform(Opcode::sub, {a, b}); }
-Value operator*(Input a, Input b) { return uniform(Opcode::mul, {a, b}); }
+Value complex(Value real, Value imaginary) {
+  if (real.is_complex() || imaginary.is_complex() || real.type() != imaginary.type() ||
+      !kFloats.has(real.type()))
+    throw InvalidIr("a complex value is two floats of one type");
+  real.imaginary_ = imaginary.operand_;
+  return real;
+}
+
+Value real(Value x) { return {x.builder(), x.operand()}; }
+
+Value imag(Value x) {
+  return x.imaginary_ ? Value(x.builder(), *x.imaginary_) : x.builder().real(x.type(), 0);
+}
+
+Value conj(Value x) { return x.is_complex() ? complex(real(x), -imag(x)) : x; }
+
+Value operator+(Input a, Input b) {
+  if (!has_complex({a, b})) return uniform(Opcode::add, {a, b});
+  if (!is_complex(a)) std::swap(a, b);
+  const Value im = imag(*a.value());
+  return complex(real_part(a) + real_part(b), is_complex(b) ? im + imaginary_part(b) : im);
+}
+
+Value operator-(Input a, Input b) {
+  if (!has_complex({a, b})) return uniform(Opcode::sub, {a, b});
+  return complex(real_part(a) - real_part(b),
+                 is_complex(b) ? imaginary_part(a) - imaginary_part(b) : imag(*a.value()));
+}
+
+Value operator*(Input a, Input b) {
+  return has_complex({a, b}) ? complex_fma(a, b, std::nullopt) : uniform(Opcode::mul, {a, b});
+}
+
+Value operator-(Value x) {
+  return x.is_complex() ? complex(-real(x), -imag(x)) : uniform(Opcode::neg, {x});
+}
+
+Value fma(Input a, Input b, Input c) {
+  return has_complex({a, b, c}) ? complex_fma(a, b, c) : uniform(Opcode::fma, {a, b, c});
+}
+
 Value operator/(Input a, Input b) { return uniform(Opcode::div, {a, b}); }
-Value operator-(Value x) { return uniform(Opcode::neg, {x}); }
-Value fma(Input a, Input b, Input c) { return uniform(Opcode::fma, {a, b, c}); }
 Value mul_high(Input a, Input b) { return uniform(Opcode::mul_high, {a, b}); }
 Value sqrt(Value x) { return uniform(Opcode::sqrt, {x}); }
 Value abs(Value x) { return uniform(Opcode::abs, {x}); }
@@ -99,18 +160,29 @@ Value permute(Input low, Input high, Input selector) {
   return uniform(Opcode::permute, {low, high, selector});
 }
 
-Value operator==(Input a, Input b) { return apply(Opcode::eq, Type::pred, {a, b}); }
-Value operator!=(Input a, Input b) { return apply(Opcode::ne, Type::pred, {a, b}); }
+Value operator==(Input a, Input b) {
+  if (!has_complex({a, b})) return apply(Opcode::eq, Type::pred, {a, b});
+  return (real_part(a) == real_part(b)) & (imaginary_part(a) == imaginary_part(b));
+}
+
+Value operator!=(Input a, Input b) {
+  return has_complex({a, b}) ? ~(a == b) : apply(Opcode::ne, Type::pred, {a, b});
+}
+
 Value operator<(Input a, Input b) { return apply(Opcode::lt, Type::pred, {a, b}); }
 Value operator<=(Input a, Input b) { return apply(Opcode::le, Type::pred, {a, b}); }
 Value operator>(Input a, Input b) { return b < a; }
 Value operator>=(Input a, Input b) { return b <= a; }
 
 Value select(Value condition, Input if_true, Input if_false) {
-  return uniform(Opcode::select, {if_true, if_false, condition});
+  if (!has_complex({if_true, if_false}))
+    return uniform(Opcode::select, {if_true, if_false, condition});
+  return complex(select(condition, real_part(if_true), real_part(if_false)),
+                 select(condition, imaginary_part(if_true), imaginary_part(if_false)));
 }
 
 Value bitcast(Type type, Value x) {
+  if (x.is_complex()) throw InvalidIr("a bitcast does not take a complex value");
   if (bits_of(type) != bits_of(x.type())) {
     throw InvalidIr(std::string("a bitcast cannot change the width: ")
                         .append(name_of(x.type()))

@@ -5,6 +5,7 @@
 #include <array>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <variant>
 
 #include "ptxgen/ir/kernel.hpp"
@@ -15,6 +16,7 @@ class Builder;
 
 /// A value is typed and immutable, and belongs to the kernel being built. Each function below
 /// appends one instruction to that kernel, and throws InvalidIr at once if the types do not fit.
+/// A complex value is a pair of floats, which only the functions that say so take.
 class Value {
  public:
   /// Such a value must be assigned before it is used.
@@ -23,11 +25,17 @@ class Value {
 
   Builder& builder() const { return *builder_; }
   const Operand& operand() const { return operand_; }
+  /// A complex value has the type of its parts.
   Type type() const { return operand_.type; }
+  bool is_complex() const { return imaginary_.has_value(); }
+
+  friend Value complex(Value real, Value imaginary);
+  friend Value imag(Value x);
 
  private:
   Builder* builder_ = nullptr;
   Operand operand_{};
+  std::optional<Operand> imaginary_;
 };
 
 /// An input is a value, or a C++ number that takes the type of the values beside it.
@@ -45,7 +53,14 @@ class Input {
   std::variant<Value, double, int64_t> content_;
 };
 
+// These four cost no instruction but conj's negation. They take a real value as it is.
+Value complex(Value real, Value imaginary);
+Value real(Value x);
+Value imag(Value x);
+Value conj(Value x);
+
 // Float arithmetic rounds to nearest, keeps subnormals and is never contracted. Integers wrap.
+// +, -, *, fma, ==, != and select take complex values, alone or beside real ones.
 Value operator+(Input a, Input b);
 Value operator-(Input a, Input b);
 Value operator*(Input a, Input b);

@@ -120,6 +120,7 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::elect: return {"elect.sync"};
     case Opcode::peer_address: return {"mapa.shared::cluster.u32"};
     case Opcode::take_ticket: return {"atom.acq_rel.gpu.global.inc.u32"};
+    case Opcode::read_ticket: return {"ld.acquire.gpu.global.u32"};
     case Opcode::send_to_peer:
       return {"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes",
               kVector[operands.size() - 2], "b32"};
@@ -220,6 +221,7 @@ void PtxWriter::source(const Instruction& instruction) {
     case Opcode::load_matrices:
     case Opcode::load_transposed_matrices:
     case Opcode::load_global:
+    case Opcode::read_ticket:
     case Opcode::load_constant:
     case Opcode::load_shared: return address(instruction);
     case Opcode::take_ticket:

@@ -194,6 +194,7 @@ void Warp::execute(const Instruction& instruction) {
     case Opcode::wgmma_fence:
     case Opcode::commit_wgmmas:
     case Opcode::wait_for_wgmmas: return multiply_async(instruction);
+    case Opcode::read_ticket:
     case Opcode::load_global:
     case Opcode::load_shared:
     case Opcode::load_constant: return load(instruction);

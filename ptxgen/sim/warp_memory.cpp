@@ -46,6 +46,7 @@ void Warp::load(const Instruction& instruction) {
     check_aligned(address, data.size());
     ByteMask undefined = 0;
     switch (instruction.opcode) {
+      case Opcode::read_ticket:
       case Opcode::load_global: undefined = grid_.load(address, data); break;
       case Opcode::load_shared:
         undefined = block_.shared.read(accessor(lane), address, data);

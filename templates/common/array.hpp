@@ -52,6 +52,8 @@ struct Array {
   /// The strides count elements.
   Values strides;
   Predicate predicate{};
+  /// `start` is then a list with the address of each matrix of a batch.
+  bool is_listed = false;
 };
 
 /// These build and take apart a list that holds a thread's vectors of one array, end to end.

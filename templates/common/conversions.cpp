@@ -63,6 +63,17 @@ void pack_bytes(Span values, Values& words) {
   }
 }
 
+Value unpack_complex(DType dtype, Span words, size_t i) {
+  const Values parts =
+      unpack(real_dtype(dtype), 2, words.subspan(i * static_cast<size_t>(bytes_of(dtype) / 4)));
+  return complex(parts[0], parts[1]);
+}
+
+template <auto kPackParts>
+void pack_complex(Span values, Values& words) {
+  for (const Value value : values) kPackParts(std::array{real(value), imag(value)}, words);
+}
+
 struct Conversion {
   DType dtype;
   /// This returns element `i` of the words, in the type that carries it.
@@ -80,6 +91,8 @@ constexpr auto kConversions = std::to_array<Conversion>({
     {DType::i8, unpack_byte, pack_bytes},
     {DType::u8, unpack_byte, pack_bytes},
     {DType::boolean, unpack_byte, pack_bytes},
+    {DType::cf32, unpack_complex, pack_complex<pack_words>},
+    {DType::cf64, unpack_complex, pack_complex<pack_double_words>},
 });
 static_assert(std::ranges::equal(kConversions, kDTypes, {}, &Conversion::dtype, &DTypeInfo::dtype),
               "each type needs its conversions, in the order of the table of types");
@@ -97,6 +110,11 @@ Values pack(DType dtype, Span values) {
   Values words;
   kConversions[static_cast<size_t>(dtype)].pack(values, words);
   return words;
+}
+
+Value zero_of(ptxgen::Builder& builder, DType dtype) {
+  const Value zero = builder.from_bits(carried_type(dtype), 0);
+  return is_complex(dtype) ? complex(zero, zero) : zero;
 }
 
 Value reinterpret(DType from, DType to, Value value) {

@@ -13,6 +13,8 @@ Values unpack(DType dtype, int count, std::span<const ptxgen::Value> words);
 /// Rounds or wraps the values to `dtype`. Less than a word comes out in the low end of one.
 Values pack(DType dtype, std::span<const ptxgen::Value> values);
 
+ptxgen::Value zero_of(ptxgen::Builder& builder, DType dtype);
+
 /// Returns what storing the value as `from` and loading it as `to` would give. They have one size.
 ptxgen::Value reinterpret(DType from, DType to, ptxgen::Value value);
 
