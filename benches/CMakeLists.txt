@@ -9,7 +9,8 @@ target_link_libraries(bench_probe PRIVATE bench_support)
 add_library(bench MODULE
   bandwidth.cpp blas.cpp chain.cpp expressions.cpp first_use.cpp gemm.cpp gemm_error.cpp
   gemv.cpp host_cost.cpp main.cpp new_expressions.cpp poisson.cpp product_sets.cpp products.cpp programs.cpp rows.cpp
-  run_probe.cpp small_reductions.cpp sums.cpp ../examples/mlp/block.c)
+  routines/batches.cpp routines/complex.cpp routines/level3.cpp routines/routines.cpp routines/solves.cpp
+  routines/structured.cpp run_probe.cpp small_reductions.cpp sums.cpp ../examples/mlp/block.c)
 target_link_libraries(bench PRIVATE bench_support CLI11::CLI11)
 ocblas_precompile(bench bench random regex)
 # Optimising the command line's parser would take longer than any benchmark's own file.
