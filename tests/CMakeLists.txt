@@ -107,6 +107,8 @@ ocblas_add_tests(room_tests
 add_subdirectory(differential)
 add_subdirectory(expressions)
 add_subdirectory(fuzz)
+add_subdirectory(routines)
+add_subdirectory(netlib)
 add_subdirectory(soak)
 
 # Runs some of a program's tests again on a simulated sm_90, for wgmma, TMA and clusters. A filter
@@ -132,6 +134,8 @@ ocblas_add_hopper_test(UnreadFactors api_tests
   */UnreadMatrices.*/f32_f32_NN */UnreadMatrices.OfSmall*/f64_f64_TT)
 ocblas_add_hopper_test(ClusterReductions api_tests RowOperations.*max RowOperations.*Norm)
 ocblas_add_hopper_test(Products expression_tests Products.* */RandomProducts.* */ProductLayouts.*)
+ocblas_add_hopper_test(Routines routine_tests
+  Level3/Routines.AreRight* Lists/Routines.AreRight*/gemm ListsOfPointers.NeedOnly*)
 
 # The library's dlopen finds this stand-in because it is already loaded under the driver's name.
 add_library(fake_driver SHARED driver/fake_driver.cpp)
