@@ -14,6 +14,7 @@ std::string label_of(const AstNode& node, const Ast& ast) {
   using Kind = AstNode::Kind;
   switch (node.kind) {
     case Kind::real: return format_text("real {}", node.real);
+    case Kind::imaginary: return format_text("imaginary {}", node.real);
     case Kind::integer: return format_text("integer {:.0f}", node.real);
     case Kind::truth: return node.whole != 0 ? "True" : "False";
     case Kind::variable: return ast.variables[node.variable].name;

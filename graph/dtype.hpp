@@ -87,7 +87,8 @@ inline constexpr DTypeSet kIntegerTypes = dtypes_where([](const DTypeInfo& info)
 inline constexpr DTypeSet kNumberTypes = kFloatTypes | kIntegerTypes;
 inline constexpr DTypeSet kComplexTypes =
     dtypes_where([](const DTypeInfo& info) { return info.kind == DTypeKind::complex; });
-inline constexpr DTypeSet kEveryType = kNumberTypes | DTypeSet{DType::boolean};
+inline constexpr DTypeSet kRealTypes = kNumberTypes | DTypeSet{DType::boolean};
+inline constexpr DTypeSet kEveryType = kRealTypes | kComplexTypes;
 /// These floats are only stored. Their arithmetic is done in f32.
 inline constexpr DTypeSet kNarrowFloatTypes = dtypes_where(
     [](const DTypeInfo& info) { return kFloatTypes.has(info.dtype) && info.is_narrow(); });
@@ -115,6 +116,14 @@ constexpr DType real_dtype(DType dtype) {
   if (!is_complex(dtype)) return dtype;
   return std::ranges::find(kDTypes, carried_type(dtype), &DTypeInfo::carried)->dtype;
 }
+
+/// Returns the narrowest complex type whose parts hold a float type.
+constexpr DType complex_dtype(DType dtype) {
+  return real_dtype(dtype) == DType::f64 ? DType::cf64 : DType::cf32;
+}
+
+/// No cast drops an imaginary part.
+constexpr bool can_cast(DType from, DType to) { return is_complex(to) || !is_complex(from); }
 
 /// Returns the binary digits of a type's precision, which leave out its sign.
 constexpr int digits_of(DType dtype) {

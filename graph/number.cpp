@@ -151,6 +151,7 @@ double real_result(Primitive primitive, std::span<const Number> x) {
 }  // namespace
 
 Number cast(Number x, DType from, DType to) {
+  if (is_complex(from) || is_complex(to)) return cast(x, real_dtype(from), real_dtype(to));
   const bool is_real = kFloatTypes.has(from);
   const Wide exact = is_real ? Wide{x.real()} : static_cast<Wide>(x.whole());
   if (to == DType::boolean) return truth(exact != 0);

@@ -13,7 +13,7 @@
 namespace ocblas::graph {
 
 /// A number's type is known from elsewhere. It holds a double for the float types, and otherwise an
-/// int64.
+/// int64. A constant of a complex type is real.
 struct Number {
   uint64_t bits;
 

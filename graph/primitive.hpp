@@ -40,6 +40,10 @@ enum PrimitiveTrait : uint8_t {
   X(cast, 1, cast, kMayOverflow) \
   /* This reads a value's stored bits as another type of the same size. */ \
   X(reinterpret, 1, opaque, 0) \
+  /* These join and take apart complex values, whose arithmetic is that of their parts. */ \
+  X(complex, 2, opaque, 0) \
+  X(real, 1, opaque, 0) \
+  X(imag, 1, opaque, 0) \
   /* This calls a user's CUDA function. */ \
   X(call, -1, opaque, 0) \
   /* The condition is the last operand. */ \

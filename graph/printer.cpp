@@ -52,7 +52,7 @@ class Printer {
   std::string operand(NodeId id) const {
     const Node& node = graph_.nodes()[id];
     if (has_line(id)) return format_text("%{}", numbers_[id]);
-    if (!kFloatTypes.has(node.dtype)) return format_text("{}", node.number().whole());
+    if (!kFloatTypes.has(real_dtype(node.dtype))) return format_text("{}", node.number().whole());
     const double real = node.number().real();
     return node.dtype == DType::f64 ? format_text("{}", real)
                                     : format_text("{}", static_cast<float>(real));

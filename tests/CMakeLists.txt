@@ -43,6 +43,7 @@ endfunction()
 ocblas_add_tests(api_tests
   SOURCES
     api/accuracy_test.cpp
+    api/complex_vectors_test.cpp
     api/cpp_api_test.cpp
     api/cpp_blas_test.cpp
     api/cublas_test.cpp
@@ -53,6 +54,7 @@ ocblas_add_tests(api_tests
     api/gemm_tf32_test.cpp
     api/gemm_tiny_test.cpp
     api/gemv_test.cpp
+    api/general_matrices_test.cpp
     api/givens_test.cpp
     api/handle_test.cpp
     api/known_faults_test.cpp

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "blas/checks/error.hpp"
+#include "compiler/inference/complex_values.hpp"
 #include "compiler/inference/reductions.hpp"
 #include "ptxgen/text.hpp"
 
@@ -19,14 +20,18 @@ ocblas_function_kind_t kind_of(const compiler::Reduction& reduction) {
 struct FunctionTable {
   FunctionTable() {
     for (const graph::Operation& operation : graph::all_operations()) {
-      if (operation.is_cast) continue;
-      std::vector<std::string_view> names(operation.arrays.begin(), operation.arrays.end());
-      names.insert(names.end(), operation.scalars.begin(), operation.scalars.end());
-      add(operation.name, format_text("{}", fmt::join(names, ", ")), operation.summary,
-          OCBLAS_FUNCTION_ELEMENTWISE);
+      if (!operation.is_cast) add(operation);
     }
     for (const compiler::Reduction& reduction : compiler::all_reductions())
       add(reduction.name, reduction.parameters, reduction.summary, kind_of(reduction));
+    for (const graph::Operation& function : compiler::complex_functions()) add(function);
+  }
+
+  void add(const graph::Operation& operation) {
+    std::vector<std::string_view> names(operation.arrays.begin(), operation.arrays.end());
+    names.insert(names.end(), operation.scalars.begin(), operation.scalars.end());
+    add(operation.name, format_text("{}", fmt::join(names, ", ")), operation.summary,
+        OCBLAS_FUNCTION_ELEMENTWISE);
   }
 
   void add(std::string_view name, std::string_view parameters, std::string_view summary,

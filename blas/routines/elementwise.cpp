@@ -4,6 +4,7 @@
 
 #include "blas/checks/checks.hpp"
 #include "blas/runtime/launch.hpp"
+#include "ptxgen/text.hpp"
 #include "templates/elementwise/named.hpp"
 #include "templates/elementwise/parameters.hpp"
 
@@ -18,6 +19,12 @@ void run(const Call& call, const graph::Operation& operation,
   const DType dtype = checked_dtype(operation.is_cast ? "from" : "dtype", arguments.dtype);
   const DType result = checked_dtype("to", arguments.result);
   check_supported(dtype, operation.dtypes);
+  if (!can_cast(dtype, result)) {
+    throw Refusal(OCBLAS_STATUS_NOT_SUPPORTED,
+                  format_text("from is {} and to is {}, which has no imaginary part; use an "
+                              "expression with real(z), imag(z) or abs(z)",
+                              name_of(dtype), name_of(result)));
+  }
   check_size("n", arguments.n);
   const auto n = static_cast<uint64_t>(arguments.n);
 

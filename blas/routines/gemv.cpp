@@ -1,6 +1,8 @@
 // This file runs gemv as an expression that sums along one axis of the matrix.
 
 #include "blas/routines/scaled_product.hpp"
+#include "graph/overlap.hpp"
+#include "ptxgen/text.hpp"
 
 namespace ocblas::blas {
 namespace {
@@ -22,70 +24,97 @@ struct Gemv {
   int64_t incy;
 };
 
-template <class Real>
-void gemv(const Call& call, const Gemv& given, DType dtype = kDTypeOf<Real>,
-          DType ytype = kDTypeOf<Real>) {
+/// The strides count the elements from one operand to the next.
+struct Batch {
+  int64_t count = 1;
+  int64_t sa = 0;
+  int64_t sx = 0;
+  int64_t sy = 0;
+};
+
+/// The expression would refuse this too, but could not name the arguments.
+void check_batches_apart(const Operand& y, int64_t incy, const Batch& batch) {
+  if (batch.count == 1) return;
+  const compiler::Variable variable{"y"};
+  const Tensor tensor(variable, *y.arg().tensor);
+  if (tensor.is_too_wide || self_overlap(tensor.view) != graph::Overlap::yes) return;
+  throw Refusal(OCBLAS_STATUS_OVERLAP,
+                format_text("sy is {} and incy is {}, so the {} vectors of y share elements",
+                            batch.sy, incy, batch.count));
+}
+
+void gemv(const Call& call, const Gemv& given, ProductTypes types, const Batch& batch = {}) {
   // A's tensor has a row for each column of the matrix.
-  static const ScaledProduct plain("y", "sum(A * x, axis=0)");
-  static const ScaledProduct transposed("y", "sum(A * x, axis=1)");
+  static const ScaledProduct plain("y", "sum(A * x, axis=-2)");
+  static const ScaledProduct transposed("y", "sum(A * x, axis=-1)");
+  static const ScaledProduct conjugated("y", "sum(conj(A) * x, axis=-1)");
   check_operation("op", given.op);
   check_size("m", given.m);
   check_size("n", given.n);
+  check_size("batch", batch.count);
   check_leading_dimension("lda", given.lda, given.m);
   check_increment("incx", given.incx);
   check_increment("incy", given.incy);
-  if (given.m == 0 || given.n == 0) return;
-  const Operand alpha = scalar_operand(call, "alpha", static_cast<const Real*>(given.alpha));
-  const Operand beta = scalar_operand(call, "beta", static_cast<const Real*>(given.beta));
+  if (given.m == 0 || given.n == 0 || batch.count == 0) return;
+  const DType scalars = computed_dtype(types.factors);
+  const Operand alpha = scalar_operand(call, "alpha", scalars, given.alpha);
+  const Operand beta = scalar_operand(call, "beta", scalars, given.beta);
   if (is_host_zero(alpha) && is_host_value(beta, 1)) return;
 
+  const auto batched = [&](const Operand& one, int64_t stride) {
+    return batch.count == 1 ? one : one.batched(batch.count, stride);
+  };
+  const auto vector = [&](const char* name, DType dtype, const void* data, int64_t increment,
+                          bool is_across) {
+    const Operand down =
+        vector_operand(call, name, dtype, is_across ? given.n : given.m, data, increment);
+    return is_across ? down.across() : down;
+  };
   const bool is_transposed = given.op != OCBLAS_OP_N;
-  const Operand y = is_transposed
-                        ? vector_operand(call, "y", ytype, given.n, given.y, given.incy).across()
-                        : vector_operand(call, "y", ytype, given.m, given.y, given.incy);
+  const Operand y =
+      batched(vector("y", types.output, given.y, given.incy, is_transposed), batch.sy);
+  check_batches_apart(y, given.incy, batch);
   if (is_host_zero(alpha)) return plain.scale_only(call, beta, y);
-  const Operand x = is_transposed
-                        ? vector_operand(call, "x", dtype, given.m, given.x, given.incx)
-                        : vector_operand(call, "x", dtype, given.n, given.x, given.incx).across();
-  const Operand a = matrix_operand("A", dtype, given.m, given.n, given.a, given.lda);
+  const Operand x =
+      batched(vector("x", types.factors, given.x, given.incx, !is_transposed), batch.sx);
+  const Operand a =
+      batched(matrix_operand("A", types.factors, given.m, given.n, given.a, given.lda), batch.sa);
   check_not_in_place({"y", given.y}, {"A", given.a});
   check_not_in_place({"y", given.y}, {"x", given.x});
-  (is_transposed ? transposed : plain).run(call, alpha, a, x, beta, y);
-}
-
-void gemv_ex(const Call& call, const Gemv& given, ocblas_dtype_t atype, ocblas_dtype_t xtype,
-             ocblas_dtype_t ytype) {
-  const auto [a, y] =
-      checked_types({"A", "x", "y"}, {{{"atype", atype}, {"xtype", xtype}, {"ytype", ytype}}});
-  a == DType::f64 ? gemv<double>(call, given) : gemv<float>(call, given, a, y);
+  const bool conjugates = given.op == OCBLAS_OP_C && is_complex(types.factors);
+  (conjugates ? conjugated : is_transposed ? transposed : plain).run(call, alpha, a, x, beta, y);
 }
 
 }  // namespace
 }  // namespace ocblas::blas
 
 using namespace ocblas::blas;
+using ocblas::graph::DType;
 
-ocblas_status_t ocblas_sgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n,
-                             const float* alpha, const float* A, int64_t lda, const float* x,
-                             int64_t incx, const float* beta, float* y, int64_t incy) {
-  return guarded(__func__, [&] {
-    gemv<float>(Call(handle), {op, m, n, alpha, A, lda, x, incx, beta, y, incy});
-  });
-}
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+// clang-format off
+#define OCBLAS_GEMV(p, T, dtype) \
+  ocblas_status_t ocblas_##p##gemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const T* alpha, const T* A, int64_t lda, const T* x, int64_t incx, const T* beta, T* y, int64_t incy) { \
+    return guarded(__func__, [&] { gemv(Call(handle), {op, m, n, alpha, A, lda, x, incx, beta, y, incy}, {DType::dtype, DType::dtype}); }); \
+  } \
+  ocblas_status_t ocblas_##p##gemv_strided_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const T* alpha, const T* A, int64_t lda, int64_t sa, const T* x, int64_t incx, int64_t sx, const T* beta, T* y, int64_t incy, int64_t sy, int64_t batch) { \
+    return guarded(__func__, [&] { gemv(Call(handle), {op, m, n, alpha, A, lda, x, incx, beta, y, incy}, {DType::dtype, DType::dtype}, {batch, sa, sx, sy}); }); \
+  }
+// clang-format on
+// NOLINTEND(bugprone-macro-parentheses)
 
-ocblas_status_t ocblas_dgemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n,
-                             const double* alpha, const double* A, int64_t lda, const double* x,
-                             int64_t incx, const double* beta, double* y, int64_t incy) {
-  return guarded(__func__, [&] {
-    gemv<double>(Call(handle), {op, m, n, alpha, A, lda, x, incx, beta, y, incy});
-  });
-}
+OCBLAS_GEMV(s, float, f32)
+OCBLAS_GEMV(d, double, f64)
+OCBLAS_GEMV(c, void, cf32)
+OCBLAS_GEMV(z, void, cf64)
 
 ocblas_status_t ocblas_gemv_ex(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n,
                                const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda,
                                const void* x, ocblas_dtype_t xtype, int64_t incx, const void* beta,
                                void* y, ocblas_dtype_t ytype, int64_t incy) {
   return guarded(__func__, [&] {
-    gemv_ex(Call(handle), {op, m, n, alpha, A, lda, x, incx, beta, y, incy}, atype, xtype, ytype);
+    const Call call(handle);
+    gemv(call, {op, m, n, alpha, A, lda, x, incx, beta, y, incy},
+         checked_types({"A", "x", "y"}, {{{"atype", atype}, {"xtype", xtype}, {"ytype", ytype}}}));
   });
 }

@@ -33,7 +33,7 @@ void check_apart(std::span<const Array> arrays) {
 
 /// Checks the arrays, and launches the routine if they are on the device.
 template <size_t kCount>
-bool ran_on_device(const Call& call, givens::Routine routine,
+bool ran_on_device(const Call& call, givens::Routine routine, graph::DType dtype,
                    const std::array<Array, kCount>& arrays) {
   if (call.scalars_on_device) {
     check_device_arrays(call, arrays);
@@ -47,8 +47,7 @@ bool ran_on_device(const Call& call, givens::Routine routine,
   for (size_t i = 0; i < kCount; ++i)
     parameters.pointers[i] = static_cast<int64_t>(arrays[i].address());
   const auto sm = static_cast<uint32_t>(call.device->facts().target.sm);
-  launch_one_thread(call, givens::Spec{.sm = sm, .routine = routine, .dtype = arrays[0].dtype},
-                    parameters);
+  launch_one_thread(call, givens::Spec{.sm = sm, .routine = routine, .dtype = dtype}, parameters);
   return true;
 }
 
@@ -61,11 +60,22 @@ Array numbers(const char* name, const Real* data, Access access = Access::write,
 template <class Real>
 void rotg(const Call& call, Real* a, Real* b, Real* c, Real* s) {
   const std::array arrays{numbers("a", a), numbers("b", b), numbers("c", c), numbers("s", s)};
-  if (ran_on_device(call, givens::Routine::rotg, arrays)) return;
+  if (ran_on_device(call, givens::Routine::rotg, kDTypeOf<Real>, arrays)) return;
   const ptxgen::DefaultFloatEnvironment environment;
   const std::array<Real, 4> results =
       givens::rotg(givens::Host<Real>(), *a, *b, std::numeric_limits<Real>::min());
   std::tie(*a, *b, *c, *s) = std::tuple_cat(results);
+}
+
+/// a, b and s point at pairs of parts.
+template <class Real>
+void complex_rotg(const Call& call, Real* a, const Real* b, Real* c, Real* s) {
+  const std::array arrays{numbers("a", a, Access::write, 2), numbers("b", b, Access::read, 2),
+                          numbers("c", c), numbers("s", s, Access::write, 2)};
+  if (ran_on_device(call, givens::Routine::rotg, complex_dtype(kDTypeOf<Real>), arrays)) return;
+  const ptxgen::DefaultFloatEnvironment environment;
+  std::tie(a[0], a[1], *c, s[0], s[1]) =
+      std::tuple_cat(givens::complex_rotg(givens::Host<Real>(), {a[0], a[1], b[0], b[1]}));
 }
 
 template <class Real>
@@ -73,7 +83,7 @@ void rotmg(const Call& call, Real* d1, Real* d2, Real* x1, const Real* y1, Real*
   const std::array arrays{numbers("d1", d1), numbers("d2", d2), numbers("x1", x1),
                           numbers("y1", y1, Access::read),
                           numbers("param", param, Access::write, 5)};
-  if (ran_on_device(call, givens::Routine::rotmg, arrays)) return;
+  if (ran_on_device(call, givens::Routine::rotmg, kDTypeOf<Real>, arrays)) return;
   const ptxgen::DefaultFloatEnvironment environment;
   const givens::Host<Real> host;
   const givens::Modified<Real> result = givens::rotmg(host, *d1, *d2, *x1, *y1);
@@ -94,6 +104,20 @@ ocblas_status_t ocblas_srotg(ocblas_handle_t handle, float* a, float* b, float* 
 
 ocblas_status_t ocblas_drotg(ocblas_handle_t handle, double* a, double* b, double* c, double* s) {
   return guarded(__func__, [&] { rotg(Call(handle), a, b, c, s); });
+}
+
+ocblas_status_t ocblas_crotg(ocblas_handle_t handle, void* a, void* b, float* c, void* s) {
+  return guarded(__func__, [&] {
+    complex_rotg(Call(handle), static_cast<float*>(a), static_cast<float*>(b), c,
+                 static_cast<float*>(s));
+  });
+}
+
+ocblas_status_t ocblas_zrotg(ocblas_handle_t handle, void* a, void* b, double* c, void* s) {
+  return guarded(__func__, [&] {
+    complex_rotg(Call(handle), static_cast<double*>(a), static_cast<double*>(b), c,
+                 static_cast<double*>(s));
+  });
 }
 
 ocblas_status_t ocblas_srotmg(ocblas_handle_t handle, float* d1, float* d2, float* x1,

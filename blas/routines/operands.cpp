@@ -13,6 +13,15 @@ ocblas_tensor_t scalar_at(graph::DType dtype, const void* data) {
   return {const_cast<void*>(data), nullptr, 0, static_cast<int32_t>(dtype), 0, {}, {}};
 }
 
+/// Reads the number in the default floating-point environment, where a subnormal is not taken for
+/// zero.
+double widened(const float* number) {
+  const ptxgen::DefaultFloatEnvironment environment;
+  // The accesses are volatile so that the conversion stays inside the environment's scope.
+  const volatile double wide = *static_cast<const volatile float*>(number);
+  return wide;
+}
+
 }  // namespace
 
 Operand Operand::across() const {
@@ -20,6 +29,19 @@ Operand Operand::across() const {
   transposed.tensor_.rank = 2;
   transposed.tensor_.shape[1] = 1;
   return transposed;
+}
+
+Operand Operand::batched(int64_t batch, int64_t stride) const {
+  Operand all = *this;
+  ocblas_tensor_t& tensor = all.tensor_;
+  tensor.rank = 3;
+  tensor.shape[0] = batch;
+  tensor.strides[0] = stride;
+  // A vector gets a middle axis of size 1.
+  tensor.shape[1] = 1;
+  std::copy_n(tensor_.shape, tensor_.rank, tensor.shape + 3 - tensor_.rank);
+  std::copy_n(tensor_.strides, tensor_.rank, tensor.strides + 3 - tensor_.rank);
+  return all;
 }
 
 Operand vector_operand(const Call& call, const char* name, graph::DType dtype, int64_t n,
@@ -72,14 +94,19 @@ void check_host_array(const Call& call, const Array& array) {
   }
 }
 
-double host_number(const float* number) {
-  const ptxgen::DefaultFloatEnvironment environment;
-  // The accesses are volatile so that the conversion stays inside the environment's scope.
-  const volatile double wide = *static_cast<const volatile float*>(number);
-  return wide;
+Operand host_scalar(const char* name, graph::DType dtype, const void* scalar) {
+  const auto part = [&](size_t i) {
+    return real_dtype(dtype) == graph::DType::f64 ? static_cast<const double*>(scalar)[i]
+                                                  : widened(static_cast<const float*>(scalar) + i);
+  };
+  return is_complex(dtype) ? Operand(name, part(0), part(1)) : Operand(name, part(0));
 }
 
-double host_number(const double* number) { return *number; }
+Operand scalar_operand(const Call& call, const char* name, graph::DType dtype, const void* scalar) {
+  if (call.scalars_on_device) return device_scalar(name, dtype, scalar);
+  check_host_array(call, parts_at(name, dtype, scalar, driver::Access::read));
+  return host_scalar(name, dtype, scalar);
+}
 
 void check_increment(std::string_view name, int64_t increment) {
   if (increment == 0)

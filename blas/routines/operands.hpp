@@ -18,15 +18,24 @@ inline constexpr graph::DType kDTypeOf =
 class Operand {
  public:
   Operand(const char* name, double value) : arg_(OCBLAS_REAL(name, value)) {}
+  Operand(const char* name, double real, double imaginary)
+      : arg_(OCBLAS_COMPLEX(name, real, imaginary)) {}
   Operand(const char* name, const ocblas_tensor_t& tensor, graph::Structure structure = {})
       : arg_(OCBLAS_TENSOR(name, nullptr)), tensor_(tensor), structure_(structure) {}
 
-  ocblas_arg_t arg() const { return {arg_.name, arg_.kind, &tensor_, arg_.real, 0}; }
+  ocblas_arg_t arg() const { return {arg_.name, arg_.kind, &tensor_, arg_.real, arg_.integer}; }
 
   graph::Structure structure() const { return structure_; }
 
   /// Returns the vector laid across the columns of a matrix. By default it runs down each column.
   Operand across() const;
+  /// Returns `batch` such vectors or matrices, which start `stride` elements apart.
+  Operand batched(int64_t batch, int64_t stride) const;
+
+  bool is_complex() const {
+    return arg_.kind == OCBLAS_ARG_COMPLEX ||
+           graph::is_complex(static_cast<graph::DType>(tensor_.dtype));
+  }
 
  private:
   ocblas_arg_t arg_;
@@ -38,20 +47,21 @@ class Operand {
 Operand vector_operand(const Call& call, const char* name, graph::DType dtype, int64_t n,
                        const void* data, int64_t increment);
 
-/// These are the two vectors of a level 1 routine.
-template <class Real>
-struct Pair {
-  Operand x(const Call& call) const {
-    return vector_operand(call, "x", kDTypeOf<Real>, n, x_data, incx);
-  }
-  Operand y(const Call& call) const {
-    return vector_operand(call, "y", kDTypeOf<Real>, n, y_data, incy);
-  }
+/// The element must lie in memory that has been checked.
+inline const void* element_at(const void* data, graph::DType dtype, int64_t index) {
+  return static_cast<const std::byte*>(data) + index * bytes_of(dtype);
+}
 
+/// These are the two vectors of a level 1 routine.
+struct Pair {
+  Operand x(const Call& call) const { return vector_operand(call, "x", dtype, n, x_data, incx); }
+  Operand y(const Call& call) const { return vector_operand(call, "y", dtype, n, y_data, incy); }
+
+  graph::DType dtype;
   int64_t n;
-  const Real* x_data;
+  const void* x_data;
   int64_t incx;
-  const Real* y_data;
+  const void* y_data;
   int64_t incy;
 };
 
@@ -64,29 +74,31 @@ Operand device_scalar(const char* name, graph::DType dtype, const void* data);
 /// Checks that the host may access the array. The usual mistake is to pass device memory.
 void check_host_array(const Call& call, const Array& array);
 
-/// Reads the number in the default floating-point environment, where a subnormal is not taken for
-/// zero.
-double host_number(const float* number);
-double host_number(const double* number);
-
-template <class Real>
-double host_scalar(const Call& call, const char* name, const Real* scalar) {
-  check_host_array(call, {name, scalar, kDTypeOf<Real>, 1, driver::Access::read});
-  return host_number(scalar);
+/// Describes one number as an array of its parts. On the host a complex one needs only their
+/// alignment, which is all that C and Fortran give it.
+inline Array parts_at(const char* name, graph::DType dtype, const void* data,
+                      driver::Access access) {
+  return {name, data, real_dtype(dtype), is_complex(dtype) ? 2U : 1U, access};
 }
 
-/// Takes the scalar from the host or the device, as the pointer mode says.
+/// Reads a scalar of f32, f64, cf32 or cf64 from host memory that has been checked.
+Operand host_scalar(const char* name, graph::DType dtype, const void* scalar);
+
+/// Takes such a scalar from the host or the device, as the pointer mode says.
+Operand scalar_operand(const Call& call, const char* name, graph::DType dtype, const void* scalar);
+
 template <class Real>
 Operand scalar_operand(const Call& call, const char* name, const Real* scalar) {
-  return call.scalars_on_device ? device_scalar(name, kDTypeOf<Real>, scalar)
-                                : Operand(name, host_scalar(call, name, scalar));
+  return scalar_operand(call, name, kDTypeOf<Real>, scalar);
 }
 
-/// Compares bits, so that the host's floating-point mode has no effect.
+/// Compares bits, so that the host's floating-point mode has no effect. An imaginary part must be a
+/// zero of either sign.
 inline bool is_host_value(const Operand& scalar, double value) {
   const ocblas_arg_t arg = scalar.arg();
-  return arg.kind == OCBLAS_ARG_REAL &&
-         std::bit_cast<uint64_t>(arg.real) == std::bit_cast<uint64_t>(value);
+  const bool is_real = arg.kind == OCBLAS_ARG_REAL ||
+                       (arg.kind == OCBLAS_ARG_COMPLEX && (arg.integer & INT64_MAX) == 0);
+  return is_real && std::bit_cast<uint64_t>(arg.real) == std::bit_cast<uint64_t>(value);
 }
 
 inline bool is_host_zero(const Operand& scalar) {

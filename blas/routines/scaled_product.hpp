@@ -6,7 +6,7 @@
 namespace ocblas::blas {
 
 /// Computes output = alpha * product + beta * output, and reads nothing of a term whose scalar is
-/// 0.
+/// 0. Beside complex matrices, each scalar may be real or complex.
 class ScaledProduct {
  public:
   /// `product` is the text of an expression in the two factors.
@@ -18,14 +18,31 @@ class ScaledProduct {
   void scale_only(const Call& call, const Operand& beta, const Operand& output) const;
 
  private:
+  /// These are the expressions that read beta.
+  struct Updates {
+    /// `scaled` is the text for beta times the output.
+    Updates(std::string_view output, std::string_view product, const std::string& scaled);
+
+    SharedExpression& scaling;
+    SharedExpression& updating;
+    // These two serve scalars in device memory, which the host cannot test for 0.
+    SharedExpression& choosing_scale;
+    SharedExpression& choosing;
+  };
+
+  const Updates& updates_for(const Operand& beta) const {
+    return beta.is_complex() ? by_complex_ : by_real_;
+  }
+
   SharedExpression& clearing_;
-  SharedExpression& scaling_;
   SharedExpression& overwriting_;
-  SharedExpression& updating_;
-  // These two serve scalars in device memory, which the host cannot test for 0.
-  SharedExpression& choosing_scale_;
-  SharedExpression& choosing_;
+  Updates by_real_;
+  Updates by_complex_;
 };
+
+/// Returns the text for a scalar times an array, which a complex 1 leaves alone. Its imaginary 0
+/// would make NaN of an infinity.
+std::string times_unless_one(std::string_view scalar, std::string_view array);
 
 void check_operation(std::string_view name, ocblas_operation_t op);
 

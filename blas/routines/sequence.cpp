@@ -52,22 +52,24 @@ void Sequence::check() const {
   }
 }
 
-uint64_t Sequence::argument_for(const NamedScalar& scalar) const {
-  const Array number(scalar.name, scalar.data, y_.array.dtype, 1, Access::read);
-  if (!call_.scalars_on_device) {
-    check_host_array(call_, number);
-    // The scalar is copied as bits, so that the host's floating-point mode has no effect.
-    uint64_t bits = 0;
-    std::memcpy(&bits, scalar.data, number.bytes);
-    return bits;
-  }
-  check_device_arrays(call_, {&number, 1});
+void Sequence::check(const Array& scalar) const {
+  if (!call_.scalars_on_device) return check_host_array(call_, scalar);
+  check_device_arrays(call_, {&scalar, 1});
+  const void* last = element_at(scalar.data, scalar.dtype, static_cast<int64_t>(scalar.count) - 1);
   for (const Vector* vector : {&x_, &y_}) {
-    if (vector->array.access == Access::write && vector->has_element_at(scalar.data)) {
-      refuse_overlap(vector->array, number);
-    }
+    if (vector->array.access != Access::write) continue;
+    if (vector->has_element_at(scalar.data) || vector->has_element_at(last))
+      refuse_overlap(vector->array, scalar);
   }
-  return number.address();
+}
+
+uint64_t Sequence::argument_for(const Array& scalar, uint64_t part) const {
+  const void* data = element_at(scalar.data, scalar.dtype, static_cast<int64_t>(part));
+  if (call_.scalars_on_device) return reinterpret_cast<uintptr_t>(data);
+  // The scalar is copied as bits, so that the host's floating-point mode has no effect.
+  uint64_t bits = 0;
+  std::memcpy(&bits, data, scalar.element_bytes());
+  return bits;
 }
 
 void Sequence::run(Routine routine, std::initializer_list<NamedScalar> scalars) const {
@@ -84,8 +86,12 @@ void Sequence::run(Routine routine, std::initializer_list<NamedScalar> scalars) 
   const auto word = [](uint64_t bits) { return static_cast<int64_t>(bits); };
   templates::sequence::Parameters<templates::ArgumentPacker> parameters{
       word(steps), word(x_.first()), word(y_.first()), word(stride), {}};
-  for (size_t i = 0; const NamedScalar& scalar : scalars)
-    parameters.scalars.at(i++) = word(argument_for(scalar));
+  for (size_t i = 0; const NamedScalar& scalar : scalars) {
+    const Array parts = parts_at(scalar.name, scalar.dtype, scalar.data, Access::read);
+    check(parts);
+    for (uint64_t part = 0; part < parts.count; ++part)
+      parameters.scalars.at(i++) = word(argument_for(parts, part));
+  }
   const templates::sequence::Spec spec{.sm = static_cast<uint32_t>(call_.device->facts().target.sm),
                                        .routine = routine,
                                        .dtype = y_.array.dtype,

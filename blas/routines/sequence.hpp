@@ -13,6 +13,7 @@ using templates::sequence::Routine;
 
 struct NamedScalar {
   const char* name;
+  graph::DType dtype;
   /// This is on the host or the device, as the pointer mode says.
   const void* data;
 };
@@ -21,17 +22,15 @@ struct NamedScalar {
 class Sequence {
  public:
   /// Returns true if the routine writes some element more than once.
-  template <class Real>
-  static bool is_needed(const Pair<Real>& pair, bool writes_x) {
+  static bool is_needed(const Pair& pair, bool writes_x) {
     return pair.n > 1 && (pair.incy == 0 || (writes_x && pair.incx == 0));
   }
 
-  template <class Real>
-  Sequence(const Call& call, const Pair<Real>& pair, bool writes_x)
+  Sequence(const Call& call, const Pair& pair, bool writes_x)
       : call_(call),
         n_(static_cast<uint64_t>(pair.n)),
-        x_(vector("x", kDTypeOf<Real>, pair.x_data, pair.incx, writes_x)),
-        y_(vector("y", kDTypeOf<Real>, pair.y_data, pair.incy, true)) {
+        x_(vector("x", pair.dtype, pair.x_data, pair.incx, writes_x)),
+        y_(vector("y", pair.dtype, pair.y_data, pair.incy, true)) {
     check();
   }
 
@@ -51,7 +50,8 @@ class Sequence {
   Vector vector(const char* name, graph::DType dtype, const void* data, int64_t increment,
                 bool is_written) const;
   void check() const;
-  uint64_t argument_for(const NamedScalar& scalar) const;
+  void check(const Array& scalar) const;
+  uint64_t argument_for(const Array& scalar, uint64_t part) const;
 
   const Call& call_;
   uint64_t n_;

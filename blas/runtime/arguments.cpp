@@ -19,7 +19,8 @@ bool is_tensor(const ocblas_arg_t& arg) {
 }
 
 bool is_scalar(const ocblas_arg_t& arg) {
-  return arg.kind == OCBLAS_ARG_REAL || arg.kind == OCBLAS_ARG_INTEGER;
+  return arg.kind == OCBLAS_ARG_REAL || arg.kind == OCBLAS_ARG_INTEGER ||
+         arg.kind == OCBLAS_ARG_COMPLEX;
 }
 
 [[noreturn]] void refuse_argument(size_t position, std::string_view fault) {
@@ -46,10 +47,12 @@ bool is_scalar(const ocblas_arg_t& arg) {
   if (arg.name == nullptr) refuse_argument(position, "has a null name");
   if (!expression.find(arg.name)) refuse_unknown(expression, arg.name, position);
   if (!is_tensor(arg) && !is_scalar(arg)) {
-    refuse_argument(position,
-                    format_text("({}) has kind {}; it must be OCBLAS_ARG_TENSOR, "
-                                "OCBLAS_ARG_CONST_TENSOR, OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER",
-                                quoted(arg.name), arg.kind));
+    refuse_argument(
+        position,
+        format_text(
+            "({}) has kind {}; it must be OCBLAS_ARG_TENSOR, "
+            "OCBLAS_ARG_CONST_TENSOR, OCBLAS_ARG_REAL, OCBLAS_ARG_INTEGER or OCBLAS_ARG_COMPLEX",
+            quoted(arg.name), arg.kind));
   }
   if (is_tensor(arg) && arg.tensor == nullptr) {
     refuse_argument(position, format_text("({}) has a null tensor", quoted(arg.name)));
@@ -57,15 +60,12 @@ bool is_scalar(const ocblas_arg_t& arg) {
   refuse_argument(position, "binds " + quoted(arg.name) + " a second time");
 }
 
-graph::Number scalar_of(const ocblas_arg_t& arg) {
-  return arg.kind == OCBLAS_ARG_REAL ? graph::Number::from_real(arg.real)
-                                     : graph::Number::from_whole(arg.integer);
-}
-
 }  // namespace
 
 Arguments::Arguments(const Expression& expression)
-    : expression_(expression), bindings_(expression.variables().size()), values_(bindings_.size()) {
+    : expression_(expression),
+      bindings_(expression.variables().size()),
+      values_(2 * bindings_.size()) {
   positions_.reserve(bindings_.size());
   structures_.reserve(bindings_.size());
   tensors_.reserve(std::min(bindings_.size(), compiler::kMaxTensors));
@@ -84,6 +84,12 @@ uint32_t Arguments::tensors_at(uint64_t address) const {
   return found;
 }
 
+inline void Arguments::set_scalar(VariableId id, const ocblas_arg_t& arg) {
+  const graph::Number bits = graph::Number::from_whole(arg.integer);
+  values_[id] = arg.kind == OCBLAS_ARG_INTEGER ? bits : graph::Number::from_real(arg.real);
+  if (arg.kind == OCBLAS_ARG_COMPLEX) values_[bindings_.size() + id] = bits;
+}
+
 inline void Arguments::bind_one(const ocblas_arg_t& arg) {
   const std::optional<VariableId> id =
       arg.name == nullptr ? std::nullopt : expression_.find(arg.name);
@@ -99,8 +105,10 @@ inline void Arguments::bind_one(const ocblas_arg_t& arg) {
     bindings_[*id] = {Kind::tensor, tensors_.emplace_back(variable, *arg.tensor).view.dtype, *id,
                       *id};
   } else if (is_scalar(arg)) {
-    values_[*id] = scalar_of(arg);
-    bindings_[*id].kind = arg.kind == OCBLAS_ARG_REAL ? Kind::real : Kind::integer;
+    set_scalar(*id, arg);
+    bindings_[*id].kind = arg.kind == OCBLAS_ARG_REAL      ? Kind::real
+                          : arg.kind == OCBLAS_ARG_COMPLEX ? Kind::complex
+                                                           : Kind::integer;
   } else {
     refuse_binding(expression_, arg, positions_.size());
   }
@@ -167,7 +175,7 @@ bool Arguments::refresh(std::span<const ocblas_arg_t> args, Structures structure
         !NameTable::are_equal(arg.name, position->name))
       return false;
     if (!is_tensor(arg)) {
-      values_[position->variable] = scalar_of(arg);
+      set_scalar(position->variable, arg);
     } else if (arg.tensor == nullptr || !tensor++->move_to(*arg.tensor)) {
       return false;
     }

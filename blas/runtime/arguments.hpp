@@ -48,6 +48,7 @@ class Arguments final : public compiler::CallTensors {
     compiler::VariableId variable;
   };
 
+  void set_scalar(compiler::VariableId id, const ocblas_arg_t& arg);
   void bind_one(const ocblas_arg_t& arg);
   void bind_each(std::span<const ocblas_arg_t> args);
   void add_shapes();
@@ -58,7 +59,7 @@ class Arguments final : public compiler::CallTensors {
   const Expression& expression_;
   std::vector<Position> positions_;
   std::vector<compiler::Binding> bindings_;
-  /// Each variable has its scalar here, or its index in `tensors_`.
+  /// Each variable has its scalar here, or its index in `tensors_`. The imaginary parts follow.
   std::vector<graph::Number> values_;
   std::vector<Tensor> tensors_;
   std::vector<graph::Structure> structures_;

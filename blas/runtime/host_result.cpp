@@ -16,8 +16,8 @@ constexpr uint64_t kUnwritten = 0xFFA5'C3E1'FFA5'C3E1;
 /// A longer wait is left to the driver, which reports faults and may sleep.
 constexpr std::chrono::microseconds kLongestWatch{50};
 
-std::atomic_ref<uint64_t> bits_in(void* slot) {
-  return std::atomic_ref(*static_cast<uint64_t*>(slot));
+std::atomic_ref<uint64_t> bits_in(void* slot, size_t word) {
+  return std::atomic_ref(static_cast<uint64_t*>(slot)[word]);
 }
 
 void* take_host_slot(const Call& call) {
@@ -33,7 +33,8 @@ void* take_host_slot(const Call& call) {
 
 HostResult::HostResult(const Call& call)
     : call_(call), launches_before_(launches()), slot_(take_host_slot(call)) {
-  bits_in(slot_).store(kUnwritten, std::memory_order_relaxed);
+  for (size_t word = 0; word < 2; ++word)
+    bits_in(slot_, word).store(kUnwritten, std::memory_order_relaxed);
 }
 
 HostResult::~HostResult() {
@@ -46,13 +47,16 @@ HostResult::~HostResult() {
   call_.device->host_slots().give_back(slot_);
 }
 
-void HostResult::watch() {
+void HostResult::watch(size_t bytes) {
   // The caller may touch managed memory next, which faults on some machines until the driver waits.
   if (!call_.device->facts().shares_managed_memory) return;
   using Clock = std::chrono::steady_clock;
   const Clock::time_point end = Clock::now() + kLongestWatch;
+  const auto is_written = [&](size_t word) {
+    return bits_in(slot_, word).load(std::memory_order_acquire) != kUnwritten;
+  };
   do {
-    has_waited_ = bits_in(slot_).load(std::memory_order_acquire) != kUnwritten;
+    has_waited_ = is_written(0) && (bytes <= sizeof(uint64_t) || is_written(1));
   } while (!has_waited_ && Clock::now() < end);
 }
 

@@ -7,8 +7,8 @@
 
 namespace ocblas::blas {
 
-/// This holds eight bytes of pinned, mapped host memory for a kernel to write a result to, so that
-/// no copy is needed.
+/// This holds sixteen bytes of pinned, mapped host memory for a kernel to write a result to, so
+/// that no copy is needed.
 class HostResult {
  public:
   /// Throws Refusal during a capture.
@@ -21,7 +21,7 @@ class HostResult {
   /// Polls a short while for the result itself, which the host sees some microseconds before the
   /// driver says that its kernel has ended. The kernel must store it only once, since a second
   /// store could land in the next call's slot.
-  void watch();
+  void watch(size_t bytes = sizeof(uint64_t));
   /// Release the call's Scratch before this, or other threads wait too.
   void wait_and_copy_to(void* host, size_t bytes);
 

@@ -40,6 +40,7 @@ constexpr auto kFunctions = std::to_array<Replacement>({
     {"double", "f64"}, {"float64", "f64"}, {"half", "f16"}, {"float16", "f16"},
     {"bfloat16", "bf16"}, {"int", "i32"}, {"int32", "i32"}, {"long", "i64"}, {"int64", "i64"},
     {"int8", "i8"}, {"uint8", "u8"}, {"cast", "f32"}, {"amax", "max"}, {"amin", "min"}, {"fabs", "abs"},
+    {"complex64", "cf32"}, {"complex128", "cf64"}, {"conjugate", "conj"}, {"re", "real"}, {"im", "imag"},
 });
 
 /// The language lacks these functions, and a formula is better advice for them than a similar name.
@@ -57,7 +58,7 @@ constexpr auto kAbsent = std::to_array<std::string_view>({
     "pad", "dot", "norm", "inv", "det", "diag", "tril", "triu", "rand", "sinc", "erfinv", "expit", "logit",
     "asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh", "arcsin", "arccos", "arctan", "cot",
     "exp10", "logb", "ldexp", "frexp", "selu", "celu", "prelu", "glu", "reglu", "softsign", "softmin",
-    "nanmax", "nanmin", "nansum", "nanmean", "u16", "u32", "u64", "i16", "f8",
+    "nanmax", "nanmin", "nansum", "nanmean", "u16", "u32", "u64", "i16", "f8", "angle", "polar",
 });
 // clang-format on
 
@@ -112,6 +113,11 @@ std::string advice_on_number(std::string_view text, std::string_view number,
                              std::string_view suffix) {
   if (number == "0" && suffix.size() > 1 && is_digit(suffix[1]))
     return quoted(text) + " is not a number; write it in decimal or hexadecimal";
+  if (suffix == "i") {
+    return format_text(
+        "{0} is not a number; write '{1}*i' for a product, or '{1}j' for an imaginary number",
+        quoted(text), number);
+  }
   const bool is_product = name_length(suffix) == suffix.size() && lower_case(suffix) != "e";
   return quoted(text) + " is not a number; write " +
          (is_product ? quoted(format_text("{}*{}", number, suffix)) + " for a product"

@@ -25,6 +25,8 @@ struct Reduction;
 struct AstNode {
   enum class Kind : uint8_t {
     real,
+    /// This is a literal such as `2j`.
+    imaginary,
     integer,
     /// This is `True` or `False`.
     truth,
@@ -46,7 +48,7 @@ struct AstNode {
   Place place;
   /// These are earlier nodes of the same statement.
   std::vector<AstNodeId> operands{};
-  /// An integer literal sets this too.
+  /// Integer and imaginary literals set this too.
   double real = 0;
   /// This is the integer modulo 2^64.
   int64_t whole = 0;

@@ -4,6 +4,7 @@
 
 #include "compiler/frontend/advice.hpp"
 #include "compiler/frontend/characters.hpp"
+#include "compiler/inference/complex_values.hpp"
 #include "compiler/inference/reductions.hpp"
 
 namespace ocblas::compiler {
@@ -14,6 +15,7 @@ std::vector<std::string> all_names(std::span<const std::string> user_functions) 
   for (const Operation& operation : all_operations()) {
     if (!operation.is_cast) names.emplace_back(operation.name);
   }
+  for (const Operation& function : complex_functions()) names.emplace_back(function.name);
   for (const DTypeInfo& info : kDTypes) names.emplace_back(info.name);
   for (const Reduction& reduction : all_reductions()) names.emplace_back(reduction.name);
   return names;
@@ -39,6 +41,9 @@ AstNode call_of(std::string_view name, Place place, std::span<const std::string>
     if (lower_case(function) == lower) return call_of(function, place, user_functions);
   }
   const Operation* operation = find_operation(lower == "ln" ? "log" : lower);
+  for (const Operation& function : complex_functions()) {
+    if (function.name == lower) operation = &function;
+  }
   if (operation != nullptr && !operation->is_cast) {
     return {.kind = AstNode::Kind::operation, .place = place, .operation = operation};
   }

@@ -101,7 +101,9 @@ Token Lexer::number() {
   const char* end = digits.data() + digits.size();
   const auto [stop, error] = std::from_chars(digits.data(), end, token.real);
   const std::string_view suffix(stop, end);
-  if (!suffix.empty() && suffix != "f" && suffix != "F") {
+  if (suffix == "j" || suffix == "J") {
+    token.kind = Token::Kind::imaginary;
+  } else if (!suffix.empty() && suffix != "f" && suffix != "F") {
     fail(place, advice_on_number(token.text, {digits.data(), stop}, suffix));
   }
   if (error != std::errc()) fail(place, quoted(token.text) + " is outside the range of f64");

@@ -8,7 +8,7 @@
 namespace ocblas::compiler {
 
 struct Token {
-  enum class Kind : uint8_t { name, real, integer, symbol, line_end, end };
+  enum class Kind : uint8_t { name, real, imaginary, integer, symbol, line_end, end };
 
   Kind kind;
   /// The words `and`, `or` and `not` count as symbols.

@@ -321,6 +321,10 @@ class Parser {
   }
 
   AstNodeId number() {
+    if (token_.kind == Token::Kind::imaginary) {
+      const Token token = advance();
+      return add({.kind = Kind::imaginary, .place = token.place, .real = token.real});
+    }
     if (token_.kind != Token::Kind::real && token_.kind != Token::Kind::integer) {
       expected("a number, a name or '('", token_.kind == Token::Kind::line_end ? kHowToContinue
                                           : token_.is("|")  ? "; write abs(x) for a size"

@@ -13,6 +13,8 @@ struct Binding {
     tensor,
     real,
     integer,
+    /// The imaginary part is a second scalar, whose number is the variable's plus their count.
+    complex,
     /// The scalar is passed to the kernel as it is. This serves kernels that run without the
     /// library.
     typed_scalar,

@@ -1,5 +1,7 @@
 #include "compiler/inference/products.hpp"
 
+#include "graph/complex.hpp"
+
 namespace ocblas::compiler {
 namespace {
 
@@ -41,6 +43,10 @@ std::optional<Shape> product_shape(const Shape& left, const Shape& right) {
 
 std::optional<Term> tensor_under(const Typed& x) {
   const std::vector<Node>& nodes = x.term.graph->nodes();
+  if (x.is_complex()) {
+    const Term whole = joined({x.term, x.imaginary});
+    return nodes[whole.node].primitive == Primitive::array ? std::optional(whole) : std::nullopt;
+  }
   NodeId id = x.term.node;
   while (nodes[id].primitive == Primitive::cast &&
          (nodes[id].dtype == x.dtype || nodes[id].dtype == x.term.dtype()))
@@ -59,11 +65,19 @@ Typed product(Place place, std::span<const Typed> factors, const Contraction& co
          ExpressionError::Kind::not_supported);
   }
   Graph& graph = *factors[0].term.graph;
-  if (contraction.inner == kEmpty)
-    return {graph.constant(Number::from_real(0), computed_dtype(dtype)), dtype};
+  if (contraction.inner == kEmpty) {
+    const Term zero = graph.constant(Number::from_real(0), computed_dtype(dtype));
+    return has_complex(factors) ? with_type(joined({zero})) : Typed{zero, dtype};
+  }
   const DType stored = info_of(dtype).mma_type ? dtype : computed_dtype(dtype);
   Contraction trimmed = contraction;
   trimmed.result = contraction.result.trimmed();
+  if (has_complex(factors)) {
+    const DType both = complex_dtype(dtype);
+    return with_type(graph.apply(Primitive::product, both,
+                                 {as_factor(factors[0], both), as_factor(factors[1], both)},
+                                 trimmed));
+  }
   return {graph.apply(Primitive::product, computed_dtype(dtype),
                       {as_factor(factors[0], stored), as_factor(factors[1], stored)}, trimmed),
           dtype};

@@ -230,6 +230,13 @@ Typed Promotion::power(const Typed& base, const Typed& exponent) {
 }
 
 Term Promotion::stored(const Typed& x, DType dtype) {
+  if (x.is_complex() && !is_complex(dtype)) {
+    fail(place_,
+         format_text("the value is complex, and its output is {}; store real(z), imag(z) or "
+                     "abs(z), or bind an output of cf32 or cf64",
+                     name_of(dtype)),
+         ExpressionError::Kind::not_supported);
+  }
   if (!kIntegerTypes.has(dtype)) return rounded(x, dtype);
   if (x.whole) require_fit(x, dtype, "bind a wider output");
   if (x.choice && x.is_integer()) {

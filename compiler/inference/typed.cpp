@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/complex.hpp"
+
 namespace ocblas::compiler {
 namespace {
 
@@ -19,7 +21,29 @@ DType promoted(DType a, DType b) {
 
 }  // namespace
 
-Typed with_type(Term term) { return {cast(term, computed_dtype(term.dtype())), term.dtype()}; }
+Typed Typed::real_part() const {
+  Typed part = *this;
+  part.imaginary.reset();
+  return part;
+}
+
+Typed Typed::imaginary_part() const {
+  if (!imaginary) return integer_scalar(integer_constant(term, 0));
+  return {.term = *imaginary, .dtype = dtype, .is_scalar = is_scalar};
+}
+
+Typed with_type(Term term) {
+  const auto [real, imaginary] = parts_of(term);
+  return {.term = cast(real, computed_dtype(real.dtype())),
+          .dtype = real.dtype(),
+          .imaginary = imaginary};
+}
+
+Typed with_parts(const Typed& real, const Typed& imaginary) {
+  Typed value = real;
+  value.imaginary = imaginary.term;
+  return value;
+}
 
 Typed real_scalar(Term real) { return {.term = real, .is_scalar = true}; }
 
@@ -35,6 +59,10 @@ Typed truth_scalar(Term truth) {
 
 bool are_untyped_scalars(std::span<const Typed> values) {
   return std::ranges::all_of(values, &Typed::is_untyped_scalar);
+}
+
+bool has_complex(std::span<const Typed> values) {
+  return std::ranges::any_of(values, &Typed::is_complex);
 }
 
 DType common_type(std::span<const Typed> values) {
@@ -80,6 +108,9 @@ Term clamped(const Typed& x, IntegerRange range) {
 }
 
 Term rounded(const Typed& x, DType dtype) {
+  if (is_complex(dtype)) {
+    return joined({rounded(x, real_dtype(dtype)), rounded(x.imaginary_part(), real_dtype(dtype))});
+  }
   if (x.whole) {
     const Term exact = cast(*x.whole, dtype);
     if (kIntegerTypes.has(dtype) || is_plain(x)) return exact;

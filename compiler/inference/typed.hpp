@@ -22,7 +22,8 @@ struct Choice;
 
 /// A value has a type, or is an untyped real, or is an untyped integer. An untyped real is computed
 /// in f64 until it is combined with a float. An untyped integer is a term of literals and by-value
-/// scalars.
+/// scalars. A complex value is described by its real part, which is an f32, an f64 or an untyped
+/// real, and has a second term of that type.
 struct Typed {
   bool is_float() const { return dtype && kFloatTypes.has(*dtype); }
   /// A bool counts as an integer.
@@ -30,6 +31,10 @@ struct Typed {
   /// Returns true if the host computes the value.
   bool is_untyped_scalar() const { return is_scalar && !dtype; }
   bool is_bool() const { return is_truth || dtype == DType::boolean; }
+  bool is_complex() const { return imaginary.has_value(); }
+  Typed real_part() const;
+  /// That of a real value is an untyped 0.
+  Typed imaginary_part() const;
 
   /// The term is in computed_dtype(*dtype), or in f64 if there is no type.
   Term term;
@@ -42,6 +47,7 @@ struct Typed {
   bool is_truth = false;
   std::optional<InF32> in_f32{};
   std::shared_ptr<const Choice> choice{};
+  std::optional<Term> imaginary{};
 };
 
 /// A choice is a `where` among scalars and integers. Each side can be converted or checked by
@@ -63,10 +69,14 @@ Typed real_scalar(Term real);
 Typed integer_scalar(Term whole);
 Typed truth_scalar(Term truth);
 
+/// Both are real values of one type, or of none.
+Typed with_parts(const Typed& real, const Typed& imaginary);
+
 bool are_untyped_scalars(std::span<const Typed> values);
+bool has_complex(std::span<const Typed> values);
 
 /// Returns the type that values are promoted to, where they need one. Reals without a float among
-/// them give f32.
+/// them give f32. Of complex values it gives the type of the parts.
 DType common_type(std::span<const Typed> values);
 
 Term integer_constant(Term beside, int64_t value);
@@ -79,7 +89,7 @@ bool is_plain(const Typed& x);
 /// Returns an untyped integer as the nearest i64 in a range.
 Term clamped(const Typed& x, IntegerRange range);
 
-/// Returns what a cast makes of the value.
+/// Returns what a cast makes of the value. To a real type, that is of its real part.
 Term rounded(const Typed& x, DType dtype);
 
 }  // namespace ocblas::compiler

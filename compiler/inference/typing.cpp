@@ -5,9 +5,11 @@
 
 #include "compiler/frontend/advice.hpp"
 #include "compiler/inference/comparisons.hpp"
+#include "compiler/inference/complex_values.hpp"
 #include "compiler/inference/products.hpp"
 #include "compiler/inference/reductions.hpp"
 #include "compiler/inference/shaping.hpp"
+#include "graph/complex.hpp"
 #include "ptxgen/float_environment.hpp"
 
 namespace ocblas::compiler {
@@ -129,6 +131,11 @@ class Interpreter {
       case Binding::Kind::tensor: return with_type(array_at(graph, {id}, bindings_));
       case Binding::Kind::real: return real_scalar(graph.scalar("", DType::f64, {id}));
       case Binding::Kind::integer: return integer_scalar(graph.scalar("", DType::i64, {id}));
+      case Binding::Kind::complex: {
+        const Typed real = real_scalar(graph.scalar("", DType::f64, {id}));
+        const auto second = static_cast<uint32_t>(bindings_.size() + id);
+        return with_parts(real, real_scalar(graph.scalar("", DType::f64, {second})));
+      }
       case Binding::Kind::typed_scalar:
         return Typed{.term = graph.scalar("", computed_dtype(binding.dtype), {id}),
                      .dtype = binding.dtype,
@@ -160,6 +167,11 @@ class Interpreter {
 
   Typed reduction(const AstNode& node, Promotion& promotion, std::span<const Typed> x,
                   const Domain& domain) {
+    if (x[0].is_complex()) {
+      const Typed real = reduction(node, promotion, std::array{x[0].real_part()}, domain);
+      return with_parts(real,
+                        reduction(node, promotion, std::array{x[0].imaginary_part()}, domain));
+    }
     const auto first = static_cast<NodeId>(result_.graph.nodes().size());
     const Typed value = node.reduction->define(promotion, x, domain);
     for (NodeId id = first; domain.has_empty_rows() && id < result_.graph.nodes().size(); ++id) {
@@ -193,7 +205,8 @@ class Interpreter {
     const Typed value =
         product(node.place, x, {shapes[id].shape, left.extents[0], left.rank > 1, right.rank > 1});
     if (value.term.constant()) return value;
-    for (const Typed& factor : x) check_not_overwritten(factor, node.place, value.term.node);
+    const Term whole = value.is_complex() ? joined({value.term, value.imaginary}) : value.term;
+    for (const Typed& factor : x) check_not_overwritten(factor, node.place, whole.node);
     return value;
   }
 
@@ -202,9 +215,15 @@ class Interpreter {
                  size_t id) {
     Graph& graph = result_.graph;
     Promotion promotion(node.place, result_.conditions);
+    check_complex_operands(node, x);
+    if (const std::optional<Typed> value = complex_result(node, x)) return *value;
     switch (node.kind) {
       case AstNode::Kind::real:
         return real_scalar(graph.constant(Number::from_real(node.real), DType::f64));
+      case AstNode::Kind::imaginary:
+        return {.term = graph.constant(Number::from_real(0), DType::f64),
+                .is_scalar = true,
+                .imaginary = graph.constant(Number::from_real(node.real), DType::f64)};
       case AstNode::Kind::integer:
         return {graph.constant(Number::from_real(node.real), DType::f64), std::nullopt,
                 graph.constant(Number::from_whole(node.whole), DType::i64), true};
@@ -281,8 +300,8 @@ ResultType infer_result(const Ast& ast, Bindings bindings, const Sizes& sizes,
     if (statement != &last) continue;
     const auto& [shape, kept] = shapes.nodes.back();
     check_result_not_crossed(last, kept, bindings[name].shape);
-    return {value.is_bool() ? DType::boolean : common_type({&value, 1}),
-            shape.without_axes(kept.axes)};
+    const DType dtype = value.is_bool() ? DType::boolean : common_type({&value, 1});
+    return {value.is_complex() ? complex_dtype(dtype) : dtype, shape.without_axes(kept.axes)};
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -29,6 +30,10 @@ class Argument {
 
   template <class Real, std::enable_if_t<std::is_floating_point_v<Real>, int> = 0>
   Argument(const char* name, Real value) : arg_(OCBLAS_REAL(name, value)) {}
+
+  template <class Real>
+  Argument(const char* name, std::complex<Real> value)
+      : arg_(OCBLAS_COMPLEX(name, value.real(), static_cast<double>(value.imag()))) {}
 
   template <class Integer,
             std::enable_if_t<std::is_integral_v<Integer> && sizeof(Integer) <= 8, int> = 0>

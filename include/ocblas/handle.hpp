@@ -240,7 +240,8 @@ class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Han
     static_assert(!std::is_const_v<T>, "the output must be writable");
     static_assert(std::is_convertible_v<Out&, Span<T>>, "the output must be a Buffer or a Span");
     constexpr ocblas_dtype_t kDType = DTypeOf<T>::value;
-    static_assert(kTakes == kFloats ? detail::kDTypeFacts[kDType].is_float : kDType != OCBLAS_BOOL,
+    constexpr detail::DTypeFacts kFacts = detail::kDTypeFacts[kDType];
+    static_assert(kTakes == kFloats ? kFacts.is_float : kDType != OCBLAS_BOOL && !kFacts.is_complex,
                   "this operation does not take the element type");
 
     const int64_t n =

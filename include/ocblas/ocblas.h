@@ -9,6 +9,7 @@
 /* NOLINTBEGIN(modernize-*): this header is C */
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define OCBLAS_VERSION_MAJOR 0
 #define OCBLAS_VERSION_MINOR 3
@@ -218,6 +219,8 @@ typedef struct {
 
 enum {
   OCBLAS_ARG_INVALID, OCBLAS_ARG_TENSOR, OCBLAS_ARG_REAL, OCBLAS_ARG_INTEGER,
+  /* `real` is the real part, and `integer` has the bits of the imaginary part, a double. */
+  OCBLAS_ARG_COMPLEX,
   /* This is read-only, and is refused for an assigned name. */
   OCBLAS_ARG_CONST_TENSOR = OCBLAS_ARG_TENSOR | 16
 };
@@ -231,6 +234,12 @@ typedef struct {
   int64_t integer;
 } ocblas_arg_t;
 
+static inline int64_t ocblas_detail_bits_of(double value) {
+  int64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
 /* Each of these macros makes an ocblas_arg_t, for an array's initialiser or an assignment. */
 #ifdef __cplusplus
 #define OCBLAS_DETAIL_ARG(name, kind, tensor, real, integer) \
@@ -243,6 +252,7 @@ typedef struct {
 #define OCBLAS_CONST_TENSOR(name, tensor) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_CONST_TENSOR, tensor, 0, 0)
 #define OCBLAS_REAL(name, value) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_REAL, NULL, value, 0)
 #define OCBLAS_INTEGER(name, value) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_INTEGER, NULL, 0, value)
+#define OCBLAS_COMPLEX(name, re, im) OCBLAS_DETAIL_ARG(name, OCBLAS_ARG_COMPLEX, NULL, re, ocblas_detail_bits_of(im))
 
 typedef struct ocblas_expr* ocblas_expr_t;
 

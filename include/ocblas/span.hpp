@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <complex>
 #include <cstdint>
 #include <string>
 #include <type_traits>
@@ -34,6 +35,8 @@ template <> struct DTypeOf<int64_t> : DTypeIs<OCBLAS_I64> {};
 template <> struct DTypeOf<int8_t> : DTypeIs<OCBLAS_I8> {};
 template <> struct DTypeOf<uint8_t> : DTypeIs<OCBLAS_U8> {};
 template <> struct DTypeOf<bool> : DTypeIs<OCBLAS_BOOL> {};
+template <> struct DTypeOf<std::complex<float>> : DTypeIs<OCBLAS_CF32> {};
+template <> struct DTypeOf<std::complex<double>> : DTypeIs<OCBLAS_CF64> {};
 
 namespace detail {
 
@@ -41,13 +44,15 @@ struct DTypeFacts {
   const char* name;
   int bytes;
   bool is_float;
+  bool is_complex = false;
 };
 
 /// These are in the order of ocblas_dtype_t.
 inline constexpr std::array kDTypeFacts{
     DTypeFacts{"f32", 4, true},   DTypeFacts{"f64", 8, true},  DTypeFacts{"f16", 2, true},
     DTypeFacts{"bf16", 2, true},  DTypeFacts{"i32", 4, false}, DTypeFacts{"i64", 8, false},
-    DTypeFacts{"i8", 1, false},   DTypeFacts{"u8", 1, false},  DTypeFacts{"bool", 1, false}};
+    DTypeFacts{"i8", 1, false},   DTypeFacts{"u8", 1, false},  DTypeFacts{"bool", 1, false},
+    DTypeFacts{"cf32", 8, false, true}, DTypeFacts{"cf64", 16, false, true}};
 
 }  // namespace detail
 // clang-format on

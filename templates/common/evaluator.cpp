@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "templates/common/conversions.hpp"
 #include "templates/common/lower.hpp"
 
 namespace ocblas::templates {
@@ -30,8 +31,7 @@ std::vector<Values> Evaluator::compute_in_loop(std::span<const Values> loaded,
   Values initial;
   for (const Values& vector : loaded) append(initial, vector);
   for (const Port& output : graph_.outputs())
-    initial.insert(initial.end(), length,
-                   builder_.from_bits(carried_type(graph_.dtype_of(output)), 0));
+    initial.insert(initial.end(), length, zero_of(builder_, graph_.dtype_of(output)));
   initial.push_back(builder_.integer(Type::u32, 0));
   const auto vectors_of = [&](const Values& state, size_t first, size_t count) {
     std::vector<Values> vectors;

@@ -17,6 +17,10 @@ using ptxgen::Value;
 /// Converts `x` to the type that carries `to`. The last rounding or wrapping is left to the caller.
 Value cast(Value x, DType from, DType to) {
   const Type type = carried_type(to);
+  if (is_complex(to)) {
+    const Value first = cast(real(x), real_dtype(from), real_dtype(to));
+    return complex(first, is_complex(from) ? convert(type, imag(x)) : imag(first));
+  }
   if (to == DType::boolean) return x != 0;
   if (from == DType::boolean) return select(x, x.builder().integer(type, 1), 0);
   if (kNarrowFloatTypes.has(to) && digits_of(from) > digits_of(DType::f32)) {
@@ -44,6 +48,9 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
   switch (node.primitive) {
     case Primitive::cast: return cast(x[0], graph.operand_dtype(node), node.dtype);
     case Primitive::reinterpret: return reinterpret(graph.operand_dtype(node), node.dtype, x[0]);
+    case Primitive::complex: return complex(x[0], x[1]);
+    case Primitive::real: return real(x[0]);
+    case Primitive::imag: return imag(x[0]);
     case Primitive::logical_and:
     case Primitive::bit_and: return x[0] & x[1];
     case Primitive::logical_or:
@@ -169,8 +176,10 @@ void Lowering::add(NodeId id, Known& known) const {
   Value value = [&] {
     switch (node.primitive) {
       case Primitive::scalar: return scalars_[node.index()];
-      case Primitive::constant:
-        return builder_.from_bits(type, carried_bits(node.number(), node.dtype));
+      case Primitive::constant: {
+        const Value number = builder_.from_bits(type, carried_bits(node.number(), node.dtype));
+        return is_complex(node.dtype) ? complex(number, imag(number)) : number;
+      }
       case Primitive::call: return builder_.call(graph_.functions()[node.index()], type, operands);
       default: return compute(graph_, node, operands);
     }
@@ -198,7 +207,7 @@ int cost_of(const Graph& graph) {
   for (NodeId id = 0; id < known.size(); ++id) {
     const Node& node = graph.nodes()[id];
     if (is_input(node.primitive) || is_reduction(node.primitive))
-      known[id] = trial.from_bits(carried_type(node.dtype), 0);
+      known[id] = zero_of(trial, node.dtype);
     lowering.add(id, known);
   }
   int cost = 0;

@@ -170,7 +170,8 @@ bool Plan::try_contiguous(size_t inputs, int length) {
 }
 
 void Plan::size_strided(int cost) {
-  if (spec_.vector_length == 1) {
+  // An element of 16 bytes is a whole vector.
+  if (spec_.vector_length < full_vector_length(space_)) {
     spec_.vectors_per_thread =
         widest_element(space_) <= 2 ? tuned::kNarrowScalarLoads : tuned::kScalarLoads;
     spec_.block_threads = tuned::kScalarBlockThreads;
@@ -185,7 +186,7 @@ void Plan::size_strided(int cost) {
 void Plan::size_tiled() {
   const int length = spec_.vector_length;
   const int elements_per_thread =
-      tuned::kTiledElements / (length == 1 || widest_element(space_) == 8 ? 2 : 1);
+      tuned::kTiledElements / std::max(length == 1 ? 2 : 1, widest_element(space_) / 4);
   spec_.variant = Variant::tiled;
   spec_.block_threads = length >= 8 ? 2 * kBlockThreads : kBlockThreads;
   spec_.vectors_per_thread = static_cast<uint8_t>(std::max(elements_per_thread / length, 1));

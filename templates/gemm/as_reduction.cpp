@@ -1,5 +1,6 @@
 #include "templates/gemm/as_reduction.hpp"
 
+#include "graph/complex.hpp"
 #include "graph/rewrite.hpp"
 #include "templates/reduce/family.hpp"
 
@@ -16,15 +17,17 @@ std::optional<Subgraph> as_reduction(const Subgraph& products) {
   Graph& graph = result.graph;
   const auto factor = [&](const std::string& name, size_t position) {
     const auto [storage, dtype] = products.anchor_operands[position];
-    return cast(graph.array(name, dtype, storage), computed_dtype(dtype));
+    return parts_of(cast(graph.array(name, dtype, storage), computed_dtype(dtype)));
   };
-  const Term left = factor("left", 0);
+  const Parts left = factor("left", 0);
   rewrite(products.graph, graph, [&](NodeId id, std::span<const Term>) -> std::optional<Term> {
     const Node& node = products.graph.nodes()[id];
     if (node.primitive != Primitive::array || node.index() >= products.anchors.size()) return {};
-    const Term term = left * factor("right" + std::to_string(node.index()), 1 + node.index());
+    const Parts term =
+        product_of(left, factor("right" + std::to_string(node.index()), 1 + node.index()));
     // The matrix cores start from +0, as BLAS does, and so never give -0.
-    return apply(Primitive::sum, {term}) + 0;
+    const auto sum = [](Term part) { return apply(Primitive::sum, {part}) + 0; };
+    return term.imaginary ? joined({sum(term.real), sum(*term.imaginary)}) : sum(term.real);
   });
   const size_t arrays = graph.arrays().size() + graph.outputs().size();
   for (size_t array = products.anchor_operands.size(); array < arrays; ++array)

@@ -35,12 +35,15 @@ struct Device {
         }));
   }
 
+  Value load(size_t pointer, int position = 0) const {
+    return builder.load(type, 1, pointers[pointer], position * bytes_of(type))[0];
+  }
+
   /// Reads what the first `inputs` pointers point at.
   Values start(size_t inputs) const {
     wait_for_inputs(builder);
     Values values;
-    while (values.size() < inputs)
-      values.push_back(builder.load(type, 1, pointers[values.size()])[0]);
+    while (values.size() < inputs) values.push_back(load(values.size()));
     return values;
   }
 
@@ -59,6 +62,17 @@ void emit_rotg(Device& device) {
                                                            : std::numeric_limits<double>::min();
   const std::array<Value, 4> results = rotg(device, x[0], x[1], smallest);
   for (size_t i = 0; i < results.size(); ++i) device.store(i, results[i]);
+}
+
+void emit_complex_rotg(Device& device) {
+  wait_for_inputs(device.builder);
+  const auto [r_real, r_imaginary, c, s_real, s_imaginary] = complex_rotg(
+      device, {device.load(0, 0), device.load(0, 1), device.load(1, 0), device.load(1, 1)});
+  device.store(0, r_real);
+  device.store(0, r_imaginary, 1);
+  device.store(2, c);
+  device.store(3, s_real);
+  device.store(3, s_imaginary, 1);
 }
 
 void emit_rotmg(Device& device) {
@@ -83,7 +97,7 @@ ptxgen::Kernel emit(const Spec& spec) {
   Parameters<ParameterDeclarer> parameters;
   parameters.walk(declarer, spec);
   Device device{builder, carried_type(spec.dtype), parameters.pointers};
-  is_plain ? emit_rotg(device) : emit_rotmg(device);
+  (!is_plain ? emit_rotmg : is_complex(spec.dtype) ? emit_complex_rotg : emit_rotg)(device);
   return std::move(builder).finish();
 }
 

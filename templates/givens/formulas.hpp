@@ -31,6 +31,51 @@ std::array<Real, 4> rotg(const Machine& m, Real a, Real b, double smallest) {
   return {pick(a, b, r), pick(zero, one, z), pick(one, zero, c), pick(zero, one, s)};
 }
 
+/// A complex number is its scale times its size times its direction. The size is 0, or from 1 to
+/// the root of 2, and the direction of 0 is 1.
+template <class Real>
+struct Polar {
+  Real scale;
+  Real size;
+  Real x;
+  Real y;
+};
+
+template <class Machine, class Real>
+Polar<Real> polar(const Machine& m, Real re, Real im) {
+  const Real zero = m.constant(0);
+  const Real one = m.constant(1);
+  const Real across = m.abs(re);
+  const Real up = m.abs(im);
+  const Real scale = m.select(across > up, across, up);
+  const Real x = re / scale;
+  const Real y = im / scale;
+  const Real size = m.sqrt(x * x + y * y);
+  const auto is_zero = across + up == zero;
+  return {scale, m.select(is_zero, zero, size), m.select(is_zero, one, x / size),
+          m.select(is_zero, zero, y / size)};
+}
+
+/// Takes the parts of a and b, and returns those of r, then c, and those of s. c is not negative,
+/// and r has the direction of a.
+template <class Machine, class Real = typename Machine::Real>
+std::array<Real, 5> complex_rotg(const Machine& m, const std::array<Real, 4>& parts) {
+  const Polar<Real> a = polar(m, parts[0], parts[1]);
+  const Polar<Real> b = polar(m, parts[2], parts[3]);
+  const Real scale = m.select(a.scale > b.scale, a.scale, b.scale);
+  const Real f = a.size * (a.scale / scale);
+  const Real g = b.size * (b.scale / scale);
+  const Real length = m.sqrt(f * f + g * g);
+  const Real sine = g / length;
+  const Real zero = m.constant(0);
+  const auto pick = [&](Real without_b, Real usual) {
+    return m.select(b.size == zero, without_b, usual);
+  };
+  return {pick(parts[0], a.x * length * scale), pick(parts[1], a.y * length * scale),
+          pick(m.constant(1), f / length), pick(zero, (a.x * b.x + a.y * b.y) * sine),
+          pick(zero, (a.y * b.x - a.x * b.y) * sine)};
+}
+
 /// A row of the modified rotation holds its weight, the first component that it gives, its two
 /// entries, and a flag that is 1 once it has been rescaled.
 template <class Real>

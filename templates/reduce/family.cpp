@@ -69,8 +69,11 @@ class Reduce final : public Family {
                                sample_of("layer_norm", DType::bf16, 4096, 65536)};
     std::vector<Sample> all;
     for (const DTypeInfo& info : kDTypes) {
-      for (const char* function : {"sum", "mean", "var", "max", "min", "argmax", "argmin"})
-        all.push_back(sample_of(function, info.dtype));
+      for (const std::string_view function :
+           {"sum", "mean", "var", "max", "min", "argmax", "argmin"}) {
+        if (!is_complex(info.dtype) || function == "sum" || function == "mean")
+          all.push_back(sample_of(function, info.dtype));
+      }
       if (!kFloatTypes.has(info.dtype)) continue;
       for (const char* function : {"softmax", "log_softmax", "rms_norm", "layer_norm"})
         all.push_back(sample_of(function, info.dtype));

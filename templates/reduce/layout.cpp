@@ -89,6 +89,12 @@ uint64_t Layout::streamed_inputs() const {
   return inputs;
 }
 
+bool Layout::has_adjacent_vectors(const Spec& spec) const {
+  if (views_.lead >= reduced_.operand_count) return false;
+  const Space::Operand& lead = (spec.is_across ? kept_ : reduced_).storage[views_.lead];
+  return lead.strides[0] == 1 && lead.bytes * spec.vector_length == kVectorBytes;
+}
+
 // Counts leave room for a block to look past the end.
 bool Layout::is_wide() const {
   constexpr int64_t kMost = std::numeric_limits<int32_t>::max();

@@ -30,6 +30,8 @@ class Layout {
   uint64_t address(size_t array) const;
   /// Returns a bit for each input that varies both from row to row and along a row.
   uint64_t streamed_inputs() const;
+  /// Returns true if the largest array is read in whole vectors that lie side by side.
+  bool has_adjacent_vectors(const Spec& spec) const;
 
  private:
   /// These are the problem's views, followed by the positions if they are needed.

@@ -63,7 +63,7 @@ int words_held_before(const Graph& graph, std::span<const LiveRange> live_ranges
     const bool is_copy = node.primitive == Primitive::cast &&
                          kNarrowFloatTypes.has(graph.operand_dtype(node)) &&
                          is_held(node.operands[0]);
-    if (is_held(id) && !is_copy) words += std::max(bytes_of(carried_type(node.dtype)) / 4, 1);
+    if (is_held(id) && !is_copy) words += std::max(bytes_of(node.dtype) / 4, 1);
   }
   return words;
 }

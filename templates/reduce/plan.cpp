@@ -63,6 +63,11 @@ int Plan::most_vectors() const {
       16);
 }
 
+/// An element of 16 bytes that lies beside the next one is a whole vector.
+bool Plan::takes_single_elements() const {
+  return spec_.vector_length == 1 && !layout_.has_adjacent_vectors(spec_);
+}
+
 /// Each element before and after a ragged row's vectors needs a thread.
 int Plan::fewest_members() const { return spec_.is_ragged ? 2 * spec_.vector_length : 1; }
 
@@ -86,12 +91,12 @@ void Plan::set_group(int64_t members, int64_t block_threads) {
 int64_t Plan::members_along() const {
   const bool is_reused = profile_.passes > 1;
   const bool takes_many =
-      spec_.vector_length == 1 ||
+      takes_single_elements() ||
       (is_reused && vectors_ > kLongRowVectors &&
        2 * kVectorsPerThread * spec_.vector_length * profile_.held_words <= kHeldWords);
   // Neighbouring lanes read whole sectors, and whole lines where that costs no extra exchange.
   const int64_t lanes =
-      spec_.vector_length == 1
+      takes_single_elements()
           ? 1
           : std::min<int64_t>(power_of_two_from(vectors_ + 1) / 2, is_reused ? 4 : 16);
   const int64_t members =
@@ -142,7 +147,7 @@ void Plan::overlap_rows() {
 void Plan::loop_along() {
   spec_.form = Form::looped;
   spec_.vectors_per_thread = static_cast<uint8_t>(
-      std::min((spec_.vector_length == 1 ? 2 : 1) * kVectorsPerThread, most_vectors()));
+      std::min((takes_single_elements() ? 2 : 1) * kVectorsPerThread, most_vectors()));
   const bool has_cluster = hardware_.target.has(ptxgen::kClusters) && profile_.passes > 1;
   set_group(int64_t{kWideBlockThreads} * (has_cluster ? hardware_.max_cluster_blocks : 1),
             kWideBlockThreads);

@@ -30,6 +30,7 @@ class Plan {
   int64_t tiles() const;
   int64_t row_partial_bytes() const;
   int most_vectors() const;
+  bool takes_single_elements() const;
   int fewest_members() const;
   void set_group(int64_t members, int64_t block_threads);
   bool fits_shared_memory() const;

@@ -16,7 +16,7 @@ using ptxgen::Value;
 /// This many loads are in flight at once, since the steps wait for memory and for little else.
 constexpr int kBatch = 16;
 
-constexpr std::array kNames{"axpy", "swap", "rot", "rotm"};
+constexpr std::array kNames{"axpy", "swap", "rot", "rotm", "complex_rot"};
 
 struct Elements {
   Value x;
@@ -46,25 +46,30 @@ class Emitter {
   }
 
  private:
-  Value load(Value address, Predicate predicate = {}) const {
-    return load_elements(spec_.dtype, 1, address, predicate)[0];
+  Value load(Value address) const { return load_elements(spec_.dtype, 1, address)[0]; }
+  void store(Value address, Value value) const {
+    store_elements(spec_.dtype, {&value, 1}, address);
   }
-  void store(Value address, Value value) const { builder_.store(address, {&value, 1}); }
   Value scalar(size_t position, Predicate predicate = {}) const {
-    return spec_.scalars_on_device ? load(parameters_.scalars[position], predicate)
-                                   : parameters_.scalars[position];
+    const Value given = parameters_.scalars[position];
+    return spec_.scalars_on_device ? load_elements(real_dtype(spec_.dtype), 1, given, predicate)[0]
+                                   : given;
+  }
+  Value complex_scalar(size_t position) const {
+    const Value first = scalar(position);
+    return complex(first, scalar(position + 1));
   }
   bool writes_x() const { return spec_.routine != Routine::axpy; }
 
   Update make_update() const {
     if (spec_.routine == Routine::axpy) {
-      const Value alpha = scalar(0);
+      const Value alpha = is_complex(spec_.dtype) ? complex_scalar(0) : scalar(0);
       return {[=](Value x, Value y) { return Elements{x, fma(alpha, x, y)}; }, alpha != 0.0};
     }
-    if (spec_.routine == Routine::rot) {
+    if (spec_.routine == Routine::rot || spec_.routine == Routine::complex_rot) {
       const Value c = scalar(0);
-      const Value s = scalar(1);
-      const Value minus_s = -s;
+      const Value s = spec_.routine == Routine::rot ? scalar(1) : complex_scalar(1);
+      const Value minus_s = -conj(s);
       return {[=](Value x, Value y) { return Elements{fma(c, x, s * y), fma(c, y, minus_s * x)}; }};
     }
     if (spec_.routine == Routine::rotm) return modified_rotation();

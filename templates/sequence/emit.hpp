@@ -8,7 +8,8 @@
 /// BLAS.
 namespace ocblas::templates::sequence {
 
-enum class Routine : uint8_t { axpy, swap, rot, rotm };
+/// The sine of `rot` is real, and that of `complex_rot` is complex.
+enum class Routine : uint8_t { axpy, swap, rot, rotm, complex_rot };
 
 /// This says which vectors have an increment of 0. With `one_element` both do, and they are the
 /// same.
@@ -24,8 +25,10 @@ struct Spec {
   bool scalars_on_device;
 };
 
-constexpr size_t scalars_of(Routine routine) {
-  return std::array<size_t, 4>{1, 0, 2, 5}[static_cast<size_t>(routine)];
+/// Each part of a complex scalar counts as one.
+constexpr size_t scalars_of(const Spec& spec) {
+  if (spec.routine == Routine::axpy && is_complex(spec.dtype)) return 2;
+  return std::array<size_t, 5>{1, 0, 2, 5, 3}[static_cast<size_t>(spec.routine)];
 }
 
 template <class Side>
@@ -37,8 +40,7 @@ struct Parameters {
     side.word("y", Type::u64, y);
     side.word("stride", Type::u64, stride);
     const Type type = spec.scalars_on_device ? Type::u64 : carried_type(spec.dtype);
-    for (size_t i = 0; i < scalars_of(spec.routine); ++i)
-      side.word({"scalar{}", i}, type, scalars[i]);
+    for (size_t i = 0; i < scalars_of(spec); ++i) side.word({"scalar{}", i}, type, scalars[i]);
   }
 
   /// There is at least one step.

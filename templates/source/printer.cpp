@@ -233,6 +233,9 @@ Kernel print_kernel(const Dialect& dialect, std::string_view entry, const Graph&
     throw std::invalid_argument("only PTX can call a user's CUDA function");
   }
   const ptxgen::DefaultFloatEnvironment environment;
+  for (const Node& node : graph.nodes()) {
+    if (is_complex(node.dtype)) check_type(dialect, node.dtype);
+  }
   const Graph expanded = expand(graph, dialect.lacking);
   Kernel kernel{{}, parameters_of(dialect, expanded), {}};
   for (const Node& node : expanded.nodes()) {

@@ -133,7 +133,7 @@ TEST_F(TensorViews, ThatCannotBeMadeAreRefusedWithTheNumbers) {
   EXPECT_INVALID(Tensor(span_, {2, 3}, {1}), "(2, 3) and strides (1) differ in rank");
   EXPECT_INVALID(Tensor(span_, {2}, {INT64_MIN}), "past the end of the address space");
   EXPECT_INVALID(Tensor(span_, {kHuge}, {kHuge}), "past the end of the address space");
-  EXPECT_INVALID(Tensor({nullptr, nullptr, 0, 9, 0, {}, {}}), "9 is not an ocblas_dtype_t");
+  EXPECT_INVALID(Tensor({nullptr, nullptr, 0, 99, 0, {}, {}}), "99 is not an ocblas_dtype_t");
   EXPECT_INVALID(Tensor({nullptr, nullptr, 0, OCBLAS_F32, -1, {}, {}}), "the rank is -1");
 
   EXPECT_INVALID(matrix_.slice(2, 0, 1), "slice: shape (4, 6) has no axis 2");

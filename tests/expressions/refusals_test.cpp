@@ -95,7 +95,7 @@ TEST_F(ExpressionRefusals, BadArguments) {
       {OCBLAS_REAL("x", 2), "binds 'x' a second time"},
       {OCBLAS_TENSOR("scale", nullptr), "('scale') has a null tensor"},
       {{"scale", OCBLAS_ARG_INVALID, &x_, 0, 0}, "('scale') has kind 0"},
-      {{"scale", 4, &x_, 0, 0}, "has kind 4"},
+      {{"scale", 5, &x_, 0, 0}, "has kind 5"},
   };
   for (const auto& [arg, message] : faults) {
     args_[2] = arg;
@@ -137,7 +137,7 @@ TEST_F(ExpressionRefusals, ShapesThatDoNotBroadcastAreBothPrinted) {
 
 TEST_F(ExpressionRefusals, BadFields) {
   constexpr ocblas_status_t kInvalid = OCBLAS_STATUS_INVALID_VALUE;
-  for (const int32_t bad : {-1, 9}) {
+  for (const int32_t bad : {-1, 11}) {
     const std::string number = std::to_string(bad);
     expect_refused([&](ocblas_tensor_t& t) { t.rank = bad; }, kInvalid, "rank is " + number);
     expect_refused([&](ocblas_tensor_t& t) { t.dtype = bad; }, kInvalid, "dtype is " + number);

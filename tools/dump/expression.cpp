@@ -79,7 +79,7 @@ std::vector<bool> apply_flags(Expression& expression, const ExpressionFlags& fla
       throw std::invalid_argument(
           "a --scalar cannot be bool; give another --dtype, and --array NAME=bool for the arrays");
     }
-    set("--scalar", name, Binding::Kind::typed_scalar, dtype);
+    set("--scalar", name, Binding::Kind::typed_scalar, real_dtype(dtype));
   }
   for (const std::string& pair : flags.arrays) {
     const size_t equals = pair.find('=');
