@@ -10,7 +10,10 @@
 #include <type_traits>
 #include <utility>
 
-#include "ocblas/blas.hpp"
+#include "ocblas/blas_batches.hpp"
+#include "ocblas/blas_level1.hpp"
+#include "ocblas/blas_level2.hpp"
+#include "ocblas/blas_level3.hpp"
 #include "ocblas/exact_scalar.hpp"
 #include "ocblas/rows.hpp"
 #include "ocblas/span.hpp"
@@ -60,7 +63,11 @@ class Graph {
   detail::Owned<ocblas_graph, ocblas_graph_destroy> graph_;
 };
 
-class Handle : public detail::BlasMethods<Handle>, public detail::RowMethods<Handle> {
+class Handle : public detail::Level1Methods<Handle>,
+               public detail::Level2Methods<Handle>,
+               public detail::Level3Methods<Handle>,
+               public detail::BatchMethods<Handle>,
+               public detail::RowMethods<Handle> {
   /// An input is a Buffer or Span of the output's element type.
   template <class Out>
   using In = Span<const detail::Pointee<Out>>;

@@ -7,5 +7,6 @@
 #include "ocblas/handle.hpp"
 #include "ocblas/layout.hpp"
 #include "ocblas/ocblas.h"
+#include "ocblas/pointer_list.hpp"
 #include "ocblas/span.hpp"
 #include "ocblas/tensor.hpp"
