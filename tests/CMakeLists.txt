@@ -46,6 +46,7 @@ ocblas_add_tests(api_tests
     api/complex_vectors_test.cpp
     api/cpp_api_test.cpp
     api/cpp_blas_test.cpp
+    api/cpp_routines_test.cpp
     api/cublas_test.cpp
     api/gemm_f32_test.cpp
     api/gemm_large_test.cpp
