@@ -16,3 +16,6 @@ target_link_libraries(mlp PRIVATE ocblas::ocblas m)
 
 add_executable(poisson poisson/main.cpp)
 target_link_libraries(poisson PRIVATE ocblas::ocblas)
+
+add_executable(cholesky cholesky/main.cpp)
+target_link_libraries(cholesky PRIVATE ocblas::ocblas)

@@ -1,4 +1,5 @@
 add_test(NAME Example.Demo COMMAND demo)
+add_test(NAME Example.Cholesky COMMAND cholesky 37)
 
 # A sanitized library cannot be loaded by programs that are not.
 if(NOT OCBLAS_SANITIZE)
