@@ -54,6 +54,7 @@ uint64_t ScratchPool::Lease::tickets() const {
 }
 
 uint64_t ScratchPool::Lease::data() const {
+  if (arena_->data.empty()) return 0;
   return std::bit_cast<uint64_t>(arena_->data.back().memory.get());
 }
 

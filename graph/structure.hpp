@@ -25,6 +25,10 @@ struct Structure {
   /// Returns true if every element of the view is in memory, where its strides say.
   constexpr bool is_strided() const { return form == Form::general && !is_listed; }
 
+  constexpr Structure transposed() const {
+    return {form, form != Form::general && !is_lower, is_conjugated, is_listed};
+  }
+
   bool operator==(const Structure&) const = default;
 
   Form form = Form::general;

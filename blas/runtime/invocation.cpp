@@ -43,7 +43,8 @@ bool with_kernel(const Call& call, const KernelLaunch& launch, Goal goal, const 
 void encode_maps(const Call& call, KernelLaunch& launch) {
   for (size_t i = 0; i < launch.maps.size(); ++i) {
     templates::MapArgument& map = launch.maps[i];
-    const uint64_t address = launch.arguments.address(map.array);
+    const uint64_t address = map.map.spans_memory ? ptxgen::TensorMap::kFirstAddress
+                                                  : launch.arguments.address(map.array);
     if (address == map.address) continue;
     const std::span words = launch.arguments.all().subspan(i * ptxgen::kTensorMapWords);
     call.device->encode(map.map, address, words.first<ptxgen::kTensorMapWords>());
@@ -149,10 +150,7 @@ void Invocation::plan(const Hardware& hardware) {
 
 void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal goal,
                      Structures structures) {
-  const driver::DeviceFacts& facts = call.device->facts();
-  const Hardware hardware{facts.target, facts.multiprocessors,
-                          static_cast<templates::Math>(call.math_mode),
-                          facts.launches_clusters ? ptxgen::kMaxClusterBlocks : 1, facts.sm};
+  const Hardware hardware = hardware_of(call);
   const auto compile_for = [&](compiler::ScalarRange range) {
     planned_for_.reset();
     range_ = range;

@@ -5,9 +5,16 @@
 
 #include "blas/runtime/handle.hpp"
 #include "templates/common/parameters.hpp"
+#include "templates/hardware.hpp"
 
 /// This file loads kernels and launches them on a call's stream.
 namespace ocblas::blas {
+
+inline templates::Hardware hardware_of(const Call& call) {
+  const driver::DeviceFacts& facts = call.device->facts();
+  return {facts.target, facts.multiprocessors, static_cast<templates::Math>(call.math_mode),
+          facts.launches_clusters ? ptxgen::kMaxClusterBlocks : 1, facts.sm};
+}
 
 /// Generates and loads a kernel, and counts and logs it.
 std::unique_ptr<driver::LoadedKernel> load_new_kernel(

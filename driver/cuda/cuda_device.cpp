@@ -272,14 +272,18 @@ class CudaDevice final : public Device {
               std::span<uint64_t, ptxgen::kTensorMapWords> words) override {
     constexpr std::array<int, 4> kTypes{kMapU8, kMapU16, kMapU32, kMapU64};
     const auto bytes = static_cast<uint32_t>(map.element_bytes);
-    const std::array<uint32_t, 3> box{ptxgen::TensorMap::kBoxBytes / bytes,
-                                      static_cast<uint32_t>(map.box_rows), 1};
-    const std::array<uint32_t, 3> steps{1, 1, 1};
+    using ptxgen::TensorMap;
+    const std::array<uint32_t, 4> box{TensorMap::kBoxBytes / bytes,
+                                      static_cast<uint32_t>(map.box_rows), 1, 1};
+    const std::array<uint32_t, 4> steps{1, 1, 1, 1};
+    const std::array sizes{map.sizes[0], map.sizes[1], map.sizes[2], TensorMap::kFarSize};
+    const std::array strides{map.stride_bytes[0], map.stride_bytes[1],
+                             uint64_t{1} << TensorMap::kFarShift};
     alignas(128) std::array<uint64_t, ptxgen::kTensorMapWords> aligned{};
     api_.call(api_.encode_tensor_map, reinterpret_cast<CUtensorMap_st*>(aligned.data()),
               map.rounds_to_tf32 ? kMapTf32 : kTypes[static_cast<size_t>(std::countr_zero(bytes))],
-              3U, std::bit_cast<void*>(address), map.sizes.data(), map.stride_bytes.data(),
-              box.data(), steps.data(), 0, kMapSwizzle128,
+              map.spans_memory ? 4U : 3U, std::bit_cast<void*>(address), sizes.data(),
+              strides.data(), box.data(), steps.data(), 0, kMapSwizzle128,
               map.has_l2_promotion ? kMapPromote256 : kMapPromote128, 0);
     std::ranges::copy(aligned, words.begin());
   }

@@ -1,6 +1,7 @@
 // Appends the instructions for cp.async, TMA, wgmma and setmaxnreg.
 
 #include "ptxgen/ir/async.hpp"
+#include "ptxgen/ir/error.hpp"
 
 namespace ocblas::ptxgen {
 namespace {
@@ -31,6 +32,9 @@ void prefetch_tensor_map(Value map) { map.builder().effect(Opcode::prefetch_tens
 void load_tile(Value to, Value mbarrier, const Box& box, int blocks) {
   Builder& builder = to.builder();
   const auto [x, y, z] = box.corner;
+  if (box.far && blocks > 1) throw InvalidIr("a box with a fourth index cannot be multicast");
+  if (box.far)
+    return builder.effect(Opcode::load_far_tile, {to, mbarrier, box.map, x, y, z, *box.far});
   if (blocks == 1) return builder.effect(Opcode::load_tile, {to, mbarrier, box.map, x, y, z});
   builder.effect(Opcode::load_tile_to_all,
                  {to, mbarrier, box.map, x, y, z, builder.integer(Type::u16, (1 << blocks) - 1)});
@@ -38,6 +42,8 @@ void load_tile(Value to, Value mbarrier, const Box& box, int blocks) {
 
 void store_tile(Value from, const Box& box) {
   const auto [x, y, z] = box.corner;
+  if (box.far)
+    return from.builder().effect(Opcode::store_far_tile, {from, box.map, x, y, z, *box.far});
   from.builder().effect(Opcode::store_tile, {from, box.map, x, y, z});
 }
 

@@ -16,6 +16,8 @@ void wait_for_copies(Builder& builder, int pending);
 struct Box {
   Value map;
   std::array<Value, 3> corner;
+  /// This is the fourth index, in a map that spans memory. Such a box is never multicast.
+  std::optional<Value> far{};
 };
 
 /// Is true in one lane of a whole warp, always the same one. In a branch on it, ptxas knows that a

@@ -35,6 +35,8 @@ const FixedForm& form_of(Opcode opcode) {
       {prefetch_tensor_map, {u64}, kWgmma, "prefetch.tensormap [$0]"},
       {load_tile, {u32, u32, u64, s32, s32, s32}, kWgmma, "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes [$0], [$2, {$3, $4, $5}], [$1]"},
       {load_tile_to_all, {u32, u32, u64, s32, s32, s32, u16}, kWgmma, "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [$0], [$2, {$3, $4, $5}], [$1], $6"},
+      {load_far_tile, {u32, u32, u64, s32, s32, s32, s32}, kWgmma, "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [$0], [$2, {$3, $4, $5, $6}], [$1]"},
+      {store_far_tile, {u32, u64, s32, s32, s32, s32}, kWgmma, "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [$1, {$2, $3, $4, $5}], [$0]"},
       {store_tile, {u32, u64, s32, s32, s32}, kWgmma, "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [$1, {$2, $3, $4}], [$0]"},
       {commit_tiles, {}, kWgmma, "cp.async.bulk.commit_group"},
       {wait_for_tiles, {u32}, kWgmma, "cp.async.bulk.wait_group.read $0"},

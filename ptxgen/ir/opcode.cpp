@@ -97,6 +97,8 @@ constexpr auto kOpcodes = std::to_array<OpcodeInfo>({
     {Opcode::prefetch_tensor_map, "prefetch_tensor_map", fixed},
     {Opcode::load_tile, "load_tile", fixed},
     {Opcode::load_tile_to_all, "load_tile_to_all", fixed},
+    {Opcode::load_far_tile, "load_far_tile", fixed},
+    {Opcode::store_far_tile, "store_far_tile", fixed},
     {Opcode::store_tile, "store_tile", fixed},
     {Opcode::commit_tiles, "commit_tiles", fixed},
     {Opcode::wait_for_tiles, "wait_for_tiles", fixed},

@@ -24,7 +24,7 @@ enum class Opcode : uint8_t {
   prefetch, barrier, warp_barrier, wait_for_previous_grid,
   copy_element, copy_vector, commit_copies, wait_for_copies,
   cluster_arrive, cluster_wait, init_mbarrier, publish_mbarriers, expect_bytes, arrive, wait_for_mbarrier,
-  prefetch_tensor_map, load_tile, load_tile_to_all, store_tile, commit_tiles, wait_for_tiles, publish_shared,
+  prefetch_tensor_map, load_tile, load_tile_to_all, load_far_tile, store_far_tile, store_tile, commit_tiles, wait_for_tiles, publish_shared,
   wgmma_fence, commit_wgmmas, wait_for_wgmmas, take_registers, yield_registers,
   assign, loop, repeat_if, if_, else_, end_if,
 };

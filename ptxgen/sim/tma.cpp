@@ -14,7 +14,16 @@ namespace ocblas::ptxgen::sim {
 namespace {
 
 // A map's words hold these. The tag tells a map from an argument that nothing filled in.
-enum Word : size_t { kTag, kAddress, kElementBytes, kRounds, kRows, kSizes, kStrides = kSizes + 3 };
+enum Word : size_t {
+  kTag,
+  kAddress,
+  kElementBytes,
+  kRounds,
+  kRows,
+  kSpans,
+  kSizes,
+  kStrides = kSizes + 3
+};
 constexpr uint64_t kMapTag = 0x70616D5F6D6973;
 
 void require(bool condition, const char* rule) {
@@ -50,13 +59,14 @@ void encode(const TensorMap& map, uint64_t address, std::span<uint64_t, kTensorM
   words[kElementBytes] = bytes;
   words[kRounds] = map.rounds_to_tf32 ? 1 : 0;
   words[kRows] = static_cast<uint64_t>(map.box_rows);
+  words[kSpans] = map.spans_memory ? 1 : 0;
   std::ranges::copy(map.sizes, &words[kSizes]);
   std::ranges::copy(map.stride_bytes, &words[kStrides]);
 }
 
 TensorBox::TensorBox(std::span<const uint64_t, kTensorMapWords> words,
-                     std::array<int32_t, 3> corner)
-    : address_(words[kAddress]),
+                     std::array<int32_t, 3> corner, std::optional<int32_t> far)
+    : address_(words[kAddress] + (static_cast<uint64_t>(far.value_or(0)) << TensorMap::kFarShift)),
       map_{static_cast<int>(words[kElementBytes]),
            words[kRounds] != 0,
            {words[kSizes], words[kSizes + 1], words[kSizes + 2]},
@@ -65,6 +75,8 @@ TensorBox::TensorBox(std::span<const uint64_t, kTensorMapWords> words,
       corner_(corner) {
   if (words[kTag] != kMapTag)
     throw Trap(TrapKind::invalid_operand, "a tensor map has not been encoded");
+  if (far.has_value() != (words[kSpans] != 0))
+    throw Trap(TrapKind::invalid_operand, "a box does not have the rank of its tensor map");
   if (int64_t{corner[0]} * map_.element_bytes % kVectorBytes != 0)
     throw Trap(TrapKind::misaligned, "a box does not start on a multiple of 16 bytes");
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "ptxgen/ir/kernel.hpp"
@@ -26,7 +27,8 @@ class TensorBox {
   };
 
   /// Traps if `encode` did not write the words, or if the box's rows are not aligned.
-  TensorBox(std::span<const uint64_t, kTensorMapWords> words, std::array<int32_t, 3> corner);
+  TensorBox(std::span<const uint64_t, kTensorMapWords> words, std::array<int32_t, 3> corner,
+            std::optional<int32_t> far = {});
 
   size_t rows() const { return static_cast<size_t>(map_.box_rows); }
   Span inside(size_t row) const;

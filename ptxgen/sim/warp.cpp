@@ -220,6 +220,8 @@ void Warp::execute(const Instruction& instruction) {
     case Opcode::send_to_peer:
     case Opcode::load_tile:
     case Opcode::load_tile_to_all:
+    case Opcode::load_far_tile:
+    case Opcode::store_far_tile:
     case Opcode::store_tile:
     case Opcode::commit_tiles:
     case Opcode::wait_for_tiles:

@@ -45,6 +45,7 @@ void Warp::execute_in_lane(const Instruction& instruction, size_t lane) {
           .arrive(timeline_, 0, peer != rank_);
     }
     case Opcode::send_to_peer: return send_to_peer(instruction, lane);
+    case Opcode::store_far_tile:
     case Opcode::store_tile: return store_tile(instruction, lane);
     case Opcode::commit_tiles: ++committed_tile_groups_[lane]; return;
     case Opcode::wait_for_tiles: return wait_for_tiles(operand(0), lane);
@@ -82,7 +83,11 @@ TensorBox Warp::box_at(const Instruction& instruction, size_t map_position, size
   const auto index = [&](size_t axis) {
     return static_cast<int32_t>(read(instruction, map_position + 1 + axis, lane));
   };
-  return {arguments.subspan(first).first<kTensorMapWords>(), {index(0), index(1), index(2)}};
+  const bool is_far =
+      instruction.opcode == Opcode::load_far_tile || instruction.opcode == Opcode::store_far_tile;
+  return {arguments.subspan(first).first<kTensorMapWords>(),
+          {index(0), index(1), index(2)},
+          is_far ? std::optional(index(3)) : std::nullopt};
 }
 
 void Warp::load_tile(const Instruction& instruction, size_t lane) {

@@ -1,5 +1,7 @@
 #include "templates/common/array.hpp"
 
+#include "templates/common/conversions.hpp"
+
 #include <algorithm>
 
 #include "templates/common/indexing.hpp"
@@ -24,12 +26,49 @@ Value Array::at(std::span<const Value> indices) const {
   return at_offset(offset);
 }
 
+Values Array::load_words(int bytes, Value address, Predicate condition) const {
+  const int element = bytes_of(dtype);
+  if (!may_be_misaligned || bytes == element)
+    return templates::load_words(bytes, address, condition);
+  const Value is_aligned = (convert(Type::u32, address) & (bytes - 1)) == 0;
+  const Value is_read = condition.value_or(address.builder().from_bits(Type::pred, 1));
+  const Values whole = templates::load_words(bytes, address, is_read & is_aligned);
+  return address.builder().replace_if(is_read & ~is_aligned, whole, [&] {
+    Values words;
+    for (int offset = 0; offset < bytes; offset += element) {
+      const Values own = templates::load_words(element, address + offset);
+      if (offset % 4 == 0) {
+        append(words, own);
+      } else {
+        words.back() = words.back() | own[0] << offset % 4 * 8;
+      }
+    }
+    return words;
+  });
+}
+
+void Array::store_words(int bytes, const Values& words, Value address) const {
+  const int element = bytes_of(dtype);
+  const auto whole = [&] { templates::store_words(bytes, words, address); };
+  if (!may_be_misaligned || bytes == element) return whole();
+  address.builder().if_else((convert(Type::u32, address) & (bytes - 1)) == 0, whole, [&] {
+    const int unit = std::max(element, 4);
+    for (int offset = 0; offset < bytes; offset += element) {
+      Values own =
+          slice_of(words, static_cast<size_t>(offset / unit), static_cast<size_t>(unit / 4));
+      if (offset % 4 != 0) own[0] = own[0] >> offset % 4 * 8;
+      templates::store_words(element, own, address + offset);
+    }
+  });
+}
+
 Values Array::load(Value address, int length) const {
   if (layout == VectorLayout::broadcast) {
     Values copies(static_cast<size_t>(length), load_elements(dtype, 1, address, predicate)[0]);
     return copies;
   }
-  if (layout == VectorLayout::forward) return load_elements(dtype, length, address, predicate);
+  if (layout == VectorLayout::forward)
+    return unpack(dtype, length, load_words(length * bytes_of(dtype), address, predicate));
   const Values values =
       load_elements(dtype, length, address - (length - 1) * bytes_of(dtype), predicate);
   return {values.rbegin(), values.rend()};
@@ -40,7 +79,7 @@ void Array::store(Value address, Values values) const {
     std::ranges::reverse(values);
     address = address - (std::ssize(values) - 1) * bytes_of(dtype);
   }
-  store_elements(dtype, values, address);
+  store_words(static_cast<int>(values.size()) * bytes_of(dtype), pack(dtype, values), address);
 }
 
 void append(Values& vectors, const Values& vector) {

@@ -45,6 +45,9 @@ struct Array {
   /// `address` is that of the vector's first element. In a strided array, `length` must be 1.
   Values load(ptxgen::Value address, int length) const;
   void store(ptxgen::Value address, Values values) const;
+  /// These move the bits of a forward vector, as the functions of the same names do.
+  Values load_words(int bytes, ptxgen::Value address, Predicate condition) const;
+  void store_words(int bytes, const Values& words, ptxgen::Value address) const;
 
   DType dtype;
   VectorLayout layout;
@@ -52,8 +55,8 @@ struct Array {
   /// The strides count elements.
   Values strides;
   Predicate predicate{};
-  /// `start` is then a list with the address of each matrix of a batch.
-  bool is_listed = false;
+  /// A vector is then moved an element at a time where its address is not aligned.
+  bool may_be_misaligned = false;
 };
 
 /// These build and take apart a list that holds a thread's vectors of one array, end to end.

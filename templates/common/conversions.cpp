@@ -112,6 +112,22 @@ Values pack(DType dtype, Span values) {
   return words;
 }
 
+Values parts_of(Span elements) {
+  Values parts;
+  for (const Value x : elements) {
+    parts.push_back(real(x));
+    if (x.is_complex()) parts.push_back(imag(x));
+  }
+  return parts;
+}
+
+Values from_parts(DType dtype, Span parts) {
+  if (!is_complex(dtype)) return {parts.begin(), parts.end()};
+  Values elements;
+  for (size_t i = 0; i < parts.size(); i += 2) elements.push_back(complex(parts[i], parts[i + 1]));
+  return elements;
+}
+
 Value zero_of(ptxgen::Builder& builder, DType dtype) {
   const Value zero = builder.from_bits(carried_type(dtype), 0);
   return is_complex(dtype) ? complex(zero, zero) : zero;

@@ -1,13 +1,17 @@
 // This is Hopper's kernel for f32 factors, with the accuracy that docs/accuracy.md proves. TMA
 // brings them as they are. One warpgroup splits B into three bf16 parts, in a second pipeline, and
 // each of the others splits its 64 rows of A in registers. So no part reaches global memory.
+//
+// A complex product is a real one of twice the depth and width, where each element of B stands as
+// the block (re, im; -im, re). Here k and the columns count reals.
 
 #include <map>
 
 #include "ptxgen/math/half.hpp"
-#include "templates/gemm/fma_guard.hpp"
+#include "templates/common/conversions.hpp"
 #include "templates/gemm/kernels.hpp"
 #include "templates/gemm/persistent_block.hpp"
+#include "templates/tile/structured_factor.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {
@@ -17,6 +21,7 @@ using ptxgen::Type;
 using ptxgen::Value;
 
 constexpr size_t kParts = 3;
+constexpr int kDepth = kLineBytes / 4;
 /// This scale makes the least bit of a subnormal f32 a normal bf16.
 constexpr double kScale = 0x1p23;
 /// These are the parts of A and of B in each product, from the smallest product to the largest.
@@ -45,10 +50,12 @@ class TileReader {
 
  private:
   Value at(int line, int k) {
-    const int length = tile_.is_transposed ? 1 : 4;
+    const int reals = is_complex(tile_.shape.dtype) ? 2 : 1;
+    const int length = tile_.is_transposed ? reals : 4;
     Values& vector = vectors_[{line, k / length}];
     if (vector.empty())
-      vector = first_.builder().load(Type::f32, length, tile_.moved(first_, line, k - k % length));
+      vector = first_.builder().load(Type::f32, length,
+                                     tile_.moved(first_, line, (k - k % length) / reals));
     return vector[static_cast<size_t>(k % length)];
   }
 
@@ -66,9 +73,8 @@ class Bf16x6Kernel {
         parts_(builder, {2, spec.parts_bytes(), spec.warps(), 1, spec.splitting_warps()}),
         turns_(builder.shared_memory(16)),
         steps_done_(builder.variables(std::array{builder.integer(Type::u32, 0)})[0]),
-        // A step is two wgmmas deep, and a thread has two pairs of each. Any order of k gives the
-        // same product, and these meet no bank conflicts.
-        order_(spec.is_a_transposed ? Order{16, 8, 2} : Order{4, 2, 8}) {}
+        width_(spec.tile_n * spec.reals()),
+        order_(order_for(spec)) {}
 
   void emit() const {
     const bool is_pair = spec_.warps() > 4;
@@ -99,65 +105,118 @@ class Bf16x6Kernel {
     int lane;
   };
 
-  /// `body` takes the step's states in the pipeline of factors and in that of parts.
-  PipelineState for_each_step(const WorkTile& whole, PipelineState first,
-                              const std::function<void(PipelineState, PipelineState)>& body) const {
+  /// A step is two wgmmas deep, and a thread has two pairs of each. Any order of k gives the same
+  /// product. These meet no bank conflicts, and a quad reads whole sectors of a structured A.
+  static Order order_for(const Spec& spec) {
+    if (spec.has_structured_a()) return {16, 8, 2};
+    if (!spec.is_a_transposed) return {4, 2, 8};
+    return spec.reals() == 1 ? Order{16, 8, 2} : Order{16, 2, 4};
+  }
+
+  Value in_elements(Value reals) const { return spec_.reals() == 1 ? reals : reals >> 1; }
+
+  std::array<Value, 2> pair_of_b(std::array<Value, 2> pair, Value column) const {
+    if (spec_.reals() == 1) return pair;
+    const Value im = spec_.is_conjugated(1) ? -pair[1] : pair[1];
+    const Value is_real = (column & 1) == 0;
+    return {select(is_real, pair[0], im), select(is_real, -im, pair[0])};
+  }
+
+  /// `body` takes the step, and its states in the pipeline of factors and in that of parts.
+  PipelineState for_each_step(
+      const WorkTile& whole, PipelineState first,
+      const std::function<void(Value, PipelineState, PipelineState)>& body) const {
     const WorkTile work = block_.to_multiply(whole);
-    return block_.pipeline().for_each_step(work.first_step, work.end_step, first,
-                                           [&](Value /*step*/, PipelineState state) {
-                                             body(state, {steps_done_ & 1, (steps_done_ >> 1) & 1});
-                                             builder_.assign({&steps_done_, 1}, {steps_done_ + 1});
-                                           });
+    return block_.pipeline().for_each_step(
+        work.first_step, work.end_step, first, [&](Value step, PipelineState state) {
+          body(step, state, {steps_done_ & 1, (steps_done_ >> 1) & 1});
+          builder_.assign({&steps_done_, 1}, {steps_done_ + 1});
+        });
   }
 
   /// Each part of B has a tile of its own, and the two stages are the halves of its rows.
-  SharedTile tile_of_part() const {
-    return {{DType::bf16, spec_.tile_n, 2 * spec_.tile_k, false}, false};
-  }
+  SharedTile tile_of_part() const { return {{DType::bf16, width_, 2 * kDepth, false}, false}; }
 
   /// A thread takes one column, for one wgmma's depth or for both.
   PipelineState split_tile(const WorkTile& work, PipelineState first, Value /*parity*/) const {
     const int threads = spec_.splitting_warps() * kWarpSize;
-    const int wgmmas = 2 * spec_.tile_n / threads;
+    const int wgmmas = 2 * width_ / threads;
     const Value thread = builder_.thread_index() & (threads - 1);
-    const Value column = thread & (spec_.tile_n - 1);
-    const Value first_wgmma = thread >> log2_of(spec_.tile_n);
+    const Value column = thread & (width_ - 1);
+    const Value first_wgmma = thread >> log2_of(width_);
     const SharedTile source = spec_.shared_tile_of(1);
     const SharedTile target = tile_of_part();
-    const Value own = source.offset(column, first_wgmma * order_.wgmma) + spec_.tile_m * kLineBytes;
-    return for_each_step(work, first, [&](PipelineState state, PipelineState parts_state) {
-      TileReader reader(source, block_.pipeline().wait(state) + own);
-      const Value to = parts_.start() +
-                       target.offset(column, parts_state.stage * spec_.tile_k + first_wgmma * 16);
-      for (int i = 0; i < wgmmas; ++i) {
-        Parts parts;
-        for (int pair = 0; pair < 8; ++pair) {
-          const int k = i * order_.wgmma + pair / 4 * order_.pair + pair % 4 * order_.lane;
-          split_pair(reader.pair_at(0, k), parts);
-        }
-        if (i == 0) parts_.acquire(parts_state);
-        for (size_t part = 0; part < kParts; ++part) {
-          for (const int pair : {0, 1}) {
-            builder_.store(target.moved(to, 0, 16 * i + 8 * pair),
-                           slice_of(parts[part], static_cast<size_t>(pair), 4),
-                           static_cast<int32_t>(part) * target.bytes);
+    const Value own =
+        source.offset(in_elements(column), first_wgmma * (order_.wgmma / spec_.reals())) +
+        spec_.tile_m * kLineBytes;
+    return for_each_step(
+        work, first, [&](Value /*step*/, PipelineState state, PipelineState parts_state) {
+          TileReader reader(source, block_.pipeline().wait(state) + own);
+          const Value to =
+              parts_.start() + target.offset(column, parts_state.stage * kDepth + first_wgmma * 16);
+          for (int i = 0; i < wgmmas; ++i) {
+            Parts parts;
+            for (int pair = 0; pair < 8; ++pair) {
+              const int k = i * order_.wgmma + pair / 4 * order_.pair + pair % 4 * order_.lane;
+              split_pair(pair_of_b(reader.pair_at(0, k), column), parts);
+            }
+            if (i == 0) parts_.acquire(parts_state);
+            for (size_t part = 0; part < kParts; ++part) {
+              for (const int pair : {0, 1}) {
+                builder_.store(target.moved(to, 0, 16 * i + 8 * pair),
+                               slice_of(parts[part], static_cast<size_t>(pair), 4),
+                               static_cast<int32_t>(part) * target.bytes);
+              }
+            }
           }
-        }
-      }
-      parts_.publish(parts_state);
-      block_.pipeline().release(state);
-    });
+          parts_.publish(parts_state);
+          block_.pipeline().release(state);
+        });
   }
 
   /// Under a tile of fewer rows than a warpgroup's, the spare warps repeat the others' work.
-  Parts parts_of_a(Value stage) const {
-    const Value lane = builder_.lane_index();
-    const Value row = (block_.warp() * 16 + (lane >> 2)) & (spec_.tile_m - 1);
+  Value own_row() const {
+    return (block_.warp() * 16 + (builder_.lane_index() >> 2)) & (spec_.tile_m - 1);
+  }
+  Value own_k() const { return (builder_.lane_index() & 3) * (order_.lane / spec_.reals()); }
+
+  /// Returns the row and the k of one of a thread's eight pairs of A, from those of its first.
+  std::pair<int, int> place_of_pair(int i) const {
+    return {i % 2 * 8, i / 4 * order_.wgmma + i / 2 % 2 * order_.pair};
+  }
+
+  /// These two return the reals of a thread's pairs of A.
+  Values read_a(Value stage) const {
     const SharedTile tile = spec_.shared_tile_of(0);
-    TileReader reader(tile, stage + tile.offset(row, (lane & 3) * order_.lane));
+    TileReader reader(tile, stage + tile.offset(own_row(), own_k()));
+    Values reals;
+    for (int i = 0; i < 8; ++i) {
+      const auto [row, k] = place_of_pair(i);
+      for (const Value x : reader.pair_at(row, k)) reals.push_back(x);
+    }
+    return reals;
+  }
+  /// Without `fetched`, this only starts the loads.
+  Values read_structured_a(const WorkTile& work, Value step, const Values& fetched = {}) const {
+    const StructuredFactor factor(work.factors[0], spec_.a_structure, block_.parameters().k);
+    const Values stored = from_parts(spec_.dtype, fetched);
+    const Value first_row = convert(Type::u32, work.row) + own_row();
+    const Value first_k = step * spec_.tile_k + own_k();
+    Values elements;
+    for (int i = 0; i < 16; i += spec_.reals()) {
+      const auto [row, pair_k] = place_of_pair(i / 2);
+      const Value line = first_row + row;
+      const Value k = first_k + (pair_k + i % 2) / spec_.reals();
+      elements.push_back(stored.empty() ? factor.fetch(line, k)
+                                        : factor.complete(stored[elements.size()], line, k));
+    }
+    return parts_of(elements);
+  }
+
+  Parts split_a(const Values& reals) const {
     Parts parts;
-    for (int i = 0; i < 8; ++i)
-      split_pair(reader.pair_at(i % 2 * 8, i / 4 * order_.wgmma + i / 2 % 2 * order_.pair), parts);
+    for (size_t i = 0; i < reals.size(); i += 2)
+      split_pair({reals[i], spec_.is_conjugated(0) ? -reals[i + 1] : reals[i + 1]}, parts);
     return parts;
   }
 
@@ -186,16 +245,23 @@ class Bf16x6Kernel {
 
   // The tensor cores cut their sums toward zero, so each step's sum starts anew and is added here.
   PipelineState consume(const WorkTile& work, PipelineState first, Value /*parity*/) const {
-    const Values zeros(spec_.tile_n / 2, builder_.real(Type::f32, 0));
+    const Values zeros(static_cast<size_t>(width_ / 2), builder_.real(Type::f32, 0));
     const Values sums = builder_.variables(zeros);
     const Values step_sums = builder_.variables(zeros);
+    const Values ahead =
+        spec_.has_structured_a()
+            ? builder_.variables(read_structured_a(work, block_.to_multiply(work).first_step))
+            : Values{};
     const PipelineState end =
-        for_each_step(work, first, [&](PipelineState state, PipelineState parts_state) {
-          const Parts a = parts_of_a(block_.pipeline().wait(state));
+        for_each_step(work, first, [&](Value step, PipelineState state, PipelineState parts_state) {
+          const Value stage = block_.pipeline().wait(state);
+          const Parts a =
+              split_a(ahead.empty() ? read_a(stage) : read_structured_a(work, step, ahead));
           parts_.wait(parts_state);
           in_turn(parts_state.stage, [&] { multiply(a, parts_state.stage, step_sums); });
           publish_shared(builder_);
           block_.pipeline().release(state);
+          if (!ahead.empty()) builder_.assign(ahead, read_structured_a(work, step + 1));
           wait_for_wgmmas(builder_, 0);
           parts_.release(parts_state);
           Values next;
@@ -203,8 +269,7 @@ class Bf16x6Kernel {
             next.push_back(fma(step_sums[i], 1 / (kScale * kScale), sums[i]));
           builder_.assign(sums, next);
         });
-    redo_unless_finite(spec_, block_.parameters(), work, block_.warp() * 16, sums);
-    block_.finish(block_.epilogue_of(work), work, sums);
+    block_.finish(block_.epilogue_of(work), work, from_parts(spec_.dtype, sums));
     return end;
   }
 
@@ -216,6 +281,7 @@ class Bf16x6Kernel {
   Value turns_;
   /// This variable counts through all of the block's work tiles.
   Value steps_done_;
+  int width_;
   Order order_;
 };
 

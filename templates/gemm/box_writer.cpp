@@ -94,11 +94,20 @@ void BoxWriter::store_box(Value number, const Output& output, Value column,
   if (output.mapped != nullptr) publish_shared(builder);
   builder.warp_barrier();
   if (output.mapped == nullptr) copy_out(buffer, output, column);
+  // TMA cannot reach a misaligned matrix of a list.
+  Predicate is_reached;
+  if (output.mapped != nullptr && output.mapped->start) {
+    is_reached = (convert(Type::u32, *output.mapped->start) & (kVectorBytes - 1)) == 0;
+    builder.if_(~*is_reached, [&] { copy_out(buffer, output, column); });
+  }
+  const auto store_by_tma = [&] {
+    store_tile(buffer,
+               output.mapped->box(work_.column + convert(Type::u64, column), row_, work_.batch));
+  };
   builder.if_(elect(builder), [&] {
     // Every box commits a group, even an empty one, since the wait above counts them.
     if (output.mapped != nullptr)
-      store_tile(buffer,
-                 output.mapped->box(work_.column + convert(Type::u64, column), row_, work_.batch));
+      is_reached ? builder.if_(*is_reached, store_by_tma) : store_by_tma();
     commit_tiles(builder);
   });
 }

@@ -53,7 +53,10 @@ Epilogue::Epilogue(const Graph& graph, const Spec& spec, const Declared& paramet
       spec_(spec),
       is_looped_(elements_per_iteration(graph) != SIZE_MAX),
       evaluator_(builder_, graph, parameters.scalars, elements_per_iteration(graph)),
-      view_(EpilogueView(spec, parameters.others, work).moved(row, column)),
+      view_(EpilogueView(spec, work).moved(row, column)),
+      guard_(spec, parameters, work),
+      row_(row),
+      column_(column),
       early_(graph.arrays().size() - spec.products) {}
 
 void Epilogue::load_early(std::span<const Fragment> fragments, int registers) {
@@ -108,6 +111,10 @@ std::vector<Values> Epilogue::compute(std::span<const Values> arguments) const {
 }
 
 std::vector<Values> Epilogue::finish_group(std::span<const Fragment> model, Group group) const {
+  for (size_t product = 0; product < spec_.products; ++product) {
+    Values& sums = group.accumulators[product];
+    sums = guard_.checked(product, model, row_ + group.row, column_ + group.column, sums);
+  }
   const EpilogueView view = view_.moved(group.row, group.column);
   const size_t inputs = early_.size();
   for (size_t input = 0; input < inputs; ++input) {

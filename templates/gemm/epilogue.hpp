@@ -2,6 +2,7 @@
 
 #include "templates/common/evaluator.hpp"
 #include "templates/gemm/epilogue_view.hpp"
+#include "templates/gemm/guard.hpp"
 
 namespace ocblas::templates::gemm {
 
@@ -41,6 +42,9 @@ class Epilogue {
   bool is_looped_;
   Evaluator evaluator_;
   EpilogueView view_;
+  Guard guard_;
+  ptxgen::Value row_;
+  ptxgen::Value column_;
   /// This has an entry for each input, which is empty if the input is loaded late.
   std::vector<EpilogueView::Words> early_;
 };

@@ -9,11 +9,12 @@ namespace ocblas::templates::gemm {
 using ptxgen::Type;
 using ptxgen::Value;
 
-EpilogueView::EpilogueView(const Spec& spec, std::span<const Array> arrays, const WorkTile& work)
+EpilogueView::EpilogueView(const Spec& spec, const WorkTile& work)
     : spec_(spec),
-      arrays_(arrays),
+      arrays_(work.others),
       rows_left_(bitcast(Type::s32, work.rows)),
-      columns_left_(bitcast(Type::s32, work.columns)) {
+      columns_left_(bitcast(Type::s32, work.columns)),
+      diagonal_(convert(Type::s32, work.row - work.column)) {
   for (const Array& array : arrays_) {
     const Value offset = work.column * array.strides[0] + work.row * array.strides[1];
     firsts_.push_back(start_of_matrix(array, work.batch) + offset * bytes_of(array.dtype));
@@ -24,6 +25,7 @@ EpilogueView EpilogueView::moved(Value rows, Value columns) const {
   EpilogueView other = *this;
   other.rows_left_ = rows_left_ - bitcast(Type::s32, rows);
   other.columns_left_ = columns_left_ - bitcast(Type::s32, columns);
+  other.diagonal_ = diagonal_ + bitcast(Type::s32, rows - columns);
   for (size_t i = 0; i < arrays_.size(); ++i) {
     const Values& strides = arrays_[i].strides;
     const Value offset =
@@ -50,8 +52,13 @@ Value EpilogueView::address_of(size_t array, int row, int column) const {
                                              : start + column * bytes;
 }
 
-Value EpilogueView::is_inside(int row, int column) const {
-  return (rows_left_ > row) & (columns_left_ > column);
+// A scalar is loaded once for all of a group's elements, wherever their first one lies.
+Value EpilogueView::is_inside(size_t array, int row, int column) const {
+  const Value is_in_matrix = (rows_left_ > row) & (columns_left_ > column);
+  if (spec_.output_form == Form::general || arrays_[array].layout == VectorLayout::broadcast)
+    return is_in_matrix;
+  return is_in_matrix &
+         (spec_.is_output_lower ? diagonal_ >= column - row : diagonal_ <= column - row);
 }
 
 std::pair<int, int> EpilogueView::place_of(size_t input, int row, int column) const {
@@ -75,8 +82,8 @@ void EpilogueView::load(size_t input, Words& words) const {
   const int bytes = width_of(input) * bytes_of(arrays_[input].dtype);
   for (auto& [place, loaded] : words) {
     const Value address = address_of(input, place.first, place.second);
-    const Value inside = is_inside(place.first, place.second);
-    loaded = load_words(bytes, address, predicate ? inside & *predicate : inside);
+    const Value inside = is_inside(input, place.first, place.second);
+    loaded = arrays_[input].load_words(bytes, address, predicate ? inside & *predicate : inside);
   }
 }
 
@@ -100,16 +107,20 @@ void EpilogueView::store(size_t array, std::span<const Fragment> fragments,
     for (int column = fragment.column; column < fragment.column + spec_.vector_length();
          column += width) {
       const Value address = address_of(array, fragment.row, column);
-      const Values vector = slice_of(values, position++, static_cast<size_t>(width));
-      address.builder().if_(is_inside(fragment.row, column),
-                            [&] { store_elements(arrays_[array].dtype, vector, address); });
+      Values vector = slice_of(values, position++, static_cast<size_t>(width));
+      if (spec_.output_form == Form::hermitian)
+        vector[0] = select(diagonal_ == column - fragment.row, real(vector[0]), vector[0]);
+      const Array& own = arrays_[array];
+      address.builder().if_(is_inside(array, fragment.row, column), [&] {
+        own.store_words(width * bytes_of(own.dtype), pack(own.dtype, vector), address);
+      });
     }
   }
 }
 
 void EpilogueView::store_bits(size_t array, int row, int column, const Values& words) const {
   const Value address = address_of(array, row, column);
-  address.builder().if_(is_inside(row, column),
+  address.builder().if_(is_inside(array, row, column),
                         [&] { store_words(bytes_of(arrays_[array].dtype), words, address); });
 }
 

@@ -6,15 +6,15 @@
 
 namespace ocblas::templates::gemm {
 
-/// This is one thread's view of the epilogue's arrays, from its first accumulator on. Outside D,
-/// loads give zeros and stores do nothing.
+/// This is one thread's view of the epilogue's arrays, from its first accumulator on. Outside D or
+/// its triangle, loads give zeros and stores do nothing.
 class EpilogueView {
  public:
   /// This holds what has been loaded of one input, by row and column.
   using Words = std::map<std::pair<int, int>, Values>;
 
   /// The view starts at the tile's corner.
-  EpilogueView(const Spec& spec, std::span<const Array> arrays, const WorkTile& work);
+  EpilogueView(const Spec& spec, const WorkTile& work);
   /// Returns the view moved by so many rows and columns, which are u32.
   EpilogueView moved(ptxgen::Value rows, ptxgen::Value columns) const;
 
@@ -34,13 +34,14 @@ class EpilogueView {
   /// Returns the number of elements in one access.
   int width_of(size_t array) const;
   ptxgen::Value address_of(size_t array, int row, int column) const;
-  ptxgen::Value is_inside(int row, int column) const;
+  ptxgen::Value is_inside(size_t array, int row, int column) const;
 
   const Spec& spec_;
   std::span<const Array> arrays_;
-  // These two are s32.
+  // These three are s32. The last is the first element's row in D less its column.
   ptxgen::Value rows_left_;
   ptxgen::Value columns_left_;
+  ptxgen::Value diagonal_;
   /// This has the address of each array's first element in the view.
   Values firsts_;
 };

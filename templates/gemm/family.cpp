@@ -81,8 +81,8 @@ class Gemm final : public Family {
     const auto right_extents = [&](const Node& node) {
       return graph.nodes()[node.operands[1]].shape.extents;
     };
-    return first.operands[0] == other.operands[0] && first.payload == other.payload &&
-           right_extents(first) == right_extents(other);
+    return !is_complex(first.dtype) && first.operands[0] == other.operands[0] &&
+           first.payload == other.payload && right_extents(first) == right_extents(other);
   }
 
   std::any prepare(const Subgraph& subgraph, const KernelGraph& kernel,
@@ -118,7 +118,7 @@ class Gemm final : public Family {
 
     if (tiny_gemm::is_tiny_batch(problem))
       return tiny_gemm::plan_batch(tiny, problem, operands, planner);
-    if (reduction) {
+    if (reduction && !problem.has_structure([](Structure own) { return own != Structure{}; })) {
       if (const Layout layout(problem); is_faster_as_reduction(layout)) {
         KernelLaunch& launch = plan_as_reduction(*reduction, operands, problem, planner);
         if (!planner.wants_summaries()) return;

@@ -29,9 +29,12 @@ bool Layout::Matrix::is_transposed() const {
 
 bool Layout::Matrix::has_lines(size_t axis, int alignment) const {
   int64_t steps = strides[1 - axis];
-  for (const int64_t stride : batch_strides) steps |= stride;
+  if (!structure.is_listed) {
+    for (const int64_t stride : batch_strides) steps |= stride;
+  }
+  const uint64_t start = structure.is_listed ? 0 : address;
   return (strides[axis] == 1 || sizes[axis] == 1) &&
-         (address | static_cast<uint64_t>(steps * bytes)) % static_cast<uint64_t>(alignment) == 0;
+         (start | static_cast<uint64_t>(steps * bytes)) % static_cast<uint64_t>(alignment) == 0;
 }
 
 Layout::Layout(const Problem& problem, Batch batch)
@@ -39,15 +42,20 @@ Layout::Layout(const Problem& problem, Batch batch)
       n(problem.result.sizes[0]),
       k(problem.k),
       factors_(1 + problem.products),
-      batch_(batch_of(problem)) {
+      batch_(batch_of(problem)),
+      views_(problem.views) {
   for (size_t i = 0; i < arrays(); ++i)
     strides_[i] = {problem.views[i]->strides[0], problem.views[i]->strides[1]};
-  if (batch == Batch::folded) fold_batch_into_rows(problem);
+  if (batch == Batch::folded && !problem.has_structure(std::not_fn(&Structure::is_strided)))
+    fold_batch_into_rows(problem);
   const auto [along_n, along_m] = strides_[problem.first_output];
   const bool lies_along_m = m > 1 && (n == 1 || std::abs(along_m) < std::abs(along_n));
   // Reading the larger factor is then all that takes time, and the tiles for that have few rows.
   const bool is_thin = std::min(m, n) <= 16 && std::max(m, n) > 16 && k >= 512;
   is_exchanged_ = problem.products == 1 && (is_thin ? n < m : lies_along_m);
+  for (size_t factor = 0; factor < 2; ++factor) {
+    if (views_[factor]->structure.form != Form::general) is_exchanged_ = factor == 1;
+  }
   if (is_exchanged_) std::swap(m, n);
 }
 
@@ -73,11 +81,27 @@ Layout::Matrix Layout::matrix(size_t array) const {
   const bool is_factor = array < factors_;
   const size_t view = is_factor && is_exchanged_ ? 1 - array : array;
   const Space::Operand& operand = batch_.storage[view];
-  Matrix result{view,   operand.address, operand.bytes,
-                {n, m}, strides_[view],  std::span(operand.strides).first(batch_.rank)};
+  Matrix result{view,
+                operand.address,
+                operand.bytes,
+                {n, m},
+                strides_[view],
+                std::span(operand.strides).first(batch_.rank),
+                views_[view]->structure};
   if (is_factor) result.sizes = {k, array == 0 ? m : n};
-  if (is_factor ? view > 0 : is_exchanged_) std::swap(result.strides[0], result.strides[1]);
+  if (is_factor ? view > 0 : is_exchanged_) {
+    std::swap(result.strides[0], result.strides[1]);
+    result.structure = result.structure.transposed();
+  }
   return result;
+}
+
+uint16_t Layout::listed_arrays() const {
+  unsigned bits = 0;
+  for (size_t array = 0; array < arrays(); ++array) {
+    if (matrix(array).structure.is_listed) bits |= 1U << array;
+  }
+  return static_cast<uint16_t>(bits);
 }
 
 std::array<int64_t, kMaxRank - 1> Layout::batch_divisors() const {
@@ -112,19 +136,27 @@ std::optional<Layout::Mapping> Layout::mapping(const Matrix& matrix, size_t axis
     reach += matrix.batch_strides[i] * (batch_.sizes[i] - 1);
   }
   if (unit == 0) unit = any_stride;
-  const int64_t matrices = reach / unit + 1;
+  int64_t matrices = reach / unit + 1;
+  if (matrix.structure.is_listed) {
+    unit = any_stride;
+    matrices = (int64_t{1} << ptxgen::TensorMap::kFarShift) / kVectorBytes;
+  }
+  // TMA has no elements of 16 bytes, and takes each as two.
+  const int words = matrix.bytes > 8 ? 2 : 1;
   if (!matrix.has_lines(axis, kVectorBytes) || stride <= 0 ||
       std::max(stride, unit) > kMaxStrideBytes / matrix.bytes ||
-      std::max({matrix.sizes[0], matrix.sizes[1], matrices}) > kMaxSize) {
+      std::max({matrix.sizes[0], matrix.sizes[1], matrices}) > kMaxSize / words) {
     return std::nullopt;
   }
   const auto as_unsigned = [](int64_t number) { return static_cast<uint64_t>(number); };
-  return Mapping{{matrix.bytes,
+  return Mapping{{matrix.bytes / words,
                   false,
-                  {as_unsigned(matrix.sizes[axis]), as_unsigned(matrix.sizes[1 - axis]),
+                  {as_unsigned(matrix.sizes[axis] * words), as_unsigned(matrix.sizes[1 - axis]),
                    as_unsigned(matrices)},
                   {as_unsigned(stride * matrix.bytes), as_unsigned(unit * matrix.bytes)},
-                  0},
+                  0,
+                  false,
+                  matrix.structure.is_listed},
                  unit};
 }
 

@@ -11,6 +11,14 @@ namespace ocblas::templates::gemm {
 /// A problem is what one launch multiplies. Each view's first two axes are a matrix's columns and
 /// rows, and the rest are the batch.
 struct Problem {
+  template <class Predicate>
+  bool has_structure(const Predicate& holds) const {
+    return std::ranges::any_of(views, holds, &View::structure);
+  }
+  bool has_triangle() const {
+    return has_structure([](Structure own) { return own.form != Form::general; });
+  }
+
   /// Only the sizes of this view count, and none of them is 0.
   const View& result;
   int64_t k;
@@ -38,11 +46,13 @@ class Layout {
     std::array<int64_t, 2> sizes;
     std::array<int64_t, 2> strides;
     std::span<const int64_t> batch_strides;
+    /// In a lower triangle, the index on the second axis is at least that on the first.
+    Structure structure;
 
     /// Returns true if the matrix lies along its second axis.
     bool is_transposed() const;
     /// Returns true if each line along `axis` is contiguous, and starts on a multiple of
-    /// `alignment` bytes.
+    /// `alignment` bytes. The entries of a list are taken to be aligned.
     bool has_lines(size_t axis, int alignment) const;
   };
 
@@ -52,6 +62,8 @@ class Layout {
   std::span<const int64_t> batch_sizes() const {
     return std::span(batch_.sizes).first(batch_.rank);
   }
+  /// Returns a bit for each array that is a list.
+  uint16_t listed_arrays() const;
   int64_t batch_count() const { return batch_.count(); }
   /// Returns the sizes of all the batch's axes but the last that a kernel may have.
   std::array<int64_t, kMaxRank - 1> batch_divisors() const;
@@ -78,6 +90,7 @@ class Layout {
   Space batch_;
   /// These are in the order of the problem's views and of their axes.
   std::array<std::array<int64_t, 2>, Space::kMaxOperands> strides_;
+  std::span<const View* const> views_;
   bool is_exchanged_ = false;
 };
 

@@ -22,9 +22,10 @@ class MultistageKernel {
         work_(work_tile_at(builder.block_index(), spec, parameters_)),
         warp_(graph, spec, parameters_, builder.thread_index() >> log2_of(ptxgen::kWarpSize)) {
     for (size_t factor = 0; factor < parameters_.factors.size(); ++factor) {
-      loaders_.emplace_back(
-          spec.shared_tile_of(factor), factor == 0 ? spec.a_has_vectors : spec.b_has_vectors,
-          spec.block_threads(), parameters_.factors[factor], work_.range_of(factor), parameters_.k);
+      loaders_.emplace_back(spec.shared_tile_of(factor),
+                            factor == 0 ? spec.a_has_vectors : spec.b_has_vectors,
+                            spec.block_threads(), work_.factors[factor], work_.range_of(factor),
+                            parameters_.k, factor == 0 ? spec.a_structure : Structure{});
       tiles_.push_back(builder.shared_memory(
           static_cast<uint32_t>(spec.stages * spec.shared_tile_of(factor).bytes), 1024));
     }
@@ -33,7 +34,7 @@ class MultistageKernel {
   void emit() {
     wait_for_inputs(builder_);
     // If the load predicate set the number of steps instead, the FMA core would be 6% slower.
-    const Predicate& predicate = parameters_.factors[0].predicate;
+    const Predicate& predicate = work_.is_multiplied;
     const auto product = [&] { return multiply(load_first_stages()); };
     const Values accumulators =
         predicate ? builder_.replace_if(*predicate, warp_.zero_accumulators(), product) : product();

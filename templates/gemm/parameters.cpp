@@ -29,6 +29,8 @@ Declared::Declared(ptxgen::Builder& builder, const Graph& graph, const Spec& spe
   add_arrays(declarer, spec.dtype, spec.products, spec.layouts);
   walk(declarer, spec);
   static_cast<Operands&>(*this) = Operands(declarer, graph, spec.products);
+  // A list is read as soon as a work tile is known.
+  if (spec.listed_arrays != 0) wait_for_inputs(builder);
 }
 
 }  // namespace ocblas::templates::gemm

@@ -78,11 +78,19 @@ PipelineState PersistentBlock::for_each_work_tile(
 }
 
 WorkTile PersistentBlock::to_multiply(WorkTile work) const {
-  const Predicate& is_read = parameters_.factors[0].predicate;
+  const Predicate& is_read = work.is_multiplied;
   if (!is_read) return work;
   work.first_step = select(*is_read, work.first_step, parameters_.steps);
   work.end_step = select(*is_read, work.end_step, parameters_.steps + 1);
   return work;
+}
+
+TmaOperand PersistentBlock::map_of(size_t map, size_t array, const WorkTile& work) const {
+  TmaOperand operand = maps_[map - spec_.first_mapped_factor()];
+  const size_t factors = work.factors.size();
+  if (spec_.is_listed(array))
+    operand.start = (array < factors ? work.factors[array] : work.others[array - factors]).start;
+  return operand;
 }
 
 // Only wgmma's core never looks at what it has not loaded.
@@ -94,14 +102,16 @@ void PersistentBlock::fill(const WorkTile& work, Value step, PipelineState state
       spec_.core == Core::wgmma ? OutsideBox::left_out : OutsideBox::replaced;
   const Value lines =
       outside == OutsideBox::replaced
-          ? builder_.integer(Type::u32, spec_.tile_m + spec_.tile_n)
+          ? builder_.integer(Type::u32,
+                             (spec_.has_structured_a() ? 0 : spec_.tile_m) + spec_.tile_n)
           : min(in_boxes(work.rows), spec_.tile_m) + in_boxes(work.columns) * spec_.products;
   pipeline_.acquire(state);
   builder_.expect_bytes(pipeline_.full(state.stage), lines * kLineBytes);
   int lines_before = 0;
   for (size_t factor = 0; factor <= spec_.products; ++factor) {
-    load_by_tma(maps_[factor], spec_.tile_of(factor), work.range_of(factor), step,
-                factor == 0 ? 1 : spec_.cluster_blocks, pipeline_, state, lines_before, outside);
+    if (factor >= spec_.first_mapped_factor())
+      load_by_tma(map_of(factor, factor, work), spec_.tile_of(factor), work.range_of(factor), step,
+                  factor == 0 ? 1 : spec_.cluster_blocks, pipeline_, state, lines_before, outside);
     lines_before += spec_.tile_of(factor).lines;
   }
 }
@@ -121,9 +131,10 @@ void PersistentBlock::produce() const {
 
 std::vector<Fragment> PersistentBlock::fragments() const {
   std::vector<Fragment> all;
-  for (int column = 0; column < spec_.columns(); column += 8) {
+  const int length = spec_.vector_length();
+  for (int column = 0; column < spec_.columns(); column += 4 * length) {
     for (const int row : {0, 8}) {
-      const size_t first = 2 * all.size();
+      const size_t first = static_cast<size_t>(length) * all.size();
       all.push_back({row, column, {first, first + static_cast<size_t>(spec_.columns() / 2)}});
     }
   }
@@ -132,14 +143,24 @@ std::vector<Fragment> PersistentBlock::fragments() const {
 
 Epilogue PersistentBlock::epilogue_of(const WorkTile& work) const {
   const Value lane = builder_.lane_index();
-  return {graph_, spec_, parameters_, work, warp_ * 16 + (lane >> 2), (lane & 3) * 2};
+  return {graph_,
+          spec_,
+          parameters_,
+          work,
+          warp_ * 16 + (lane >> 2),
+          (lane & 3) * spec_.vector_length()};
 }
 
 void PersistentBlock::finish(const Epilogue& epilogue, const WorkTile& work,
                              const Values& accumulators) const {
   const auto run_epilogue = [&](const Values& whole) {
-    const BoxWriter writer(graph_, spec_, std::span(maps_).subspan(1 + size_t{spec_.products}),
-                           staging_, EpilogueView(spec_, parameters_.others, work), work, warp_);
+    std::vector<TmaOperand> maps;
+    for (size_t output = 0; output < graph_.outputs().size(); ++output) {
+      if (spec_.is_mapped(output))
+        maps.push_back(
+            map_of(work.factors.size() + maps.size(), 1 + graph_.arrays().size() + output, work));
+    }
+    const BoxWriter writer(graph_, spec_, maps, staging_, EpilogueView(spec_, work), work, warp_);
     epilogue.finish(
         fragments(), kGroup / 4, whole,
         [&](Value group, const std::vector<Values>& results) { writer.store(group, results); });

@@ -26,8 +26,8 @@ class PersistentBlock {
   PipelineState for_each_work_tile(const std::function<PipelineState(const WorkTile&, PipelineState,
                                                                      ptxgen::Value)>& body) const;
 
-  /// When alpha on the device is 0, this shrinks the work tile to one step past the end of k, so
-  /// that A and B are never read.
+  /// Where A and B must not be read, as when alpha on the device is 0, this shrinks the work tile
+  /// to one step past the end of k.
   WorkTile to_multiply(WorkTile work) const;
 
   // These three serve the kernels whose accumulators are wgmma's.
@@ -37,6 +37,8 @@ class PersistentBlock {
   void finish(const Epilogue& epilogue, const WorkTile& work, const Values& accumulators) const;
 
  private:
+  /// Returns the tensor map of one of the kernel's arrays, which must have one.
+  TmaOperand map_of(size_t map, size_t array, const WorkTile& work) const;
   void produce() const;
   void fill(const WorkTile& work, ptxgen::Value step, PipelineState state) const;
 

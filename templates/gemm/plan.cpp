@@ -92,7 +92,7 @@ void Plan::write(KernelArguments& arguments, std::span<const ptxgen::Type> scala
   maps.clear();
   for (size_t array = 0; own.uses_tma && array < layout_.arrays(); ++array) {
     const bool is_mapped = array >= first_output_ && own.is_mapped(array - first_output_);
-    if (array > own.products && !is_mapped) continue;
+    if (array < own.first_mapped_factor() || (array > own.products && !is_mapped)) continue;
     const auto [map, batch_unit] = mapping_of(array);
     const std::span<const int64_t> strides = layout_.matrix(array).batch_strides;
     for (size_t axis = 0; axis < strides.size(); ++axis)

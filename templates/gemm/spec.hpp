@@ -61,7 +61,7 @@ struct Spec {
   bool is_ragged : 1 = false;
   /// TMA loads the factors, and the blocks are persistent.
   bool uses_tma : 1 = false;
-  bool unused : 1 = false;
+  bool is_b_conjugated : 1 = false;
   /// Each of the first outputs has a bit, which is set if it goes through shared memory.
   uint8_t boxed_outputs : 4 = 0;
   /// These bits mark the boxed outputs that TMA stores.
@@ -69,6 +69,13 @@ struct Spec {
   /// Each of the epilogue's first inputs has a bit, which is set if all its rows are the same, as a
   /// bias's are.
   uint16_t same_for_rows = 0;
+  /// Only A may have a form, and then the threads load its elements singly.
+  Structure a_structure{};
+  /// With a form, only one triangle of D is computed.
+  Form output_form = Form::general;
+  bool is_output_lower = false;
+  /// Each of the first arrays has a bit, which is set if it is a list of matrices.
+  uint16_t listed_arrays = 0;
   /// These say how the epilogue's arrays lie along n.
   VectorLayouts layouts{};
 
@@ -77,6 +84,17 @@ struct Spec {
   bool is_transposed(size_t factor) const {
     return factor == 0 ? is_a_transposed : is_b_transposed;
   }
+  bool is_conjugated(size_t factor) const {
+    return factor == 0 ? a_structure.is_conjugated : is_b_conjugated;
+  }
+  bool is_listed(size_t array) const { return array < 16 && (listed_arrays >> array & 1) != 0; }
+  bool has_structured_a() const { return a_structure.form != Form::general; }
+  /// Returns the first factor that TMA loads, in a kernel that uses it.
+  size_t first_mapped_factor() const { return has_structured_a() ? 1 : 0; }
+  /// Returns the number of reals in an element.
+  int reals() const { return is_complex(dtype) ? 2 : 1; }
+  /// A triangle of D is covered by squares of this side, each of whole tiles.
+  int square_side() const { return std::max(tile_m * cluster_blocks, columns()); }
   TileShape tile_of(size_t factor) const {
     return {dtype, factor == 0 ? tile_m : columns(), tile_k, is_transposed(factor)};
   }
@@ -90,7 +108,7 @@ struct Spec {
   int staged_elements() const { return bytes_of(dtype) == 2 ? single_elements() : 0; }
   size_t tensor_maps() const {
     const int outputs = std::popcount(unsigned{mapped_outputs});
-    return uses_tma ? static_cast<size_t>(1 + products + outputs) : 0;
+    return uses_tma ? static_cast<size_t>(1 + products + outputs) - first_mapped_factor() : 0;
   }
   bool is_boxed(size_t output) const { return output < 4 && (boxed_outputs >> output & 1) != 0; }
   bool is_mapped(size_t output) const { return output < 4 && (mapped_outputs >> output & 1) != 0; }
@@ -101,14 +119,16 @@ struct Spec {
   /// Returns how many warps split B into its parts. They follow those that multiply.
   int splitting_warps() const { return core == Core::bf16x6 ? 4 : 0; }
   /// Returns the bytes of one stage of B's parts.
-  int parts_bytes() const { return core == Core::bf16x6 ? 3 * tile_n * kLineBytes / 2 : 0; }
+  int parts_bytes() const {
+    return core == Core::bf16x6 ? 3 * tile_n * reals() * kLineBytes / 2 : 0;
+  }
   /// TMA adds a producer warp, or a whole warpgroup if the others need its registers.
   int block_threads() const {
     const int workers = warps() + splitting_warps();
     return ptxgen::kWarpSize * (workers + (!uses_tma ? 0 : workers > 4 ? 4 : 1));
   }
   /// Returns how many neighbouring accumulators a thread has along n.
-  int vector_length() const { return core == Core::fma ? 4 : 2; }
+  int vector_length() const { return core == Core::fma ? 4 : uses_wgmma() ? 2 / reals() : 2; }
   DType accumulator_dtype() const { return computed_dtype(dtype); }
 };
 

@@ -1,4 +1,5 @@
 #include "templates/gemm/split_k.hpp"
+#include "templates/common/conversions.hpp"
 
 #include <algorithm>
 
@@ -87,8 +88,9 @@ void reduce_splits(const Spec& spec, const Declared& parameters, const WorkTile&
   if (!spec.is_split) return finish(accumulators);
   ptxgen::Builder& builder = warp.builder();
   const Type type = accumulators[0].type();
+  const Values reals = parts_of(accumulators);
   const auto length = static_cast<size_t>(kVectorBytes / bytes_of(type));
-  const size_t stride = accumulators.size() / length * kWarpBytes;
+  const size_t stride = reals.size() / length * kWarpBytes;
   const Value splits = parameters.splits.size;
   const Value merged = parameters.merged_splits.size;
   const Value slot = work.split_tile * spec.finishing_warps() + warp;
@@ -99,7 +101,7 @@ void reduce_splits(const Spec& spec, const Declared& parameters, const WorkTile&
   const Value merge = parameters.merged_splits.divide(work.split).quotient;
   const Value first_split = merge * merged;
 
-  const Values sums = builder.variables(accumulators);
+  const Values sums = builder.variables(reals);
   const Values has_all = builder.variables(std::array{~work.is_split});
   const auto round = [&](const Values& state) {
     const Value is_first = state[0] == 0;
@@ -120,7 +122,7 @@ void reduce_splits(const Spec& spec, const Declared& parameters, const WorkTile&
   };
   builder.if_(work.is_split,
               [&] { builder.loop(std::array{builder.integer(Type::u32, 0)}, round); });
-  builder.if_(has_all[0], [&] { finish(sums); });
+  builder.if_(has_all[0], [&] { finish(from_parts(spec.dtype, sums)); });
 }
 
 }  // namespace ocblas::templates::gemm

@@ -11,7 +11,8 @@ struct WorkTile {
     return {factor == 0 ? row : column, factor == 0 ? rows : columns, batch, first_step, end_step};
   }
 
-  /// These two are u64. The row is past the end for a block that only fills up its cluster.
+  /// These two are u64. They may be past the end, in a tile that only fills up its cluster or
+  /// its square.
   ptxgen::Value row;
   ptxgen::Value column;
   /// So many rows and columns are inside D. These and the rest are u32.
@@ -24,6 +25,13 @@ struct WorkTile {
   ptxgen::Value is_split;
   ptxgen::Value split_tile;
   ptxgen::Value split;
+  /// These are the kernel's arrays, with this tile's matrix in place of each list.
+  std::vector<Array> factors;
+  std::vector<Array> others;
+  /// The core reads the factors only where this holds.
+  Predicate is_multiplied{};
+  /// If this is set and holds, the factors are needed but the core cannot read them.
+  Predicate is_misaligned{};
 };
 
 /// Returns the work tile of this number. Tiles go down a band of rows before they move right, so

@@ -1,5 +1,6 @@
 #include "templates/gemm/warp_product.hpp"
 
+#include "templates/common/conversions.hpp"
 #include "templates/gemm/epilogue.hpp"
 #include "templates/gemm/split_k.hpp"
 
@@ -14,7 +15,8 @@ WarpProduct::WarpProduct(const Graph& graph, const Spec& spec, const Declared& p
       first_row_((warp >> log2_of(spec.warps_n)) * (spec.tile_m / spec.warps_m)),
       first_column_((warp & (spec.warps_n - 1)) * (spec.columns() / spec.warps_n)) {
   WarpTile tile{
-      spec.tile_m / spec.warps_m, spec.columns() / spec.warps_n, {}, first_row_, first_column_};
+      spec.tile_m / spec.warps_m, spec.columns() / spec.warps_n, {}, first_row_, first_column_,
+      spec.is_conjugated(0),      spec.is_conjugated(1)};
   for (size_t factor = 0; factor <= spec.products; ++factor)
     tile.operands.push_back(spec.shared_tile_of(factor));
   core_ =
@@ -23,7 +25,7 @@ WarpProduct::WarpProduct(const Graph& graph, const Spec& spec, const Declared& p
 
 Values WarpProduct::zero_accumulators() const {
   const int count = spec_.tile_m * spec_.tile_n / (spec_.warps() * ptxgen::kWarpSize);
-  Values zeros(static_cast<size_t>(count), warp_.builder().real(carried_type(spec_.dtype), 0));
+  Values zeros(static_cast<size_t>(count), zero_of(warp_.builder(), spec_.dtype));
   return zeros;
 }
 

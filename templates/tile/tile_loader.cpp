@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ptxgen/ir/async.hpp"
+#include "templates/common/conversions.hpp"
 #include "templates/common/elements.hpp"
 
 namespace ocblas::templates {
@@ -11,7 +12,7 @@ using ptxgen::Type;
 using ptxgen::Value;
 
 TileLoader::TileLoader(const SharedTile& tile, bool has_vectors, int threads, const Array& array,
-                       const TileRange& range, Value k)
+                       const TileRange& range, Value k, Structure structure)
     : builder_(k.builder()),
       tile_(tile),
       range_(range),
@@ -25,6 +26,9 @@ TileLoader::TileLoader(const SharedTile& tile, bool has_vectors, int threads, co
       lines_(bitcast(Type::s32, range.lines)),
       corner_(start_of_matrix(array, range.batch) +
               range.first_line * array.strides[1] * element_bytes_),
+      structured_(structure.form == Form::general
+                      ? std::nullopt
+                      : std::optional<StructuredFactor>(std::in_place, array, structure, k)),
       directions_(directions(tile, threads, array)) {}
 
 std::array<TileLoader::Direction, 2> TileLoader::directions(const SharedTile& tile, int threads,
@@ -34,8 +38,8 @@ std::array<TileLoader::Direction, 2> TileLoader::directions(const SharedTile& ti
                                  {tile.shape.lines, 0, thread, array.strides[1] * element_bytes_}}};
   if (is_transposed_) std::swap(axes[0], axes[1]);
   // Where the copy transposes the operand, eight lanes along k by four lines have no bank
-  // conflicts.
-  const int most_lanes = tile.is_swizzled                       ? tile_k_ / length_
+  // conflicts. A structured operand may lie either way in memory, so a warp takes nearly a square.
+  const int most_lanes = tile.is_swizzled ? (structured_ ? 4 : tile_k_ / length_)
                          : tile.is_transposed == is_transposed_ ? threads
                                                                 : 8;
   const int lanes = std::min(axes[0].size / length_, most_lanes);
@@ -115,27 +119,44 @@ bool TileLoader::is_async() const {
   return length_ * element_bytes_ >= 4 && builder_.target().has(ptxgen::kAsyncCopies);
 }
 
+std::array<Value, 2> TileLoader::indices_of(Copy copy, Value step) const {
+  return {convert(Type::u32, range_.first_line) + directions_[1].own + copy.across,
+          step * tile_k_ + directions_[0].own + copy.along};
+}
+
 Values TileLoader::fetch(Value source, Value step) const {
-  const Values bytes = bytes_inside(step);
   Values words;
+  if (structured_) {
+    for (const Copy copy : copies()) {
+      const auto [line, k] = indices_of(copy, step);
+      words.push_back(structured_->fetch(line, k));
+    }
+    return words;
+  }
+  const Values bytes = bytes_inside(step);
   for (size_t i = 0; const Value from : sources_of(source))
     append(words, load_words(length_ * element_bytes_, from, bytes[i++] != 0));
   return words;
 }
 
-void TileLoader::put(Value tile, const Values& words) const {
+void TileLoader::put(Value tile, const Values& words, Value step) const {
   const std::vector<Copy> all = copies();
   if_copying([&] {
-    for (size_t i = 0; i < all.size(); ++i)
-      store_words(length_ * element_bytes_, slice_of(words, i, words.size() / all.size()),
-                  target_of(tile, all[i]));
+    for (size_t i = 0; i < all.size(); ++i) {
+      Values own = slice_of(words, i, words.size() / all.size());
+      if (structured_) {
+        const auto [line, k] = indices_of(all[i], step);
+        own = pack(tile_.shape.dtype, std::array{structured_->complete(own[0], line, k)});
+      }
+      store_words(length_ * element_bytes_, own, target_of(tile, all[i]));
+    }
   });
 }
 
 // ptxas would wait for each small load before the next, unless an iteration lies between the loads
 // and their stores.
 void TileLoader::start(Value last_tile) {
-  if (length_ * element_bytes_ < 4)
+  if (length_ * element_bytes_ < 4 || structured_)
     ahead_ = builder_.variables(fetch(first_source(), range_.first_step));
   if (!is_async() || is_transposed_ || !has_vectors_ || !tile_.is_swizzled) return;
   // `load_whole` skips the lines that are outside, which must be zeros in every stage by then.
@@ -168,11 +189,11 @@ void TileLoader::load_whole(Value tile, Value source) const {
 
 void TileLoader::load(Value tile, Value source, Value step) const {
   if (!ahead_.empty()) {
-    put(tile, ahead_);
+    put(tile, ahead_, step);
     return builder_.if_(step + 1 < range_.end_step,
                         [&] { builder_.assign(ahead_, fetch(next_source(source), step + 1)); });
   }
-  if (!is_async()) return put(tile, fetch(source, step));
+  if (!is_async()) return put(tile, fetch(source, step), step);
   const Values sources = sources_of(source);
   const Values bytes = bytes_inside(step);
   const std::vector<Copy> all = copies();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "templates/tile/structured_factor.hpp"
 #include "templates/tile/tile.hpp"
 
 namespace ocblas::templates {
@@ -11,7 +12,7 @@ class TileLoader {
   /// `has_vectors` says that the operand's contiguous axis has aligned vectors of 16 bytes. The
   /// array's first strides are along k and along its lines, and `k` is a u64.
   TileLoader(const SharedTile& tile, bool has_vectors, int threads, const Array& array,
-             const TileRange& range, ptxgen::Value k);
+             const TileRange& range, ptxgen::Value k, Structure structure);
 
   /// These return the address of this thread's first element, in the work tile's first step and in
   /// the step after that of `source`.
@@ -60,7 +61,9 @@ class TileLoader {
   bool is_async() const;
   /// These move a step through registers, where cp.async cannot.
   Values fetch(ptxgen::Value source, ptxgen::Value step) const;
-  void put(ptxgen::Value tile, const Values& words) const;
+  void put(ptxgen::Value tile, const Values& words, ptxgen::Value step) const;
+  /// Returns the line and the k of a copy in a structured operand, whose tile is not transposed.
+  std::array<ptxgen::Value, 2> indices_of(Copy copy, ptxgen::Value step) const;
 
   ptxgen::Builder& builder_;
   SharedTile tile_;
@@ -74,8 +77,9 @@ class TileLoader {
   int tile_k_;
   ptxgen::Value lines_;
   ptxgen::Value corner_;
+  std::optional<StructuredFactor> structured_;
   std::array<Direction, 2> directions_;
-  /// These variables hold the next step, if its copies are smaller than a word.
+  /// These variables hold the next step, if its copies are smaller than a word or structured.
   Values ahead_;
 };
 

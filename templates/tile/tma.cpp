@@ -6,6 +6,14 @@ using ptxgen::Type;
 using ptxgen::Value;
 
 ptxgen::Box TmaOperand::box(Value along, Value across, const Values& batch) const {
+  if (start) {
+    using ptxgen::TensorMap;
+    const Value offset = *start - TensorMap::kFirstAddress;
+    const Value near = (offset & ((1 << TensorMap::kFarShift) - 1)) >> log2_of(kVectorBytes);
+    return {map,
+            {convert(Type::s32, along), convert(Type::s32, across), convert(Type::s32, near)},
+            convert(Type::s32, offset >> TensorMap::kFarShift)};
+  }
   Value matrix = batch[0] * batch_steps[0];
   for (size_t axis = 1; axis < batch_steps.size(); ++axis)
     matrix = matrix + batch[axis] * batch_steps[axis];
@@ -20,11 +28,13 @@ void load_by_tma(const TmaOperand& operand, const TileShape& shape, const TileRa
   const Value own = convert(Type::u64, own_rows);
   const Value k = convert(Type::u64, step * shape.depth);
   const Value start = pipeline.address_of(state) + (own_rows + lines_before) * kLineBytes;
+  // TMA has no elements of 16 bytes, and takes each as two.
+  const auto along = [&](Value index) { return bytes_of(shape.dtype) > 8 ? index * 2 : index; };
   for (int first = 0; first < shape.lines; first += lines_in_box(shape)) {
     const auto load = [&](Value line) {
       load_tile(start + first * kLineBytes, pipeline.full(state.stage),
-                shape.is_transposed ? operand.box(line, k + own, range.batch)
-                                    : operand.box(k, line + own, range.batch),
+                shape.is_transposed ? operand.box(along(line), k + own, range.batch)
+                                    : operand.box(along(k), line + own, range.batch),
                 sharers);
     };
     const Value line = range.first_line + first;

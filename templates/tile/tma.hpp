@@ -33,6 +33,8 @@ struct TmaOperand {
 
   ptxgen::Value map;
   Values batch_steps;
+  /// If this is set, the map spans memory, and this is the matrix's address.
+  std::optional<ptxgen::Value> start{};
 };
 
 /// Loads one step of an operand into a stage, after `lines_before` lines of other operands. The

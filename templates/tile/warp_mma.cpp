@@ -45,7 +45,7 @@ class FmaTiles final : public WarpMma {
   Values load(const Values& tiles, int slice) const override {
     Values loaded;
     for (size_t factor = 0; factor < tiles.size(); ++factor)
-      append(loaded, elements(factor, tiles[factor], slice));
+      append(loaded, tile_.conjugated(factor, elements(factor, tiles[factor], slice)));
     return loaded;
   }
 
@@ -115,11 +115,13 @@ class TensorCoreTiles final : public WarpMma {
   Values load(const Values& tiles, int slice) const override {
     Values loaded;
     for (size_t factor = 0; factor < tiles.size(); ++factor)
-      append(loaded, load_fragments(factor, tiles[factor], slice * depth()));
+      append(loaded, is_complex() ? load_complex(factor, tiles[factor], slice)
+                                  : load_fragments(factor, tiles[factor], slice * depth()));
     return loaded;
   }
 
   void add(const Values& loaded, Values& accumulators) const override {
+    if (is_complex()) return add_complex(loaded, accumulators);
     const auto length = static_cast<size_t>(mma_.b_registers() * depth() / mma_.k);
     std::vector<Values> groups;
     groups.reserve(loaded.size() / length);
@@ -131,8 +133,44 @@ class TensorCoreTiles final : public WarpMma {
   }
 
  private:
-  /// 16-bit factors are loaded 16 by 16, whatever the instruction takes.
-  int depth() const { return mma_.packed() == 2 ? 16 : mma_.k; }
+  /// 16-bit factors are loaded 16 by 16, whatever the instruction takes. Each lane of a quad has
+  /// one complex element of a slice.
+  int depth() const { return is_complex() ? 4 : mma_.packed() == 2 ? 16 : mma_.k; }
+  bool is_complex() const { return graph::is_complex(tile_.operands[0].shape.dtype); }
+
+  /// In this order of k, the lanes meet no bank conflicts, whichever way the tile lies.
+  Values load_complex(size_t factor, Value start, int slice) const {
+    const SharedTile& tile = tile_.operands[factor];
+    const Value own = start + tile.offset(tile_.first_line(factor) + (lane_ >> 2), (lane_ & 3) * 2);
+    Values elements;
+    for (int line = 0; line < (factor == 0 ? rows_ : columns_); line += 8)
+      append(elements, load_elements(tile.shape.dtype, 1, tile.moved(own, line, slice)));
+    return tile_.conjugated(factor, elements);
+  }
+
+  /// Each part of the result is a real product over twice the depth.
+  void add_complex(const Values& loaded, Values& accumulators) const {
+    std::vector<Values> a;
+    std::array<std::vector<Values>, 2> b;
+    for (const Value x : loaded) {
+      if (std::ssize(a) < rows_ / 8) {
+        a.push_back({real(x), imag(x)});
+      } else {
+        b[0].push_back({real(x), -imag(x)});
+        b[1].push_back({imag(x), real(x)});
+      }
+    }
+    std::array<Values, 2> parts;
+    for (const Value sum : accumulators) {
+      parts[0].push_back(real(sum));
+      parts[1].push_back(imag(sum));
+    }
+    for (size_t first = 0; first < 2; first += static_cast<size_t>(mma_.b_registers())) {
+      for (size_t part = 0; part < 2; ++part) multiply(a, b[part], first, parts[part]);
+    }
+    for (size_t i = 0; i < accumulators.size(); ++i)
+      accumulators[i] = complex(parts[0][i], parts[1][i]);
+  }
 
   /// Returns the registers along k of each group of eight lines.
   Values load_fragments(size_t factor, Value start, int k) const {

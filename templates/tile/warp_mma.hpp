@@ -12,6 +12,14 @@ struct WarpTile {
   size_t products() const { return operands.size() - 1; }
   ptxgen::Value first_line(size_t factor) const { return factor == 0 ? first_row : first_column; }
 
+  /// Returns a factor's elements as they enter the product.
+  Values conjugated(size_t factor, Values elements) const {
+    if (factor == 0 ? is_a_conjugated : is_b_conjugated) {
+      for (ptxgen::Value& x : elements) x = conj(x);
+    }
+    return elements;
+  }
+
   int rows;
   /// Each product has so many columns.
   int columns;
@@ -20,6 +28,8 @@ struct WarpTile {
   /// These place the warp's part in the block's tile.
   ptxgen::Value first_row;
   ptxgen::Value first_column;
+  bool is_a_conjugated = false;
+  bool is_b_conjugated = false;
 };
 
 /// This multiplies a warp's tile from shared memory.

@@ -48,10 +48,18 @@ class KernelBody {
       factor_starts_.push_back(reserve(SharedMatrices::of_factor(spec, factor)));
       if (factor > 0) result_starts_.push_back(reserve(results_));
     }
+    for (size_t i = 0; spec.listed_arrays >> i != 0; ++i) {
+      if ((spec.listed_arrays >> i & 1) == 0) continue;
+      const size_t factors = operands_.factors.size();
+      Array& list = i < factors ? operands_.factors[i] : operands_.others[i - factors];
+      list.may_be_misaligned = true;
+      lists_.emplace_back(&list, builder.shared_memory(8U * spec.capacity));
+    }
   }
 
   void emit() const {
     wait_for_inputs(builder_);
+    if (spec_.listed_arrays != 0) copy_lists();
     const auto products = [&] {
       for (size_t factor = 0; factor <= spec_.products; ++factor) copy_in(factor);
       if (builder_.target().has(ptxgen::kAsyncCopies)) {
@@ -88,6 +96,24 @@ class KernelBody {
     builder_.if_(left < elements, [&] { body(left, 1, elements); });
   }
 
+  /// Every access needs an entry, and must not wait for global memory to give it.
+  void copy_lists() const {
+    in_vectors(count_, 1, false, 1, [&](Value matrix, int /*length*/, Value /*end*/) {
+      Values entries;
+      for (const auto& [list, copy] : lists_)
+        entries.push_back(load_list_entry(*list, first_ + matrix));
+      for (size_t i = 0; i < lists_.size(); ++i)
+        builder_.store(lists_[i].second + matrix * 8, {&entries[i], 1});
+    });
+    builder_.barrier();
+  }
+
+  Value start_of(const Array& array, Value matrix) const {
+    const auto list = std::ranges::find(lists_, &array, &std::pair<const Array*, Value>::first);
+    if (list != lists_.end()) return builder_.load(Type::u64, 1, list->second + matrix * 8)[0];
+    return start_of_matrix(array, indices_of(first_ + matrix, parameters_.batch, spec_.batch_rank));
+  }
+
   /// `along` is the array's axis that its rows lie along.
   Value address_in(const Array& array, size_t along, bool is_flat, const SharedMatrices& shape,
                    Value element) const {
@@ -100,9 +126,8 @@ class KernelBody {
     const Value offset =
         convert(Type::u64, place.row - place.matrix * shape.rows) * array.strides[1 - along] +
         convert(Type::u64, place.column) * array.strides[along];
-    return start_of_matrix(array,
-                           indices_of(first_ + place.matrix, parameters_.batch, spec_.batch_rank)) +
-           offset * bytes_of(array.dtype);
+    const Value start = start_of(array, place.matrix);
+    return start + offset * bytes_of(array.dtype);
   }
 
   static Value shared_offset(const SharedMatrices& shape, Value element) {
@@ -120,21 +145,28 @@ class KernelBody {
     const int at_once = is_async(own.length) ? 1 : kLoadsAtOnce;
     const auto copy = [&](Value first, int length, Value end) {
       const int bytes = length * bytes_of(spec_.dtype);
+      const Array& array = operands_.factors[factor];
       const auto from = [&](Value element) {
-        return address_in(operands_.factors[factor], own.is_transposed ? 1 : 0, own.is_flat, shape,
-                          element);
+        return address_in(array, own.is_transposed ? 1 : 0, own.is_flat, shape, element);
       };
       const auto to = [&](Value element) {
         return factor_starts_[factor] + shared_offset(shape, element);
       };
       if (is_async(length)) {
         const Value target = to(first);
-        return copy_async(target, from(first), bytes, builder_.integer(Type::u32, bytes));
+        const Value source = from(first);
+        const auto start = [&] {
+          copy_async(target, source, bytes, builder_.integer(Type::u32, bytes));
+        };
+        if (!array.may_be_misaligned) return start();
+        return builder_.if_else((convert(Type::u32, source) & (bytes - 1)) == 0, start, [&] {
+          store_words(bytes, array.load_words(bytes, source, {}), target);
+        });
       }
       std::vector<std::pair<Value, Values>> loaded;
       for (int i = 0; i < (length == own.length ? at_once : 1); ++i) {
         const Value element = first + i * length * spec_.block_threads;
-        loaded.emplace_back(element, load_words(bytes, from(min(element, end - length))));
+        loaded.emplace_back(element, array.load_words(bytes, from(min(element, end - length)), {}));
       }
       for (const auto& piece : loaded)
         builder_.if_(piece.first < end, [&] { store_words(bytes, piece.second, to(piece.first)); });
@@ -195,6 +227,8 @@ class KernelBody {
   Value count_;
   Values factor_starts_;
   Values result_starts_;
+  /// Each list has a copy of the block's entries, at this address in shared memory.
+  std::vector<std::pair<const Array*, Value>> lists_;
 };
 
 }  // namespace

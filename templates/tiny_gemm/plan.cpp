@@ -33,7 +33,10 @@ bool is_tiny_batch(const gemm::Problem& problem) {
   const int64_t columns = problem.result.sizes[0];
   const int64_t rows = problem.result.sizes[1];
   const int64_t matrices = problem.result.count() / (rows * columns);
-  return std::max({rows, columns, problem.k}) <= kMostSide && std::min(rows, columns) > 1 &&
+  if (is_complex(problem.views[0]->dtype) || problem.has_triangle()) return false;
+  // One row or column is faster as a reduction, but that cannot read lists.
+  return std::max({rows, columns, problem.k}) <= kMostSide &&
+         (std::min(rows, columns) > 1 || problem.views[0]->structure.is_listed) &&
          matrices >= kFewestMatrices && matrices <= ptxgen::kMaxGridBlocks;
 }
 
@@ -47,7 +50,8 @@ Plan::Plan(const gemm::Problem& problem, const Hardware& hardware)
   spec_.n = static_cast<uint8_t>(layout_.n);
   spec_.k = static_cast<uint8_t>(layout_.k);
   spec_.batch_rank = kernel_rank(layout_.batch_sizes().size());
-  describe_arrays(true);
+  spec_.listed_arrays = layout_.listed_arrays();
+  describe_arrays(spec_.listed_arrays == 0);
   if (aligned_matrices() * shared_bytes() > kMostSharedBytes) describe_arrays(false);
 
   // A whole number of rounds keeps every thread busy while the block multiplies.
@@ -106,7 +110,8 @@ void Plan::describe_epilogue(bool allows_flat) {
 int Plan::shared_bytes() const {
   return SharedMatrices::of_factor(spec_, 0).matrix_bytes() +
          spec_.products * (SharedMatrices::of_factor(spec_, 1).matrix_bytes() +
-                           SharedMatrices::of_results(spec_).matrix_bytes());
+                           SharedMatrices::of_results(spec_).matrix_bytes()) +
+         8 * std::popcount(spec_.listed_arrays);
 }
 
 int Plan::aligned_matrices() const {

@@ -38,6 +38,8 @@ struct Spec {
   uint8_t length;
   /// All of the epilogue's arrays are dense and aligned, so a vector may span rows and matrices.
   bool is_flat;
+  /// Each of the first arrays has a bit, which is set if it is a list of matrices.
+  uint64_t listed_arrays;
   VectorLayouts layouts;
 
   DType accumulator_dtype() const { return computed_dtype(dtype); }

@@ -145,6 +145,18 @@ inline constexpr auto kF64TmaTiles = std::to_array<Tile>({
 inline constexpr auto kF64MmaTiles = std::to_array<Tile>({
     {128, 64, 2, 2, 3}, {64, 64, 2, 2, 3}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
 inline constexpr auto kF64FmaTiles = std::to_array<Tile>({{64, 64, 2, 2, 3}, {16, 256, 1, 4, 3}});
+/// A structured factor passes through registers, so a tile has few of its rows.
+inline constexpr auto kF64StructuredTiles = std::to_array<Tile>({
+    {64, 128, 2, 4, 3}, {64, 64, 2, 2, 3}, {32, 64, 1, 4, 4}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
+inline constexpr auto kCf32Bf16x6Tiles = std::to_array<Tile>({
+    {128, 64, 8, 1}, {64, 64, 4, 1}, {32, 64, 4, 1}, {16, 64, 4, 1}});
+inline constexpr auto kCf32FmaTiles = std::to_array<Tile>({
+    {64, 64, 2, 2, 3}, {32, 32, 1, 2, 4}, {16, 64, 1, 2, 4}});
+inline constexpr auto kCf64TmaTiles = std::to_array<Tile>({
+    {128, 64, 4, 2}, {64, 64, 2, 4}, {64, 32, 4, 2}, {32, 32, 2, 2}, {16, 32, 1, 4}});
+inline constexpr auto kCf64MmaTiles = std::to_array<Tile>({
+    {64, 64, 2, 4, 4}, {32, 64, 1, 4, 4}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
+inline constexpr auto kCf64FmaTiles = std::to_array<Tile>({{32, 32, 1, 2, 4}, {16, 64, 1, 2, 4}});
 // clang-format on
 
 /// With so many whole waves of tiles, the last one is not worth a kernel that can split it.
@@ -250,5 +262,48 @@ inline constexpr int kFewestBlocks = 4;
 inline constexpr int kMostFmasPerElement = 3;
 
 }  // namespace tiny_gemm
+
+/// The group `structured` measures these.
+namespace structured {
+
+/// A thread loads so many bytes of its row at a time.
+inline constexpr int kThreadBytes = 64;
+/// Chunks are made narrower until there are so many for each multiprocessor. Half of a triangle's
+/// are empty.
+inline constexpr int kFewestBlocks = 8;
+inline constexpr int kFewestChunkColumns = 32;
+inline constexpr int kMostNarrowDiagonals = 72;
+inline constexpr int kNarrowSharedBytes = 44 << 10;
+inline constexpr int kMostNarrowOutputs = 1024;
+
+}  // namespace structured
+
+/// The group `solves` measures these.
+namespace substitution {
+
+/// A hand-over between blocks takes about as long as a step, so one vector has tall blocks.
+inline constexpr uint8_t kVectorRowWarps = 4;
+inline constexpr uint8_t kRowWarps = 2;
+inline constexpr uint8_t kColumnWarps = 4;
+/// So many right-hand sides hide each other's latency.
+inline constexpr uint8_t kThreadColumns = 4;
+inline constexpr int kSharedBytes = 110 << 10;
+/// A triangle is cut in two if it has more blocks than so many for each multiprocessor, unless its
+/// order is this at most.
+inline constexpr int kResidentBlocks = 2;
+inline constexpr int64_t kLeastPartOrder = 128;
+
+}  // namespace substitution
+
+/// The group `factorizations` measures these.
+namespace factorization {
+
+inline constexpr int kPanelColumns = 8;
+inline constexpr uint16_t kLeastTeam = 8;
+inline constexpr uint16_t kSmallBlock = 64;
+inline constexpr uint16_t kLargeTeam = 256;
+inline constexpr int64_t kMostSharedSide = 128;
+
+}  // namespace factorization
 
 }  // namespace ocblas::templates::h100

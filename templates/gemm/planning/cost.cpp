@@ -25,13 +25,13 @@ double slowest_of(Limits... limits) {
 const Kernel& figures_of(const Spec& spec) {
   if (spec.uses_wgmma()) return spec.core == Core::wgmma ? kWgmma : kBf16x6;
   if (spec.core == Core::fma) return kFma;
-  return spec.dtype != DType::f64 ? kMma : spec.uses_tma ? kF64Tma : kF64Mma;
+  return real_dtype(spec.dtype) != DType::f64 ? kMma : spec.uses_tma ? kF64Tma : kF64Mma;
 }
 
 /// Returns how many times as long a multiply-add takes as where the figures were measured.
 double arithmetic_slowness(const Spec& spec, const CardRates& card) {
   if (spec.uses_wgmma()) return 1;
-  if (spec.dtype == DType::f64) return kH100.f64 / card.f64;
+  if (real_dtype(spec.dtype) == DType::f64) return kH100.f64 / card.f64;
   if (spec.core == Core::fma) return kH100.fma / card.fma;
   return kH100.mma / card.mma * bytes_of(spec.dtype) / 2;
 }
@@ -45,12 +45,13 @@ double memory_slowness(const Hardware& hardware) {
 double multiplying(const Spec& spec, const CardRates& card, double together) {
   const Kernel& own = figures_of(spec);
   const double rows = spec.uses_wgmma() ? 16 * spec.warps() : spec.tile_m;
-  const double columns = spec.tile_n;
+  // A complex product is a real one of twice the width and depth.
+  const double columns = spec.tile_n * spec.reals();
   const double lines = spec.core == Core::wgmma    ? rows / kGroup * (kGroup + columns)
                        : spec.core == Core::bf16x6 ? rows + columns
                                                    : rows * spec.warps_n + columns * spec.warps_m;
   // The figures for wgmma are of 16-bit factors, and a step of TF32 takes as long.
-  const double depth = spec.core == Core::wgmma ? kLineBytes / 2 : spec.tile_k;
+  const double depth = spec.core == Core::wgmma ? kLineBytes / 2 : spec.tile_k * spec.reals();
   const double arithmetic = own.multiply_add * arithmetic_slowness(spec, card) * rows * columns;
   const double alone = depth * slowest_of(arithmetic, own.shared_element * lines) + own.step +
                        own.single_element * spec.single_elements();
@@ -110,8 +111,8 @@ double cycles_of(const Tiling& tiling, const ProblemSize& sizes, const Hardware&
       multiplying(spec, rates_of(hardware.card().sm), together), fetching(spec, sizes, busy),
       reading * reading_slowness(spec, busy) / steps, own.latency / (spec.stages - 1) / together);
 
-  const double area =
-      real(std::min<int64_t>(spec.tile_m, divide_up(sizes.m, 16) * 16)) * spec.tile_n;
+  const double area = real(std::min<int64_t>(spec.tile_m, divide_up(sizes.m, 16) * 16)) *
+                      spec.tile_n * spec.reals();
   const double contending = real(std::min<int64_t>(last_blocks, hardware.multiprocessors));
   const double merging =
       own.merge + last_waves * area * (own.merge_element + kMergeContention * contending) +

@@ -21,7 +21,7 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
     const VectorLayout own = matrix.strides[0] == 0   ? VectorLayout::broadcast
                              : matrix.strides[0] == 1 ? VectorLayout::forward
                                                       : VectorLayout::strided;
-    const bool is_whole = layout.n % length == 0 &&
+    const bool is_whole = layout.n % length == 0 && spec.output_form == Form::general &&
                           matrix.has_lines(0, std::min(length * matrix.bytes, kVectorBytes));
     spec.layouts.set(array - factors, own);
     spec.is_ragged = spec.is_ragged || (own == VectorLayout::forward && !is_whole);
@@ -29,7 +29,8 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
       if (matrix.strides[1] == 0 && array - factors < 16)
         spec.same_for_rows |= static_cast<uint16_t>(1 << (array - factors));
     } else if (spec.uses_wgmma() && array - first_output < 4 && matrix.bytes > 1 &&
-               own == VectorLayout::forward) {
+               own == VectorLayout::forward && spec.reals() == 1 &&
+               spec.output_form == Form::general) {
       // TMA stores whole vectors of 16 bytes, even past the end of a line.
       const bool is_mapped =
           layout.n * matrix.bytes % kVectorBytes == 0 && layout.mapping(matrix, 0);
@@ -44,28 +45,36 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
 
 bool may_repack_f32(const Layout& layout, size_t factor) {
   const Matrix matrix = layout.matrix(factor);
-  return matrix.sizes[1] <= tuned::kMostRepackedF32 / layout.k / layout.batch_count();
+  return matrix.structure.is_strided() && matrix.sizes[1] <= tuned::kMostRepackedF32 * 4 /
+                                                                 matrix.bytes / layout.k /
+                                                                 layout.batch_count();
 }
 
 Core best_core(const Problem& problem, const Layout& layout, const Hardware& hardware) {
   const DType dtype = problem.views[0]->dtype;
   const bool has_wgmma = hardware.target.has(ptxgen::kWgmma);
-  if (dtype == DType::f32 && hardware.math != Math::tf32) {
-    if (!has_wgmma || hardware.math == Math::fma || layout.k < kLeastBf16x6Depth) return Core::fma;
+  if (dtype == DType::cf32 || (dtype == DType::f32 && hardware.math != Math::tf32)) {
+    if (!has_wgmma || hardware.math == Math::fma ||
+        layout.k * bytes_of(dtype) / 4 < kLeastBf16x6Depth)
+      return Core::fma;
     for (size_t factor = 0; factor <= problem.products; ++factor) {
-      if (!has_vectors(Core::bf16x6, true, layout, factor, hardware) &&
+      if (layout.matrix(factor).structure.form == Form::general &&
+          !has_vectors(Core::bf16x6, true, layout, factor, hardware) &&
           !may_repack_f32(layout, factor))
         return Core::fma;
     }
     return Core::bf16x6;
   }
-  if (dtype != DType::f64 && has_wgmma) return Core::wgmma;
+  if (real_dtype(dtype) != DType::f64 && has_wgmma) return Core::wgmma;
   return best_mma(mma_type_of(dtype), hardware.target) == nullptr ? Core::fma : Core::mma;
 }
 
 size_t axis_for(Core core, const Layout& layout, size_t factor) {
   const Matrix model = layout.matrix(std::min<size_t>(factor, 1));
-  return model.is_transposed() && (core != Core::wgmma || model.bytes == 2) ? 1 : 0;
+  return model.structure.form == Form::general && model.is_transposed() &&
+                 (core != Core::wgmma || model.bytes == 2)
+             ? 1
+             : 0;
 }
 
 // cp.async can stop inside a vector, but compute-sanitizer counts all of it. A lone line has no
@@ -79,6 +88,7 @@ bool has_vectors(Core core, bool uses_tma, const Layout& layout, size_t factor,
                  const Hardware& hardware) {
   const Matrix matrix = layout.matrix(factor);
   const size_t axis = axis_for(core, layout, factor);
+  if (matrix.structure.form != Form::general) return false;
   if (uses_tma) return layout.mapping(matrix, axis).has_value();
   return matrix.has_lines(axis, kVectorBytes) && can_copy_ends(matrix, axis, hardware);
 }
@@ -98,6 +108,12 @@ Spec spec_for(Core core, bool uses_tma, const Problem& problem, const Layout& la
   spec.a_has_vectors = is_in_vectors(0);
   spec.b_has_vectors = is_in_vectors(1) && is_in_vectors(problem.products);
   spec.batch_rank = kernel_rank(layout.batch_sizes().size()) & 15;
+  spec.a_structure = layout.matrix(0).structure;
+  spec.is_b_conjugated = layout.matrix(1).structure.is_conjugated;
+  const Structure output = layout.matrix(problem.first_output).structure;
+  spec.output_form = output.form;
+  spec.is_output_lower = output.is_lower;
+  spec.listed_arrays = layout.listed_arrays();
   describe_epilogue(spec, layout, problem.first_output);
   return spec;
 }
@@ -111,7 +127,8 @@ Tiling choose_tiling(const Problem& problem, const Layout& layout, const Problem
   };
   if (core == Core::fma || !hardware.target.has(ptxgen::kWgmma)) return without_tma();
   const Spec spec = spec_for(core, true, problem, layout, hardware);
-  if (!spec.a_has_vectors || !spec.b_has_vectors) return without_tma();
+  const bool can_read_a = spec.a_has_vectors || (core == Core::bf16x6 && spec.has_structured_a());
+  if (!can_read_a || !spec.b_has_vectors) return without_tma();
   const Tiling by_tma = best_tiling(spec, sizes, hardware);
   if (core == Core::wgmma) return by_tma;
   const Tiling other = without_tma();

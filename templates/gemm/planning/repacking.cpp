@@ -76,7 +76,7 @@ bool gains_from_copy(Core core, const Problem& problem, const Layout& layout, si
 std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware) {
   const View& source = *problem.views[factor];
   const Layout layout(problem);
-  if (!is_large(layout)) return std::nullopt;
+  if (!source.structure.is_strided() || !is_large(layout)) return std::nullopt;
   const Core core = best_core(problem, layout, hardware);
   // This gives the factor's index in the kernel, since an exchange is its own inverse.
   const size_t array = layout.matrix(factor).view;

@@ -17,7 +17,14 @@ using tuned::Tile;
 std::span<const Tile> tiles_for(const Spec& spec) {
   using Tiles = std::span<const Tile>;
   if (spec.core == Core::wgmma) return tuned::kWgmmaTiles;
+  if (spec.dtype == DType::cf32)
+    return spec.core == Core::fma ? Tiles(tuned::kCf32FmaTiles) : tuned::kCf32Bf16x6Tiles;
+  if (spec.dtype == DType::cf64) {
+    if (spec.core == Core::fma) return tuned::kCf64FmaTiles;
+    return spec.uses_tma ? Tiles(tuned::kCf64TmaTiles) : tuned::kCf64MmaTiles;
+  }
   if (spec.core == Core::bf16x6) return tuned::kBf16x6Tiles;
+  if (spec.core == Core::mma && spec.has_structured_a()) return tuned::kF64StructuredTiles;
   if (spec.uses_tma) return tuned::kF64TmaTiles;
   if (spec.dtype == DType::f64)
     return spec.core == Core::mma ? Tiles(tuned::kF64MmaTiles) : tuned::kF64FmaTiles;
@@ -28,10 +35,10 @@ bool suits(const Spec& spec, const ProblemSize& sizes) {
   if (spec.stages < 2) return false;
   if (spec.uses_wgmma()) {
     // TMA is slow to fill rows with zeros. It loads a transposed A only in square boxes.
-    const int64_t fewest_rows =
-        std::max(spec.is_a_transposed ? spec.tile_k : 16, sizes.m > 32   ? kGroup
-                                                          : sizes.m > 16 ? 32
-                                                                         : 16);
+    const int64_t fewest_rows = std::max(
+        spec.is_a_transposed || spec.has_structured_a() ? spec.tile_k : 16, sizes.m > 32   ? kGroup
+                                                                            : sizes.m > 16 ? 32
+                                                                                           : 16);
     return spec.columns() % kGroup == 0 &&
            (fewest_rows < kGroup ? spec.tile_m == fewest_rows : spec.tile_m >= kGroup);
   }
@@ -47,7 +54,7 @@ bool suits(const Spec& spec, const ProblemSize& sizes) {
 int depth_of(const Spec& spec) {
   if (spec.core != Core::fma) return kLineBytes / bytes_of(spec.dtype);
   // A step of FMA is straight-line code, and the driver takes 0.1 s to compile 1,024 FMAs.
-  return spec.tile_m * spec.tile_n / spec.block_threads() > 64 ? 8 : 16;
+  return spec.reals() > 1 || spec.tile_m * spec.tile_n / spec.block_threads() > 64 ? 8 : 16;
 }
 
 Spec shaped(Spec spec, const Tile& shape, int cluster_blocks, const ptxgen::Target& target) {
@@ -78,6 +85,11 @@ Tiling::Tiling(const Spec& its_spec, const ProblemSize& sizes, int64_t wanted_sp
       splits(divide_up(steps, split_steps)),
       unsplit_tiles(its_unsplit_tiles) {
   spec.is_split = splits > 1;
+  if (spec.output_form == Form::general) return;
+  // The tile scheduler unfolds this rectangle of squares into the triangle.
+  const int64_t squares = divide_up(sizes.m, spec.square_side());
+  rows = (squares | 1) * spec.square_side() / (spec.tile_m * spec.cluster_blocks);
+  columns = divide_up(squares, 2) * spec.square_side() / spec.columns();
 }
 
 int64_t Tiling::merged_splits() const {
@@ -110,8 +122,8 @@ int resident_blocks(const Spec& spec, const ptxgen::Target& target) {
 }
 
 Tiling best_tiling(const Spec& spec, const ProblemSize& sizes, const Hardware& hardware) {
-  const bool has_pairs =
-      spec.uses_wgmma() && std::min(hardware.max_cluster_blocks, hardware.multiprocessors) >= 2;
+  const bool has_pairs = spec.uses_wgmma() && spec.listed_arrays == 0 &&
+                         std::min(hardware.max_cluster_blocks, hardware.multiprocessors) >= 2;
   std::optional<Tiling> best;
   const auto consider = [&](Tiling tiling, int resident) {
     tiling.cycles = cycles_of(tiling, sizes, hardware, resident);
@@ -129,7 +141,8 @@ Tiling best_tiling(const Spec& spec, const ProblemSize& sizes, const Hardware& h
     const int64_t last_tiles = whole.tiles() - waves * wave;
     const double without_last =
         cycles * static_cast<double>(waves) / static_cast<double>(waves + 1);
-    if (last_tiles == 0 || waves >= tuned::kUnsplitWaves || without_last > best.value().cycles)
+    if (is_triangular(own.a_structure.form) || last_tiles == 0 || waves >= tuned::kUnsplitWaves ||
+        without_last > best.value().cycles)
       return;
     const int blocks_each = waves == 0 ? std::max(resident, 2) : 2;
     for (int64_t splits = std::min(whole.steps, wave * blocks_each / last_tiles); splits > 1;
@@ -140,7 +153,7 @@ Tiling best_tiling(const Spec& spec, const ProblemSize& sizes, const Hardware& h
     const Spec own = shaped(spec, shape, 1, hardware.target);
     if (!suits(own, sizes)) continue;
     consider_splits(own);
-    if (has_pairs && sizes.m > shape.m && shape.n >= 128)
+    if (has_pairs && sizes.m > shape.m && shape.n * spec.reals() >= 128)
       consider_splits(shaped(spec, shape, 2, hardware.target));
   }
   return best.value();
