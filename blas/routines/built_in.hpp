@@ -15,9 +15,14 @@ inline SharedExpression& parsed(const char* source, UniformScalars uniform_scala
 }
 
 template <class... Operands>
+void pursue(Goal goal, const Call& call, SharedExpression& expression,
+            const Operands&... operands) {
+  expression.run(call, std::array{operands.arg()...}, goal, std::array{operands.structure()...});
+}
+
+template <class... Operands>
 void run(const Call& call, SharedExpression& expression, const Operands&... operands) {
-  expression.run(call, std::array{operands.arg()...}, Goal::run,
-                 std::array{operands.structure()...});
+  pursue(Goal::run, call, expression, operands...);
 }
 
 }  // namespace ocblas::blas

@@ -74,6 +74,11 @@ struct Call {
     handle.counters[static_cast<size_t>(counter)].fetch_add(1, std::memory_order_relaxed);
   }
 
+  /// TF32 is only for gemm and `@`, so the other routines that multiply call this first.
+  void forbid_tf32() const {
+    if (math_mode == OCBLAS_MATH_TF32) math_mode = OCBLAS_MATH_DEFAULT;
+  }
+
   /// Asks the device only the first time.
   bool is_capturing() const {
     if (!capturing) capturing = device->is_capturing(stream);
@@ -94,7 +99,7 @@ struct Call {
   bool pointer_checks;
   bool dependent_launch;
   bool scalars_on_device;
-  ocblas_math_t math_mode;
+  mutable ocblas_math_t math_mode;
   mutable std::optional<bool> capturing;
 };
 

@@ -34,6 +34,10 @@ void wait_for_inputs(ptxgen::Builder& builder) {
   if (builder.target().has(ptxgen::kDependentLaunch)) builder.wait_for_previous_grid();
 }
 
+Value load_list_entry(Value list, Value index) {
+  return index.builder().load(Type::u64, 1, list + convert(Type::u64, index) * 8)[0];
+}
+
 Values load_words(int bytes, Value address, Predicate predicate) {
   ptxgen::Builder& builder = address.builder();
   if (predicate) {

@@ -20,6 +20,9 @@ using Predicate = std::optional<ptxgen::Value>;
 /// Lets the kernel be launched early, if the target allows that. It must come before any access.
 void wait_for_inputs(ptxgen::Builder& builder);
 
+/// Loads one of a list of addresses. `index` is a u32.
+ptxgen::Value load_list_entry(ptxgen::Value list, ptxgen::Value index);
+
 /// These move a vector's bits as u32 words. Less than a word lies in the low end of one.
 std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address, Predicate predicate = {});
 void store_words(int bytes, std::vector<ptxgen::Value> words, ptxgen::Value address);

@@ -119,6 +119,12 @@ void Layout::write_arrays(KernelArguments& arguments) const {
     arguments.set_stride(array, 1, own.strides[1]);
     for (size_t axis = 0; axis < own.batch_strides.size(); ++axis)
       arguments.set_stride(array, 2 + axis, own.batch_strides[axis]);
+    // An entry of a list is the lowest address of its matrix.
+    if (own.structure.is_listed) {
+      arguments.set_stride(array, 2,
+                           std::max<int64_t>(own.strides[0] * (1 - own.sizes[0]), 0) +
+                               std::max<int64_t>(own.strides[1] * (1 - own.sizes[1]), 0));
+    }
   }
 }
 

@@ -30,8 +30,7 @@ void read_lists(WorkTile& work, const Spec& spec) {
   size_t number = 0;
   for (std::vector<Array>* arrays : {&work.factors, &work.others}) {
     for (Array& array : *arrays) {
-      if (spec.is_listed(number++))
-        array = listed_matrix(array, load_list_entry(array, work.batch[0]));
+      if (spec.is_listed(number++)) array = listed_matrix(array, work.batch[0]);
     }
   }
   if (!spec.is_listed(0) || (!spec.a_has_vectors && !spec.b_has_vectors)) return;

@@ -41,15 +41,12 @@ Value SharedTile::moved(Value address, int line, int k) const {
   return (address ^ (step % 1024)) + step / 1024 * 1024;
 }
 
-Array listed_matrix(Array list, Value start) {
-  list.start = start;
-  list.strides[2] = start.builder().integer(Type::u64, 0);
+Array listed_matrix(Array list, Value index) {
+  list.start = load_list_entry(list.start, index);
+  list.start = list.at_offset(list.strides[2]);
+  list.strides[2] = index.builder().integer(Type::u64, 0);
   list.may_be_misaligned = true;
   return list;
-}
-
-Value load_list_entry(const Array& list, Value index) {
-  return index.builder().load(Type::u64, 1, list.start + convert(Type::u64, index) * 8)[0];
 }
 
 Value start_of_matrix(const Array& array, const Values& batch) {

@@ -63,8 +63,7 @@ struct Fragment {
 /// batch's.
 ptxgen::Value start_of_matrix(const Array& array, const Values& batch);
 
-/// Returns an array of the one matrix at `start`, which is an entry of the list.
-Array listed_matrix(Array list, ptxgen::Value start);
-ptxgen::Value load_list_entry(const Array& list, ptxgen::Value index);
+/// Returns one matrix of a list, whose third stride counts from an entry to its first element.
+Array listed_matrix(Array list, ptxgen::Value index);
 
 }  // namespace ocblas::templates

@@ -101,7 +101,7 @@ class KernelBody {
     in_vectors(count_, 1, false, 1, [&](Value matrix, int /*length*/, Value /*end*/) {
       Values entries;
       for (const auto& [list, copy] : lists_)
-        entries.push_back(load_list_entry(*list, first_ + matrix));
+        entries.push_back(listed_matrix(*list, first_ + matrix).start);
       for (size_t i = 0; i < lists_.size(); ++i)
         builder_.store(lists_[i].second + matrix * 8, {&entries[i], 1});
     });
