@@ -64,6 +64,9 @@ const Framework* framework_of(const char* name, nb::handle value) {
 
 ocblas_arg_t scalar_arg(const char* name, nb::handle value) {
   if (PyFloat_Check(value.ptr())) return OCBLAS_REAL(name, PyFloat_AsDouble(value.ptr()));
+  if (PyComplex_Check(value.ptr()))
+    return OCBLAS_COMPLEX(name, PyComplex_RealAsDouble(value.ptr()),
+                          PyComplex_ImagAsDouble(value.ptr()));
   if (!PyLong_Check(value.ptr()))
     return scalar_arg(name, call(from_package("ocblas._frameworks", "plain_number"), value));
   int overflow = 0;

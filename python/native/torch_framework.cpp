@@ -125,6 +125,9 @@ class TorchFramework final : public Framework {
         throw nb::python_error();
       read_dltensor(tensor, operand);
     }
+    // DLPack's table gives a lazily conjugated view's memory as it is.
+    const bool is_complex = ocblas_dtype_to_dlpack(operand.tensor.dtype).code == kDLComplex;
+    if (is_complex && call_method(array, is_conj_).is(Py_True)) return false;
     operand.tensor.capacity = nb::cast<size_t>(call_method(storage, nbytes_));
     // A storage that was resized to nothing has no address, and a null base would not be checked.
     operand.tensor.base = operand.tensor.capacity == 0 ? operand.tensor.data : address_of(storage);
@@ -149,6 +152,7 @@ class TorchFramework final : public Framework {
   nb::handle requires_grad_ = interned("requires_grad");
   nb::handle current_level_ = interned("_current_level");
   nb::handle is_neg_ = interned("is_neg");
+  nb::handle is_conj_ = interned("is_conj");
   nb::handle data_ptr_ = interned("data_ptr");
   nb::handle nbytes_ = interned("nbytes");
   nb::handle new_empty_ = interned("new_empty");

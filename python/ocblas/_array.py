@@ -159,6 +159,9 @@ class Array(Operators):
     def __float__(self) -> float:
         return float(self.item())
 
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
     def __format__(self, form: str) -> str:
         return format(self.item(), form) if form else repr(self)
 

@@ -30,7 +30,7 @@ def _from_host(values: Any, dtype: Any, device: int) -> Array:
     if isinstance(values, numpy.ma.MaskedArray):
         raise ArgumentError("values is masked, and an Array has no mask; pass values.filled()")
     # NumPy refuses a Python number that the type cannot hold, where a cast would change it.
-    is_plain = dtype is not None and isinstance(values, list | tuple | int | float)
+    is_plain = dtype is not None and isinstance(values, list | tuple | int | float | complex)
     try:
         host = numpy.asarray(values, numpy_dtype(_dtypes.code_of(dtype)) if is_plain else None)
     except (OverflowError, RuntimeError, TypeError, ValueError) as error:
@@ -38,7 +38,7 @@ def _from_host(values: Any, dtype: Any, device: int) -> Array:
     if host.dtype.name not in _dtypes.LONG_NAMES:
         if dtype is None or host.dtype.kind not in "iuf":
             raise ArgumentError(
-                f"values has the type {host.dtype.name}; pass real numbers, with one of "
+                f"values has the type {host.dtype.name}; pass numbers, with one of "
                 f"{', '.join(_dtypes.NAMES)} as dtype",
                 Status.NOT_SUPPORTED,
             )

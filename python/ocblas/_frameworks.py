@@ -197,10 +197,12 @@ def _is_instance(value: Any, module: str, name: str) -> bool:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real) or _is_instance(value, "numpy", "bool_")
+    return isinstance(value, numbers.Complex) or _is_instance(value, "numpy", "bool_")
 
 
-def plain_number(value: Any) -> int | float:
+def plain_number(value: Any) -> int | float | complex:
+    if isinstance(value, numbers.Complex) and not isinstance(value, numbers.Real):
+        return complex(value)
     is_whole = isinstance(value, numbers.Integral) or not isinstance(value, numbers.Real)
     return int(value) if is_whole else float(value)
 
@@ -231,7 +233,7 @@ def adapter_for(name: str, value: Any) -> Any:
     if hasattr(value, "__dlpack__") and hasattr(value, "__dlpack_device__"):
         return _adapter(DLPackArrays)
     raise ArgumentError(
-        f"{name} is of type {type(value).__name__}; pass a real number or a GPU array with "
+        f"{name} is of type {type(value).__name__}; pass a number or a GPU array with "
         "DLPack, as ocblas.asarray makes",
         Status.NOT_SUPPORTED,
     )

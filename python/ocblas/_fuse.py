@@ -22,8 +22,8 @@ from ocblas._source import Recording
 # An argument of one of these types is not traced, and the function may branch on it.
 _CONSTANT_TYPES = (type(None), bool, str)
 # Each argument stands in a trace's key as itself if it is a constant, and else as one of these.
-_ARRAY, _INTEGER, _REAL = 2, 3, 4
-_NUMBER_TYPES = {_INTEGER: int, _REAL: float}
+_ARRAY, _INTEGER, _REAL, _COMPLEX = 2, 3, 4, 5
+_NUMBER_TYPES = {_INTEGER: int, _REAL: float, _COMPLEX: complex}
 _Kinds = tuple[Any, ...]
 # This is what to run, and each parameter that it uses with its name in the text.
 _Trace = tuple[Spec, tuple[tuple[str, str], ...]]
@@ -43,7 +43,7 @@ def _kind_of(value: Any) -> Any:
         return value
     if isinstance(value, numbers.Real):
         return _INTEGER if isinstance(value, numbers.Integral) else _REAL
-    return _ARRAY
+    return _COMPLEX if isinstance(value, numbers.Complex) else _ARRAY
 
 
 class Fused:

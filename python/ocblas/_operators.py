@@ -71,6 +71,7 @@ class Operators(Reductions):
     __pos__ = _unary("+a", "+{a}")
     __invert__ = _unary("~a", "~{a}")
     __abs__ = _unary("abs(a)", "abs({a})")
+    conj = conjugate = _unary("conj(a)", "conj({a})")
 
     def __pow__(self, other: Any) -> Any:
         # Only a literal 2 squares an integer exactly.

@@ -115,7 +115,7 @@ def _is_in_dispatch_mode(values: dict[str, Any]) -> bool:
         and hasattr(torch.library, "register_fake")
         and torch._C._len_torch_dispatch_stack() > 0
         and any(isinstance(each, torch.Tensor) for each in values.values())
-        and all(isinstance(each, torch.Tensor | int | float) for each in values.values())
+        and all(isinstance(each, torch.Tensor | int | float | complex) for each in values.values())
     )
 
 

@@ -14,6 +14,8 @@ _MOST_NESTED = 24
 # The language has room for far fewer, but unused values do not count there.
 _MOST_NODES = 100_000
 _RESERVED = ("pi", "inf", "nan")
+_GIVE_REALS = ("abs(", "real(", "imag(", "{a} == ", "{a} != ")
+_GIVE_COMPLEX = ("complex(", "cf32(", "cf64(")
 
 
 class Node:
@@ -26,7 +28,7 @@ class Node:
         self.is_quotient = False
         # An operator such as += puts the node in this one's place.
         self.replaces: Node | None = None
-        # This is int or float if no array has gone into it.
+        # This is int, float or complex if no array has gone into it.
         self.number_type: type | None = None
         # So many stores came before it.
         self.epoch = 0
@@ -90,6 +92,9 @@ class Recording:
         if None not in types:
             is_whole = types == {int} and " / " not in template and node.is_operator
             node.number_type = int if is_whole else float
+            stays_complex = complex in types and not template.startswith(_GIVE_REALS)
+            if stays_complex or template.startswith(_GIVE_COMPLEX):
+                node.number_type = complex
         self._steps.append((node, None))
         return node
 

@@ -20,6 +20,8 @@ from ocblas._program import Spec, add_label, parsed
 # `call` is a Spec and the name of each value, so that a cached graph runs in a new process.
 _VALUES = "str call, Tensor[] inputs, Tensor{}[] outputs, SymInt[] integers, float[] reals"
 _NUMBERS = (int, float)
+# A complex number goes as two reals. The second has the first's name with this after it.
+_IMAGINARY = ".imag"
 _library = torch.library.Library("ocblas", "DEF")
 # PyTorch cannot both change and return tensors in one operator. So a call that does both takes
 # its results from `allocate`, and has `assign` write them too.
@@ -40,7 +42,11 @@ def _decoded(call: str) -> tuple[Spec, tuple[str, ...]]:
 
 def _bound(call: str, groups: Sequence[Sequence[Any]]) -> tuple[Spec, dict[str, Any]]:
     spec, names = _decoded(call)
-    return spec, dict(zip(names, (value for group in groups for value in group), strict=True))
+    values = dict(zip(names, (value for group in groups for value in group), strict=True))
+    for second in [name for name in names if name.endswith(_IMAGINARY)]:
+        first = second.removesuffix(_IMAGINARY)
+        values[first] = complex(values[first], values.pop(second))
+    return spec, values
 
 
 def _new_names(spec: Spec, values: dict[str, Any]) -> list[str]:
@@ -80,6 +86,8 @@ def _inferred(spec: Spec, values: dict[str, Any], are_equal: Callable[[Any], Any
     def described(value: Any) -> Any:
         if isinstance(value, torch.Tensor):
             return _dtypes.code_of(value.dtype), [stand_in(size) for size in value.shape]
+        if isinstance(value, complex):
+            return value
         return 0 if isinstance(value, int | torch.SymInt) else 0.0
 
     program, names = parsed(spec)
@@ -153,6 +161,9 @@ def _apply(operator: Any, spec: Spec, assigned: tuple[str, ...], values: dict[st
     for name, value in values.items():
         if isinstance(value, torch.Tensor):
             groups[1 if name in assigned else 0][name] = value
+        elif isinstance(value, complex):
+            groups[3][name] = value.real
+            groups[3][name + _IMAGINARY] = value.imag
         else:
             groups[2 if isinstance(value, int) else 3][name] = value
     names = tuple([name for group in groups for name in group])

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from ocblas import _core
+from ocblas import _core, _functions
 from ocblas._errors import ArgumentError, Status
 from ocblas._frameworks import is_number, plain_number
 from ocblas._operators import COPY, Operators
@@ -58,7 +58,7 @@ class Traced(Operators):
         self.recording = recording
 
     __bool__ = _refusal("it branches on", "write ocblas.where, or &, | and ~")
-    __index__ = __int__ = __float__ = _refusal(
+    __index__ = __int__ = __float__ = __complex__ = _refusal(
         "Python needs the number in", "use ocblas's functions on it, or make it a constant"
     )
     __hash__ = _refusal("it looks up", "write ocblas.where, or make it a constant")
@@ -74,6 +74,14 @@ class Traced(Operators):
     def __class__(self) -> type:
         """This makes isinstance(x, float) say what it would of the number itself."""
         return self.node.number_type or Traced
+
+    @property
+    def real(self) -> Any:
+        return _functions.real(self)
+
+    @property
+    def imag(self) -> Any:
+        return _functions.imag(self)
 
     def copy(self) -> Traced:
         return record(COPY, {"value": self})
@@ -94,7 +102,10 @@ class Traced(Operators):
         return f"<traced {self.node.describe()}>"
 
 
-def _literal(number: int | float, is_mask: bool) -> str:
+def _literal(number: int | float | complex, is_mask: bool) -> str:
+    # A sum of the parts would lose the sign of a zero, and has no form for an imaginary infinity.
+    if not isinstance(number, int | float):
+        return f"complex({number.real!r}, {number.imag!r})"
     # The language refuses a decimal after ^, which is often a slip for a power.
     text = hex(number) if is_mask and type(number) is int else repr(number)
     is_negative = number < 0 if isinstance(number, int) else math.copysign(1, number) < 0
@@ -113,7 +124,7 @@ def node_of(value: Any, is_mask: bool = False) -> Node:
         )
     number = value if isinstance(value, bool) else plain_number(value)
     node = Node(_literal(number, is_mask))
-    node.number_type = float if isinstance(number, float) else int
+    node.number_type = int if isinstance(number, int) else type(number)
     return node
 
 

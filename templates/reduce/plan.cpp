@@ -193,6 +193,9 @@ void Plan::plan_across() {
 
   if (row_partial_bytes() <= 32 && profile_.inputs <= 4 && profile_.cost <= 32)
     spec_.resident_blocks = kResidentBlocks;
+  // A broadcast factor of 16 bytes takes as many registers as a vector, and eight such pairs spill.
+  if (spec_.vector_length == 1 && !takes_single_elements())
+    spec_.vectors_per_thread = std::min<uint8_t>(spec_.vectors_per_thread, 6);
   const int64_t wave = int64_t{hardware_.multiprocessors} * kResidentBlocks;
   split(8 * (wave / tiles() * tiles()) >= 7 * wave ? wave : 8 * wave);
 }

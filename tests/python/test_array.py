@@ -42,7 +42,7 @@ def test_types_go_by_any_of_their_names():
     assert asarray(np.array([300], np.int16), "bf16").tolist() == [300]
     with refused("dtype is 'f128'", "bf16"):
         ocblas.empty(1, "f128")
-    for values in (np.ones(1, np.int16), [1j], ["a"], None):
+    for values in (np.ones(1, np.int16), ["a"], None):
         with refused("values has the type"):
             asarray(values)
     with refused("masked"):

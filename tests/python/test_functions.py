@@ -152,8 +152,8 @@ def test_numbers_of_any_kind_pass_exactly():
     assert (np.float32(0.5) + k).tolist() == [0.5]
     with refused("b does not fit i64"):
         k + 2**63
-    with refused("b is of type complex"):
-        k + 1j
+    with refused("b is of type str"):
+        k + "1"
 
 
 def test_div_refuses_two_integers_and_writes_nothing():

@@ -78,7 +78,6 @@ def test_only_writes_raise_the_version(device):
         (lambda x: x.to_sparse_csr(), "to_dense"),
         (lambda x: torch.complex(x, x).conj().imag, "resolve_neg"),
         (lambda x: torch.complex(x, x).conj(), "resolve_conj"),
-        (lambda x: torch.complex(x, x), "complex64"),
         (lambda x: x.short(), "int16"),
         (lambda x: torch.nested.nested_tensor([x, x]), "nested"),
         (lambda x: torch.quantize_per_tensor(x, 1, 0, torch.qint8), "dequantize"),
@@ -230,3 +229,12 @@ def test_synchronize_waits_for_every_stream():
         keep_busy()
     ocblas.synchronize()
     assert stream.query()
+
+
+def test_complex_tensors(device):
+    z = torch.tensor([1 + 2j, 3 - 1j], device=device)
+    result = ocblas.eval("conj(z) * s + x", z=z, s=2j, x=z.imag)
+    assert result.dtype == torch.complex64 and result.tolist() == [6 + 2j, -3 + 6j]
+    assert ocblas.abs(z.cdouble()).dtype == torch.float64
+    with refused("out is a lazily conjugated view"):
+        ocblas.neg(z, out=result.conj())

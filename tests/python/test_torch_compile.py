@@ -104,3 +104,11 @@ def test_refusals_reach_the_user(device, compiled):
         compiled(lambda x: ocblas.add(x, torch.cat([x, x])))(x)
     with pytest.raises(Exception, match="requires a gradient"):
         compiled(lambda x: ocblas.relu(x))(x.requires_grad_())
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_complex_numbers_and_lazy_conjugates(device, compiled):
+    function = compiled(lambda a, b: ocblas.fma(a.conj(), 1 + 2j, b))
+    z = torch.tensor([3 + 1j], device=device)
+    assert function(z, z).tolist() == [8 + 6j]
+    assert function(z.conj(), z.conj()).tolist() == [4 + 6j]
