@@ -34,6 +34,9 @@ void ExecutionPlan::select_kernels(const Partition& partition) {
     if (!tensors_->has_work(op)) continue;
     templates::OperandViews operands;
     for (const Storage storage : op.arrays) operands.add(storage, view_of(storage));
+    const auto is_strided = [](const View* view) { return view->structure.is_strided(); };
+    if (op.anchors.empty() && !std::ranges::all_of(operands.views(), is_strided))
+      throw std::logic_error("only a product takes an operand with a structure");
     op.family().plan(op, operands, *this);
   }
 }

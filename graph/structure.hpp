@@ -26,7 +26,7 @@ struct Structure {
   constexpr bool is_strided() const { return form == Form::general && !is_listed; }
 
   constexpr Structure transposed() const {
-    return {form, form != Form::general && !is_lower, is_conjugated, is_listed};
+    return {form, form != Form::general && !is_lower, is_conjugated, is_listed, is_overwritten};
   }
 
   bool operator==(const Structure&) const = default;
@@ -37,6 +37,8 @@ struct Structure {
   bool is_conjugated = false;
   /// The view's address is that of a list, which has the address of each matrix along axis 2.
   bool is_listed = false;
+  /// The product's result replaces this factor, which must be copied first.
+  bool is_overwritten = false;
 };
 
 }  // namespace ocblas::graph

@@ -106,6 +106,7 @@ void trmm(const Call& call, const SidedProduct& given, const void* alpha_data) {
     for (Matrices* matrix : {&panel.b, &panel.c})
       matrix->first =
           element_at(matrix->first, given.dtype, left ? first * matrix->leading : first);
+    panel.b.structure.is_overwritten = is_in_place;
     const auto [x, y] =
         panel.factors(is_unit(given.diag) ? Form::unit_triangular : Form::triangular);
     alpha.is_one() ? run(call, plain, x, y, panel.output())

@@ -81,8 +81,9 @@ class Gemm final : public Family {
     const auto right_extents = [&](const Node& node) {
       return graph.nodes()[node.operands[1]].shape.extents;
     };
-    return !is_complex(first.dtype) && first.operands[0] == other.operands[0] &&
-           first.payload == other.payload && right_extents(first) == right_extents(other);
+    if (is_complex(first.dtype)) return &first == &other;
+    return first.operands[0] == other.operands[0] && first.payload == other.payload &&
+           right_extents(first) == right_extents(other);
   }
 
   std::any prepare(const Subgraph& subgraph, const KernelGraph& kernel,

@@ -96,12 +96,12 @@ Layout::Matrix Layout::matrix(size_t array) const {
   return result;
 }
 
-uint16_t Layout::listed_arrays() const {
+uint8_t Layout::listed_arrays() const {
   unsigned bits = 0;
   for (size_t array = 0; array < arrays(); ++array) {
     if (matrix(array).structure.is_listed) bits |= 1U << array;
   }
-  return static_cast<uint16_t>(bits);
+  return static_cast<uint8_t>(bits);
 }
 
 std::array<int64_t, kMaxRank - 1> Layout::batch_divisors() const {

@@ -63,7 +63,7 @@ class Layout {
     return std::span(batch_.sizes).first(batch_.rank);
   }
   /// Returns a bit for each array that is a list.
-  uint16_t listed_arrays() const;
+  uint8_t listed_arrays() const;
   int64_t batch_count() const { return batch_.count(); }
   /// Returns the sizes of all the batch's axes but the last that a kernel may have.
   std::array<int64_t, kMaxRank - 1> batch_divisors() const;

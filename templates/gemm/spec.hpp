@@ -75,7 +75,7 @@ struct Spec {
   Form output_form = Form::general;
   bool is_output_lower = false;
   /// Each of the first arrays has a bit, which is set if it is a list of matrices.
-  uint16_t listed_arrays = 0;
+  uint8_t listed_arrays = 0;
   /// These say how the epilogue's arrays lie along n.
   VectorLayouts layouts{};
 
@@ -87,7 +87,7 @@ struct Spec {
   bool is_conjugated(size_t factor) const {
     return factor == 0 ? a_structure.is_conjugated : is_b_conjugated;
   }
-  bool is_listed(size_t array) const { return array < 16 && (listed_arrays >> array & 1) != 0; }
+  bool is_listed(size_t array) const { return array < 8 && (listed_arrays >> array & 1) != 0; }
   bool has_structured_a() const { return a_structure.form != Form::general; }
   /// Returns the first factor that TMA loads, in a kernel that uses it.
   size_t first_mapped_factor() const { return has_structured_a() ? 1 : 0; }

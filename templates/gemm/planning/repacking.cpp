@@ -76,11 +76,12 @@ bool gains_from_copy(Core core, const Problem& problem, const Layout& layout, si
 std::optional<View> repacked(const Problem& problem, size_t factor, const Hardware& hardware) {
   const View& source = *problem.views[factor];
   const Layout layout(problem);
-  if (!source.structure.is_strided() || !is_large(layout)) return std::nullopt;
+  const bool is_needed = source.structure.is_overwritten;
+  if (!is_needed && (!source.structure.is_strided() || !is_large(layout))) return std::nullopt;
   const Core core = best_core(problem, layout, hardware);
   // This gives the factor's index in the kernel, since an exchange is its own inverse.
   const size_t array = layout.matrix(factor).view;
-  if (!gains_from_copy(core, problem, layout, array, hardware)) return std::nullopt;
+  if (!is_needed && !gains_from_copy(core, problem, layout, array, hardware)) return std::nullopt;
 
   View copy = source;
   copy.address = 0;
@@ -90,7 +91,8 @@ std::optional<View> repacked(const Problem& problem, size_t factor, const Hardwa
   copy.sizes[1 - k_axis] = problem.result.sizes[1 - k_axis];
   const size_t first = k_axis ^ (core == Core::fma ? 1 : axis_for(core, layout, array));
   // A batch that is folded into the rows would be a batch again once each matrix is transposed.
-  if (core == Core::fma && copy.sizes[first] != layout.matrix(array).sizes[1]) return std::nullopt;
+  if (!is_needed && core == Core::fma && copy.sizes[first] != layout.matrix(array).sizes[1])
+    return std::nullopt;
   const int bytes = bytes_of(source.dtype);
   const auto line = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(
       std::clamp<int64_t>(copy.sizes[first], kVectorBytes / bytes, kLineBytes / bytes))));
