@@ -98,6 +98,7 @@ ocblas_add_tests(room_tests
     oracle/judge_test.cpp
     support/kernel_runner.cpp
     support/ptxas.cpp
+    templates/blas_kernels_test.cpp
     templates/cluster_reductions_test.cpp
     templates/elementwise_test.cpp
     templates/gemm_plan_test.cpp

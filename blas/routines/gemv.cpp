@@ -1,6 +1,7 @@
 // This file runs gemv as an expression that sums along one axis of the matrix.
 
 #include "blas/routines/scaled_product.hpp"
+#include "graph/band_view.hpp"
 #include "graph/overlap.hpp"
 #include "ptxgen/text.hpp"
 
@@ -8,6 +9,7 @@ namespace ocblas::blas {
 namespace {
 
 using graph::DType;
+using Offset = graph::BandView::Offset;
 
 /// alpha and beta are of the type that A is computed in.
 struct Gemv {
@@ -65,18 +67,24 @@ void gemv(const Call& call, const Gemv& given, ProductTypes types, const Batch& 
     return batch.count == 1 ? one : one.batched(batch.count, stride);
   };
   const auto vector = [&](const char* name, DType dtype, const void* data, int64_t increment,
-                          bool is_across) {
-    const Operand down =
-        vector_operand(call, name, dtype, is_across ? given.n : given.m, data, increment);
-    return is_across ? down.across() : down;
+                          int64_t stride, bool is_across) {
+    const int64_t n = is_across ? given.n : given.m;
+    // The expression would count a backward vector's buffer from its first element.
+    if (increment < 0 && batch.count > 1) {
+      const Offset span =
+          1 - Offset{n - 1} * increment + Offset{batch.count - 1} * std::max<int64_t>(stride, 0);
+      const Array all(name, data, dtype, static_cast<uint64_t>(std::min<Offset>(span, UINT64_MAX)),
+                      driver::Access::read);
+      check_device_arrays(call, {&all, 1});
+    }
+    const Operand down = vector_operand(call, name, dtype, n, data, increment);
+    return batched(is_across ? down.across() : down, stride);
   };
   const bool is_transposed = given.op != OCBLAS_OP_N;
-  const Operand y =
-      batched(vector("y", types.output, given.y, given.incy, is_transposed), batch.sy);
+  const Operand y = vector("y", types.output, given.y, given.incy, batch.sy, is_transposed);
   check_batches_apart(y, given.incy, batch);
   if (is_host_zero(alpha)) return plain.scale_only(call, beta, y);
-  const Operand x =
-      batched(vector("x", types.factors, given.x, given.incx, !is_transposed), batch.sx);
+  const Operand x = vector("x", types.factors, given.x, given.incx, batch.sx, !is_transposed);
   const Operand a =
       batched(matrix_operand("A", types.factors, given.m, given.n, given.a, given.lda), batch.sa);
   check_not_in_place({"y", given.y}, {"A", given.a});

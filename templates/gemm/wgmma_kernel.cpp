@@ -60,7 +60,7 @@ class WgmmaKernel {
     const Pipeline& pipeline = block_.pipeline();
     const Value warp = block_.warp();
     Epilogue epilogue = block_.epilogue_of(work);
-    if (!spec_.is_split)
+    if (!spec_.is_split && spec_.listed_arrays == 0)
       epilogue.load_early(block_.fragments(),
                           std::min(consumer_registers() - spec_.tile_n / 2 - 40, 64));
 
