@@ -1,6 +1,6 @@
 // This file runs geam and dgmm, whose elements do not mix, as elementwise expressions.
 
-#include "blas/routines/scaled_product.hpp"
+#include "blas/routines/structured_operands.hpp"
 #include "ptxgen/text.hpp"
 
 namespace ocblas::blas {
@@ -89,19 +89,15 @@ void geam(const Call& call, const Addend& a, const Addend& b, const Output& c) {
 void dgmm(const Call& call, ocblas_side_mode_t side, const void* a, int64_t lda, const void* x,
           int64_t incx, const Output& c) {
   static SharedExpression& expression = parsed("C = A * x");
-  if (side != OCBLAS_SIDE_LEFT && side != OCBLAS_SIDE_RIGHT) {
-    throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
-                  format_text("side is {}, and an ocblas_side_mode_t is 0 to 1", int{side}));
-  }
+  const bool scales_rows = is_left(side);
   check_size("m", c.m);
   check_size("n", c.n);
   check_leading_dimension("lda", lda, c.m);
   check_leading_dimension("ldc", c.leading, c.m);
   if (c.m == 0 || c.n == 0) return;
-  const bool is_left = side == OCBLAS_SIDE_LEFT;
-  const Operand diagonal = vector_operand(call, "x", c.dtype, is_left ? c.m : c.n, x, incx);
+  const Operand diagonal = vector_operand(call, "x", c.dtype, scales_rows ? c.m : c.n, x, incx);
   run(call, expression, matrix_operand("A", c.dtype, c.m, c.n, a, lda),
-      is_left ? diagonal : diagonal.across(), c.operand());
+      scales_rows ? diagonal : diagonal.across(), c.operand());
 }
 
 }  // namespace

@@ -87,11 +87,6 @@ Operand host_scalar(const char* name, graph::DType dtype, const void* scalar);
 /// Takes such a scalar from the host or the device, as the pointer mode says.
 Operand scalar_operand(const Call& call, const char* name, graph::DType dtype, const void* scalar);
 
-template <class Real>
-Operand scalar_operand(const Call& call, const char* name, const Real* scalar) {
-  return scalar_operand(call, name, kDTypeOf<Real>, scalar);
-}
-
 /// Compares bits, so that the host's floating-point mode has no effect. An imaginary part must be a
 /// zero of either sign.
 inline bool is_host_value(const Operand& scalar, double value) {

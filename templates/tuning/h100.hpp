@@ -28,7 +28,7 @@ inline constexpr int kLargeBlockStreams = 3;
 inline constexpr int kLargeBlockCostPerByte = 4;
 inline constexpr int kLargeBlockCost = 100;
 
-/// A thread of a tiled kernel takes so many elements, or half as many if they are single or wide.
+/// A thread of a tiled kernel takes so many elements, or fewer if they are single or wide.
 inline constexpr int kTiledElements = 16;
 
 /// These count instructions. The driver takes about 12 ms for a kernel, and 4 more for each 100

@@ -125,9 +125,9 @@ TEST_P(ComplexExpressions, AbsAndDivisionCoverTheWholeRange) {
 }
 
 TEST_P(ComplexExpressions, Exp) {
-  Complexes arguments;
+  Complexes arguments(256);
   std::uniform_real_distribution<Extended> part(-80, 80);
-  while (arguments.size() < 256) arguments.push_back({part(random_), part(random_)});
+  for (Complex& argument : arguments) argument = {part(random_), part(random_)};
   // Both parts of this one's result are finite, though its modulus is not.
   arguments.back() = {type_.max_exponent() * logl(2) + 0.25L, 0.785L};
   ComplexArray a = array_of(arguments);

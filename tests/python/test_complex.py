@@ -23,6 +23,7 @@ def complex_normal(*shape, seed=0, dtype=np.complex64):
         lambda m, a, b: abs(a - a.mean(axis=0)),
         lambda m, a, b: a @ b + 1,
         lambda m, a, b: m.real(a) @ b,
+        lambda m, a, b: abs(a @ m.conj(b)) + (a @ m.imag(b)) * (a @ b),
     ],
 )
 def test_formulas_give_what_numpy_does(formula, dtype, tolerance):
@@ -31,6 +32,17 @@ def test_formulas_give_what_numpy_does(formula, dtype, tolerance):
     fused = ocblas.fuse(lambda a, b: formula(ocblas, a, b))
     for result in (fused(asarray(a), asarray(b)), formula(ocblas, asarray(a), asarray(b))):
         assert result.numpy().dtype == expected.dtype
+        assert_close(result, expected, tolerance)
+
+
+@pytest.mark.parametrize("dtype, tolerance", [(np.complex64, 1e-4), (np.complex128, 1e-12)])
+def test_products_of_matrices(dtype, tolerance):
+    def formulas(m, a, b):
+        return abs(a @ b), m.exp(m.real(a) @ b / 8j), (m.conj(a) @ b).sum(axis=0)
+
+    a, b = complex_normal(33, 20, dtype=dtype), complex_normal(20, 17, seed=1, dtype=dtype)
+    results = ocblas.fuse(lambda a, b: formulas(ocblas, a, b))(asarray(a), asarray(b))
+    for result, expected in zip(results, formulas(np, a, b), strict=True):
         assert_close(result, expected, tolerance)
 
 
