@@ -43,8 +43,9 @@ bool with_kernel(const Call& call, const KernelLaunch& launch, Goal goal, const 
 void encode_maps(const Call& call, KernelLaunch& launch) {
   for (size_t i = 0; i < launch.maps.size(); ++i) {
     templates::MapArgument& map = launch.maps[i];
-    const uint64_t address = map.map.spans_memory ? ptxgen::TensorMap::kFirstAddress
-                                                  : launch.arguments.address(map.array);
+    // Only a list may be misaligned, and its kernel rounds down too.
+    const uint64_t address =
+        launch.arguments.address(map.array) & ~uint64_t{templates::kVectorBytes - 1};
     if (address == map.address) continue;
     const std::span words = launch.arguments.all().subspan(i * ptxgen::kTensorMapWords);
     call.device->encode(map.map, address, words.first<ptxgen::kTensorMapWords>());

@@ -52,9 +52,10 @@ const Rule* find_rule(std::string_view operation) {
 
 /// These are operands whose parts have been brought to one type.
 struct Promoted {
-  explicit Promoted(Values x) : is_scalar(are_untyped_scalars(x)) {
-    if (std::ranges::any_of(x, &Typed::is_float)) dtype = computed_dtype(common_type(x));
-    const DType worked_in = dtype.value_or(DType::f64);
+  explicit Promoted(Values x)
+      : is_scalar(are_untyped_scalars(x)),
+        has_type(std::ranges::any_of(x, &Typed::is_float)),
+        worked_in(has_type ? computed_dtype(common_type(x)) : DType::f64) {
     for (const Typed& value : x) {
       parts.push_back({rounded(value, worked_in)});
       if (value.imaginary) parts.back().imaginary = cast(*value.imaginary, worked_in);
@@ -62,12 +63,14 @@ struct Promoted {
   }
 
   Typed result(const Parts& value) const {
-    return {
-        .term = value.real, .dtype = dtype, .is_scalar = is_scalar, .imaginary = value.imaginary};
+    Typed typed{.term = value.real, .is_scalar = is_scalar, .imaginary = value.imaginary};
+    if (has_type) typed.dtype = worked_in;
+    return typed;
   }
 
   bool is_scalar;
-  std::optional<DType> dtype;
+  bool has_type;
+  DType worked_in;
   std::vector<Parts> parts;
 };
 

@@ -12,10 +12,9 @@ namespace ocblas::ptxgen {
 /// modulo 8.
 struct TensorMap {
   static constexpr int kBoxBytes = 128;
-  // A map that spans memory starts at this address, and its fourth axis has this stride and size.
-  static constexpr uint64_t kFirstAddress = 16;
-  static constexpr int kFarShift = 30;
-  static constexpr uint64_t kFarSize = uint64_t{1} << 27;
+  // In a map that spans memory, the fourth axis has this stride and size.
+  static constexpr int kFarShift = 35;
+  static constexpr uint64_t kFarSize = uint64_t{1} << (64 - kFarShift);
 
   int element_bytes;
   bool rounds_to_tf32;
@@ -27,7 +26,8 @@ struct TensorMap {
   /// lines from memory by 5%, and costs up to 15% where lines are not aligned.
   bool has_l2_promotion = false;
   /// The third axis then steps by 16 bytes, and a fourth goes on from its end, so that the two
-  /// reach a matrix at any aligned address.
+  /// reach a matrix at any aligned address. The sum wraps round for one below the map's own, which
+  /// must be valid: TMA touches it for a box that is outside the tensor.
   bool spans_memory = false;
 };
 

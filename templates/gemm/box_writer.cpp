@@ -96,8 +96,8 @@ void BoxWriter::store_box(Value number, const Output& output, Value column,
   if (output.mapped == nullptr) copy_out(buffer, output, column);
   // TMA cannot reach a misaligned matrix of a list.
   Predicate is_reached;
-  if (output.mapped != nullptr && output.mapped->start) {
-    is_reached = (convert(Type::u32, *output.mapped->start) & (kVectorBytes - 1)) == 0;
+  if (output.mapped != nullptr && output.mapped->offset) {
+    is_reached = (convert(Type::u32, *output.mapped->offset) & (kVectorBytes - 1)) == 0;
     builder.if_(~*is_reached, [&] { copy_out(buffer, output, column); });
   }
   const auto store_by_tma = [&] {

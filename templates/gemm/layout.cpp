@@ -151,7 +151,8 @@ std::optional<Layout::Mapping> Layout::mapping(const Matrix& matrix, size_t axis
   const int words = matrix.bytes > 8 ? 2 : 1;
   if (!matrix.has_lines(axis, kVectorBytes) || stride <= 0 ||
       std::max(stride, unit) > kMaxStrideBytes / matrix.bytes ||
-      std::max({matrix.sizes[0], matrix.sizes[1], matrices}) > kMaxSize / words) {
+      std::max({matrix.sizes[0], matrix.sizes[1], matrix.structure.is_listed ? 1 : matrices}) >
+          kMaxSize / words) {
     return std::nullopt;
   }
   const auto as_unsigned = [](int64_t number) { return static_cast<uint64_t>(number); };

@@ -54,7 +54,7 @@ void PersistentBlock::run(const std::function<void()>& set_up,
   builder_.if_else(
       warp_ >= workers,
       [&] {
-        if (workers > 4) yield_registers(builder_, 32);
+        if (workers > 4) yield_registers(builder_, spec_.uses_wgmma() ? 32 : 40);
         in_producer([&] { produce(); });
       },
       work);
@@ -70,9 +70,13 @@ PipelineState PersistentBlock::for_each_work_tile(
         const Value parity = carried[3];
         const PipelineState next =
             body(work_tile_at(number, spec_, parameters_), {carried[1], carried[2]}, parity);
-        return ptxgen::Builder::Iteration{
-            {number + parameters_.clusters, next.stage, next.parity, parity ^ 1},
-            number + parameters_.clusters < parameters_.work_tiles};
+        // A triangle's tiles get shorter, so the order of the clusters turns round in each wave.
+        const Value later =
+            !is_triangular(spec_.a_structure.form)
+                ? number + parameters_.clusters
+                : number + 1 + 2 * select(parity == 0, parameters_.clusters - 1 - first, first);
+        return ptxgen::Builder::Iteration{{later, next.stage, next.parity, parity ^ 1},
+                                          later < parameters_.work_tiles};
       });
   return {last[1], last[2]};
 }
@@ -88,9 +92,42 @@ WorkTile PersistentBlock::to_multiply(WorkTile work) const {
 TmaOperand PersistentBlock::map_of(size_t map, size_t array, const WorkTile& work) const {
   TmaOperand operand = maps_[map - spec_.first_mapped_factor()];
   const size_t factors = work.factors.size();
+  const auto start_in = [&](const auto& arrays) {
+    return (array < factors ? arrays.factors[array] : arrays.others[array - factors]).start;
+  };
   if (spec_.is_listed(array))
-    operand.start = (array < factors ? work.factors[array] : work.others[array - factors]).start;
+    operand.offset = start_in(work) - (start_in(parameters_) & -kVectorBytes);
   return operand;
+}
+
+Values PersistentBlock::squares_loaded(const WorkTile& work, Value step) const {
+  Values are_loaded;
+  if (!spec_.has_structured_a() || spec_.first_mapped_factor() == 1) return are_loaded;
+  const Value k = step * spec_.tile_k;
+  for (int first = 0; first < spec_.tile_m; first += spec_.tile_k) {
+    const Value row = convert(Type::u32, work.row) + first;
+    are_loaded.push_back(!is_triangular(spec_.a_structure.form) ? k != row
+                         : spec_.a_structure.is_lower           ? k < row
+                                                                : k > row);
+  }
+  return are_loaded;
+}
+
+// A square outside the stored triangle is loaded from its mirror image.
+void PersistentBlock::load_squares(const WorkTile& work, Value step, PipelineState state) const {
+  const Value k = step * spec_.tile_k;
+  const bool is_larger_along = spec_.a_structure.is_lower == spec_.is_a_transposed;
+  for (int first = 0; const Value is_loaded : squares_loaded(work, step)) {
+    const Value row = convert(Type::u32, work.row) + first;
+    const Value along = is_larger_along ? max(row, k) : min(row, k);
+    const Value across = is_larger_along ? min(row, k) : max(row, k);
+    builder_.if_(is_loaded, [&] {
+      load_tile(pipeline_.address_of(state) + first * kLineBytes, pipeline_.full(state.stage),
+                maps_[0].box(convert(Type::u64, along * spec_.reals()), convert(Type::u64, across),
+                             work.batch));
+    });
+    first += spec_.tile_k;
+  }
 }
 
 // Only wgmma's core never looks at what it has not loaded.
@@ -100,16 +137,19 @@ void PersistentBlock::fill(const WorkTile& work, Value step, PipelineState state
   };
   const OutsideBox outside =
       spec_.core == Core::wgmma ? OutsideBox::left_out : OutsideBox::replaced;
-  const Value lines =
+  Value lines =
       outside == OutsideBox::replaced
           ? builder_.integer(Type::u32,
                              (spec_.has_structured_a() ? 0 : spec_.tile_m) + spec_.tile_n)
           : min(in_boxes(work.rows), spec_.tile_m) + in_boxes(work.columns) * spec_.products;
+  for (const Value is_loaded : squares_loaded(work, step))
+    lines = select(is_loaded, lines + spec_.tile_k, lines);
   pipeline_.acquire(state);
   builder_.expect_bytes(pipeline_.full(state.stage), lines * kLineBytes);
+  load_squares(work, step, state);
   int lines_before = 0;
   for (size_t factor = 0; factor <= spec_.products; ++factor) {
-    if (factor >= spec_.first_mapped_factor())
+    if (factor > 0 || !spec_.has_structured_a())
       load_by_tma(map_of(factor, factor, work), spec_.tile_of(factor), work.range_of(factor), step,
                   factor == 0 ? 1 : spec_.cluster_blocks, pipeline_, state, lines_before, outside);
     lines_before += spec_.tile_of(factor).lines;

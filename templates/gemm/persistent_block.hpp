@@ -39,6 +39,9 @@ class PersistentBlock {
  private:
   /// Returns the tensor map of one of the kernel's arrays, which must have one.
   TmaOperand map_of(size_t map, size_t array, const WorkTile& work) const;
+  /// Returns, for each square of a structured A in this step, whether TMA loads it.
+  Values squares_loaded(const WorkTile& work, ptxgen::Value step) const;
+  void load_squares(const WorkTile& work, ptxgen::Value step, PipelineState state) const;
   void produce() const;
   void fill(const WorkTile& work, ptxgen::Value step, PipelineState state) const;
 

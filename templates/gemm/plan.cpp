@@ -74,6 +74,7 @@ Layout::Mapping Plan::mapping_of(size_t array) const {
   Layout::Mapping mapping = layout_.mapping(layout_.matrix(array), is_transposed ? 1 : 0).value();
   mapping.map.box_rows =
       is_factor ? lines_in_box(own.tile_of(array)) / (array == 0 ? 1 : own.cluster_blocks) : 16;
+  if (array == 0 && own.has_structured_a()) mapping.map.box_rows = own.tile_k;
   mapping.map.has_l2_promotion =
       is_factor && own.tile_m < kGroup && mapping.map.stride_bytes[0] % 256 == 0;
   mapping.map.rounds_to_tf32 = is_factor && own.dtype == DType::f32 && own.core == Core::wgmma;
@@ -81,6 +82,9 @@ Layout::Mapping Plan::mapping_of(size_t array) const {
 }
 
 int64_t Plan::band_height() const {
+  // The tiles of a triangular factor must come nearly in the order of their lengths.
+  if (is_triangular(spec().a_structure.form))
+    return std::max<int64_t>(tiling_.rows / tuned::kTriangleBands, 1);
   return std::min<int64_t>(std::max(tuned::kBandRows / (spec().tile_m * spec().cluster_blocks), 1),
                            tiling_.rows);
 }

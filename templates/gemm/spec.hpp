@@ -69,7 +69,7 @@ struct Spec {
   /// Each of the epilogue's first inputs has a bit, which is set if all its rows are the same, as a
   /// bias's are.
   uint16_t same_for_rows = 0;
-  /// Only A may have a form, and then the threads load its elements singly.
+  /// Only A may have a form. Its elements are then loaded singly, except where TMA feeds mma.
   Structure a_structure{};
   /// With a form, only one triangle of D is computed.
   Form output_form = Form::general;
@@ -90,7 +90,7 @@ struct Spec {
   bool is_listed(size_t array) const { return array < 8 && (listed_arrays >> array & 1) != 0; }
   bool has_structured_a() const { return a_structure.form != Form::general; }
   /// Returns the first factor that TMA loads, in a kernel that uses it.
-  size_t first_mapped_factor() const { return has_structured_a() ? 1 : 0; }
+  size_t first_mapped_factor() const { return has_structured_a() && core == Core::bf16x6 ? 1 : 0; }
   /// Returns the number of reals in an element.
   int reals() const { return is_complex(dtype) ? 2 : 1; }
   /// A triangle of D is covered by squares of this side, each of whole tiles.

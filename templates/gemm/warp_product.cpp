@@ -32,7 +32,8 @@ Values WarpProduct::zero_accumulators() const {
 void WarpProduct::finish(const WorkTile& work, const Values& accumulators) const {
   const auto run_epilogue = [&](const Values& whole) {
     const Epilogue epilogue(graph_, spec_, parameters_, work, core_->row(), core_->column());
-    epilogue.finish(core_->fragments(), static_cast<size_t>(16 / spec_.vector_length()), whole);
+    const int group = bytes_of(spec_.dtype) > 8 ? 8 : 16;
+    epilogue.finish(core_->fragments(), static_cast<size_t>(group / spec_.vector_length()), whole);
   };
   warp_.builder().if_((first_row_ < work.rows) & (first_column_ < work.columns), [&] {
     reduce_splits(spec_, parameters_, work, warp_, accumulators, run_epilogue);

@@ -11,6 +11,8 @@ class WarpProduct {
   WarpProduct(const Graph& graph, const Spec& spec, const Declared& parameters, ptxgen::Value warp);
 
   const WarpMma& core() const { return *core_; }
+  /// This places the warp's part in the tile.
+  ptxgen::Value first_row() const { return first_row_; }
   Values zero_accumulators() const;
   /// Merges the splits of k, and runs the epilogue.
   void finish(const WorkTile& work, const Values& accumulators) const;

@@ -193,7 +193,7 @@ class KernelBody {
   void store_held(const Pass& pass, std::span<Visit> visits) const {
     const auto outputs =
         static_cast<size_t>(std::ranges::count(graph_.outputs(), false, &Port::per_row));
-    const bool is_tight = spec_.resident_blocks == 2 && spec_.vector_length > 4;
+    const bool is_tight = spec_.resident_blocks >= 2 && spec_.vector_length > 4;
     const size_t step = is_tight ? 1 : visits.size() * outputs <= 4 ? visits.size() : 2;
     // A ragged row is bound by instructions, and few warps take part in its last vectors or its
     // edge.

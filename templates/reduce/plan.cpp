@@ -114,9 +114,14 @@ int64_t Plan::members_along() const {
 bool Plan::try_held_along() {
   const bool is_reused = profile_.passes > 1;
   const int64_t members = members_along();
-  const int64_t block = std::clamp<int64_t>(
+  int64_t block = std::clamp<int64_t>(
       members, spec_.vector_length <= 2 ? kBlockThreads : kSmallBlockThreads, kWideBlockThreads);
   const bool has_cluster = hardware_.target.has(ptxgen::kClusters) && (is_reused || slots_ < 8);
+  // A ragged row's cluster waits long for its merge, and four narrow blocks hide that better than
+  // two.
+  if (spec_.is_ragged && is_reused && has_cluster && members > block &&
+      members <= kBlockThreads * hardware_.max_cluster_blocks)
+    block = kBlockThreads;
   const int64_t most_members = block * (has_cluster ? hardware_.max_cluster_blocks : 1);
   if (!is_reused && members > most_members) return false;
   set_group(std::min(members, most_members), block);
@@ -128,7 +133,7 @@ bool Plan::try_held_along() {
   const int64_t step = std::max<int64_t>(power_of_two_from(needed) / (is_fine ? 4 : 2), 1);
   spec_.vectors_per_thread = static_cast<uint8_t>(divide_up(needed, step) * step);
   spec_.sure_vectors = (spec_.vectors_per_thread - step) & 31;
-  if (is_reused && block == kWideBlockThreads) overlap_rows();
+  if (is_reused && members >= kWideBlockThreads) overlap_rows();
   return true;
 }
 
@@ -136,7 +141,8 @@ bool Plan::try_held_along() {
 // block or a prefetch uses it.
 void Plan::overlap_rows() {
   if (spec_.vectors_per_thread * spec_.vector_length * profile_.held_words <= kHeldWords)
-    spec_.resident_blocks = 2;
+    spec_.resident_blocks =
+        (2 * kWideBlockThreads / std::max<int>(spec_.block_threads, kBlockThreads)) & 7;
   const auto streamed = static_cast<uint8_t>(layout_.streamed_inputs());
   if (streamed == 0) return;
   ahead_ = divide_up(hardware_.multiprocessors * kPrefetchBytes,

@@ -103,6 +103,7 @@ class Reducer {
 
   /// Returns the node's value, given the state of a whole row of `count` elements.
   static ptxgen::Value result(const Node& node, const Values& state, ptxgen::Value count);
+  bool has_long_merge() const { return kind_ == Kind::moments; }
 
  private:
   bool seeks_largest() const { return kind_ == Kind::largest || kind_ == Kind::first_largest; }

@@ -149,8 +149,8 @@ void ThreadGroup::merge_lanes(Partials& partials, int lanes) const {
 }
 
 // Each warp leaves its partial result in shared memory, in every block of a cluster. In a lone
-// block each warp then merges them all, so one barrier is enough. A cluster has so many that a
-// second barrier costs less, and only each block's first warp merges them.
+// block each warp then merges them all, so one barrier is enough. In a cluster, or where the
+// merge is long, a second barrier costs less, and only each block's first warp merges them.
 Partials ThreadGroup::merge(Partials partials) {
   const int lanes = spec_.lanes();
   const int warps = spec_.whole_group() / lanes;
@@ -173,18 +173,24 @@ Partials ThreadGroup::merge(Partials partials) {
     merge_lanes(all, readers);
     return all;
   };
+  const auto is_long = [](const Partial& partial) { return partial.reducer->has_long_merge(); };
+  std::optional<Value> inbox;
   if (spec_.cluster_blocks == 1) {
     builder_.if_(lane == 0, [&] { packed.store(own); });
     builder_.barrier();
-    return merge_warps();
+    if (spec_.slots() > 1 || warps < 8 || std::ranges::none_of(partials, is_long))
+      return merge_warps();
+  } else {
+    if (merges_ == 0) builder_.cluster_wait();
+    inbox = inboxes_.at(merges_++);
+    builder_.if_(lane < spec_.cluster_blocks, [&] { packed.send(lane, own, *inbox); });
   }
-  if (merges_ == 0) builder_.cluster_wait();
-  const Value inbox = inboxes_.at(merges_++);
   const Value total = builder_.shared_memory(static_cast<uint32_t>(packed.bytes()));
-  builder_.if_(lane < spec_.cluster_blocks, [&] { packed.send(lane, own, inbox); });
   builder_.if_(thread_ < lanes, [&] {
-    builder_.if_(lane == 0, [&] { builder_.expect_bytes(inbox, warps * warp_bytes); });
-    builder_.wait_for_mbarrier(inbox, builder_.integer(Type::u32, 0));
+    if (inbox) {
+      builder_.if_(lane == 0, [&] { builder_.expect_bytes(*inbox, warps * warp_bytes); });
+      builder_.wait_for_mbarrier(*inbox, builder_.integer(Type::u32, 0));
+    }
     const PackedPartials all(merge_warps());
     builder_.if_(lane == 0, [&] { all.store(total); });
   });

@@ -39,7 +39,7 @@ class NarrowKernel {
     commit_element_copies(builder_);
     wait_for_element_copies(builder_, 0);
     builder_.barrier();
-    for_range(builder_.thread_index(), count, kStripRows, [&](Value output) {
+    for_range(builder_.thread_index(), count, spec_.strip_rows, [&](Value output) {
       const Value index = first_output_ + widened(output);
       const Value sum = sum_of(output);
       if (spec_.task == Task::narrow_product)
@@ -67,8 +67,8 @@ class NarrowKernel {
     const auto own_columns = range_from(first_column_ - first_output_, widened(count));
     const Value corner = address_of(band_, spec_.dtype, first_row, first_column_);
     const Value step = bitcast(Type::u64, band_.leading * bytes_);
-    for_range(builder_.thread_index(), (count + (columns_ - outputs_)) * diagonals, kStripRows,
-              [&](Value element) {
+    for_range(builder_.thread_index(), (count + (columns_ - outputs_)) * diagonals,
+              spec_.strip_rows, [&](Value element) {
                 const Value column = small_quotient(element, diagonals);
                 const Value row = element - column * (diagonals - 1);
                 const Value is_needed =
@@ -85,11 +85,12 @@ class NarrowKernel {
   }
 
   void copy_x(Value count, Value is_read) const {
-    for_range(builder_.thread_index(), count + 2 * spec_.diagonals, kStripRows, [&](Value element) {
-      const Value index = first_output_ - spec_.diagonals + widened(element);
-      copy_element(spec_.dtype, x_ + element * bytes_, address_of(parameters_.x, index),
-                   is_read & (index >= 0) & (index < x_length(spec_, parameters_)));
-    });
+    for_range(builder_.thread_index(), count + 2 * spec_.diagonals, spec_.strip_rows,
+              [&](Value element) {
+                const Value index = first_output_ - spec_.diagonals + widened(element);
+                copy_element(spec_.dtype, x_ + element * bytes_, address_of(parameters_.x, index),
+                             is_read & (index >= 0) & (index < x_length(spec_, parameters_)));
+              });
   }
 
   Value sum_of(Value output) const {
@@ -141,7 +142,7 @@ class NarrowKernel {
 int Spec::narrow_outputs() const {
   using namespace h100::structured;
   const int fitting = kNarrowSharedBytes / bytes_of(dtype) / (pitch_of(*this) + 1) - diagonals - 2;
-  const int unit = fitting >= kStripRows ? kStripRows : ptxgen::kWarpSize;
+  const int unit = fitting >= strip_rows ? strip_rows : ptxgen::kWarpSize;
   return std::clamp(fitting / unit * unit, 0, kMostNarrowOutputs);
 }
 

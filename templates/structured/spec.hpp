@@ -25,8 +25,10 @@ enum class Task : uint8_t {
   merge,
   /// A block copies all that some elements of y need to shared memory, and finishes them.
   narrow_product,
-  /// The same, but it stores its sums for a merge, since y is x.
+  /// The same, but it stores its sums in scratch, since y is x.
   narrow_sums,
+  /// A thread finishes one element of y from such a sum.
+  finish,
   scale,
   /// The band's address is that of a list, each of whose matrices is scaled.
   scale_list,
@@ -34,17 +36,22 @@ enum class Task : uint8_t {
   rank_2,
 };
 
-/// A strip is so many rows, and a block has a thread for each. A chunk is some of a strip's
-/// columns, and at most as many.
-inline constexpr int kStripRows = 256;
+/// A block has a thread for each row of a strip. A chunk is some of a strip's columns.
+inline constexpr int kMostChunkColumns = 256;
+inline constexpr int kMergeThreads = 256;
 
 struct Spec {
+  static constexpr int kLineBytes = 128;
+
+  /// An update's strip may start so many rows early.
+  int margin() const { return task < Task::scale ? 0 : kLineBytes / bytes_of(dtype); }
   /// Returns how many elements of y a block of a narrow band takes, or 0 if the band is too wide.
   int narrow_outputs() const;
 
   uint16_t sm;
   /// A narrow band has so many diagonals.
   uint16_t diagonals = 0;
+  uint16_t strip_rows = kMostChunkColumns;
   Task task;
   DType dtype;
   Reading reading;
@@ -67,7 +74,7 @@ struct Parameters {
     beta.walk(side, 1);
     side.divisors("strips_", 32, {&strips, 1});
     if (spec.task == Task::scale_list) side.divisors("matrix_", 32, {&matrix_blocks, 1});
-    side.word("chunk_shift", Type::u32, chunk_shift);
+    side.divisors("chunk_", 32, {&chunk_columns, 1});
     side.word("column_sums", Type::s64, column_sums);
     side.word("strip_columns", Type::s64, strip_columns);
     side.word("is_unit", Type::u32, is_unit);
@@ -81,8 +88,7 @@ struct Parameters {
   typename Side::Word is_unit{};
   typename Side::Divisor strips{};
   typename Side::Divisor matrix_blocks{};
-  /// A chunk has 2 to this power columns.
-  typename Side::Word chunk_shift{};
+  typename Side::Divisor chunk_columns{};
   typename Side::Word tickets{};
   /// The partials are the row sums of each strip's first chunk, of each one's second, and so on.
   /// After `column_sums` elements come the column sums, with `strip_columns` for each strip.

@@ -6,13 +6,13 @@ using ptxgen::Type;
 using ptxgen::Value;
 
 ptxgen::Box TmaOperand::box(Value along, Value across, const Values& batch) const {
-  if (start) {
+  if (offset) {
     using ptxgen::TensorMap;
-    const Value offset = *start - TensorMap::kFirstAddress;
-    const Value near = (offset & ((1 << TensorMap::kFarShift) - 1)) >> log2_of(kVectorBytes);
+    const Value near =
+        (*offset & ((int64_t{1} << TensorMap::kFarShift) - 1)) >> log2_of(kVectorBytes);
     return {map,
             {convert(Type::s32, along), convert(Type::s32, across), convert(Type::s32, near)},
-            convert(Type::s32, offset >> TensorMap::kFarShift)};
+            convert(Type::s32, *offset >> TensorMap::kFarShift)};
   }
   Value matrix = batch[0] * batch_steps[0];
   for (size_t axis = 1; axis < batch_steps.size(); ++axis)

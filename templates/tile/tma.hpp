@@ -33,8 +33,8 @@ struct TmaOperand {
 
   ptxgen::Value map;
   Values batch_steps;
-  /// If this is set, the map spans memory, and this is the matrix's address.
-  std::optional<ptxgen::Value> start{};
+  /// If this is set, the map spans memory, and the matrix starts so many bytes after it.
+  std::optional<ptxgen::Value> offset{};
 };
 
 /// Loads one step of an operand into a stage, after `lines_before` lines of other operands. The

@@ -42,7 +42,7 @@ class FmaTiles final : public WarpMma {
 
   int slices() const override { return tile_.operands[0].shape.depth; }
 
-  Values load(const Values& tiles, int slice) const override {
+  Values load(const Values& tiles, int slice, const Source& /*of_a*/) const override {
     Values loaded;
     for (size_t factor = 0; factor < tiles.size(); ++factor)
       append(loaded, tile_.conjugated(factor, elements(factor, tiles[factor], slice)));
@@ -104,7 +104,8 @@ class TensorCoreTiles final : public WarpMma {
         const size_t first =
             static_cast<size_t>(row / mma_.m) * product_accumulators * tile_.products() +
             static_cast<size_t>(column / 8 * mma_.accumulators() + row % mma_.m / 4);
-        all.push_back({row, column, {first, first + product_accumulators}});
+        all.push_back(
+            {row, column, {is_complex() ? 2 * all.size() : first, first + product_accumulators}});
       }
     }
     return all;
@@ -112,11 +113,13 @@ class TensorCoreTiles final : public WarpMma {
 
   int slices() const override { return tile_.operands[0].shape.depth / depth(); }
 
-  Values load(const Values& tiles, int slice) const override {
+  Values load(const Values& tiles, int slice, const Source& of_a) const override {
     Values loaded;
     for (size_t factor = 0; factor < tiles.size(); ++factor)
-      append(loaded, is_complex() ? load_complex(factor, tiles[factor], slice)
-                                  : load_fragments(factor, tiles[factor], slice * depth()));
+      append(loaded, is_complex()
+                         ? load_complex(factor, tiles[factor], slice, factor == 0 ? of_a : nullptr)
+                         : load_fragments(factor, tiles[factor], slice * depth(),
+                                          factor == 0 ? of_a : nullptr));
     return loaded;
   }
 
@@ -139,41 +142,56 @@ class TensorCoreTiles final : public WarpMma {
   bool is_complex() const { return graph::is_complex(tile_.operands[0].shape.dtype); }
 
   /// In this order of k, the lanes meet no bank conflicts, whichever way the tile lies.
-  Values load_complex(size_t factor, Value start, int slice) const {
+  Values load_complex(size_t factor, Value start, int slice, const Source& source) const {
     const SharedTile& tile = tile_.operands[factor];
-    const Value own = start + tile.offset(tile_.first_line(factor) + (lane_ >> 2), (lane_ & 3) * 2);
+    const Value own_line = tile_.first_line(factor) + (lane_ >> 2);
+    const Value own_k = (lane_ & 3) * 2;
+    const Value own = start + tile.offset(own_line, own_k);
     Values elements;
-    for (int line = 0; line < (factor == 0 ? rows_ : columns_); line += 8)
-      append(elements, load_elements(tile.shape.dtype, 1, tile.moved(own, line, slice)));
-    return tile_.conjugated(factor, elements);
+    for (int line = 0; line < (factor == 0 ? rows_ : columns_); line += 8) {
+      elements.push_back(source
+                             ? source(own_line + line, own_k + slice)
+                             : load_elements(tile.shape.dtype, 1, tile.moved(own, line, slice))[0]);
+    }
+    return elements;
   }
 
-  /// Each part of the result is a real product over twice the depth.
+  /// This is a real product of twice the height and depth, in which an element of A stands as the
+  /// block (re, -im; im, re). So B's registers serve as they are loaded, and A's take the signs.
   void add_complex(const Values& loaded, Values& accumulators) const {
+    // A negation would take the pipe of the tensor cores.
+    const auto signed_as = [](bool is_negated, Value x) {
+      return is_negated ? bitcast(Type::f64, bitcast(Type::u64, x) ^ INT64_MIN) : x;
+    };
+    const bool of_a = tile_.is_a_conjugated;
+    const bool of_b = tile_.is_b_conjugated;
     std::vector<Values> a;
-    std::array<std::vector<Values>, 2> b;
+    std::vector<Values> b;
     for (const Value x : loaded) {
-      if (std::ssize(a) < rows_ / 8) {
-        a.push_back({real(x), imag(x)});
+      if (std::ssize(a) < rows_ / 4) {
+        a.push_back({real(x), signed_as(of_a == of_b, imag(x))});
+        a.push_back({signed_as(of_a, imag(x)), signed_as(of_b, real(x))});
       } else {
-        b[0].push_back({real(x), -imag(x)});
-        b[1].push_back({imag(x), real(x)});
+        b.push_back({real(x), imag(x)});
       }
     }
-    std::array<Values, 2> parts;
-    for (const Value sum : accumulators) {
-      parts[0].push_back(real(sum));
-      parts[1].push_back(imag(sum));
+    // The accumulators go by rows of eight, and an instruction's go by pairs of columns.
+    const size_t width = 2 * b.size();
+    const size_t run = mma_.m == 16 ? 2 : width;
+    Values parts;
+    for (size_t first = 0; first < accumulators.size(); first += run) {
+      for (const auto part : {ptxgen::real, ptxgen::imag}) {
+        for (size_t i = first; i < first + run; ++i) parts.push_back(part(accumulators[i]));
+      }
     }
-    for (size_t first = 0; first < 2; first += static_cast<size_t>(mma_.b_registers())) {
-      for (size_t part = 0; part < 2; ++part) multiply(a, b[part], first, parts[part]);
-    }
+    for (size_t first = 0; first < 2; first += static_cast<size_t>(mma_.b_registers()))
+      multiply(a, b, first, parts);
     for (size_t i = 0; i < accumulators.size(); ++i)
-      accumulators[i] = complex(parts[0][i], parts[1][i]);
+      accumulators[i] = complex(parts[i + i / run * run], parts[i + i / run * run + run]);
   }
 
   /// Returns the registers along k of each group of eight lines.
-  Values load_fragments(size_t factor, Value start, int k) const {
+  Values load_fragments(size_t factor, Value start, int k, const Source& source) const {
     const SharedTile& tile = tile_.operands[factor];
     const int lines = factor == 0 ? rows_ : columns_;
     Values groups;
@@ -197,8 +215,10 @@ class TensorCoreTiles final : public WarpMma {
       const Value own_k = ((lane_ & 1) * 3) ^ (((lane_ >> 1) & 1) * (is_f64 ? 12 : 5));
       const Value own = start + tile.offset(first + (lane_ >> 2), own_k);
       for (int i = k / 4; i < (k + depth()) / 4; ++i) {
-        const Value address = tile.moved(own, line, i % 2 + i / 2 * (is_f64 ? 4 : 8));
-        const Value x = builder_.load(mma_.factor_type(), 1, address)[0];
+        const int step = i % 2 + i / 2 * (is_f64 ? 4 : 8);
+        const Value x = source
+                            ? source(first + (lane_ >> 2) + line, own_k ^ step)
+                            : builder_.load(mma_.factor_type(), 1, tile.moved(own, line, step))[0];
         groups.push_back(is_f64 ? x : to_tf32(x));
       }
     }

@@ -46,7 +46,11 @@ class WarpMma {
   virtual int slices() const = 0;
   /// Returns this thread's registers of A and then of the Bs. `tiles` has the address of each one's
   /// tile.
-  virtual Values load(const Values& tiles, int slice) const = 0;
+  /// The tensor cores of f64 may take A from elsewhere: `of_a` gives it by the tile's u32 row and
+  /// k.
+  using Source = std::function<ptxgen::Value(ptxgen::Value line, ptxgen::Value k)>;
+  virtual Values load(const Values& tiles, int slice, const Source& of_a) const = 0;
+  Values load(const Values& tiles, int slice) const { return load(tiles, slice, nullptr); }
   virtual void add(const Values& loaded, Values& accumulators) const = 0;
 };
 

@@ -140,22 +140,22 @@ inline constexpr auto kFmaTiles = std::to_array<Tile>({
     {32, 32, 1, 2, 4}, {16, 256, 1, 4, 3}, {16, 64, 1, 2, 4}});
 /// Accumulators in f64 take twice the registers.
 inline constexpr auto kF64TmaTiles = std::to_array<Tile>({
-    {128, 128, 2, 4}, {128, 64, 4, 2}, {64, 128, 2, 4}, {64, 64, 2, 4}, {64, 32, 4, 2}, {32, 128, 1, 8}, {32, 64, 2, 4},
+    {128, 128, 4, 2}, {128, 64, 4, 2}, {64, 128, 2, 4}, {64, 64, 2, 4}, {64, 32, 4, 2}, {32, 128, 1, 8}, {32, 64, 2, 4},
     {32, 32, 2, 2}, {16, 64, 1, 4}, {16, 32, 1, 4}});
 inline constexpr auto kF64MmaTiles = std::to_array<Tile>({
     {128, 64, 2, 2, 3}, {64, 64, 2, 2, 3}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
 inline constexpr auto kF64FmaTiles = std::to_array<Tile>({{64, 64, 2, 2, 3}, {16, 256, 1, 4, 3}});
-/// A structured factor passes through registers, so a tile has few of its rows.
+/// Without TMA, a structured factor passes through registers, so a tile has few of its rows.
 inline constexpr auto kF64StructuredTiles = std::to_array<Tile>({
-    {64, 128, 2, 4, 3}, {64, 64, 2, 2, 3}, {32, 64, 1, 4, 4}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
+    {64, 64, 2, 2, 3}, {32, 64, 1, 4, 4}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
 inline constexpr auto kCf32Bf16x6Tiles = std::to_array<Tile>({
     {128, 64, 8, 1}, {64, 64, 4, 1}, {32, 64, 4, 1}, {16, 64, 4, 1}});
 inline constexpr auto kCf32FmaTiles = std::to_array<Tile>({
     {64, 64, 2, 2, 3}, {32, 32, 1, 2, 4}, {16, 64, 1, 2, 4}});
 inline constexpr auto kCf64TmaTiles = std::to_array<Tile>({
-    {128, 64, 4, 2}, {64, 64, 2, 4}, {64, 32, 4, 2}, {32, 32, 2, 2}, {16, 32, 1, 4}});
+    {128, 64, 4, 2}, {64, 64, 2, 4}, {64, 32, 4, 2}, {16, 64, 2, 4}, {16, 32, 1, 4}});
 inline constexpr auto kCf64MmaTiles = std::to_array<Tile>({
-    {64, 64, 2, 4, 4}, {32, 64, 1, 4, 4}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
+    {64, 64, 2, 4, 4}, {32, 64, 1, 4, 4}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}, {64, 64, 2, 2, 4}, {32, 128, 1, 4, 4}, {32, 64, 2, 2, 4}, {32, 64, 1, 4, 3}});
 inline constexpr auto kCf64FmaTiles = std::to_array<Tile>({{32, 32, 1, 2, 4}, {16, 64, 1, 2, 4}});
 // clang-format on
 
@@ -165,6 +165,7 @@ inline constexpr int64_t kUnsplitWaves = 8;
 inline constexpr int64_t kMostMergedSplits = 12;
 /// A band of tiles has so many rows. The tiles in work at one time then cover about a square of D.
 inline constexpr int kBandRows = 2048;
+inline constexpr int kTriangleBands = 16;
 
 /// A product is worth one more launch, to repack a factor, from so many multiply-adds on.
 inline constexpr double kRepackedMultiplyAdds = 1 << 26;
@@ -271,7 +272,11 @@ inline constexpr int kThreadBytes = 64;
 /// Chunks are made narrower until there are so many for each multiprocessor. Half of a triangle's
 /// are empty.
 inline constexpr int kFewestBlocks = 8;
-inline constexpr int kFewestChunkColumns = 32;
+inline constexpr int kChunkUnit = 32;
+/// With more, ptxas runs out of predicates, and waits for some loads before it starts the others.
+inline constexpr int kMostUpdatedColumns = 8;
+inline constexpr int kMostShortStripDiagonals = 1500;
+inline constexpr uint16_t kShortStripRows = 64;
 inline constexpr int kMostNarrowDiagonals = 72;
 inline constexpr int kNarrowSharedBytes = 44 << 10;
 inline constexpr int kMostNarrowOutputs = 1024;

@@ -100,7 +100,12 @@ double cycles_of(const Tiling& tiling, const ProblemSize& sizes, const Hardware&
   const double waves = whole_waves + last_waves;
   const double busy = real(whole_blocks + last_blocks) / waves;
   const double together = std::min(waves, real(resident_blocks));
-  const double steps = whole_waves * real(tiling.steps) + last_waves * real(tiling.split_steps);
+  double steps = whole_waves * real(tiling.steps) + last_waves * real(tiling.split_steps);
+  // A triangle's short tiles make up for its long ones, once there are waves enough.
+  if (is_triangular(spec.a_structure.form)) {
+    const double mean = (real(tiling.steps) + real(spec.tile_m) / spec.tile_k) / 2;
+    steps = std::max(real(tiling.steps), mean * real(last_blocks) / hardware.multiprocessors);
+  }
 
   const double element = real(sizes.batch) * bytes_of(spec.dtype) * memory_slowness(hardware);
   const double reading =

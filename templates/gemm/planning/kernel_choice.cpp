@@ -71,10 +71,7 @@ Core best_core(const Problem& problem, const Layout& layout, const Hardware& har
 
 size_t axis_for(Core core, const Layout& layout, size_t factor) {
   const Matrix model = layout.matrix(std::min<size_t>(factor, 1));
-  return model.structure.form == Form::general && model.is_transposed() &&
-                 (core != Core::wgmma || model.bytes == 2)
-             ? 1
-             : 0;
+  return model.is_transposed() && (core != Core::wgmma || model.bytes == 2) ? 1 : 0;
 }
 
 // cp.async can stop inside a vector, but compute-sanitizer counts all of it. A lone line has no
@@ -88,7 +85,7 @@ bool has_vectors(Core core, bool uses_tma, const Layout& layout, size_t factor,
                  const Hardware& hardware) {
   const Matrix matrix = layout.matrix(factor);
   const size_t axis = axis_for(core, layout, factor);
-  if (matrix.structure.form != Form::general) return false;
+  if (matrix.structure.form != Form::general && !(uses_tma && core == Core::mma)) return false;
   if (uses_tma) return layout.mapping(matrix, axis).has_value();
   return matrix.has_lines(axis, kVectorBytes) && can_copy_ends(matrix, axis, hardware);
 }
@@ -109,6 +106,7 @@ Spec spec_for(Core core, bool uses_tma, const Problem& problem, const Layout& la
   spec.b_has_vectors = is_in_vectors(1) && is_in_vectors(problem.products);
   spec.batch_rank = kernel_rank(layout.batch_sizes().size()) & 15;
   spec.a_structure = layout.matrix(0).structure;
+  if (spec.has_structured_a() && !spec.a_has_vectors) spec.is_a_transposed = false;
   spec.is_b_conjugated = layout.matrix(1).structure.is_conjugated;
   const Structure output = layout.matrix(problem.first_output).structure;
   spec.output_form = output.form;
@@ -130,7 +128,7 @@ Tiling choose_tiling(const Problem& problem, const Layout& layout, const Problem
   const bool can_read_a = spec.a_has_vectors || (core == Core::bf16x6 && spec.has_structured_a());
   if (!can_read_a || !spec.b_has_vectors) return without_tma();
   const Tiling by_tma = best_tiling(spec, sizes, hardware);
-  if (core == Core::wgmma) return by_tma;
+  if (core == Core::wgmma || (core == Core::mma && spec.has_structured_a())) return by_tma;
   const Tiling other = without_tma();
   return by_tma.cycles <= other.cycles ? by_tma : other;
 }

@@ -24,7 +24,8 @@ std::span<const Tile> tiles_for(const Spec& spec) {
     return spec.uses_tma ? Tiles(tuned::kCf64TmaTiles) : tuned::kCf64MmaTiles;
   }
   if (spec.core == Core::bf16x6) return tuned::kBf16x6Tiles;
-  if (spec.core == Core::mma && spec.has_structured_a()) return tuned::kF64StructuredTiles;
+  if (spec.core == Core::mma && !spec.uses_tma && spec.has_structured_a())
+    return tuned::kF64StructuredTiles;
   if (spec.uses_tma) return tuned::kF64TmaTiles;
   if (spec.dtype == DType::f64)
     return spec.core == Core::mma ? Tiles(tuned::kF64MmaTiles) : tuned::kF64FmaTiles;
