@@ -1,3 +1,6 @@
+# These only make calls and wait for them, and build in half the time at this optimisation.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+
 add_library(bench_support STATIC fusion.cpp fusion_cases.cpp report.cpp workspace.cpp)
 target_link_libraries(bench_support PUBLIC
   test_catalogue ocblas_compiler ocblas_driver nlohmann_json::nlohmann_json)

@@ -12,6 +12,10 @@ namespace {
 
 using Kind = driver::Extent::Kind;
 
+std::string elements_of(const Array& array) {
+  return array.is_list ? "pointers" : format_text("elements of {}", name_of(array.dtype));
+}
+
 // The refusals are functions of their own, which keeps the passing path short.
 
 [[noreturn]] void refuse_pointer(const Array& array, std::string_view fault) {
@@ -22,11 +26,11 @@ using Kind = driver::Extent::Kind;
 [[noreturn]] void refuse_null_or_misaligned(const Array& array) {
   if (array.data != nullptr) {
     refuse_pointer(array, format_text("is not aligned to the {} bytes of {}", array.element_bytes(),
-                                      name_of(array.dtype)));
+                                      array.is_list ? "a pointer" : name_of(array.dtype)));
   }
-  throw Refusal(OCBLAS_STATUS_INVALID_POINTER,
-                format_text("{} is null, and {} elements of {} are needed", array.name, array.count,
-                            name_of(array.dtype)));
+  throw Refusal(
+      OCBLAS_STATUS_INVALID_POINTER,
+      format_text("{} is null, and {} {} are needed", array.name, array.count, elements_of(array)));
 }
 
 [[noreturn]] void refuse_extent(const Call& call, const Array& array, driver::Extent extent) {
@@ -44,8 +48,8 @@ using Kind = driver::Extent::Kind;
   const uint64_t held = extent.bytes / array.element_bytes();
   const uint64_t needed = std::min<uint64_t>(array.count, std::numeric_limits<int64_t>::max());
   throw Refusal(OCBLAS_STATUS_BUFFER_TOO_SMALL,
-                format_text("{} holds {} elements of {}, {} are needed", array.name, held,
-                            name_of(array.dtype), array.count),
+                format_text("{} holds {} {}, {} are needed", array.name, held, elements_of(array),
+                            array.count),
                 {.expected = static_cast<int64_t>(needed), .actual = static_cast<int64_t>(held)});
 }
 

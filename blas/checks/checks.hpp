@@ -29,6 +29,8 @@ struct Array {
   uint64_t bytes;
   graph::DType dtype;
   driver::Access access;
+  /// The elements are pointers, of the size of the type.
+  bool is_list = false;
 };
 
 graph::DType checked_dtype(std::string_view name, ocblas_dtype_t dtype);

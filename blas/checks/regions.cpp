@@ -74,14 +74,16 @@ Region Region::vector(std::string_view name, graph::DType dtype, int64_t n, cons
 }
 
 Region Region::list(std::string_view name, const void* data, int64_t entries) {
-  return vector(name, graph::DType::i64, entries, data, 1, driver::Access::read);
+  return {name, BandView::dense(data, graph::DType::i64, entries, 1, entries), driver::Access::read,
+          true};
 }
 
 void check_regions(const Call& call, std::span<const Region> regions) {
   for (const Region& region : regions) {
     if (region.view.is_empty()) continue;
-    const Array array(region.name, data_of(region), region.view.dtype,
-                      elements_spanned(region.view), region.access);
+    Array array(region.name, data_of(region), region.view.dtype, elements_spanned(region.view),
+                region.access);
+    array.is_list = region.is_list;
     check_device_arrays(call, {&array, 1});
   }
   for (const Region& output : regions) {

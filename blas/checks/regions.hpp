@@ -23,6 +23,7 @@ struct Region {
   std::string_view name;
   graph::BandView view{};
   driver::Access access = driver::Access::read;
+  bool is_list = false;
 };
 
 /// Checks that kernels may access each region, and that one which is written shares no element with

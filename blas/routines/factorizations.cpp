@@ -38,7 +38,7 @@ class Batch {
                        int64_t count) {
     check_order("nrhs", count);
     add_matrices(name, leading_name, b, count);
-    if (has_work() && count > 0) check_not_in_place({name, b.first}, {"A", a_.first});
+    if (has_work() && count > 0) check_other_list({name, b.first}, {"A", a_.first});
     arguments_.b = word_of(b.first);
     arguments_.ldb = b.leading;
     arguments_.right_sides = count;
@@ -46,6 +46,7 @@ class Batch {
 
   void add_tau(const void* tau) {
     if (has_work()) regions_.at(count_++) = Region::list("tau", tau, arguments_.matrices);
+    if (has_work()) check_other_list({"tau", tau}, {"A", a_.first});
     arguments_.tau = word_of(tau);
   }
 

@@ -74,7 +74,7 @@ void gbmv(const Call& call, DType dtype, ocblas_operation_t op, const Band& a, c
   check_order("n", a.n);
   check_order("kl", a.kl);
   check_order("ku", a.ku);
-  check_leading_dimension("lda", a.leading, a.kl + a.ku + 1);
+  check_band_storage(a.leading, "kl + ku + 1", a.kl + a.ku + 1);
   auto view = graph::BandView::dense(a.data, dtype, a.m, a.n, a.leading - 1);
   view.lowest = std::max(view.lowest, -a.ku);
   view.highest = std::min(view.highest, a.kl);

@@ -156,6 +156,7 @@ void scale_triangle(const Call& call, Form form, const Region& c, const BlasScal
 
 void rank_update(const Call& call, const RankUpdate& given, const void* alpha_data,
                  const void* beta_data) {
+  static SharedExpression& making_real = parsed("C = where(alpha == 0 and beta == 1, C, 0)");
   static SharedExpression& adding =
       parsed("C = where(alpha == 0, C, fma(alpha, B @ A, C))", {"alpha"});
   static SharedExpression& adding_conjugate =
@@ -200,16 +201,25 @@ void rank_update(const Call& call, const RankUpdate& given, const void* alpha_da
   const auto right = [&](const Matrices& factor) {
     return batch_operand("B", dtype, is_plain ? mirror : OCBLAS_OP_N, given.k, given.n, factor);
   };
+  // With scalars on the device, only a kernel can tell that the diagonal must stay as it is.
+  const bool clears_diagonal = is_hermitian && call.scalars_on_device;
+  const Form stored_form = clears_diagonal ? Form::symmetric : given.form;
   const Operand output = batch_operand("C", dtype, OCBLAS_OP_N, given.n, given.n,
-                                       {given.c.first, given.c.leading, 0, {given.form, lower}});
-  const auto add_mirror_image = [&](Goal goal) {
+                                       {given.c.first, given.c.leading, 0, {stored_form, lower}});
+  const auto finish = [&](Goal goal) {
     if (given.rank == Rank::two_k)
       pursue(goal, call, is_hermitian ? adding_conjugate : adding, alpha.operand, left(given.b),
              right(given.a), output);
+    if (clears_diagonal) {
+      const DType part = real_dtype(dtype);
+      pursue(goal, call, making_real, alpha.operand, beta.operand,
+             vector_operand(call, "C", part, given.n, element_at(given.c.first, part, 1),
+                            given.n == 1 ? 1 : 2 * (given.c.leading + 1)));
+    }
   };
-  add_mirror_image(Goal::prepare);
+  finish(Goal::prepare);
   matrix_product().run(call, alpha.operand, left(given.a), right(given.b), beta.operand, output);
-  add_mirror_image(Goal::run);
+  finish(Goal::run);
 }
 
 }  // namespace

@@ -27,6 +27,20 @@ bool is_unit(ocblas_diag_type_t diag) {
   return !is_first_of_two("diag", "ocblas_diag_type_t", diag);
 }
 
+void check_band_storage(int64_t leading, std::string_view count, int64_t diagonals) {
+  if (leading >= diagonals) return;
+  throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
+                format_text("lda is {}; it must be at least {}, the band's {} diagonals", leading,
+                            count, diagonals));
+}
+
+void check_other_list(Named<const void*> output, Named<const void*> other) {
+  if (output.value != other.value || output.value == nullptr) return;
+  throw Refusal(OCBLAS_STATUS_OVERLAP,
+                format_text("{} and {} are one list, at {}; each needs memory of its own",
+                            output.name, other.name, output.value));
+}
+
 Region Triangle::region(DType dtype, driver::Access access, std::string_view order_name) const {
   const bool lower = is_lower(uplo);
   const int64_t nearest = is_unit(diag) ? 1 : 0;
@@ -41,8 +55,10 @@ Region Triangle::region(DType dtype, driver::Access access, std::string_view ord
     view.growth = lower ? -1 : 1;
     return {"AP", view, access};
   }
-  check_leading_dimension(leading_name, leading, storage == Storage::banded ? k + 1 : order);
-  if (storage == Storage::banded) {
+  if (storage == Storage::dense) {
+    check_leading_dimension(leading_name, leading, order);
+  } else {
+    check_band_storage(leading, "k + 1", k + 1);
     view.leading = leading - 1;
     view.origin = lower ? 0 : k;
   }

@@ -13,6 +13,12 @@ bool is_lower(ocblas_fill_mode_t uplo);
 bool is_left(ocblas_side_mode_t side);
 bool is_unit(ocblas_diag_type_t diag);
 
+/// `count` says how the arguments give the number of diagonals.
+void check_band_storage(int64_t leading, std::string_view count, int64_t diagonals);
+
+/// Refuses a list of outputs that is also a list of other operands.
+void check_other_list(Named<const void*> output, Named<const void*> other);
+
 /// This is a stored triangle, as the C arguments give it.
 struct Triangle {
   enum class Storage : uint8_t { dense, banded, packed };

@@ -194,7 +194,7 @@ void trsm_batched(const Call& call, const Trsm& given, int64_t batch) {
   const std::array regions{alpha.is_zero() ? Region{} : Region::list("A", given.a.first, batch),
                            Region::list("B", given.b.first, batch), alpha.region};
   check_regions(call, regions);
-  if (!alpha.is_zero()) check_not_in_place({"B", given.b.first}, {"A", given.a.first});
+  if (!alpha.is_zero()) check_other_list({"B", given.b.first}, {"A", given.a.first});
   problem.listed_matrices = batch;
   templates::DirectPlan plan;
   plan_solve(problem, hardware_of(call), plan);

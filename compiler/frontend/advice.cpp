@@ -45,7 +45,7 @@ constexpr auto kFunctions = std::to_array<Replacement>({
 
 /// The language lacks these functions, and a formula is better advice for them than a similar name.
 constexpr auto kFormulas = std::to_array<Replacement>({
-    {"log10", "log(x) / log(10)"}, {"sinh", "(expm1(x) - expm1(-x)) / 2"},
+    {"dot", "sum(x * y), or x @ y"}, {"log10", "log(x) / log(10)"}, {"sinh", "(expm1(x) - expm1(-x)) / 2"},
     {"cosh", "(exp(x) + exp(-x)) / 2"}, {"isnan", "x != x"}, {"relu6", "clamp(x, 0, 6)"},
     {"mod", "a % b"}, {"remainder", "a % b"}, {"floor_divide", "a // b"}, {"divide", "a / b"},
     {"fmod", "sign(a) * (abs(a) % abs(b))"}, {"std", "sqrt(var(x))"}, {"cbrt", "sign(x) * abs(x)**(1/3)"},
@@ -55,7 +55,7 @@ constexpr auto kFormulas = std::to_array<Replacement>({
 /// The language lacks these functions of NumPy and C, so none is taken for a misspelling.
 constexpr auto kAbsent = std::to_array<std::string_view>({
     "sort", "argsort", "topk", "median", "cumsum", "cumprod", "prod", "diff", "roll", "flip", "tile",
-    "pad", "dot", "norm", "inv", "det", "diag", "tril", "triu", "rand", "sinc", "erfinv", "expit", "logit",
+    "pad", "norm", "inv", "det", "diag", "tril", "triu", "rand", "sinc", "erfinv", "expit", "logit",
     "asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh", "arcsin", "arccos", "arctan", "cot",
     "exp10", "logb", "ldexp", "frexp", "selu", "celu", "prelu", "glu", "reglu", "softsign", "softmin",
     "nanmax", "nanmin", "nansum", "nanmean", "u16", "u32", "u64", "i16", "f8", "angle", "polar",

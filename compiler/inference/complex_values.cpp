@@ -134,7 +134,8 @@ void check_complex_operands(const AstNode& node, Values x) {
       refuse(node.place, "only '==' and '!=' compare", "order real(z), imag(z) or abs(z)");
     case Kind::power:
       if (is_two(x[1])) return;
-      refuse(node.place, "only z**2 is a power that takes", "multiply it out, or use exp(z)");
+      refuse(node.place, "only z**2 is a power that takes",
+             "multiply it out, or divide, as in 1/z");
     case Kind::cast:
       if (!is_complex(node.dtype)) refuse_function(name_of(node.dtype));
       return;

@@ -53,21 +53,23 @@ class PersistentMmaKernel {
                            const Values& accumulators) const {
     const Structure structure = spec_.a_structure;
     const Value tile_row = convert(Type::u32, work.row);
-    const Value first_row = tile_row + warp_.first_row();
     const Value k = step * spec_.tile_k;
-    const Value is_before = k < first_row;
-    const Value is_after = k >= first_row + spec_.tile_m / spec_.warps_m;
-    builder_.if_(structure.is_lower ? is_before : is_after,
-                 [&] { multiply(warp_.core(), tiles, accumulators); });
-    if (!is_triangular(structure.form))
-      builder_.if_(structure.is_lower ? is_after : is_before,
-                   [&] { multiply(mirrored_warp_.core(), tiles, accumulators); });
-    builder_.if_(~is_before & ~is_after, [&] {
+    const Value ahead = bitcast(Type::s32, k - tile_row - warp_.first_row());
+    const auto from_global = [&] {
       const StructuredFactor factor(work.factors[0], structure, block_.parameters().k);
       multiply(warp_.core(), tiles, accumulators, [&](Value line, Value depth) {
         return factor.complete(factor.fetch(tile_row + line, k + depth), tile_row + line,
                                k + depth);
       });
+    };
+    builder_.if_else(bitcast(Type::u32, ahead) < spec_.tile_m / spec_.warps_m, from_global, [&] {
+      builder_.if_else(
+          structure.is_lower ? ahead < 0 : ahead > 0,
+          [&] { multiply(warp_.core(), tiles, accumulators); },
+          [&] {
+            if (!is_triangular(structure.form))
+              multiply(mirrored_warp_.core(), tiles, accumulators);
+          });
     });
   }
 

@@ -154,8 +154,9 @@ inline constexpr auto kCf32FmaTiles = std::to_array<Tile>({
     {64, 64, 2, 2, 3}, {32, 32, 1, 2, 4}, {16, 64, 1, 2, 4}});
 inline constexpr auto kCf64TmaTiles = std::to_array<Tile>({
     {128, 64, 4, 2}, {64, 64, 2, 4}, {64, 32, 4, 2}, {16, 64, 2, 4}, {16, 32, 1, 4}});
+/// A tile of 64 by 64 is no faster.
 inline constexpr auto kCf64MmaTiles = std::to_array<Tile>({
-    {64, 64, 2, 4, 4}, {32, 64, 1, 4, 4}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}, {64, 64, 2, 2, 4}, {32, 128, 1, 4, 4}, {32, 64, 2, 2, 4}, {32, 64, 1, 4, 3}});
+    {32, 64, 1, 4, 4}, {32, 32, 2, 2, 4}, {16, 32, 1, 4, 4}});
 inline constexpr auto kCf64FmaTiles = std::to_array<Tile>({{32, 32, 1, 2, 4}, {16, 64, 1, 2, 4}});
 // clang-format on
 

@@ -53,12 +53,6 @@ std::vector<Product> products_of(const Trial& trial, size_t entry) {
 bool does_nothing(const Trial& trial) {
   const Routine& routine = trial.routine();
   const bool is_empty = routine.has("C") && routine.has("k") && trial.arguments["k"] == 0;
-  // A product whose alpha only the device can see still makes a Hermitian diagonal real.
-  const bool is_hermitian =
-      trial[trial.output_name()].layout().structure == Layout::Structure::hermitian;
-  if (is_hermitian && routine.has("C") && !is_empty &&
-      trial.setup().pointer_mode == OCBLAS_POINTER_MODE_DEVICE)
-    return false;
   return (is_empty || trial.scalar("alpha") == Complex(0)) && !routine.has("diag") &&
          trial.scalar("beta").value_or(1) == Complex(1);
 }

@@ -167,5 +167,18 @@ TEST(RoutineRefusals, NameALeastSquaresProblemThatIsTransposedOrWide) {
   }
 }
 
+TEST(RoutineRefusals, NameAListThatIsGivenTwice) {
+  for (const auto& [name, output] :
+       {std::pair{"dgeqrf_batched", "tau"}, {"dgetri_batched", "C"}, {"dtrsm_batched", "B"}}) {
+    Trial trial({name, {{"m", 2}, {"n", 2}, {"batch", 2}}});
+    Arguments twice = trial.arguments;
+    twice.point(output, twice.pointer("A"));
+    EXPECT_EQ(trial.run(twice), OCBLAS_STATUS_OVERLAP);
+    EXPECT_THAT(ocblas_last_error(),
+                testing::HasSubstr(std::string(output) + " and A are one list"));
+    EXPECT_TRUE(trial.has_written_nothing());
+  }
+}
+
 }  // namespace
 }  // namespace ocblas::test

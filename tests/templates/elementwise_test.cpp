@@ -22,9 +22,16 @@ using ptxgen::kTargets;
 
 using ElementwiseKernels = WithPtxas;
 
-TEST_P(ElementwiseKernels, AllAssembleWithoutSpills) {
+TEST_P(ElementwiseKernels, AssembleWithoutSpills) {
   std::vector<ptxgen::Kernel> kernels;
-  for (const NamedSpec& spec : all_specs(GetParam())) kernels.push_back(emit(spec));
+  // The targets between the oldest and sm_90 get nearly one text, and so do the later ones, so each
+  // of those takes a different third of the kernels.
+  const auto place =
+      static_cast<size_t>(std::ranges::find(kTargets, GetParam()) - kTargets.begin());
+  const bool takes_all = place == 0 || GetParam().sm == 90;
+  for (size_t i = 0; const NamedSpec& spec : all_specs(GetParam())) {
+    if (takes_all || i++ % 3 == place % 3) kernels.push_back(emit(spec));
+  }
   expect_assembles(kernels);
 }
 INSTANTIATE_TEST_SUITE_P(Ptxas, ElementwiseKernels, testing::ValuesIn(kTargets), target_name);

@@ -43,6 +43,10 @@ bool suits(const Spec& spec, const ProblemSize& sizes) {
     return spec.columns() % kGroup == 0 &&
            (fewest_rows < kGroup ? spec.tile_m == fewest_rows : spec.tile_m >= kGroup);
   }
+  // The largest tile of f64 has no registers for the addresses of A's two layouts.
+  if (spec.dtype == DType::f64 && spec.a_structure.form == Form::symmetric &&
+      spec.tile_m * spec.tile_n > 128 * 64)
+    return false;
   const int warp_columns = spec.columns() / spec.warps_n;
   if (spec.core == Core::fma) return warp_columns >= (spec.tile_m / spec.warps_m >= 32 ? 16 : 32);
   // A thread has registers for only so many single elements on their way to shared memory.
