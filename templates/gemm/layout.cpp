@@ -42,10 +42,11 @@ Layout::Layout(const Problem& problem, Batch batch)
       n(problem.result.sizes[0]),
       k(problem.k),
       factors_(1 + problem.products),
-      batch_(batch_of(problem)),
-      views_(problem.views) {
-  for (size_t i = 0; i < arrays(); ++i)
+      batch_(batch_of(problem)) {
+  for (size_t i = 0; i < arrays(); ++i) {
     strides_[i] = {problem.views[i]->strides[0], problem.views[i]->strides[1]};
+    structures_[i] = problem.views[i]->structure;
+  }
   if (batch == Batch::folded && !problem.has_structure(std::not_fn(&Structure::is_strided)))
     fold_batch_into_rows(problem);
   const auto [along_n, along_m] = strides_[problem.first_output];
@@ -54,7 +55,7 @@ Layout::Layout(const Problem& problem, Batch batch)
   const bool is_thin = std::min(m, n) <= 16 && std::max(m, n) > 16 && k >= 512;
   is_exchanged_ = problem.products == 1 && (is_thin ? n < m : lies_along_m);
   for (size_t factor = 0; factor < 2; ++factor) {
-    if (views_[factor]->structure.form != Form::general) is_exchanged_ = factor == 1;
+    if (structures_[factor].form != Form::general) is_exchanged_ = factor == 1;
   }
   if (is_exchanged_) std::swap(m, n);
 }
@@ -87,7 +88,7 @@ Layout::Matrix Layout::matrix(size_t array) const {
                 {n, m},
                 strides_[view],
                 std::span(operand.strides).first(batch_.rank),
-                views_[view]->structure};
+                structures_[view]};
   if (is_factor) result.sizes = {k, array == 0 ? m : n};
   if (is_factor ? view > 0 : is_exchanged_) {
     std::swap(result.strides[0], result.strides[1]);

@@ -90,7 +90,7 @@ class Layout {
   Space batch_;
   /// These are in the order of the problem's views and of their axes.
   std::array<std::array<int64_t, 2>, Space::kMaxOperands> strides_;
-  std::span<const View* const> views_;
+  std::array<Structure, Space::kMaxOperands> structures_;
   bool is_exchanged_ = false;
 };
 

@@ -223,6 +223,9 @@ Value merged_sum(const Spec& spec, const Declared& parameters, Value index, Valu
 }  // namespace
 
 void emit_partial_sums(ptxgen::Builder& builder, const Spec& spec, const Declared& parameters) {
+  // Left to itself, ptxas spills a register here to fit a sixth block.
+  if (spec.sm >= 90 && spec.sm < 120 && spec.dtype == DType::f64 && is_mirrored(spec.reading))
+    builder.set_resident_blocks(5 * kMostChunkColumns / spec.strip_rows);
   const Value alpha = value_of(parameters.alpha, spec.dtype);
   const Chunk chunk(builder, spec, parameters);
   builder.if_((chunk.columns > 0) & (alpha != 0),

@@ -14,7 +14,7 @@ namespace {
 
 __extension__ using Wide = __int128;
 
-constexpr std::array<int, 9> kElementBytes{4, 8, 2, 2, 4, 8, 1, 1, 1};
+constexpr std::array kElementBytes{4, 8, 2, 2, 4, 8, 1, 1, 1, 8, 16};
 
 class Choices {
  public:
@@ -96,7 +96,7 @@ ocblas_tensor_t tensor_of(Choices& choices, size_t operand, std::string_view axe
                           const Sizes& sizes, int32_t dtype) {
   ocblas_tensor_t tensor{};
   tensor.data = choices.address(operand);
-  tensor.dtype = choices.one_in(8) ? choices.byte() % 9 : choices.mostly(dtype);
+  tensor.dtype = choices.one_in(8) ? choices.byte() % 11 : choices.mostly(dtype);
   tensor.rank = choices.mostly(static_cast<int32_t>(axes.size()));
   const size_t turn = choices.one_in(4) ? choices.byte() : 0;
   const bool repeats = choices.one_in(8);
@@ -227,7 +227,7 @@ bool run(std::string_view input) {
   Choices choices(input);
   DryRun dry(choices.byte(), input);
   const uint8_t way = choices.byte() % 8;
-  const int32_t dtype = choices.byte() % 4;
+  const int32_t dtype = choices.one_in(8) ? 9 + choices.byte() % 2 : choices.byte() % 4;
   Sizes sizes{};
   for (size_t i = 0; i < sizes.size(); ++i)
     sizes[i] = i < 3 || choices.one_in(4) ? choices.size() : 1 + choices.byte() % 2;
