@@ -14,11 +14,13 @@ ScaledProduct::Updates::Updates(std::string_view output, std::string_view produc
                                 const std::string& scaled)
     : scaling(parsed(format_text("{} = {}", output, scaled).c_str())),
       updating(parsed(format_text("{} = fma(alpha, {}, {})", output, product, scaled).c_str())),
-      choosing_scale(
-          parsed(format_text("{} = where(beta == 0, 0, {})", output, scaled).c_str(), {"beta"})),
+      choosing_scale(parsed(
+          format_text("{} = where(beta == 0, 0, {})", output, times_unless_one("beta", output))
+              .c_str(),
+          {"beta"})),
       choosing(parsed(format_text("kept = where(beta == 0, 0, {2})\n"
                                   "{0} = where(alpha == 0, kept, fma(alpha, {1}, kept))",
-                                  output, product, scaled)
+                                  output, product, times_unless_one("beta", output))
                           .c_str(),
                       {"alpha", "beta"})) {}
 

@@ -25,7 +25,7 @@ class ScaledProduct {
 
     SharedExpression& scaling;
     SharedExpression& updating;
-    // These two serve scalars in device memory, which the host cannot test for 0.
+    // These two serve scalars in device memory, which the host cannot test for 0 or 1.
     SharedExpression& choosing_scale;
     SharedExpression& choosing;
   };
