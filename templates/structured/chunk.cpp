@@ -2,7 +2,6 @@
 
 namespace ocblas::templates::structured {
 
-using ptxgen::Type;
 using ptxgen::Value;
 
 Value first_column_of(const Spec& spec, const DeclaredBand& band, Value strip) {

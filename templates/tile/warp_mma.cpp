@@ -115,11 +115,13 @@ class TensorCoreTiles final : public WarpMma {
 
   Values load(const Values& tiles, int slice, const Source& of_a) const override {
     Values loaded;
-    for (size_t factor = 0; factor < tiles.size(); ++factor)
-      append(loaded, is_complex()
-                         ? load_complex(factor, tiles[factor], slice, factor == 0 ? of_a : nullptr)
-                         : load_fragments(factor, tiles[factor], slice * depth(),
-                                          factor == 0 ? of_a : nullptr));
+    for (size_t factor = 0; factor < tiles.size(); ++factor) {
+      const Source source = factor == 0 ? of_a : nullptr;
+      const int k = slice * depth();
+      append(loaded, is_complex()         ? load_complex(factor, tiles[factor], slice, source)
+                     : mma_.packed() == 2 ? load_packed(factor, tiles[factor], k)
+                                          : load_singly(factor, tiles[factor], k, source));
+    }
     return loaded;
   }
 
@@ -190,13 +192,13 @@ class TensorCoreTiles final : public WarpMma {
       accumulators[i] = complex(parts[i + i / run * run], parts[i + i / run * run + run]);
   }
 
-  /// Returns the registers along k of each group of eight lines.
-  Values load_fragments(size_t factor, Value start, int k, const Source& source) const {
+  /// This and the next return the registers along k of each group of eight lines.
+  Values load_packed(size_t factor, Value start, int k) const {
     const SharedTile& tile = tile_.operands[factor];
     const int lines = factor == 0 ? rows_ : columns_;
     Values groups;
     const Value first = tile_.first_line(factor);
-    for (int line = 0; mma_.packed() == 2 && line < lines; line += 16) {
+    for (int line = 0; line < lines; line += 16) {
       const Value within = lane_ & 7;
       // The four matrices come in the order that the instruction wants its registers in.
       const Value second = first + (factor == 0 ? lane_ & 8 : (lane_ & 16) >> 1);
@@ -208,10 +210,18 @@ class TensorCoreTiles final : public WarpMma {
       const size_t apart = factor == 0 ? 2 : 1;
       append(groups, {x[0], x[apart], x[3 - apart], x[3]});
     }
-    // Wider elements are loaded singly. Any order of k gives the same product, and in this one the
-    // lanes meet no bank conflicts, whichever way the tile lies.
+    return groups;
+  }
+
+  /// Any order of k gives the same product, and in this one the lanes meet no bank conflicts,
+  /// whichever way the tile lies.
+  Values load_singly(size_t factor, Value start, int k, const Source& source) const {
+    const SharedTile& tile = tile_.operands[factor];
+    const int lines = factor == 0 ? rows_ : columns_;
+    Values groups;
+    const Value first = tile_.first_line(factor);
     const bool is_f64 = mma_.factor_type() == Type::f64;
-    for (int line = 0; mma_.packed() == 1 && line < lines; line += 8) {
+    for (int line = 0; line < lines; line += 8) {
       const Value own_k = ((lane_ & 1) * 3) ^ (((lane_ >> 1) & 1) * (is_f64 ? 12 : 5));
       const Value own = start + tile.offset(first + (lane_ >> 2), own_k);
       for (int i = k / 4; i < (k + depth()) / 4; ++i) {

@@ -85,7 +85,7 @@ bool has_vectors(Core core, bool uses_tma, const Layout& layout, size_t factor,
                  const Hardware& hardware) {
   const Matrix matrix = layout.matrix(factor);
   const size_t axis = axis_for(core, layout, factor);
-  if (matrix.structure.form != Form::general && !(uses_tma && core == Core::mma)) return false;
+  if (matrix.structure.form != Form::general && (!uses_tma || core != Core::mma)) return false;
   if (uses_tma) return layout.mapping(matrix, axis).has_value();
   return matrix.has_lines(axis, kVectorBytes) && can_copy_ends(matrix, axis, hardware);
 }
