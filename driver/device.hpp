@@ -55,6 +55,14 @@ struct Extent {
   size_t bytes = 0;
 };
 
+/// This describes a copy of `count` runs of `bytes`, which start a pitch of bytes apart.
+struct Rows {
+  size_t count;
+  size_t bytes;
+  size_t to_pitch;
+  size_t from_pitch;
+};
+
 struct Launch {
   /// Every driver accepts so many bytes of arguments.
   static constexpr size_t kMaxArgumentBytes = 4096;
@@ -89,12 +97,16 @@ class Device {
   virtual ScratchPool& scratch() = 0;
   virtual HostSlots& host_slots() = 0;
 
+  /// Says whether this can stand for the device that would be opened now without an ordinal.
+  virtual bool is_current() = 0;
   /// Makes the context current, and says whether `leave` must undo that.
   virtual bool enter() = 0;
   virtual void leave() noexcept = 0;
 
   virtual void* allocate(size_t bytes) = 0;
   virtual void release(void* pointer) = 0;
+  virtual void* allocate_async(size_t bytes, Stream stream) = 0;
+  virtual void release_async(void* pointer, Stream stream) = 0;
   virtual OwnedMemory allocate_owned(size_t bytes) = 0;
   /// Allocates host memory that kernels reach at the same address.
   virtual OwnedMemory allocate_pinned(size_t bytes) = 0;
@@ -105,6 +117,7 @@ class Device {
   /// an error.
   virtual bool confirms_readable(const void* pointer, size_t bytes) = 0;
   virtual void copy(void* to, const void* from, size_t bytes, Stream stream) = 0;
+  virtual void copy_rows(void* to, const void* from, const Rows& rows, Stream stream) = 0;
   virtual void zero(void* pointer, size_t bytes, Stream stream) = 0;
 
   virtual Stream create_stream() = 0;

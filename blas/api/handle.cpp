@@ -35,6 +35,13 @@ void require_pointer_mode(ocblas_pointer_mode_t mode) {
   }
 }
 
+void require_math_mode(ocblas_math_t mode) {
+  if (mode != OCBLAS_MATH_DEFAULT && mode != OCBLAS_MATH_TF32 && mode != OCBLAS_MATH_FMA) {
+    throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
+                  format_text("mode is {}, and an ocblas_math_t is 0, 1 or 2", int{mode}));
+  }
+}
+
 }  // namespace
 
 void refuse_destroyed_stream(driver::Stream stream) {
@@ -66,6 +73,12 @@ ocblas_status_t ocblas_destroy(ocblas_handle_t handle) {
 ocblas_status_t ocblas_get_device(ocblas_handle_t handle, int* device) {
   return guarded(__func__, [&] {
     required(device, "device") = Handles::find(handle)->device->facts().ordinal;
+  });
+}
+
+ocblas_status_t ocblas_is_current(ocblas_handle_t handle, int* is_current) {
+  return guarded(__func__, [&] {
+    required(is_current, "is_current") = Handles::find(handle)->device->is_current() ? 1 : 0;
   });
 }
 
@@ -107,11 +120,7 @@ ocblas_status_t ocblas_get_pointer_mode(ocblas_handle_t handle, ocblas_pointer_m
 ocblas_status_t ocblas_set_math_mode(ocblas_handle_t handle, ocblas_math_t mode) {
   return guarded(__func__, [&] {
     const Handles::Pin target = Handles::find(handle);
-    if (mode != OCBLAS_MATH_DEFAULT && mode != OCBLAS_MATH_TF32 && mode != OCBLAS_MATH_FMA) {
-      throw Refusal(
-          OCBLAS_STATUS_INVALID_VALUE,
-          ocblas::format_text("mode is {}, and an ocblas_math_t is 0, 1 or 2", int{mode}));
-    }
+    require_math_mode(mode);
     target->math_mode = mode;
   });
 }
@@ -138,5 +147,14 @@ ocblas_status_t ocblas_pop_thread_pointer_mode() {
       throw Refusal(OCBLAS_STATUS_INVALID_VALUE, "this thread has no mode to pop");
     }
     --thread_pointer_modes.depth;
+  });
+}
+
+ocblas_status_t ocblas_set_thread_settings(const ocblas_settings_t* settings) {
+  return guarded(__func__, [&] {
+    if (settings == nullptr) return thread_settings.reset();
+    require_pointer_mode(settings->pointer_mode);
+    require_math_mode(settings->math_mode);
+    thread_settings = *settings;
   });
 }

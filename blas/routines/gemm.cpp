@@ -128,7 +128,7 @@ void gemm_batched(const Call& call, const Gemm& given, ProductTypes types) {
 }
 
 /// Each vector is a matrix of one row, with its increment as its leading dimension.
-void gemv_batched(const Call& call, DType dtype, ocblas_operation_t op, int64_t m, int64_t n,
+void gemv_batched(const Call& call, ProductTypes types, ocblas_operation_t op, int64_t m, int64_t n,
                   const void* alpha, Matrices a, const Matrices& x, const void* beta,
                   const Matrices& y, int64_t batch) {
   check_operation("op", op);
@@ -144,7 +144,7 @@ void gemv_batched(const Call& call, DType dtype, ocblas_operation_t op, int64_t 
   multiply_lists(call,
                  {OCBLAS_OP_N, is_plain ? OCBLAS_OP_T : OCBLAS_OP_N, 1, is_plain ? m : n,
                   is_plain ? n : m, alpha, x, a, beta, y, batch},
-                 {dtype, dtype}, {"x", "A", "y"});
+                 types, {"x", "A", "y"});
 }
 
 ProductTypes types_of(ocblas_dtype_t atype, ocblas_dtype_t btype, ocblas_dtype_t ctype) {
@@ -165,7 +165,7 @@ using namespace ocblas::blas;
     ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const T* alpha, const T* A, int64_t lda, int64_t sa, const T* B, int64_t ldb, int64_t sb, const T* beta, T* C, int64_t ldc, int64_t sc, int64_t batch) \
   OCBLAS_ROUTINE(p##gemm_batched, gemm_batched, ({opa, opb, m, n, k, alpha, listed(A, lda), listed(B, ldb), beta, listed(C, ldc), batch}, {DType::dtype, DType::dtype}), \
     ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const T* alpha, const T* const* A, int64_t lda, const T* const* B, int64_t ldb, const T* beta, T* const* C, int64_t ldc, int64_t batch) \
-  OCBLAS_ROUTINE(p##gemv_batched, gemv_batched, (DType::dtype, op, m, n, alpha, listed(A, lda), listed(x, incx), beta, listed(y, incy), batch), \
+  OCBLAS_ROUTINE(p##gemv_batched, gemv_batched, ({DType::dtype, DType::dtype}, op, m, n, alpha, listed(A, lda), listed(x, incx), beta, listed(y, incy), batch), \
     ocblas_operation_t op, int64_t m, int64_t n, const T* alpha, const T* const* A, int64_t lda, const T* const* x, int64_t incx, const T* beta, T* const* y, int64_t incy, int64_t batch)
 
 OCBLAS_GEMM(s, float, f32)
@@ -182,5 +182,8 @@ OCBLAS_ROUTINE(gemm_strided_batched_ex, gemm, ({opa, opb, m, n, k, alpha, {A, ld
 OCBLAS_ROUTINE(gemm_batched_ex, gemm_batched, ({opa, opb, m, n, k, alpha, listed(A, lda), listed(B, ldb), beta, listed(C, ldc), batch}, types_of(atype, btype, ctype)),
   ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* const* A, ocblas_dtype_t atype, int64_t lda,
   const void* const* B, ocblas_dtype_t btype, int64_t ldb, const void* beta, void* const* C, ocblas_dtype_t ctype, int64_t ldc, int64_t batch)
+OCBLAS_ROUTINE(gemv_batched_ex, gemv_batched, (gemv_types(atype, xtype, ytype), op, m, n, alpha, listed(A, lda), listed(x, incx), beta, listed(y, incy), batch),
+  ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* const* A, ocblas_dtype_t atype, int64_t lda,
+  const void* const* x, ocblas_dtype_t xtype, int64_t incx, const void* beta, void* const* y, ocblas_dtype_t ytype, int64_t incy, int64_t batch)
 // clang-format on
 // NOLINTEND(bugprone-macro-parentheses)

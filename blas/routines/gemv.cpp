@@ -1,5 +1,6 @@
 // This file runs gemv as an expression that sums along one axis of the matrix.
 
+#include "blas/routines/entry.hpp"
 #include "blas/routines/scaled_product.hpp"
 #include "graph/band_view.hpp"
 #include "graph/overlap.hpp"
@@ -102,27 +103,21 @@ using ocblas::graph::DType;
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 // clang-format off
 #define OCBLAS_GEMV(p, T, dtype) \
-  ocblas_status_t ocblas_##p##gemv(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const T* alpha, const T* A, int64_t lda, const T* x, int64_t incx, const T* beta, T* y, int64_t incy) { \
-    return guarded(__func__, [&] { gemv(Call(handle), {op, m, n, alpha, A, lda, x, incx, beta, y, incy}, {DType::dtype, DType::dtype}); }); \
-  } \
-  ocblas_status_t ocblas_##p##gemv_strided_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const T* alpha, const T* A, int64_t lda, int64_t sa, const T* x, int64_t incx, int64_t sx, const T* beta, T* y, int64_t incy, int64_t sy, int64_t batch) { \
-    return guarded(__func__, [&] { gemv(Call(handle), {op, m, n, alpha, A, lda, x, incx, beta, y, incy}, {DType::dtype, DType::dtype}, {batch, sa, sx, sy}); }); \
-  }
-// clang-format on
-// NOLINTEND(bugprone-macro-parentheses)
+  OCBLAS_ROUTINE(p##gemv, gemv, ({op, m, n, alpha, A, lda, x, incx, beta, y, incy}, {DType::dtype, DType::dtype}), \
+    ocblas_operation_t op, int64_t m, int64_t n, const T* alpha, const T* A, int64_t lda, const T* x, int64_t incx, const T* beta, T* y, int64_t incy) \
+  OCBLAS_ROUTINE(p##gemv_strided_batched, gemv, ({op, m, n, alpha, A, lda, x, incx, beta, y, incy}, {DType::dtype, DType::dtype}, {batch, sa, sx, sy}), \
+    ocblas_operation_t op, int64_t m, int64_t n, const T* alpha, const T* A, int64_t lda, int64_t sa, const T* x, int64_t incx, int64_t sx, const T* beta, T* y, int64_t incy, int64_t sy, int64_t batch)
 
 OCBLAS_GEMV(s, float, f32)
 OCBLAS_GEMV(d, double, f64)
 OCBLAS_GEMV(c, void, cf32)
 OCBLAS_GEMV(z, void, cf64)
 
-ocblas_status_t ocblas_gemv_ex(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n,
-                               const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda,
-                               const void* x, ocblas_dtype_t xtype, int64_t incx, const void* beta,
-                               void* y, ocblas_dtype_t ytype, int64_t incy) {
-  return guarded(__func__, [&] {
-    const Call call(handle);
-    gemv(call, {op, m, n, alpha, A, lda, x, incx, beta, y, incy},
-         checked_types({"A", "x", "y"}, {{{"atype", atype}, {"xtype", xtype}, {"ytype", ytype}}}));
-  });
-}
+OCBLAS_ROUTINE(gemv_ex, gemv, ({op, m, n, alpha, A, lda, x, incx, beta, y, incy}, gemv_types(atype, xtype, ytype)),
+  ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda,
+  const void* x, ocblas_dtype_t xtype, int64_t incx, const void* beta, void* y, ocblas_dtype_t ytype, int64_t incy)
+OCBLAS_ROUTINE(gemv_strided_batched_ex, gemv, ({op, m, n, alpha, A, lda, x, incx, beta, y, incy}, gemv_types(atype, xtype, ytype), {batch, sa, sx, sy}),
+  ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, int64_t sa,
+  const void* x, ocblas_dtype_t xtype, int64_t incx, int64_t sx, const void* beta, void* y, ocblas_dtype_t ytype, int64_t incy, int64_t sy, int64_t batch)
+// clang-format on
+// NOLINTEND(bugprone-macro-parentheses)

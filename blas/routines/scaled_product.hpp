@@ -66,4 +66,8 @@ struct ProductTypes {
 ProductTypes checked_types(const std::array<std::string_view, 3>& operands,
                            const std::array<Named<ocblas_dtype_t>, 3>& types);
 
+inline ProductTypes gemv_types(ocblas_dtype_t atype, ocblas_dtype_t xtype, ocblas_dtype_t ytype) {
+  return checked_types({"A", "x", "y"}, {{{"atype", atype}, {"xtype", xtype}, {"ytype", ytype}}});
+}
+
 }  // namespace ocblas::blas

@@ -48,9 +48,12 @@ struct PointerModeStack {
 };
 inline constinit thread_local PointerModeStack thread_pointer_modes;
 
+inline constinit thread_local std::optional<ocblas_settings_t> thread_settings;
+
 inline ocblas_pointer_mode_t pointer_mode_for(const HandleState& handle) {
   const auto& [modes, depth] = thread_pointer_modes;
-  return depth == 0 ? handle.pointer_mode.load() : modes[depth - 1];
+  if (depth != 0) return modes[depth - 1];
+  return thread_settings ? thread_settings->pointer_mode : handle.pointer_mode.load();
 }
 
 [[noreturn]] void refuse_destroyed_stream(driver::Stream stream);
@@ -62,11 +65,11 @@ struct Call {
       : pin(Handles::find(h)),
         handle(*pin),
         device(*handle.device),
-        stream(handle.stream),
+        stream(thread_settings ? thread_settings->stream : handle.stream.load()),
         pointer_checks(handle.options[OCBLAS_OPTION_POINTER_CHECKS]),
         dependent_launch(handle.options[OCBLAS_OPTION_DEPENDENT_LAUNCH]),
         scalars_on_device(pointer_mode_for(handle) == OCBLAS_POINTER_MODE_DEVICE),
-        math_mode(handle.math_mode) {
+        math_mode(thread_settings ? thread_settings->math_mode : handle.math_mode.load()) {
     if (stream != nullptr && stream == handle.destroyed_stream) refuse_destroyed_stream(stream);
   }
 

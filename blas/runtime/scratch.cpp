@@ -14,12 +14,16 @@ static_assert(templates::kMaxTickets * sizeof(uint32_t) == ScratchPool::kTicketB
 
 /// Returns the caller's workspace, or an empty one if the call cannot use it.
 Workspace usable_workspace(const Call& call, size_t bytes) {
-  const Workspace workspace = call.handle.workspace.get();
+  const Workspace workspace =
+      thread_settings
+          ? Workspace{thread_settings->workspace, thread_settings->workspace_bytes, call.stream}
+          : call.handle.workspace.get();
   const size_t padding = start_of(workspace) - std::bit_cast<uint64_t>(workspace.data);
   if (bytes == 0 || workspace.bytes < padding || workspace.bytes - padding < bytes) return {};
-  // Graphs, and the per-thread streams of several threads, run beside each other.
-  if (workspace.stream != call.stream || driver::is_per_thread(call.stream) ||
-      call.is_capturing()) {
+  // Graphs, and the per-thread streams of several threads, run beside each other. Whoever lends a
+  // workspace to one thread's calls has to keep those apart.
+  if (!thread_settings && (workspace.stream != call.stream || driver::is_per_thread(call.stream) ||
+                           call.is_capturing())) {
     return {};
   }
   check_workspace(call, workspace.data, padding + bytes);

@@ -52,6 +52,7 @@ enum : int {
   kAttributePageableAccess = 88,
   kAttributeConcurrentManagedAccess = 89,
   kAttributeRegisteredAtHostAddress = 91,
+  kAttributeMemoryPools = 115,
   kAttributeClusterLaunch = 120,
 };
 
@@ -66,6 +67,7 @@ enum : int {
 };
 
 inline constexpr unsigned kMemoryHost = 1;
+inline constexpr unsigned kMemoryUnified = 4;
 inline constexpr unsigned kAccessRead = 1;
 inline constexpr unsigned kAccessReadWrite = 3;
 inline constexpr int kJitErrorLog = 5;
@@ -101,6 +103,24 @@ struct LaunchConfig {
   unsigned attribute_count;
 };
 
+/// This is one side of a copy of rows.
+struct CopySide {
+  size_t x = 0;
+  size_t y = 0;
+  unsigned memory_type = kMemoryUnified;
+  void* host = nullptr;
+  Address address;
+  void* array = nullptr;
+  size_t pitch;
+};
+
+struct Copy2D {
+  CopySide from;
+  CopySide to;
+  size_t row_bytes;
+  size_t rows;
+};
+
 // Each row has our name, the exported symbol, and the parameters. A symbol's suffix pins its
 // signature.
 // clang-format off
@@ -122,10 +142,13 @@ struct LaunchConfig {
   X(pop_context, cuCtxPopCurrent_v2, CUctx_st**) \
   X(allocate, cuMemAlloc_v2, Address*, size_t) \
   X(release, cuMemFree_v2, Address) \
+  X(allocate_async, cuMemAllocAsync, Address*, size_t, CUstream_st*) \
+  X(release_async, cuMemFreeAsync, Address, CUstream_st*) \
   X(allocate_pinned, cuMemHostAlloc, void**, size_t, unsigned) \
   X(release_pinned, cuMemFreeHost, void*) \
   X(fill_bytes, cuMemsetD8Async, Address, unsigned char, size_t, CUstream_st*) \
   X(copy, cuMemcpyAsync, Address, Address, size_t, CUstream_st*) \
+  X(copy_rows, cuMemcpy2DAsync_v2, const Copy2D*, CUstream_st*) \
   X(pointer_attributes, cuPointerGetAttributes, unsigned, int*, void**, Address) \
   X(address_range, cuMemGetAddressRange_v2, Address*, size_t*, Address) \
   X(create_stream, cuStreamCreate, CUstream_st**, unsigned) \

@@ -128,6 +128,7 @@ class CudaDevice final : public Device {
       : primary_(std::move(primary)), context_(context), api_(context.api()) {
     const ActiveDevice active(*this);
     facts_ = read_facts(api_);
+    has_pools_ = api_.attribute(kAttributeMemoryPools) != 0;
     api_.call(api_.device_count, &visible_devices_);
     has_aliases_ = api_.attribute(kAttributeRegisteredAtHostAddress) == 0;
     static auto& states = *new SharedInstances<ContextId, ContextState>;
@@ -138,30 +139,36 @@ class CudaDevice final : public Device {
   KernelCache& kernels() override { return shared_->kernels; }
   ScratchPool& scratch() override { return shared_->scratch; }
   HostSlots& host_slots() override { return shared_->host_slots; }
+
+  // Only a retained primary context may be asked for its id after it has been destroyed.
+  bool is_current() override {
+    if (const std::optional<Context> current = Context::current(api_))
+      return current->id() == context_.id();
+    ContextId id = 0;
+    return primary_ && facts_.ordinal == 0 &&
+           api_.context_id(primary_->handle(), &id) == kSuccess && id == context_.id();
+  }
+
   bool enter() override { return context_.enter(); }
   void leave() noexcept override { context_.leave(); }
 
-  void* allocate(size_t bytes) override {
-    const RelaxedCapture relaxed(api_);
-    Address address = 0;
-    const Result result = api_.allocate(&address, bytes);
-    // A size near 2^64 is an invalid value to the driver.
-    if (result == kOutOfMemory || result == kInvalidValue) {
-      throw DeviceError(Failure::out_of_memory,
-                        format_text("{} has no room for {} bytes", facts_.name, bytes));
+  void* allocate(size_t bytes) override { return allocate_by(api_.allocate, bytes); }
+  void release(void* pointer) override { release_by(api_.release, pointer); }
+
+  void* allocate_async(size_t bytes, Stream stream) override {
+    if (has_pools_) return allocate_by(api_.allocate_async, bytes, stream);
+    if (is_capturing(stream)) {
+      throw DeviceError(
+          Failure::not_supported,
+          format_text("{} has no memory pools, so a capture cannot allocate", facts_.name));
     }
-    if (result != kSuccess) api_.fail(api_.allocate.symbol, result);
-    return std::bit_cast<void*>(address);
+    return allocate(bytes);
   }
 
-  void release(void* pointer) override {
-    const RelaxedCapture relaxed(api_);
-    const Result result = api_.release(address_of(pointer));
-    if (result == kInvalidValue) {
-      throw DeviceError(Failure::invalid_pointer,
-                        format_text("{} is not the start of a live allocation", pointer));
-    }
-    if (result != kSuccess) api_.fail(api_.release.symbol, result);
+  void release_async(void* pointer, Stream stream) override {
+    if (has_pools_) return release_by(api_.release_async, pointer, stream);
+    synchronize(stream);
+    release(pointer);
   }
 
   OwnedMemory allocate_owned(size_t bytes) override {
@@ -193,6 +200,22 @@ class CudaDevice final : public Device {
 
   void copy(void* to, const void* from, size_t bytes, Stream stream) override {
     api_.call(api_.copy, address_of(to), address_of(from), bytes, stream);
+  }
+
+  void copy_rows(void* to, const void* from, const Rows& rows, Stream stream) override {
+    // The driver takes no pitch of 2 GiB or more, and such rows are few.
+    if (std::max(rows.to_pitch, rows.from_pitch) > INT32_MAX) {
+      for (size_t i = 0; i < rows.count; ++i) {
+        api_.call(api_.copy, address_of(to) + i * rows.to_pitch,
+                  address_of(from) + i * rows.from_pitch, rows.bytes, stream);
+      }
+      return;
+    }
+    const Copy2D copy{.from = {.address = address_of(from), .pitch = rows.from_pitch},
+                      .to = {.address = address_of(to), .pitch = rows.to_pitch},
+                      .row_bytes = rows.bytes,
+                      .rows = rows.count};
+    api_.call(api_.copy_rows, &copy, stream);
   }
 
   void zero(void* pointer, size_t bytes, Stream stream) override {
@@ -294,6 +317,29 @@ class CudaDevice final : public Device {
   }
 
  private:
+  void* allocate_by(const auto& function, size_t bytes, auto... stream) {
+    const RelaxedCapture relaxed(api_);
+    Address address = 0;
+    const Result result = function(&address, bytes, stream...);
+    // A size near 2^64 is an invalid value to the driver.
+    if (result == kOutOfMemory || result == kInvalidValue) {
+      throw DeviceError(Failure::out_of_memory,
+                        format_text("{} has no room for {} bytes", facts_.name, bytes));
+    }
+    if (result != kSuccess) api_.fail(function.symbol, result);
+    return std::bit_cast<void*>(address);
+  }
+
+  void release_by(const auto& function, void* pointer, auto... stream) {
+    const RelaxedCapture relaxed(api_);
+    const Result result = function(address_of(pointer), stream...);
+    if (result == kInvalidValue) {
+      throw DeviceError(Failure::invalid_pointer,
+                        format_text("{} is not the start of a live allocation", pointer));
+    }
+    if (result != kSuccess) api_.fail(function.symbol, result);
+  }
+
   // This comes first, so that it outlives the shared state.
   std::unique_ptr<PrimaryContext> primary_;
   Context context_;
@@ -301,6 +347,7 @@ class CudaDevice final : public Device {
   DeviceFacts facts_{};
   int visible_devices_ = 0;
   bool has_aliases_ = false;
+  bool has_pools_ = false;
   std::shared_ptr<ContextState> shared_;
 };
 

@@ -78,6 +78,7 @@ class SimDevice final : public Device {
   KernelCache& kernels() override { return kernels_; }
   ScratchPool& scratch() override { return scratch_; }
   HostSlots& host_slots() override { return host_slots_; }
+  bool is_current() override { return true; }
   bool enter() override { return false; }
   void leave() noexcept override {}
 
@@ -99,12 +100,16 @@ class SimDevice final : public Device {
     }
   }
 
-  OwnedMemory allocate_owned(size_t bytes) override {
-    return {allocate(bytes), [this](void* pointer) {
-              const std::lock_guard lock(mutex_);
-              memory_.release(std::bit_cast<uint64_t>(pointer));
-            }};
+  void* allocate_async(size_t bytes, Stream stream) override {
+    synchronize(stream);
+    return allocate(bytes);
   }
+
+  void release_async(void* pointer, Stream stream) override {
+    is_capturing(stream) ? give_to_graph(stream, own(pointer)) : release(pointer);
+  }
+
+  OwnedMemory allocate_owned(size_t bytes) override { return own(allocate(bytes)); }
 
   // The simulator's addresses are the host's.
   OwnedMemory allocate_pinned(size_t bytes) override { return allocate_owned(bytes); }
@@ -129,6 +134,13 @@ class SimDevice final : public Device {
     });
   }
 
+  void copy_rows(void* to, const void* from, const Rows& rows, Stream stream) override {
+    for (size_t i = 0; i < rows.count; ++i) {
+      copy(static_cast<char*>(to) + i * rows.to_pitch,
+           static_cast<const char*>(from) + i * rows.from_pitch, rows.bytes, stream);
+    }
+  }
+
   void zero(void* pointer, size_t bytes, Stream stream) override {
     submit(stream, [=, this] {
       memory_.write(std::bit_cast<uint64_t>(pointer), std::vector<std::byte>(bytes).data(), bytes,
@@ -144,8 +156,10 @@ class SimDevice final : public Device {
   }
 
   void destroy_stream(Stream stream) override {
+    // An open capture may own memory, and freeing that takes the lock.
+    decltype(captures_)::node_type dropped;
     const std::lock_guard lock(mutex_);
-    captures_.erase(std::bit_cast<uintptr_t>(stream));
+    dropped = captures_.extract(std::bit_cast<uintptr_t>(stream));
   }
 
   void synchronize(Stream stream) override {
@@ -243,6 +257,13 @@ class SimDevice final : public Device {
     SimDevice& device_;
     std::vector<Work> steps_;
   };
+
+  OwnedMemory own(void* allocation) {
+    return {allocation, [this](void* pointer) {
+              const std::lock_guard lock(mutex_);
+              memory_.release(std::bit_cast<uint64_t>(pointer));
+            }};
+  }
 
   std::optional<Capture>& capture_of(Stream stream) {
     const auto found = captures_.find(std::bit_cast<uintptr_t>(stream));

@@ -143,6 +143,9 @@ OCBLAS_API ocblas_status_t ocblas_create_on(ocblas_handle_t* handle, int device)
 /* A null handle is ignored. Any later use of the handle is INVALID_VALUE. */
 OCBLAS_API ocblas_status_t ocblas_destroy(ocblas_handle_t handle);
 OCBLAS_API ocblas_status_t ocblas_get_device(ocblas_handle_t handle, int* device);
+/* Gives 1 if the handle can stand for one that ocblas_create would make now, and else 0. The
+ * handle's context may have been destroyed. */
+OCBLAS_API ocblas_status_t ocblas_is_current(ocblas_handle_t handle, int* is_current);
 OCBLAS_API ocblas_status_t ocblas_set_option(ocblas_handle_t handle, ocblas_option_t which, int64_t value);
 OCBLAS_API ocblas_status_t ocblas_get_option(ocblas_handle_t handle, ocblas_option_t which, int64_t* value);
 OCBLAS_API ocblas_status_t ocblas_set_pointer_mode(ocblas_handle_t handle, ocblas_pointer_mode_t mode);
@@ -166,14 +169,32 @@ OCBLAS_API ocblas_status_t ocblas_get_counter(ocblas_handle_t handle, ocblas_cou
 OCBLAS_API ocblas_status_t ocblas_push_thread_pointer_mode(ocblas_pointer_mode_t mode);
 OCBLAS_API ocblas_status_t ocblas_pop_thread_pointer_mode(void);
 
+typedef struct {
+  ocblas_stream_t stream;
+  /* It is used in a capture and on the per-thread stream too, and is checked only when used. */
+  void* workspace;
+  size_t workspace_bytes;
+  ocblas_pointer_mode_t pointer_mode;
+  ocblas_math_t math_mode;
+} ocblas_settings_t;
+
+/* This thread's calls take a copy of these settings in place of their handle's, until it passes
+ * null. A pushed pointer mode still overrules them. */
+OCBLAS_API ocblas_status_t ocblas_set_thread_settings(const ocblas_settings_t* settings);
+
 /* ---- Memory. These are a convenience: any CUDA allocator's memory works. ---- */
 
 /* A size of 0 gives a null pointer. */
 OCBLAS_API ocblas_status_t ocblas_malloc(ocblas_handle_t handle, size_t bytes, void** pointer);
 OCBLAS_API ocblas_status_t ocblas_free(ocblas_handle_t handle, void* pointer);
+/* These work in stream order and wait for nothing. What a capture allocates, it must free. */
+OCBLAS_API ocblas_status_t ocblas_malloc_async(ocblas_handle_t handle, size_t bytes, void** pointer);
+OCBLAS_API ocblas_status_t ocblas_free_async(ocblas_handle_t handle, void* pointer);
 /* Copies in any direction and in stream order. It returns when the copy is done. */
 OCBLAS_API ocblas_status_t ocblas_memcpy(ocblas_handle_t handle, void* dst, const void* src, size_t bytes);
 OCBLAS_API ocblas_status_t ocblas_memcpy_async(ocblas_handle_t handle, void* dst, const void* src, size_t bytes);
+/* Copies `rows` runs of `row_bytes`. On each side they start a pitch of bytes apart. */
+OCBLAS_API ocblas_status_t ocblas_memcpy_2d_async(ocblas_handle_t handle, void* dst, size_t dst_pitch, const void* src, size_t src_pitch, size_t row_bytes, size_t rows);
 
 /* ---- Streams and graphs ---- */
 
@@ -541,6 +562,7 @@ OCBLAS_API ocblas_status_t ocblas_sgemv_strided_batched(ocblas_handle_t handle, 
 OCBLAS_API ocblas_status_t ocblas_dgemv_strided_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const double* alpha, const double* A, int64_t lda, int64_t sa, const double* x, int64_t incx, int64_t sx, const double* beta, double* y, int64_t incy, int64_t sy, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_cgemv_strided_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, int64_t sa, const void* x, int64_t incx, int64_t sx, const void* beta, void* y, int64_t incy, int64_t sy, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_zgemv_strided_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, int64_t lda, int64_t sa, const void* x, int64_t incx, int64_t sx, const void* beta, void* y, int64_t incy, int64_t sy, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_gemv_strided_batched_ex(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* A, ocblas_dtype_t atype, int64_t lda, int64_t sa, const void* x, ocblas_dtype_t xtype, int64_t incx, int64_t sx, const void* beta, void* y, ocblas_dtype_t ytype, int64_t incy, int64_t sy, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_sgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const float* alpha, const float* A, int64_t lda, int64_t sa, const float* B, int64_t ldb, int64_t sb, const float* beta, float* C, int64_t ldc, int64_t sc, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_dgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const double* alpha, const double* A, int64_t lda, int64_t sa, const double* B, int64_t ldb, int64_t sb, const double* beta, double* C, int64_t ldc, int64_t sc, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_cgemm_strided_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* A, int64_t lda, int64_t sa, const void* B, int64_t ldb, int64_t sb, const void* beta, void* C, int64_t ldc, int64_t sc, int64_t batch);
@@ -552,6 +574,7 @@ OCBLAS_API ocblas_status_t ocblas_sgemv_batched(ocblas_handle_t handle, ocblas_o
 OCBLAS_API ocblas_status_t ocblas_dgemv_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const double* alpha, const double* const* A, int64_t lda, const double* const* x, int64_t incx, const double* beta, double* const* y, int64_t incy, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_cgemv_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* const* A, int64_t lda, const void* const* x, int64_t incx, const void* beta, void* const* y, int64_t incy, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_zgemv_batched(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* const* A, int64_t lda, const void* const* x, int64_t incx, const void* beta, void* const* y, int64_t incy, int64_t batch);
+OCBLAS_API ocblas_status_t ocblas_gemv_batched_ex(ocblas_handle_t handle, ocblas_operation_t op, int64_t m, int64_t n, const void* alpha, const void* const* A, ocblas_dtype_t atype, int64_t lda, const void* const* x, ocblas_dtype_t xtype, int64_t incx, const void* beta, void* const* y, ocblas_dtype_t ytype, int64_t incy, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_sgemm_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const float* alpha, const float* const* A, int64_t lda, const float* const* B, int64_t ldb, const float* beta, float* const* C, int64_t ldc, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_dgemm_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const double* alpha, const double* const* A, int64_t lda, const double* const* B, int64_t ldb, const double* beta, double* const* C, int64_t ldc, int64_t batch);
 OCBLAS_API ocblas_status_t ocblas_cgemm_batched(ocblas_handle_t handle, ocblas_operation_t opa, ocblas_operation_t opb, int64_t m, int64_t n, int64_t k, const void* alpha, const void* const* A, int64_t lda, const void* const* B, int64_t ldb, const void* beta, void* const* C, int64_t ldc, int64_t batch);

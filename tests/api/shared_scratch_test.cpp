@@ -152,6 +152,32 @@ TEST_F(Workspaces, SettingTheStreamForgetsIt) {
   EXPECT_FALSE(run_changes_workspace());
 }
 
+TEST_F(Workspaces, AThreadsOwnServesItsStreamInACaptureToo) {
+  const ocblas_settings_t settings{streams_[1].get(), memory_->data() + 1, 4 << 20,
+                                   OCBLAS_POINTER_MODE_HOST, OCBLAS_MATH_DEFAULT};
+  ASSERT_OK(ocblas_set_thread_settings(&settings));
+  const Graph graph = handle_.capture([&] {
+    sums_[0].run(handle_);
+    // Another thread still has the handle's stream, which nobody captures.
+    std::thread([&] { sums_[1].run(handle_); }).join();
+  });
+  ASSERT_OK(ocblas_set_thread_settings(nullptr));
+  EXPECT_TRUE(sums_[1].are_right());
+  EXPECT_FALSE(sums_[0].has_total());
+  EXPECT_THAT(memory_->to_host(), testing::Each(kGarbage));
+  handle_.launch(graph);
+  EXPECT_TRUE(sums_[0].are_right());
+  EXPECT_THAT(memory_->to_host(), testing::Contains(testing::Ne(kGarbage)));
+}
+
+TEST_F(Workspaces, AThreadsSettingsAreChecked) {
+  ocblas_settings_t settings{};
+  settings.math_mode = static_cast<ocblas_math_t>(3);
+  EXPECT_REFUSED(ocblas_set_thread_settings(&settings), INVALID_VALUE, "ocblas_math_t");
+  settings.pointer_mode = static_cast<ocblas_pointer_mode_t>(2);
+  EXPECT_REFUSED(ocblas_set_thread_settings(&settings), INVALID_VALUE, "ocblas_pointer_mode_t");
+}
+
 TEST_F(Workspaces, OneThatOverlapsAnOperandIsRefusedIfTheCallWouldUseIt) {
   constexpr int64_t kN = 1 << 17;
   constexpr int64_t kRoom = 1 << 19;

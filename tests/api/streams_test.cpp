@@ -45,6 +45,36 @@ TEST_F(Streams, ACaptureRunsNothingAndReplaysWithItsScalars) {
   EXPECT_EQ(handle_.counter(OCBLAS_COUNTER_LAUNCHES), 2);
 }
 
+TEST_F(Streams, MemoryInStreamOrderServesEveryReplay) {
+  const auto double_through_temporary = [&] {
+    void* temporary = nullptr;
+    check(ocblas_malloc_async(h_, 4 * 5000UL, &temporary));
+    check(ocblas_scale(h_, 5000, 2, x_.data(), static_cast<float*>(temporary)));
+    check(ocblas_memcpy_async(h_, x_.data(), temporary, 4 * 5000UL));
+    check(ocblas_free_async(h_, temporary));
+  };
+  double_through_temporary();
+  const Graph graph = handle_.capture(double_through_temporary);
+  handle_.launch(graph);
+  handle_.launch(graph);
+  EXPECT_THAT(x_.to_host(), Each(8));
+}
+
+TEST_F(Streams, RowsAreCopiedBetweenPitches) {
+  const std::vector<float> host{1, 2, 3, 4, 5, 6, 7, 8};
+  Buffer<float> y(handle_, std::vector<float>(10));
+  ASSERT_OK(ocblas_memcpy_2d_async(h_, y.data(), 16, host.data(), 12, 8, 3));
+  EXPECT_THAT(y.to_host(), testing::ElementsAre(1, 2, 0, 0, 4, 5, 0, 0, 7, 8));
+  EXPECT_REFUSED(ocblas_memcpy_2d_async(h_, y.data(), 20, host.data(), 12, 8, 3), BUFFER_TOO_SMALL,
+                 "dst");
+  EXPECT_REFUSED(ocblas_memcpy_2d_async(h_, y.data(), 16, host.data(), 4, 8, 3), INVALID_VALUE,
+                 "src_pitch");
+  EXPECT_REFUSED(ocblas_memcpy_2d_async(h_, y.data(), SIZE_MAX, host.data(), 8, 8, 3),
+                 BUFFER_TOO_SMALL, "dst");
+  EXPECT_REFUSED(ocblas_memcpy_2d_async(h_, y.data(), 12, y.data() + 1, 12, 8, 2), OVERLAP, "dst",
+                 "src");
+}
+
 TEST_F(Streams, TheFirstCallOfAProcessCanBeCaptured) {
   expect_in_new_process([&] {
     const Graph graph = handle_.capture([&] { handle_.add(x_, x_, x_); });

@@ -17,13 +17,15 @@ extern "C" std::remove_pointer_t<PFN_cuStreamGetCaptureInfo_v11030_ptsz> cuStrea
 namespace ocblas::driver::cuda {
 namespace {
 
-/// This gives NVIDIA's type as we spell it, with enums as int and with our own launch struct.
+/// This gives NVIDIA's type as we spell it, with enums as int and with our own structs.
 template <class T>
 struct Plain : std::conditional<std::is_enum_v<T>, int, T> {};
 template <class T>
 struct Plain<T*> : std::add_pointer<typename Plain<T>::type> {};
 template <>
 struct Plain<const CUlaunchConfig> : std::type_identity<const LaunchConfig> {};
+template <>
+struct Plain<const CUDA_MEMCPY2D> : std::type_identity<const Copy2D> {};
 template <class Status, class... Parameters>
 struct Plain<Status(Parameters...)>
     : std::type_identity<typename Plain<Status>::type(typename Plain<Parameters>::type...)> {};
@@ -62,6 +64,8 @@ TEST(Abi, ConstantsMatchTheHeader) {
       {kAttributeRegisteredAtHostAddress,
        CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM},
       {kAttributeClusterLaunch, CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH},
+      {kAttributeMemoryPools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED},
+      {kMemoryUnified, CU_MEMORYTYPE_UNIFIED},
       {kMemoryHost, CU_MEMORYTYPE_HOST},
       {kLaunchClusterSizes, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION},
       {kPointerDeviceAddress, CU_POINTER_ATTRIBUTE_DEVICE_POINTER},
@@ -106,6 +110,12 @@ TEST(Abi, StructsMatchTheHeader) {
   EXPECT_EQ(offsetof(LaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
   EXPECT_EQ(offsetof(LaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
   EXPECT_EQ(offsetof(LaunchConfig, attribute_count), offsetof(CUlaunchConfig, numAttrs));
+  EXPECT_EQ(sizeof(Copy2D), sizeof(CUDA_MEMCPY2D));
+  EXPECT_EQ(offsetof(Copy2D, from.memory_type), offsetof(CUDA_MEMCPY2D, srcMemoryType));
+  EXPECT_EQ(offsetof(Copy2D, from.address), offsetof(CUDA_MEMCPY2D, srcDevice));
+  EXPECT_EQ(offsetof(Copy2D, from.pitch), offsetof(CUDA_MEMCPY2D, srcPitch));
+  EXPECT_EQ(offsetof(Copy2D, to.address), offsetof(CUDA_MEMCPY2D, dstDevice));
+  EXPECT_EQ(offsetof(Copy2D, row_bytes), offsetof(CUDA_MEMCPY2D, WidthInBytes));
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ namespace {
 
 std::array<CUctx_st, 2> contexts{{{0}, {1}}};
 std::mutex mutex;
+constexpr Result kNotSupported = 801;
 
 ocblas::test::FakeThread& this_thread() {
   return fake_driver().threads[std::this_thread::get_id()];
@@ -153,6 +154,7 @@ Result cuDeviceGetAttribute(int* value, int which, int) {
     case kAttributeComputeMinor: return give(value, machine.sm % 10);
     case kAttributeMultiprocessors: return give(value, machine.multiprocessors);
     case kAttributeClusterLaunch: return give(value, machine.max_cluster_blocks > 0);
+    case kAttributeMemoryPools: return give(value, machine.has_memory_pools);
     case kAttributeIntegrated: return give(value, machine.is_integrated);
     case kAttributePageableAccess: return give(value, machine.pageable_access);
     case kAttributeConcurrentManagedAccess: return give(value, machine.concurrent_managed_access);
@@ -188,6 +190,10 @@ Result cuMemAlloc_v2(Address* address, size_t bytes) {
   return allocate(*address, bytes);
 }
 Result cuMemFree_v2(Address address) { return release(address); }
+Result cuMemAllocAsync(Address* address, size_t bytes, CUstream_st*) {
+  return fake_driver().machine.has_memory_pools ? cuMemAlloc_v2(address, bytes) : kNotSupported;
+}
+Result cuMemFreeAsync(Address address, CUstream_st*) { return release(address); }
 Result cuMemHostAlloc(void** memory, size_t bytes, unsigned) {
   std::vector<char> block(bytes);
   *memory = block.data();
@@ -388,6 +394,9 @@ Result cuTensorMapEncodeTiled(CUtensorMap_st* map, int type, uint32_t, void* add
   return kSuccess;
 }
 Result cuMemcpyAsync(Address, Address, size_t, CUstream_st*) { return kSuccess; }
+Result cuMemcpy2DAsync_v2(const Copy2D* copy, CUstream_st*) {
+  return std::max(copy->from.pitch, copy->to.pitch) > INT32_MAX ? kInvalidValue : kSuccess;
+}
 Result cuGraphDestroy(CUgraph_st* graph) { return drop_graph(std::bit_cast<uint64_t>(graph)); }
 Result cuGraphLaunch(CUgraphExec_st*, CUstream_st*) { return kSuccess; }
 

@@ -50,6 +50,7 @@ struct FakeMachine {
   bool pageable_access = false;
   bool concurrent_managed_access = true;
   bool registers_at_host_address = true;
+  bool has_memory_pools = true;
 };
 
 /// This is a GeForce card with the open kernel modules.

@@ -60,6 +60,38 @@ TEST_F(Machines, HostMemoryPassesOnlyWhereTheGpuReadsIt) {
   EXPECT_OK(ocblas_relu(on(kGeForce).get(), 1000, x.data(), x.data()));
 }
 
+TEST_F(Machines, AllocationInStreamOrderWaitsOnlyWithoutPools) {
+  for (const bool has_pools : {true, false}) {
+    const Handle h = on({.has_memory_pools = has_pools});
+    void* memory = nullptr;
+    ASSERT_OK(ocblas_malloc_async(h.get(), 100, &memory));
+    EXPECT_EQ(driver_.allocated.size(), 1);
+    ASSERT_OK(ocblas_free_async(h.get(), memory));
+    EXPECT_EQ(driver_.allocated.size(), 0);
+    EXPECT_EQ(driver_.synchronizations, has_pools ? 0 : 1);
+  }
+}
+
+TEST_F(Machines, RowsAreCopiedPastTheDriversLargestPitch) {
+  EXPECT_OK(ocblas_memcpy_2d_async(on({}).get(), array(0), size_t{3} << 30, array(1), 8, 8, 2));
+}
+
+TEST_F(Machines, AHandleIsCurrentOnlyWhereANewOneWouldShareItsContext) {
+  const Handle h = on({});
+  const auto is_current_on = [&](int device) {
+    driver_.threads[std::this_thread::get_id()].device = device;
+    int answer = -1;
+    check(ocblas_is_current(h.get(), &answer));
+    return answer;
+  };
+  EXPECT_EQ(is_current_on(1), 0);
+  EXPECT_EQ(is_current_on(0), 1);
+  EXPECT_EQ(is_current_on(-1), 1);
+  ++driver_.context_generation;
+  EXPECT_EQ(is_current_on(0), 0);
+  EXPECT_EQ(is_current_on(-1), 0);
+}
+
 TEST_F(Machines, FreedMemoryIsRefusedWhereTheGpuReadsHostMemory) {
   constexpr size_t kPart = 1 << 16;
   constexpr int64_t kN = kPart / 4;

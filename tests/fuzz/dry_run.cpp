@@ -37,6 +37,7 @@ class DryRun::Device final : public driver::Device {
     return std::make_unique<LoadedKernel>();
   }
 
+  bool is_current() override { return true; }
   bool enter() override { return false; }
   void leave() noexcept override {}
   bool confirms_readable(const void*, size_t) override { return false; }
@@ -46,9 +47,12 @@ class DryRun::Device final : public driver::Device {
   HostSlots& host_slots() override { stop(); }
   void* allocate(size_t) override { stop(); }
   void release(void*) override { stop(); }
+  void* allocate_async(size_t, Stream) override { stop(); }
+  void release_async(void*, Stream) override { stop(); }
   OwnedMemory allocate_owned(size_t) override { stop(); }
   OwnedMemory allocate_pinned(size_t) override { stop(); }
   void copy(void*, const void*, size_t, Stream) override { stop(); }
+  void copy_rows(void*, const void*, const Rows&, Stream) override { stop(); }
   void zero(void*, size_t, Stream) override { stop(); }
   Stream create_stream() override { stop(); }
   void destroy_stream(Stream) override { stop(); }

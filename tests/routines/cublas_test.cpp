@@ -168,10 +168,11 @@ void run_cublas(const Cublas& cublas, const Case& given, Arguments arguments) {
   const int64_t compute_type = given.type.part.bytes == 8 ? 70 : 68;
   constexpr int64_t kDefaultAlgorithm = -1;
 
-  // cuBLAS has no gemv_ex.
-  const Routine& routine = given.routine->name != "gemv_ex"
-                               ? *given.routine
-                               : routine_named(given.type.is_complex ? "zgemv" : "sgemv");
+  // cuBLAS has no Ex forms of gemv.
+  std::string name = given.routine->name;
+  if (name.starts_with("gemv"))
+    name = (given.type.is_complex ? 'z' : 's') + name.substr(0, name.rfind("_ex"));
+  const Routine& routine = routine_named(name);
   for (const Parameter& parameter : routine.parameters) {
     if (parameter.kind != Kind::dtype) continue;
     arguments[parameter.name] = data_types.at(given.type_of(parameter).dtype());
