@@ -1,6 +1,7 @@
-"""The C library and the dump tool, which the wheel holds too."""
+"""The C library and the two commands, which the wheel holds too."""
 
 import os
+import signal
 import sys
 
 
@@ -9,5 +10,16 @@ def install_prefix() -> str:
     return os.path.dirname(os.path.abspath(__file__))
 
 
+def _become(command: str) -> None:
+    # Python ignores these two, and a program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(os.path.join(install_prefix(), "bin", command), [command, *sys.argv[1:]])
+
+
 def dump() -> None:
-    os.execv(os.path.join(install_prefix(), "bin", "ocblas-dump"), ["ocblas-dump", *sys.argv[1:]])
+    _become("ocblas-dump")
+
+
+def run() -> None:
+    _become("ocblas-run")

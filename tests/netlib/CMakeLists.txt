@@ -6,6 +6,8 @@ endif()
 # It has the name of the library that the testers link, so the reference is never loaded.
 add_library(netlib_shim SHARED shim.cpp)
 target_link_libraries(netlib_shim PRIVATE test_routines)
+target_compile_definitions(netlib_shim PRIVATE OCBLAS_DROP_IN="$<TARGET_FILE:cublas13>")
+add_dependencies(netlib_shim cublas13)
 set_target_properties(netlib_shim PROPERTIES OUTPUT_NAME blas SOVERSION 3)
 
 # They try 142 routines: 140 of cuBLAS's, and sdsdot and dsdot.

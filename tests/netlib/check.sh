@@ -47,5 +47,5 @@ while read -r name; do
   count=$((count + 1))
 done < <(sort -u passed)
 ((count == expected)) || fail "$count routines passed, and $expected must"
-cat served
+grep "^ocblas served" served
 echo "$count of $expected routines passed"

@@ -1,4 +1,5 @@
-// This library stands in for libblas.so.3, and sends the calls of Netlib's testers to ocblas.
+// This library stands in for libblas.so.3, and sends the calls of Netlib's testers to ocblas,
+// through its drop-in for cuBLAS.
 
 #include <dlfcn.h>
 
@@ -7,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "routines/cublas_form.hpp"
 #include "routines/layout.hpp"
 
 namespace ocblas::test {
@@ -32,6 +34,25 @@ ocblas_handle_t handle() {
   if (ocblas_create(&created) == OCBLAS_STATUS_NO_DEVICE) setenv("OCBLAS_DEVICE", "sim", 0);
   if (created == nullptr) require(ocblas_create(&created));
   return created;
+}
+
+constexpr int kInvalidValue = 7;
+
+/// Returns cuBLAS's status. The drop-in leaves the cause of a refusal in ocblas_last_error.
+int call_drop_in(const Routine& routine, const Arguments& arguments) {
+  static void* const library = dlopen(OCBLAS_DROP_IN, RTLD_NOW);
+  if (library == nullptr) give_up(dlerror());
+  static void* cublas = nullptr;
+  if (cublas == nullptr) {
+    // This chooses the device.
+    handle();
+    if (call_with(dlsym(library, "cublasCreate_v2"), &cublas, {}) != 0) give_up("no handle");
+  }
+  static std::map<const Routine*, void*> functions;
+  void*& function = functions[&routine];
+  if (function == nullptr)
+    function = dlsym(library, name_in_cublas(library, routine, Width::narrow).c_str());
+  return call_with(function, cublas, words_for_cublas(routine, arguments));
 }
 
 /// At exit, this tells check.sh which routines ocblas has run.
@@ -147,10 +168,10 @@ void serve(const Routine& routine, const Addresses& addresses, void* result = nu
     arguments["C"] = arguments["B"];
     arguments["ldc"] = arguments["ldb"];
   }
-  const ocblas_status_t status = routine(handle(), arguments);
-  if (status != OCBLAS_STATUS_INVALID_VALUE) require(status);
+  const int status = call_drop_in(routine, arguments);
+  if (status != 0 && status != kInvalidValue) give_up("the drop-in has failed");
   for (size_t i = 0; i < used; ++i) slots[i].download();
-  if (status == OCBLAS_STATUS_INVALID_VALUE) return take_error_exit(routine);
+  if (status == kInvalidValue) return take_error_exit(routine);
   ++tally.calls[routine.name];
 }
 

@@ -29,6 +29,8 @@ case $1 in
     deb=$(echo "$work"/packed/ocblas_*.deb)
     dpkg-deb --extract "$deb" "$work/root"
     depends=$(dpkg-deb --field "$deb" Depends)
+    [[ $(dpkg-deb --info "$deb" shlibs | cut -d' ' -f1) == libocblas ]] ||
+      fail "it must offer libocblas alone to other packages"
     [[ $depends == *libc6*libstdc++6* ]] || fail "Depends lacks a runtime: $depends"
     expect_empty "Depends has more than the runtimes" \
       "$(tr , '\n' <<<"$depends" | grep -vE '^ ?(libc6|libgcc-s1|libstdc\+\+6) ')"
@@ -41,6 +43,15 @@ lib=$(dirname "$(find "$prefix" -name libocblas.a)")
 
 [[ $1 == install ]] || expect_empty "not readable by all" "$(find "$prefix" -mindepth 1 ! -perm -o+r)"
 "$prefix/bin/ocblas-dump" --version
+cc "$here/../drop_in/probe.c" -o "$work/probe" -ldl
+[[ $("$prefix/bin/ocblas-run" "$work/probe" libcublas.so.12) == "libcublas.so.12 120900 "* ]] ||
+  fail "ocblas-run does not give a program the drop-in"
+expect_empty "the drop-in is on the search path" "$(find "$lib" -maxdepth 1 -name 'libcublas*')"
+bytes=$(for file in "$lib"/ocblas/cublas/* "$lib/libocblas.so"; do
+  strip -o "$work/stripped" "$file" && cat "$work/stripped"
+done | wc -c)
+echo "The drop-in and libocblas have $bytes bytes"
+((bytes <= 8000000)) || fail "they are larger than 8 MB"
 cmp "$here/../../NOTICES.md" "$prefix/share/doc/ocblas/NOTICES.md"
 
 declared=$(grep -oP '^OCBLAS_API .*?\Kocblas_\w+(?=\()' "$prefix/include/ocblas/ocblas.h" | sort)

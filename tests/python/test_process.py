@@ -1,6 +1,7 @@
 """Importing, threads, forks, exit, and the rest of the wheel."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -115,6 +116,13 @@ def test_exit_is_clean_with_live_objects_and_busy_daemons(attempt):
 def test_the_wheel_has_the_dump_tool():
     tool = Path(sys.executable).with_name("ocblas-dump")
     assert ".entry" in subprocess.check_output([tool, "--expr", "y = x + 1"], text=True)
+
+
+def test_the_wheel_has_the_drop_in():
+    launcher = Path(sys.executable).with_name("ocblas-run")
+    code = "import ctypes; print(ctypes.CDLL('/no/such/libcublasLt.so.12').cublasLtGetVersion())"
+    assert subprocess.check_output([launcher, sys.executable, "-c", code], text=True) == "120900\n"
+    assert subprocess.call([launcher, "sh", "-c", "kill -PIPE $$"]) == -signal.SIGPIPE
 
 
 def test_c_programs_build_against_the_wheel(tmp_path):

@@ -8,20 +8,22 @@ list(JOIN declarations "\",\n\"" declarations)
 file(CONFIGURE OUTPUT declarations.inc CONTENT "\"@declarations@\",\n" @ONLY)
 
 # What the header and the standard say of each routine. The shim for Netlib's testers uses it too.
-add_library(test_routines STATIC layout.cpp routine.cpp)
+add_library(test_routines STATIC cublas_form.cpp layout.cpp routine.cpp)
 target_include_directories(test_routines PUBLIC .. PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(test_routines PUBLIC ocblas ${CMAKE_DL_LIBS})
+
+add_library(test_trials OBJECT matrix.cpp operand.cpp reference.cpp sampler.cpp trial.cpp)
+target_link_libraries(test_trials PUBLIC test_routines test_support)
+ocblas_compile_as_test(test_trials)
+# A precompiled header serves only code that is compiled as an executable's is.
+set_target_properties(test_trials PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(test_trials PRIVATE -fPIE)
 
 ocblas_add_tests(routine_tests
   SOURCES
     cublas_test.cpp
     edge_cases_test.cpp
     factorizations_test.cpp
-    matrix.cpp
-    operand.cpp
-    reference.cpp
     refusals_test.cpp
     results_test.cpp
-    sampler.cpp
-    trial.cpp
-  USES test_routines test_main)
+  USES test_trials test_main)

@@ -4,6 +4,7 @@
 
 #include <cctype>
 
+#include "routines/cublas_form.hpp"
 #include "routines/sampler.hpp"
 #include "support/environment.hpp"
 
@@ -140,19 +141,6 @@ class Call {
   std::map<std::string, Bytes> scalars_;
 };
 
-std::string name_in_cublas(const Routine& routine) {
-  std::string name = "cublas";
-  bool starts_word = true;
-  for (const char letter : routine.name) {
-    if (letter != '_') name += starts_word ? static_cast<char>(std::toupper(letter)) : letter;
-    starts_word = letter == '_';
-  }
-  for (const char* suffix : {"_v2_64", "_64", "_v2"}) {
-    if (dlsym(Cublas::library(), (name + suffix).c_str()) != nullptr) return name + suffix;
-  }
-  return name;
-}
-
 void run_ocblas(const Case& given, Arguments arguments) {
   for (const Parameter& parameter : given.routine->parameters) {
     if (parameter.kind == Kind::dtype) arguments[parameter.name] = given.type_of(parameter).dtype();
@@ -162,26 +150,12 @@ void run_ocblas(const Case& given, Arguments arguments) {
 }
 
 void run_cublas(const Cublas& cublas, const Case& given, Arguments arguments) {
-  // These are the values of cudaDataType_t, cublasComputeType_t and cublasGemmAlgo_t.
-  const std::map<int, int64_t> data_types{{OCBLAS_F32, 0},   {OCBLAS_F64, 1},  {OCBLAS_F16, 2},
-                                          {OCBLAS_BF16, 14}, {OCBLAS_CF32, 4}, {OCBLAS_CF64, 5}};
-  const int64_t compute_type = given.type.part.bytes == 8 ? 70 : 68;
-  constexpr int64_t kDefaultAlgorithm = -1;
-
-  // cuBLAS has no Ex forms of gemv.
-  std::string name = given.routine->name;
-  if (name.starts_with("gemv"))
-    name = (given.type.is_complex ? 'z' : 's') + name.substr(0, name.rfind("_ex"));
-  const Routine& routine = routine_named(name);
+  const Routine& routine = routine_in_cublas(*given.routine, given.type.is_complex ? 'z' : 's');
   for (const Parameter& parameter : routine.parameters) {
-    if (parameter.kind != Kind::dtype) continue;
-    arguments[parameter.name] = data_types.at(given.type_of(parameter).dtype());
+    if (parameter.kind == Kind::dtype) arguments[parameter.name] = given.type_of(parameter).dtype();
   }
-  Words words = routine.words(arguments);
-  // Only the _ex forms read these.
-  words.at(routine.parameters.size()) = compute_type;
-  words.at(routine.parameters.size() + 1) = kDefaultAlgorithm;
-  std::apply([&](auto... all) { cublas(name_in_cublas(routine), all...); }, words);
+  const std::string name = name_in_cublas(Cublas::library(), routine, Width::wide);
+  std::apply([&](auto... all) { cublas(name, all...); }, words_for_cublas(routine, arguments));
 }
 
 /// Each number may differ by a little of its own size, and of the mean size. Of every `period`

@@ -69,10 +69,9 @@ template <size_t... kPositions>
 #ifdef __clang__
 __attribute__((no_sanitize("function")))
 #endif
-ocblas_status_t
-call(void* function, ocblas_handle_t handle, const Words& words,
+int call(void* function, void* handle, const Words& words,
      std::index_sequence<kPositions...>) {
-  using Function = ocblas_status_t (*)(ocblas_handle_t, decltype(+words[kPositions])...);
+  using Function = int (*)(void*, decltype(+words[kPositions])...);
   return reinterpret_cast<Function>(function)(handle, words[kPositions]...);
 }
 
@@ -108,7 +107,11 @@ Words Routine::words(const Arguments& arguments) const {
 
 ocblas_status_t Routine::operator()(ocblas_handle_t handle, const Arguments& arguments) const {
   if (function == nullptr) throw std::runtime_error("the library has no ocblas_" + name);
-  return call(function, handle, words(arguments), std::make_index_sequence<Words().size()>());
+  return static_cast<ocblas_status_t>(call_with(function, handle, words(arguments)));
+}
+
+int call_with(void* function, void* handle, const Words& words) {
+  return call(function, handle, words, std::make_index_sequence<Words().size()>());
 }
 
 const std::vector<Routine>& all_routines() {

@@ -79,6 +79,9 @@ struct Routine {
   ocblas_status_t operator()(ocblas_handle_t handle, const Arguments& arguments) const;
 };
 
+/// Calls a function that takes a handle and then these, and returns its status.
+int call_with(void* function, void* handle, const Words& words);
+
 const std::vector<Routine>& all_routines();
 const Routine& routine_named(std::string_view name);
 

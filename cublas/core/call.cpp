@@ -1,0 +1,45 @@
+#include "cublas/core/call.hpp"
+
+namespace ocblas::cublas {
+
+Call::Call(const Context& context, const ocblas_settings_t& settings)
+    : handle_(context.handle), settings_(settings) {
+  check(ocblas_set_thread_settings(&settings_));
+}
+
+Call::~Call() {
+  for (void* memory : allocated_) ocblas_free_async(handle_, memory);
+  ocblas_set_thread_settings(nullptr);
+}
+
+void Call::set_stream(Stream stream) {
+  settings_.stream = stream;
+  check(ocblas_set_thread_settings(&settings_));
+}
+
+void Call::set_math_mode(ocblas_math_t mode) {
+  if (settings_.math_mode == mode) return;
+  settings_.math_mode = mode;
+  check(ocblas_set_thread_settings(&settings_));
+}
+
+void Call::set_pointer_mode(ocblas_pointer_mode_t mode) {
+  settings_.pointer_mode = mode;
+  check(ocblas_set_thread_settings(&settings_));
+}
+
+void* Call::temporary(size_t bytes) {
+  const size_t padding = -reinterpret_cast<uintptr_t>(settings_.workspace) % 256;
+  if (settings_.workspace_bytes <= padding || settings_.workspace_bytes - padding < bytes) {
+    void*& memory = allocated_.emplace_back();
+    check(ocblas_malloc_async(handle_, bytes, &memory));
+    return memory;
+  }
+  char* memory = static_cast<char*>(settings_.workspace) + padding;
+  settings_.workspace = memory + bytes;
+  settings_.workspace_bytes -= padding + bytes;
+  check(ocblas_set_thread_settings(&settings_));
+  return memory;
+}
+
+}  // namespace ocblas::cublas

@@ -1,0 +1,67 @@
+#include "cublas/core/refusal.hpp"
+
+#include <cstdio>
+#include <mutex>
+#include <set>
+
+namespace ocblas::cublas {
+namespace {
+
+Status status_for(ocblas_status_t status) {
+  switch (status) {
+    case OCBLAS_STATUS_INVALID_VALUE:
+    case OCBLAS_STATUS_BUFFER_TOO_SMALL:
+    case OCBLAS_STATUS_INVALID_POINTER:
+    case OCBLAS_STATUS_OVERLAP: return Status::invalid_value;
+    case OCBLAS_STATUS_NO_DEVICE: return Status::not_initialized;
+    case OCBLAS_STATUS_NOT_SUPPORTED:
+    case OCBLAS_STATUS_LIMIT_EXCEEDED: return Status::not_supported;
+    case OCBLAS_STATUS_ALLOC_FAILED: return Status::alloc_failed;
+    case OCBLAS_STATUS_EXECUTION_FAILED: return Status::execution_failed;
+    default: return Status::internal_error;
+  }
+}
+
+/// Programs try what may be missing over and over, and fall back each time.
+bool is_first_time(const std::string& line) {
+  static std::mutex mutex;
+  static auto& printed = *new std::set<std::string>;
+  const std::lock_guard lock(mutex);
+  return printed.insert(line).second;
+}
+
+Status report(const char* function, std::string_view shape, Status status,
+              const char* cause) noexcept try {
+  record_call(function, shape, status, cause);
+  const std::string line = join("ocblas: ", function, ": ", cause, "\n");
+  if (status != Status::not_supported || is_first_time(line)) std::fputs(line.c_str(), stderr);
+  return status;
+} catch (const std::bad_alloc&) {
+  return status;
+}
+
+}  // namespace
+
+void pass_on_failure(ocblas_status_t status) {
+  // The program never called the function that the sentence starts with.
+  const std::string_view sentence = ocblas_last_error();
+  throw Refusal(status_for(status), std::string(sentence.substr(sentence.find(' ') + 1)));
+}
+
+Status report_failure(const char* function, std::string_view shape) noexcept {
+  try {
+    throw;
+  } catch (const Refusal& refusal) {
+    return report(function, shape, refusal.status, refusal.what());
+  } catch (const std::bad_alloc&) {
+    return report(function, shape, Status::alloc_failed, "the host is out of memory");
+  } catch (const std::exception& error) {
+    return report(function, shape, Status::internal_error, error.what());
+  }
+}
+
+Status unsupported(const char* function) noexcept {
+  return report(function, {}, Status::not_supported, "this function is not supported");
+}
+
+}  // namespace ocblas::cublas

@@ -1,0 +1,199 @@
+// This file runs a product with its epilogue, as a formula.
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+#include "cublas/lt/relu_mask.hpp"
+
+namespace ocblas::cublas {
+namespace {
+
+using Activation = Epilogue::Activation;
+using Gradient = Epilogue::Gradient;
+
+struct Pointers {
+  const void* alpha;
+  const void* a;
+  const void* b;
+  const void* beta;
+  const void* c;
+  void* d;
+};
+
+Matrix matrix_c(const Problem& problem, const Layout* layout) {
+  const Matrix c = Matrix::of("C", layout);
+  c.require_shape("C", problem.d.batch.size, problem.d.rows.size, problem.d.cols.size);
+  if (c.is_listed != problem.d.is_listed)
+    refuse_feature("either all the matrices or none must be arrays of pointers");
+  return c;
+}
+
+std::string_view product_text(const Matrix& left, const Matrix& right, bool is_b_first) {
+  constexpr std::array<std::string_view, 8> kTexts{
+      "A @ B", "A @ conj(B)", "conj(A) @ B", "conj(A) @ conj(B)",
+      "B @ A", "conj(B) @ A", "B @ conj(A)", "conj(B) @ conj(A)"};
+  return kTexts[(is_b_first ? 4U : 0U) + (left.is_conjugated ? 2U : 0U) +
+                (right.is_conjugated ? 1U : 0U)];
+}
+
+/// Writes `t`, which is the value before the activation.
+void write_sum(Formula& formula, const Problem& problem, const Frame& frame, const Pointers& at,
+               const Layout* c_layout) {
+  const Matmul& descriptor = problem.descriptor;
+  const auto alpha = Coefficient::alpha(frame, descriptor.scalar_mode, problem.scalars, at.alpha,
+                                        descriptor.alpha_batch_stride);
+  const auto beta = Coefficient::beta(frame, descriptor.scalar_mode, problem.scalars, at.beta);
+  formula.write("t = ");
+  if (alpha.is_zero() || problem.a.cols.size == 0) {
+    formula.write("0.0");
+  } else {
+    alpha.write_term(formula, product_text(problem.a, problem.b, frame.is_transposed()));
+    formula.bind("A", frame.tensor(at.a, problem.a)).bind("B", frame.tensor(at.b, problem.b));
+  }
+  if (at.c == nullptr && beta.is_on_device()) {
+    // That is valid if beta is 0, which only the device will know.
+    beta.write_term(formula.write(" + "), "nan");
+  } else if (!beta.is_zero()) {
+    beta.write_term(formula.write(" + "), "C");
+    formula.bind("C", frame.tensor(at.c, matrix_c(problem, c_layout)));
+  }
+  if (problem.epilogue.adds_bias) {
+    formula.write(" + bias").bind(
+        "bias", frame.column(descriptor.bias, problem.bias_dtype, descriptor.bias_batch_stride));
+  }
+}
+
+void write_activation(Formula& formula, const Problem& problem, const Frame& frame) {
+  const Epilogue& epilogue = problem.epilogue;
+  if (epilogue.activation != Activation::gelu) {
+    const bool clips = epilogue.activation == Activation::relu && !epilogue.is_backward;
+    formula.write(clips ? "\nD = relu(t)" : "\nD = t");
+    return;
+  }
+  formula.write(epilogue.is_backward ? "\nD = gelu_backward(aux, t)" : "\nD = gelu(t)");
+  if (!epilogue.has_aux) return;
+  if (!epilogue.is_backward) formula.write("\naux = t");
+  const Matmul& descriptor = problem.descriptor;
+  const Matrix aux{problem.aux_dtype,
+                   {problem.d.batch.size, descriptor.aux_batch_stride},
+                   {problem.d.rows.size, 1},
+                   {problem.d.cols.size, descriptor.aux_leading}};
+  formula.bind("aux", frame.tensor(descriptor.aux, aux));
+}
+
+void write_gradient(Formula& formula, const Problem& problem, const Frame& frame,
+                    const Pointers& at) {
+  const Gradient gradient = problem.epilogue.gradient;
+  const bool is_of_b = gradient == Gradient::of_b;
+  const auto [name, data, matrix] = gradient == Gradient::of_d
+                                        ? std::tuple("D", static_cast<const void*>(at.d), problem.d)
+                                    : is_of_b ? std::tuple("B", at.b, problem.b)
+                                              : std::tuple("A", at.a, problem.a);
+  formula.write(matrix.is_conjugated ? "bias = sum(conj(" : "bias = sum((").write(name);
+  formula.write("), keepdims=True, axis=")
+      .write(is_of_b ? frame.along_columns() : frame.along_rows());
+  const Matmul& descriptor = problem.descriptor;
+  formula.write(")").bind(name, frame.tensor(data, matrix));
+  formula.bind("bias", (frame.*(is_of_b ? &Frame::row : &Frame::column))(
+                           descriptor.bias, problem.bias_dtype, descriptor.bias_batch_stride));
+}
+
+void multiply(const Call& call, const Problem& problem, const Pointers& at,
+              const Layout* c_layout) {
+  const Epilogue& epilogue = problem.epilogue;
+  if (epilogue.has_aux && problem.descriptor.aux_leading < problem.d.rows.size) {
+    refuse_value("the auxiliary leading dimension is ", problem.descriptor.aux_leading,
+                 "; it must be at least ", problem.d.rows.size);
+  }
+  const Frame frame(problem.d);
+  Formula product;
+  write_sum(product, problem, frame, at, c_layout);
+  write_activation(product, problem, frame);
+  product.bind("D", frame.tensor(at.d, problem.d));
+
+  // The later steps are checked first, so that a refused call has written nothing.
+  std::optional<ReluMask> mask;
+  if (epilogue.has_aux && epilogue.activation == Activation::relu)
+    mask.emplace(problem, frame, at.d).prepare(call);
+  Formula gradient;
+  if (epilogue.gradient != Gradient::none) {
+    write_gradient(gradient, problem, frame, at);
+    gradient.prepare(call);
+  }
+  product.run(call);
+  if (mask) mask->run(call);
+  if (!gradient.is_empty()) gradient.run(call);
+}
+
+void multiply_lists(Call& call, const Problem& problem, const Pointers& at,
+                    const Layout* c_layout) {
+  const Matrix& d = problem.d;
+  const auto leading = [](const Matrix& matrix) {
+    const auto [along, across] = matrix.is_column_major ? std::pair(matrix.rows, matrix.cols)
+                                                        : std::pair(matrix.cols, matrix.rows);
+    return std::max({across.stride, along.size, int64_t{1}});
+  };
+  const auto beta =
+      Coefficient::beta(Frame(d), problem.descriptor.scalar_mode, problem.scalars, at.beta);
+  if (!beta.is_zero()) {
+    const Matrix c = matrix_c(problem, c_layout);
+    if (at.c != at.d || c.dtype != d.dtype || c.is_column_major != d.is_column_major ||
+        leading(c) != leading(d))
+      refuse_feature("with arrays of pointers, C must be D unless beta is 0 on the host");
+  }
+  call.set_pointer_mode(beta.is_on_device() ? OCBLAS_POINTER_MODE_DEVICE
+                                            : OCBLAS_POINTER_MODE_HOST);
+  const ProductScalars scalars(call, problem.scalars, at.alpha, at.beta);
+
+  // A row-major D is its column-major transpose, which is the product in the other order.
+  const bool is_plain = d.is_column_major;
+  const Matrix& left = is_plain ? problem.a : problem.b;
+  const Matrix& right = is_plain ? problem.b : problem.a;
+  const auto operation = [&](const Matrix& factor) {
+    if (factor.is_column_major == is_plain) return OCBLAS_OP_N;
+    return factor.is_conjugated ? OCBLAS_OP_C : OCBLAS_OP_T;
+  };
+  check(ocblas_gemm_batched_ex(
+      call, operation(left), operation(right), (is_plain ? d.rows : d.cols).size,
+      (is_plain ? d.cols : d.rows).size, problem.a.cols.size, scalars.alpha,
+      static_cast<const void* const*>(is_plain ? at.a : at.b), left.dtype, leading(left),
+      static_cast<const void* const*>(is_plain ? at.b : at.a), right.dtype, leading(right),
+      scalars.beta, static_cast<void* const*>(at.d), d.dtype, leading(d), d.batch.size));
+}
+
+ocblas_math_t math_mode_of(const Problem& problem, const Algorithm* algorithm) {
+  const ocblas_math_t mode = problem.types.math_mode;
+  if (algorithm == nullptr || algorithm->mark != Algorithm::kOurs) return mode;
+  if (algorithm->shuns_tensor_cores) return OCBLAS_MATH_FMA;
+  return algorithm->shuns_tf32 && mode == OCBLAS_MATH_TF32 ? OCBLAS_MATH_DEFAULT : mode;
+}
+
+}  // namespace
+
+OCBLAS_CUBLAS_EXPORT Status cublasLtMatmul(Context* handle, const Matmul* descriptor,
+                                           const void* alpha, const void* a, const Layout* a_layout,
+                                           const void* b, const Layout* b_layout, const void* beta,
+                                           const void* c, const Layout* c_layout, void* d,
+                                           const Layout* d_layout, const Algorithm* algorithm,
+                                           void* workspace, size_t workspace_bytes, Stream stream) {
+  std::string shape;
+  try {
+    const Context& context = Context::live(handle);
+    const Problem problem(descriptor, a_layout, b_layout, d_layout);
+    if (is_listing_calls()) shape = problem.shape();
+    Call call(context, {stream, workspace, workspace == nullptr ? 0 : workspace_bytes,
+                        OCBLAS_POINTER_MODE_HOST, math_mode_of(problem, algorithm)});
+    const Pointers at{alpha, a, b, beta, c, d};
+    problem.d.is_listed ? multiply_lists(call, problem, at, c_layout)
+                        : multiply(call, problem, at, c_layout);
+    if (descriptor->emulation != nullptr)
+      report_no_emulation(call, descriptor->emulation->mantissa_bits);
+    record_call(__func__, shape);
+    return Status::success;
+  } catch (...) {
+    return report_failure(__func__, shape);
+  }
+}
+
+}  // namespace ocblas::cublas

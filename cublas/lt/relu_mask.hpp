@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cublas/lt/problem.hpp"
+
+namespace ocblas::cublas {
+
+/// This packs the signs of D into the auxiliary matrix or, going backward, clears D where they are
+/// not set. Each column's first row is the lowest bit of its first byte.
+class ReluMask {
+ public:
+  ReluMask(const Problem& problem, const Frame& frame, void* d);
+
+  void prepare(const Call& call) const;
+  void run(const Call& call) const;
+
+ private:
+  /// One is for the whole bytes, and one for the rows that are left.
+  std::array<Formula, 2> parts_;
+};
+
+}  // namespace ocblas::cublas

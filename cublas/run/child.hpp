@@ -1,0 +1,18 @@
+#pragma once
+
+/// This file runs a command so that, from outside, the launcher behaves as the command would.
+namespace ocblas::cublas {
+
+struct Ending {
+  /// This is as `waitpid` gives it.
+  int status;
+  bool has_started;
+};
+
+/// Runs the command to its end, and passes on the signals that the launcher gets meanwhile.
+Ending run_child(char* const* command);
+
+/// Ends this process with the child's exit status, or by its signal.
+[[noreturn]] void end_like(const Ending& child);
+
+}  // namespace ocblas::cublas
