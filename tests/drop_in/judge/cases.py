@@ -30,3 +30,11 @@ def share_of_tolerance(got: Sequence[Any], expected: Sequence[Any], dtype: str) 
         a, b = a[np.isfinite(b)], b[np.isfinite(b)]
         worst = max(worst, np.abs(a - b).max(initial=0) / np.abs(b).max(initial=1))
     return worst / TOLERANCES[dtype]
+
+
+def weighted_sum(tensor: Any) -> Any:
+    """Returns a loss whose gradient varies, and is exact in every type."""
+    import torch
+
+    weights = torch.arange(tensor.numel(), device=tensor.device) % 7 - 2
+    return (tensor.real.flatten() * weights).sum()

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 import transformers
-from cases import Cases, share_of_tolerance
+from cases import Cases, share_of_tolerance, weighted_sum
 
 SIZES = {"num_hidden_layers": 2, "num_attention_heads": 4, "hidden_size": 256, "vocab_size": 1001}
 
@@ -38,7 +38,7 @@ def step(model: Any, given: Any, dtype: str) -> list[Any]:
     with torch.autocast(given.device.type, low, enabled=in_16_bits, cache_enabled=False):
         output = model(given)
     output = output if torch.is_tensor(output) else output[0]
-    loss = output.to(next(model.parameters()).dtype).sin().sum() / 64
+    loss = weighted_sum(output.to(next(model.parameters()).dtype)) / 64
     gradients = torch.autograd.grad(loss, list(model.parameters()), materialize_grads=True)
     return [output.detach(), *gradients]
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from cases import TOLERANCES, Cases, share_of_tolerance
+from cases import TOLERANCES, Cases, share_of_tolerance, weighted_sum
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -42,7 +42,7 @@ def evaluate(op: Any, arguments: Any, is_backward: bool) -> list[Any]:
         results = [PRODUCTS[op.name](*results)]
     if is_backward:
         inputs = [each for each in tree_leaves(arguments) if getattr(each, "requires_grad", False)]
-        loss = sum(each.real.sin().sum() for each in results if each.requires_grad)
+        loss = sum(weighted_sum(each) for each in results if each.requires_grad)
         results = torch.autograd.grad(loss, inputs, allow_unused=True, materialize_grads=True)
     return [widened(each) for each in results]
 
