@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "cublas/blas/entry.hpp"
 
@@ -52,17 +53,17 @@ void copy_triangle(Call& call, Fill uplo, int64_t n, const void* packed, const v
     refuse_value("uplo is ", int{uplo}, "; it must be 0 or 1");
   require_at_least(0, "n", n);
   require_at_least(std::max<int64_t>(n, 1), "lda", lda);
-  if (n > 0 && (packed == nullptr || full == nullptr)) refuse_value("A or AP is null");
+  if (n == 0) return;
+  call.check_length("AP", packed, n * (n + 1) / 2, element_bytes);
+  call.check_length("A", full, (n - 1) * lda + n, element_bytes);
   const auto at = [&](const void* array, int64_t index) {
     return std::bit_cast<void*>(std::bit_cast<uintptr_t>(array) +
                                 static_cast<size_t>(index) * element_bytes);
   };
-  // The last column ends both arrays, so a short one is refused before anything is written.
-  int64_t start = n * (n + 1) / 2;
-  for (int64_t j = n; j-- > 0;) {
+  for (int64_t j = 0, start = 0; j < n; ++j) {
     const bool is_lower = uplo == OCBLAS_FILL_MODE_LOWER;
     const int64_t length = is_lower ? n - j : j + 1;
-    void* in_packed = at(packed, start -= length);
+    void* in_packed = at(packed, std::exchange(start, start + length));
     void* in_full = at(full, j * lda + (is_lower ? j : 0));
     check(ocblas_memcpy_async(call, packs ? in_packed : in_full, packs ? in_full : in_packed,
                               static_cast<size_t>(length) * element_bytes));

@@ -29,14 +29,21 @@ struct Legacy {
 
   template <class Enum>
   struct Flag {
-    /// An unknown letter gives -1, for ocblas to refuse.
-    operator Enum() const {
-      const std::string_view letters = std::is_same_v<Enum, Operation> ? "ntc"
-                                       : std::is_same_v<Enum, Fill>    ? "lu"
-                                       : std::is_same_v<Enum, Side>    ? "lr"
-                                                                       : "nu";
-      return static_cast<Enum>(letters.find(static_cast<char>(letter | ' ')));
+    static constexpr std::string_view kLetters = std::is_same_v<Enum, Operation> ? "NTC"
+                                                 : std::is_same_v<Enum, Fill>    ? "LU"
+                                                 : std::is_same_v<Enum, Side>    ? "LR"
+                                                                                 : "NU";
+
+    /// An unknown letter gives -1.
+    Enum value() const {
+      return static_cast<Enum>(kLetters.find(static_cast<char>(letter & ~' ')));
     }
+    operator Enum() const {
+      if (value() < 0)
+        refuse_value("'", std::string_view(&letter, 1), "' is none of the letters ", kLetters);
+      return value();
+    }
+
     char letter;
   };
 
@@ -73,7 +80,7 @@ struct Shown {
   Shown(DataType type) : kind(Kind::type), value(static_cast<int>(type)) {}
   Shown(ComputeType type) : kind(Kind::compute_type), value(static_cast<int>(type)) {}
   template <class Enum>
-  Shown(Legacy::Flag<Enum> flag) : Shown(Enum{flag}) {}
+  Shown(Legacy::Flag<Enum> flag) : Shown(flag.value()) {}
   template <class T>
   Shown(const Legacy::Scalar<T>& /*scalar*/) {}
 

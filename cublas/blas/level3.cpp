@@ -1,6 +1,7 @@
 // This file has level 3, but for gemm.
 
 #include "cublas/blas/entry.hpp"
+#include "cublas/core/formula.hpp"
 #include "cublas/core/types.hpp"
 
 namespace ocblas::cublas {
@@ -10,6 +11,26 @@ template <auto kTrmm>
 constexpr auto trmm_in_place = [](Call& call, Side side, Fill uplo, Operation op, Diagonal diag,
                                   int m, int n, auto alpha, auto* a, int lda, auto* b, int ldb) {
   return kTrmm(call, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb, b, ldb);
+};
+
+/// A matrix may be null if its scalar is 0, which the host cannot know of one on the device. So C
+/// stands in for it, and turns to NaN if the scalar is not 0.
+template <auto kGeam, ocblas_dtype_t kDType>
+constexpr auto geam_of = [](Call& call, Operation opa, Operation opb, int64_t m, int64_t n,
+                            auto* alpha, auto* a, int64_t lda, auto* beta, auto* b, int64_t ldb,
+                            auto* c, int64_t ldc) {
+  const bool lacks_a = a == nullptr && call.has_device_scalars();
+  const bool lacks_b = b == nullptr && call.has_device_scalars();
+  check(kGeam(call, lacks_a ? OCBLAS_OP_N : opa, lacks_b ? OCBLAS_OP_N : opb, m, n, alpha,
+              lacks_a ? c : a, lacks_a ? ldc : lda, beta, lacks_b ? c : b, lacks_b ? ldc : ldb, c,
+              ldc));
+  for (const auto& [is_lacking, scalar] : {std::pair(lacks_a, alpha), std::pair(lacks_b, beta)}) {
+    if (!is_lacking || m == 0 || n == 0) continue;
+    Formula("C = where(scalar == 0, C, nan)")
+        .bind_scalar(call, "scalar", scalar, kDType)
+        .bind("C", tensor_of(c, kDType, {{n, ldc}, {m, 1}}))
+        .run(call);
+  }
 };
 
 template <auto kUpdate>
@@ -62,7 +83,10 @@ OCBLAS_COMPLEX_TYPES(OCBLAS_ALL_FORMS, her2k, her2k, HER2K)
 
 OCBLAS_ALL_TYPES(OCBLAS_BOTH_WIDTHS, syrkx, syrkx, SYR2K)
 OCBLAS_COMPLEX_TYPES(OCBLAS_BOTH_WIDTHS, herkx, herkx, HER2K)
-OCBLAS_ALL_TYPES(OCBLAS_BOTH_WIDTHS, geam, geam, GEAM)
+OCBLAS_BOTH_WIDTHS(Sgeam, (geam_of<ocblas_sgeam, OCBLAS_F32>), GEAM, Single)
+OCBLAS_BOTH_WIDTHS(Dgeam, (geam_of<ocblas_dgeam, OCBLAS_F64>), GEAM, Double)
+OCBLAS_BOTH_WIDTHS(Cgeam, (geam_of<ocblas_cgeam, OCBLAS_CF32>), GEAM, SingleComplex)
+OCBLAS_BOTH_WIDTHS(Zgeam, (geam_of<ocblas_zgeam, OCBLAS_CF64>), GEAM, DoubleComplex)
 OCBLAS_ALL_TYPES(OCBLAS_BOTH_WIDTHS, dgmm, dgmm, DGMM)
 OCBLAS_ALL_TYPES(OCBLAS_BOTH_WIDTHS, trsmBatched, trsm_batched, TRSM_BATCHED)
 

@@ -113,20 +113,25 @@ void gemm_grouped_ex(Call& call, const Operation* opa, const Operation* opb, con
     const auto own = [&](const void* scalars) {
       return static_cast<const char*>(scalars) + static_cast<size_t>(i) * scalar_bytes;
     };
-    const auto from_first = [&](auto* list) { return list == nullptr ? list : list + first; };
-    gemm_listed_ex(call, opa[i], opb[i], m[i], n[i], k[i], own(alpha), from_first(a), atype, lda[i],
-                   from_first(b), btype, ldb[i], own(beta), from_first(c), ctype, ldc[i], batch,
-                   compute, 0);
+    try {
+      gemm_listed_ex(call, opa[i], opb[i], m[i], n[i], k[i], own(alpha), a + first, atype, lda[i],
+                     b + first, btype, ldb[i], own(beta), c + first, ctype, ldc[i], batch, compute,
+                     0);
+    } catch (const Refusal& refusal) {
+      throw Refusal(refusal.status, join("in group ", i, ", ", refusal.what()));
+    }
   };
-  // An empty batch checks a group's sizes, and the last group checks the lists' lengths. So all is
-  // checked before anything is written.
-  int64_t end = 0;
+  // An empty batch checks a group's sizes, before anything is written.
+  int64_t total = 0;
   for (Int i = 0; i < groups; ++i) {
     multiply(i, 0, std::min<int64_t>(sizes[i], 0));
-    if (__builtin_add_overflow(end, sizes[i], &end) || end > INT32_MAX)
-      refuse_feature("the groups hold more than 2^31 - 1 products");
+    if (__builtin_add_overflow(total, sizes[i], &total)) total = INT64_MAX;
   }
-  for (Int i = groups; i-- > 0;) multiply(i, end -= sizes[i], sizes[i]);
+  call.check_length("C", c, total, sizeof(void*));
+  call.check_length("A", a, total, sizeof(void*));
+  call.check_length("B", b, total, sizeof(void*));
+  int64_t first = 0;
+  for (Int i = 0; i < groups; first += sizes[i++]) multiply(i, first, sizes[i]);
 }
 
 template <DataType kType>

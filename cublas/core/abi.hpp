@@ -42,6 +42,9 @@ enum class DataType : int {
   cf64 = 5,
   i32 = 10,
   bf16 = 14,
+  e4m3 = 28,
+  e5m2 = 29,
+  e2m1 = 33,
 };
 
 enum class ComputeType : int {

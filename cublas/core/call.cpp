@@ -28,6 +28,22 @@ void Call::set_pointer_mode(ocblas_pointer_mode_t mode) {
   check(ocblas_set_thread_settings(&settings_));
 }
 
+void Call::check_length(std::string_view name, const void* array, int64_t count,
+                        size_t element_bytes) const {
+  if (count > 0 && array == nullptr) refuse_value(name, " is null");
+  size_t bytes = 0;
+  if (__builtin_mul_overflow(count, element_bytes, &bytes)) bytes = SIZE_MAX;
+  // A copy onto itself is checked, and then not made.
+  const ocblas_status_t status =
+      ocblas_memcpy_async(handle_, const_cast<void*>(array), array, bytes);
+  if (status != OCBLAS_STATUS_BUFFER_TOO_SMALL) return check(status);
+  int64_t needed = 0;
+  int64_t held = 0;
+  check(ocblas_last_error_sizes(&needed, &held));
+  refuse_value(name, " holds ", held / static_cast<int64_t>(element_bytes), " elements, ", count,
+               " are needed");
+}
+
 void* Call::temporary(size_t bytes) {
   const size_t padding = -reinterpret_cast<uintptr_t>(settings_.workspace) % 256;
   if (settings_.workspace_bytes <= padding || settings_.workspace_bytes - padding < bytes) {

@@ -25,6 +25,10 @@ class Call {
   void set_math_mode(ocblas_math_t mode);
   void set_pointer_mode(ocblas_pointer_mode_t mode);
 
+  /// Refuses an array of fewer than `count` elements, for a call that goes on to use it in parts.
+  void check_length(std::string_view name, const void* array, int64_t count,
+                    size_t element_bytes) const;
+
   /// Returns device memory for this call's work, from the caller's workspace if that has room.
   void* temporary(size_t bytes);
 

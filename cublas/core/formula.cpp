@@ -1,5 +1,6 @@
 #include "cublas/core/formula.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -17,6 +18,11 @@ ocblas_tensor_t tensor_of(const void* data, ocblas_dtype_t dtype,
     tensor.strides[tensor.rank++] = stride;
   }
   return tensor;
+}
+
+bool Formula::has(std::string_view name) const {
+  return std::any_of(arguments_.data(), arguments_.data() + count_,
+                     [&](const ocblas_arg_t& argument) { return argument.name == name; });
 }
 
 Formula& Formula::write(std::string_view text) {

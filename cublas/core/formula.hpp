@@ -26,6 +26,7 @@ class Formula {
   Formula& operator=(const Formula&) = delete;
 
   bool is_empty() const { return length_ == 0; }
+  bool has(std::string_view name) const;
   /// Adds to the text.
   Formula& write(std::string_view text);
 

@@ -62,7 +62,7 @@ Record::Row* row_for(std::string_view function, std::string_view shape, Status s
 bool is_listing_calls() noexcept { return record != nullptr && record->lists_calls; }
 
 void record_call(std::string_view function, std::string_view shape, Status status,
-                 std::string_view cause) noexcept {
+                 std::string_view cause, uint64_t calls) noexcept {
   if (record == nullptr) return;
   if (!record->was_reached) record->was_reached = true;
   if (!record->lists_calls) return;
@@ -70,7 +70,7 @@ void record_call(std::string_view function, std::string_view shape, Status statu
       shape.empty() ? nullptr : row_for(function, shape, status, cause, Record::kMaxShapes);
   if (row == nullptr)
     row = row_for(function, shape.empty() ? "" : "other shapes", status, cause, SIZE_MAX);
-  if (row != nullptr) ++row->calls;
+  if (row != nullptr) row->calls += calls;
 }
 
 }  // namespace ocblas::cublas

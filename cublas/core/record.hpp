@@ -39,6 +39,7 @@ struct Record {
 bool is_listing_calls() noexcept;
 
 void record_call(std::string_view function, std::string_view shape = {},
-                 Status status = Status::success, std::string_view cause = {}) noexcept;
+                 Status status = Status::success, std::string_view cause = {},
+                 uint64_t calls = 1) noexcept;
 
 }  // namespace ocblas::cublas

@@ -22,6 +22,27 @@ Status status_for(ocblas_status_t status) {
   }
 }
 
+/// The program has seen neither ocblas's function, nor its names, nor the text of a formula.
+std::string in_words_of_cublas(std::string_view sentence) {
+  sentence.remove_prefix(sentence.find(' ') + 1);
+  if (sentence.starts_with("line ")) sentence.remove_prefix(sentence.find(": ") + 2);
+  constexpr std::array<std::array<std::string_view, 2>, 7> kWords{{
+      {"OCBLAS_OP_", "CUBLAS_OP_"},
+      {"OCBLAS_POINTER_MODE_", "CUBLAS_POINTER_MODE_"},
+      {"an ocblas_operation_t", "a cublasOperation_t"},
+      {"an ocblas_fill_mode_t", "a cublasFillMode_t"},
+      {"an ocblas_side_mode_t", "a cublasSideMode_t"},
+      {"an ocblas_diag_type_t", "a cublasDiagType_t"},
+      {"'@'", "the product"},
+  }};
+  std::string text(sentence);
+  for (const auto& [ours, theirs] : kWords) {
+    for (size_t at = 0; (at = text.find(ours, at)) != std::string::npos;)
+      text.replace(at, ours.size(), theirs);
+  }
+  return text;
+}
+
 /// Programs try what may be missing over and over, and fall back each time.
 bool is_first_time(const std::string& line) {
   static std::mutex mutex;
@@ -43,9 +64,7 @@ Status report(const char* function, std::string_view shape, Status status,
 }  // namespace
 
 void pass_on_failure(ocblas_status_t status) {
-  // The program never called the function that the sentence starts with.
-  const std::string_view sentence = ocblas_last_error();
-  throw Refusal(status_for(status), std::string(sentence.substr(sentence.find(' ') + 1)));
+  throw Refusal(status_for(status), in_words_of_cublas(ocblas_last_error()));
 }
 
 Status report_failure(const char* function, std::string_view shape) noexcept {

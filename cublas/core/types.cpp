@@ -83,7 +83,13 @@ double from_f16(uint16_t bits) {
 
 std::string name_of(DataType type) {
   const std::optional<ocblas_dtype_t> dtype = find_dtype(type);
-  return dtype ? ocblas_dtype_name(*dtype) : as_text(static_cast<int>(type));
+  if (dtype) return ocblas_dtype_name(*dtype);
+  switch (type) {
+    case DataType::e4m3: return "e4m3";
+    case DataType::e5m2: return "e5m2";
+    case DataType::e2m1: return "e2m1";
+    default: return join("data type ", static_cast<int>(type));
+  }
 }
 
 std::string name_of(ComputeType type) {
@@ -93,7 +99,7 @@ std::string name_of(ComputeType type) {
 
 ocblas_dtype_t dtype_of(std::string_view name, DataType type) {
   if (const std::optional<ocblas_dtype_t> dtype = find_dtype(type)) return *dtype;
-  refuse_feature(name, " is data type ", name_of(type), ", which is not supported");
+  refuse_feature(name, " is ", name_of(type), ", which is not supported");
 }
 
 ocblas_dtype_t float_dtype_of(std::string_view name, DataType type) {

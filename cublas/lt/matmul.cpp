@@ -21,8 +21,13 @@ struct Pointers {
   void* d;
 };
 
+/// C has D's layout if it is given none. With a leading dimension of 0 it repeats one line.
 Matrix matrix_c(const Problem& problem, const Layout* layout) {
-  const Matrix c = Matrix::of("C", layout);
+  if (layout == nullptr) return problem.d;
+  Layout spread = *layout;
+  if (layout->leading == 0) spread.leading = INT64_MAX;
+  Matrix c = Matrix::of("C", &spread);
+  (c.is_column_major ? c.cols : c.rows).stride = layout->leading;
   c.require_shape("C", problem.d.batch.size, problem.d.rows.size, problem.d.cols.size);
   if (c.is_listed != problem.d.is_listed)
     refuse_feature("either all the matrices or none must be arrays of pointers");
@@ -90,11 +95,12 @@ void write_gradient(Formula& formula, const Problem& problem, const Frame& frame
                                         ? std::tuple("D", static_cast<const void*>(at.d), problem.d)
                                     : is_of_b ? std::tuple("B", at.b, problem.b)
                                               : std::tuple("A", at.a, problem.a);
-  formula.write(matrix.is_conjugated ? "bias = sum(conj(" : "bias = sum((").write(name);
+  formula.write(matrix.is_conjugated ? "\nbias = sum(conj(" : "\nbias = sum((").write(name);
   formula.write("), keepdims=True, axis=")
       .write(is_of_b ? frame.along_columns() : frame.along_rows());
   const Matmul& descriptor = problem.descriptor;
-  formula.write(")").bind(name, frame.tensor(data, matrix));
+  formula.write(")");
+  if (!formula.has(name)) formula.bind(name, frame.tensor(data, matrix));
   formula.bind("bias", (frame.*(is_of_b ? &Frame::row : &Frame::column))(
                            descriptor.bias, problem.bias_dtype, descriptor.bias_batch_stride));
 }
@@ -116,11 +122,11 @@ void multiply(const Call& call, const Problem& problem, const Pointers& at,
   std::optional<ReluMask> mask;
   if (epilogue.has_aux && epilogue.activation == Activation::relu)
     mask.emplace(problem, frame, at.d).prepare(call);
+  // D is whole only once the mask has been applied.
   Formula gradient;
-  if (epilogue.gradient != Gradient::none) {
-    write_gradient(gradient, problem, frame, at);
-    gradient.prepare(call);
-  }
+  if (epilogue.gradient != Gradient::none)
+    write_gradient(mask ? gradient : product, problem, frame, at);
+  if (!gradient.is_empty()) gradient.prepare(call);
   product.run(call);
   if (mask) mask->run(call);
   if (!gradient.is_empty()) gradient.run(call);
@@ -139,7 +145,7 @@ void multiply_lists(Call& call, const Problem& problem, const Pointers& at,
   if (!beta.is_zero()) {
     const Matrix c = matrix_c(problem, c_layout);
     if (at.c != at.d || c.dtype != d.dtype || c.is_column_major != d.is_column_major ||
-        leading(c) != leading(d))
+        c.rows.stride != d.rows.stride || c.cols.stride != d.cols.stride)
       refuse_feature("with arrays of pointers, C must be D unless beta is 0 on the host");
   }
   call.set_pointer_mode(beta.is_on_device() ? OCBLAS_POINTER_MODE_DEVICE

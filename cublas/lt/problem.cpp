@@ -78,8 +78,8 @@ Problem::Problem(const Matmul* its_descriptor, const Layout* a_layout, const Lay
   refuse_what_cannot_be_honoured(descriptor);
   check_scalars(descriptor.scalar_mode, descriptor.scale_type, d.dtype);
   if (is_double(scalars) != is_double(d.dtype))
-    refuse_feature("the scale type is ", name_of(descriptor.scale_type), ", and D is ",
-                   name_of(d_layout->type));
+    refuse_feature("the scale type is ", name_of(descriptor.scale_type),
+                   "; for this product it must be ", ocblas_dtype_name(types.scalars));
   a.require_shape("op(A)", d.batch.size, d.rows.size, a.cols.size);
   b.require_shape("op(B)", d.batch.size, a.cols.size, d.cols.size);
   check_lists(*this);

@@ -13,6 +13,8 @@
 #include <cstring>
 #include <system_error>
 
+#include "cublas/run/witness.hpp"
+
 namespace ocblas::cublas {
 namespace {
 
@@ -23,14 +25,13 @@ int checked(int result, const char* what) {
 
 bool is_stop(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
 
-/// A terminal signals the whole process group, so the child has had that one already.
-bool is_for_child(const siginfo_t& info, pid_t child) {
-  const int signal = info.si_signo;
-  if (info.si_code != SI_KERNEL) return info.si_code > 0 || info.si_pid != child;
-  return signal != SIGINT && signal != SIGQUIT && signal != SIGWINCH && !is_stop(signal);
+/// The child has already had a signal that was sent to its group, or that it sent itself.
+bool is_for_child(const siginfo_t& info, pid_t child, const Witness& witness) {
+  if (witness.has_also_got(info.si_signo) && getpgid(child) == getpgrp()) return false;
+  return info.si_code > 0 || info.si_pid != child;
 }
 
-int wait_for(pid_t child, const sigset_t& signals) {
+int wait_for(pid_t child, const sigset_t& signals, const Witness& witness) {
   for (;;) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&signals, &info);
@@ -38,7 +39,7 @@ int wait_for(pid_t child, const sigset_t& signals) {
       int status = 0;
       if (checked(waitpid(child, &status, WNOHANG), "waitpid") == child) return status;
     } else if (signal > 0) {
-      if (is_for_child(info, child)) kill(child, signal);
+      if (is_for_child(info, child, witness)) kill(child, signal);
       if (is_stop(signal)) raise(SIGSTOP);
     }
   }
@@ -46,13 +47,14 @@ int wait_for(pid_t child, const sigset_t& signals) {
 
 }  // namespace
 
-Ending run_child(char* const* command) {
+Ending run_child(char* const* command, char** command_line) {
   sigset_t all;
   sigset_t inherited;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, &inherited);
   // While this signal is ignored, a child leaves no status.
   const auto inherited_handler = signal(SIGCHLD, SIG_DFL);
+  const Witness witness(command_line);
   // The pipe closes without a word once the command has started.
   std::array<int, 2> failure{};
   checked(pipe2(failure.data(), O_CLOEXEC), "pipe");
@@ -76,7 +78,7 @@ Ending run_child(char* const* command) {
   // The other end of a pipe must see it close when the child closes it.
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
-  return {wait_for(child, all), has_started};
+  return {wait_for(child, all, witness), has_started};
 }
 
 void end_like(const Ending& child) {

@@ -10,7 +10,8 @@ struct Ending {
 };
 
 /// Runs the command to its end, and passes on the signals that the launcher gets meanwhile.
-Ending run_child(char* const* command);
+/// `command_line` is the launcher's own.
+Ending run_child(char* const* command, char** command_line);
 
 /// Ends this process with the child's exit status, or by its signal.
 [[noreturn]] void end_like(const Ending& child);

@@ -33,13 +33,16 @@ Runs a program, and all that it starts, on ocblas in place of cuBLAS.
   throw std::system_error(errno, std::generic_category(), what);
 }
 
-/// Returns a path by which other processes reach an open file while the launcher lives. The
-/// descriptor is moved past the standard streams, which the launcher closes.
+/// The launcher closes its standard streams, so its own files must not take their numbers.
+void fill_standard_streams() {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/", O_PATH | O_CLOEXEC);
+  }
+}
+
+/// Returns a path by which other processes reach an open file while the launcher lives.
 std::string path_of(int file) {
-  const int kept = fcntl(file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  if (kept < 0) fail("cannot open a file");
-  close(file);
-  return fs::canonical("/proc/self").string() + "/fd/" + std::to_string(kept);
+  return fs::canonical("/proc/self").string() + "/fd/" + std::to_string(file);
 }
 
 const Record& share_record(bool lists_calls) {
@@ -53,6 +56,15 @@ const Record& share_record(bool lists_calls) {
   return record;
 }
 
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string joined(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second : first + ":" + second;
+}
+
 void preload_drop_in() {
   const fs::path folder =
       (fs::canonical("/proc/self/exe").parent_path() / OCBLAS_DROP_IN_FOLDER).lexically_normal();
@@ -64,16 +76,21 @@ void preload_drop_in() {
   }
   // The loader splits its list at spaces and colons, and expands names after a dollar sign.
   const bool is_plain = folder.native().find_first_of(" :$") == std::string::npos;
-  const std::string prefix = is_plain ? folder.string() : path_of(open(folder.c_str(), O_PATH));
+  const std::string prefix =
+      is_plain ? folder.string() : path_of(open(folder.c_str(), O_PATH | O_CLOEXEC));
 
-  // What is already there stays first, as a sanitizer's runtime must.
-  const char* inherited = std::getenv("LD_PRELOAD");
-  std::string list = inherited != nullptr ? inherited : "";
-  for (const char* name : names) list += (list.empty() ? "" : ":") + prefix + "/" + name;
-  setenv("LD_PRELOAD", list.c_str(), 1);
+  std::string ours;
+  for (const char* name : names) ours = joined(ours, prefix + "/" + name);
+  // What is already there stays first, as a profiler's hooks must, unless it has a cuBLAS.
+  const std::string theirs = variable("LD_PRELOAD");
+  const bool has_cublas = theirs.find("libcublas") != std::string::npos;
+  setenv("LD_PRELOAD", (has_cublas ? joined(ours, theirs) : joined(theirs, ours)).c_str(), 1);
+  // AddressSanitizer would refuse to start after anything, though these files have no allocator.
+  setenv("ASAN_OPTIONS", joined("verify_asan_link_order=0", variable("ASAN_OPTIONS")).c_str(), 1);
 }
 
-int launch(char** arguments) {
+int launch(char** command_line) {
+  char** arguments = command_line + 1;
   bool reports = false;
   while (*arguments != nullptr && **arguments == '-') {
     const std::string_view option = *arguments++;
@@ -93,10 +110,12 @@ int launch(char** arguments) {
   }
   if (*arguments == nullptr) throw std::invalid_argument("no command is given; try --help");
 
+  fill_standard_streams();
   preload_drop_in();
-  const Record& record = share_record(reports);
-  const Ending ending = run_child(arguments);
+  const Record& record = share_record(reports || is_listing_calls());
+  const Ending ending = run_child(arguments, command_line);
   if (record.was_reached) {
+    pass_outward(record);
     if (reports) print_report(record, std::cerr);
   } else if (ending.has_started) {
     std::cerr << "ocblas-run: the program never reached the drop-in. It made no call to cuBLAS 12 "
@@ -109,7 +128,7 @@ int launch(char** arguments) {
 }  // namespace ocblas::cublas
 
 int main(int /*count*/, char** arguments) try {
-  return ocblas::cublas::launch(arguments + 1);
+  return ocblas::cublas::launch(arguments);
 } catch (const std::exception& error) {
   std::cerr << "ocblas-run: " << error.what() << '\n';
   return ocblas::cublas::kOwnFailure;

@@ -29,6 +29,15 @@ struct Line {
 
 }  // namespace
 
+void pass_outward(const Record& record) {
+  if (!is_listing_calls()) return record_call("");
+  for (const Record::Row& row : record.rows) {
+    if (row.calls != 0)
+      record_call(text_in(row.function), text_in(row.shape), row.status, text_in(row.cause),
+                  row.calls);
+  }
+}
+
 void print_report(const Record& record, std::ostream& out) {
   std::vector<Line> lines;
   uint64_t calls = 0;

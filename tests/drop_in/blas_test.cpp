@@ -74,6 +74,26 @@ TEST_P(DropInBlas, ProductsOfMixedTypesTakeSingleScalars) {
   EXPECT_TRUE(is_equal(y.all()[1], 2 * (a[1] * x[1])));
 }
 
+TEST_P(DropInBlas, AMatrixWhoseScalarIsZeroMayBeNull) {
+  const Matrix a = whole(kSingleComplex, 4, 3);
+  const OnDevice on_a(kSingleComplex, a);
+  const OnDevice c(kSingleComplex, Matrix(3, 4, NAN));
+  Scalar two(kSingleComplex, 2);
+  Scalar zero(kSingleComplex, 0);
+  const auto add = [&](Scalar& beta) {
+    return cublasCgeam(handle_, CUBLAS_OP_C, CUBLAS_OP_N, 3, 4, at(two), on_a.data(), on_a.ld(),
+                       at(beta), nullptr, 3, c.data(), c.ld());
+  };
+  ASSERT_SERVED(add(zero));
+  EXPECT_TRUE(is_equal(c.get(), 2 * apply(OCBLAS_OP_C, a)));
+  if (GetParam()) {
+    ASSERT_SERVED(add(two));
+    EXPECT_TRUE(is_equal(c.get(), Matrix(3, 4, NAN)));
+  } else {
+    EXPECT_SAYS(add(two), INVALID_VALUE, "B is null");
+  }
+}
+
 TEST_P(DropInBlas, AnIndexHas32Bits) {
   const OnDevice x(kDouble, column_of({1, -7, 3}));
   Scalar index({kI32}, 0);
@@ -192,8 +212,8 @@ TEST_F(DropInExtensions, GroupsHaveTheirOwnSizesAndScalars) {
                                      address_of(on_a.list()), ld.data(), beta.data(),
                                      address_of(on_c.list()), ld.data(), 3, sizes.data());
   };
-  EXPECT_SAYS(multiply({-1, 1, 4}, {2, 0, 1}), INVALID_VALUE, "k is -1");
-  EXPECT_SAYS(multiply(n, {2, 0, 2}), INVALID_VALUE, "pointers");
+  EXPECT_SAYS(multiply({-1, 1, 4}, {2, 0, 1}), INVALID_VALUE, "in group 0, k is -1");
+  EXPECT_SAYS(multiply(n, {2, 0, 2}), INVALID_VALUE, "C holds 3 elements, 4 are needed");
   EXPECT_TRUE(is_equal(on_c.all()[2], c[2]));
   ASSERT_SERVED(multiply(n, {2, 0, 1}));
   EXPECT_TRUE(is_equal(on_c.all()[1], 2 * (apply(OCBLAS_OP_T, a[1]) * a[1])));
@@ -252,7 +272,7 @@ TEST_F(DropInExtensions, TrianglesArePackedAndUnpacked) {
   EXPECT_TRUE(is_equal(packed.get(), column_of({1, 2, 3, 5, 6, 9})));
   EXPECT_SAYS(
       cublasDtpttr(handle_, CUBLAS_FILL_MODE_UPPER, 3, packed.data(), full.data(), full.ld() + 1),
-      INVALID_VALUE, "cublasDtpttr");
+      INVALID_VALUE, "cublasDtpttr: A holds 15 elements, 17 are needed");
   EXPECT_TRUE(is_equal(full.get(), a));
   ASSERT_SERVED(
       cublasDtpttr(handle_, CUBLAS_FILL_MODE_UPPER, 3, packed.data(), full.data(), full.ld()));

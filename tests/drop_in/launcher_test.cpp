@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
+
 #include "support/environment.hpp"
 
 // A sanitized library cannot be preloaded into a shell.
@@ -48,6 +50,44 @@ TEST(Launcher, PassesOnSignals) {
                                "; sleep 30 >&- & echo $PPID >ready; wait; echo lost";
     EXPECT_EQ(signal_launcher(script, signal).out, "got it\n") << signal;
   }
+}
+
+TEST(Launcher, DeliversEachSignalOnce) {
+  // Real-time signals are queued, so a second delivery cannot hide in the first.
+  const std::string script = R"(
+import os, signal, subprocess, sys
+first, last = signal.SIGRTMIN, signal.SIGRTMIN + 1
+signal.pthread_sigmask(signal.SIG_BLOCK, [first, last])
+if len(sys.argv) == 1:
+    print(flush=True)
+    while signal.sigwait([first, last]) == first:
+        print("got it")
+    sys.exit()
+command = [sys.argv[1], sys.executable, __file__]
+launcher = subprocess.Popen(command, start_new_session=True, stdout=subprocess.PIPE, text=True)
+launcher.stdout.readline()
+os.killpg(launcher.pid, first)
+os.kill(launcher.pid, first)
+os.kill(launcher.pid, last)
+print(launcher.stdout.read(), end="")
+)";
+  const TemporaryFolder folder;
+  std::ofstream(folder.path / "signals.py") << script;
+  EXPECT_EQ(run_command("python3 '" + (folder.path / "signals.py").string() + "' " +
+                        built("bin/ocblas-run"))
+                .out,
+            "got it\ngot it\n");
+}
+
+TEST(Launcher, LoadsNoCxxRuntimeUntilCublasIsCalled) {
+  const std::string maps = run("cat /proc/self/maps").out;
+  EXPECT_THAT(maps, HasSubstr("libcublas.so.13"));
+  EXPECT_THAT(maps, Not(testing::ContainsRegex("libstdc|libgcc_s")));
+}
+
+TEST(Launcher, CountsTheCallsUnderAnotherLauncher) {
+  EXPECT_THAT(run("--report " + built("bin/ocblas-run") + " " + probe("libcublas.so.13")).err,
+              HasSubstr("ocblas-run: 3 calls, 2 refused"));
 }
 
 TEST(Launcher, TakesItsCommandAlongWhenKilled) {
@@ -116,12 +156,13 @@ TEST(Launcher, WorksFromAFolderWithAnyName) {
       root / std::filesystem::relative(OCBLAS_DROP_IN_FOLDER, build);
   std::filesystem::create_directories(root / "bin");
   std::filesystem::copy(build / "bin/ocblas-run", root / "bin");
-  const std::string command =
-      "'" + (root / "bin/ocblas-run").string() + "' " + probe("libcublas.so.13");
+  const std::string command = "PROBE_STARTS_CUBLAS=1 '" + (root / "bin/ocblas-run").string() +
+                              "' " + probe("libcublas.so.13");
   EXPECT_THAT(run_command(command).err, HasSubstr("cannot read"));
 
   std::filesystem::create_directories(libraries);
   std::filesystem::copy(OCBLAS_DROP_IN_FOLDER, libraries);
+  EXPECT_THAT(run_command(command).err, HasSubstr("libocblas.so.0 must be beside the drop-in"));
   std::filesystem::copy(build / "libocblas.so.0", libraries.parent_path().parent_path());
   EXPECT_EQ(run_command(command).out, "libcublas.so.13 130100 30\n");
 }

@@ -65,7 +65,7 @@ TEST_F(DropInLegacy, KeepsAFailureUntilItIsAskedFor) {
     cublasSscal(0, 1, nullptr, 1);
     return cublasGetError();
   };
-  EXPECT_SAYS(fail_and_go_on(), INVALID_VALUE, "cublasSgemv: op is -1");
+  EXPECT_SAYS(fail_and_go_on(), INVALID_VALUE, "cublasSgemv: 'X' is none of the letters NTC");
   EXPECT_SERVED(cublasGetError());
 }
 

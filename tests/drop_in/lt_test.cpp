@@ -96,6 +96,29 @@ TEST_F(DropInLt, WhatAZeroScalarCutsOffIsNeverLookedAt) {
   EXPECT_TRUE(is_equal(d.get(), a * a));
 }
 
+TEST_F(DropInLt, CMayRepeatOneLineOrHaveNoLayout) {
+  const Matrix a = whole(kSingle, 3, 3);
+  const Matrix line = whole(kSingle, 3, 1);
+  const OnDevice on_a(kSingle, a);
+  const OnDevice on_line(kSingle, line);
+  const OnDevice d(kSingle, a);
+  const auto add_to = [&](const void* c, cublasLtMatrixLayout_t layout) {
+    EXPECT_SERVED(cublasLtMatmul(lt_, Descriptor(), &one_, on_a.data(), LtLayout(on_a), on_a.data(),
+                                 LtLayout(on_a), &one_, c, layout, d.data(), LtLayout(d), nullptr,
+                                 nullptr, 0, nullptr));
+    return d.get() + -1 * (a * a);
+  };
+  const Matrix columns = line * Matrix(1, 3, 1);
+  LtLayout repeated(CUDA_R_32F, 3, 3, 0);
+  EXPECT_TRUE(is_equal(add_to(on_line.data(), repeated), columns));
+  repeated.set(CUBLASLT_MATRIX_LAYOUT_ORDER, CUBLASLT_ORDER_ROW);
+  EXPECT_TRUE(is_equal(add_to(on_line.data(), repeated), apply(OCBLAS_OP_T, columns)));
+  EXPECT_TRUE(is_equal(add_to(on_a.data(), nullptr), a));
+  EXPECT_SAYS(matmul(Descriptor().set(CUBLASLT_MATMUL_DESC_TRANSA, CUBLAS_OP_N), &one_, d, on_a,
+                     &zero_, nullptr, d),
+              INVALID_VALUE, "cublasLtMatmul: A is a factor of the product");
+}
+
 TEST_F(DropInLt, ScalarsMayDifferByRow) {
   const Matrices a = whole(kSingle, 3, 3, 2);
   const Matrices alphas = whole(kSingle, 3, 1, 2);
@@ -256,6 +279,7 @@ TEST_P(DropInEpilogues, AShortBufferIsRefusedBeforeAnyStepWrites) {
   EXPECT_SAYS(run(CUBLASLT_EPILOGUE_RELU_AUX, bias_, &short_mask), INVALID_VALUE,
               "cublasLtMatmul: aux");
   EXPECT_SAYS(run(CUBLASLT_EPILOGUE_GELU_AUX, bias_), INVALID_VALUE, "auxiliary leading dimension");
+  EXPECT_SAYS(run(CUBLASLT_EPILOGUE_BGRADB, d_), INVALID_VALUE, "share");
   expect_output(0, [](double, int64_t, int64_t) { return 7; });
 }
 

@@ -1,9 +1,11 @@
 /* Opens each library that an argument names, as bindings do, and prints the file that it got. Of a
- * cuBLAS it asks the version, and it calls a function that the drop-in lacks twice. */
+ * cuBLAS it asks the version, and it calls a function that the drop-in lacks twice. With
+ * PROBE_STARTS_CUBLAS set, it also calls a function that needs libocblas. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef int (*Function)(void*, int*);
@@ -27,6 +29,8 @@ int main(int count, char** arguments) {
       const Function missing = find(library, "cublasXtCreate");
       printf(" %d %d", version, missing(NULL, NULL) + missing(NULL, NULL));
     }
+    const Function init = find(library, "cublasInit");
+    if (init != NULL && getenv("PROBE_STARTS_CUBLAS") != NULL && init(NULL, NULL) != 0) return 2;
     printf("\n");
   }
   return 0;

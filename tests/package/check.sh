@@ -44,7 +44,7 @@ lib=$(dirname "$(find "$prefix" -name libocblas.a)")
 [[ $1 == install ]] || expect_empty "not readable by all" "$(find "$prefix" -mindepth 1 ! -perm -o+r)"
 "$prefix/bin/ocblas-dump" --version
 cc "$here/../drop_in/probe.c" -o "$work/probe" -ldl
-[[ $("$prefix/bin/ocblas-run" "$work/probe" libcublas.so.12) == "libcublas.so.12 120900 "* ]] ||
+[[ $(PROBE_STARTS_CUBLAS=1 "$prefix/bin/ocblas-run" "$work/probe" libcublas.so.12 && echo ok) == *120900*ok ]] ||
   fail "ocblas-run does not give a program the drop-in"
 expect_empty "the drop-in is on the search path" "$(find "$lib" -maxdepth 1 -name 'libcublas*')"
 bytes=$(for file in "$lib"/ocblas/cublas/* "$lib/libocblas.so"; do

@@ -120,8 +120,8 @@ def test_the_wheel_has_the_dump_tool():
 
 def test_the_wheel_has_the_drop_in():
     launcher = Path(sys.executable).with_name("ocblas-run")
-    code = "import ctypes; print(ctypes.CDLL('/no/such/libcublasLt.so.12').cublasLtGetVersion())"
-    assert subprocess.check_output([launcher, sys.executable, "-c", code], text=True) == "120900\n"
+    code = "import ctypes; print(ctypes.CDLL('/no/such/libcublas.so.12').cublasInit())"
+    assert subprocess.check_output([launcher, sys.executable, "-c", code], text=True) == "0\n"
     assert subprocess.call([launcher, "sh", "-c", "kill -PIPE $$"]) == -signal.SIGPIPE
 
 
