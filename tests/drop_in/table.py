@@ -13,7 +13,7 @@ DOC = Path(__file__).parents[2] / "docs/drop-in.md"
 TABLE = re.compile(r"^\| Part \| Functions.*?\n\n", re.MULTILINE | re.DOTALL)
 TYPED = re.compile(r"(Xt|I(?=.am..$)|)(HS[HS]|TS[TS]|[SDCZH]|[sdcz])([a-z].*)")
 ACCESSOR = re.compile(r"(\w*?)(Get|Set)([A-Z]\w+)")
-ORDER_OF_TYPES = str.maketrans("SDCZHsdcz", "012345678")
+ORDER_OF_TYPES = str.maketrans("SDCZHsdcz", "HIJKLhijk")
 PARTS = {
     "handles": "Handles and modes",
     "library": "Versions, statuses and logs",
