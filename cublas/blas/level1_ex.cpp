@@ -195,8 +195,8 @@ void copy(Call& call, int64_t n, const void* x, DataType xtype, int64_t incx, vo
       .run(call);
 }
 
-void swap(Call& call, int64_t n, void* x, DataType xtype, int64_t incx, void* y, DataType ytype,
-          int64_t incy) {
+void exchange(Call& call, int64_t n, void* x, DataType xtype, int64_t incx, void* y, DataType ytype,
+              int64_t incy) {
   const ocblas_dtype_t dtype = shared_dtype(xtype, ytype);
   if (!is_16_bits(dtype)) return dispatch<PRECISIONS(swap)>(call, dtype, n, x, incx, y, incy);
   if (n <= 0) return;
@@ -283,7 +283,7 @@ OCBLAS_BOTH_WIDTHS(DotcEx, (dot<ocblas_cdotc, ocblas_zdotc>), DOT_EX, void)
 OCBLAS_BOTH_WIDTHS(ScalEx, scal, SCAL_EX, void)
 OCBLAS_BOTH_WIDTHS(AxpyEx, axpy, AXPY_EX, void)
 OCBLAS_BOTH_WIDTHS(CopyEx, copy, COPY_EX, void)
-OCBLAS_BOTH_WIDTHS(SwapEx, swap, SWAP_EX, void)
+OCBLAS_BOTH_WIDTHS(SwapEx, exchange, SWAP_EX, void)
 OCBLAS_BOTH_WIDTHS(RotEx, rot, ROT_EX, void)
 OCBLAS_BOTH_WIDTHS(RotmEx, rotm, ROTM_EX, void)
 OCBLAS_NARROW(RotgEx, rotg, ROTG_EX, void)

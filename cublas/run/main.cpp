@@ -76,11 +76,11 @@ void preload_drop_in() {
   }
   // The loader splits its list at spaces and colons, and expands names after a dollar sign.
   const bool is_plain = folder.native().find_first_of(" :$") == std::string::npos;
-  const std::string prefix =
+  const fs::path prefix =
       is_plain ? folder.string() : path_of(open(folder.c_str(), O_PATH | O_CLOEXEC));
 
   std::string ours;
-  for (const char* name : names) ours = joined(ours, prefix + "/" + name);
+  for (const char* name : names) ours = joined(ours, prefix / name);
   // What is already there stays first, as a profiler's hooks must, unless it has a cuBLAS.
   const std::string theirs = variable("LD_PRELOAD");
   const bool has_cublas = theirs.find("libcublas") != std::string::npos;

@@ -14,7 +14,7 @@ class DropInForms : public testing::TestWithParam<char> {
     shared_handle();
     EXPECT_EQ(call("cublasCreate_v2", static_cast<void*>(&handle_), {}), 0);
   }
-  ~DropInForms() override { EXPECT_EQ(call("cublasDestroy_v2", handle_, {}), 0); }
+  void TearDown() override { EXPECT_EQ(call("cublasDestroy_v2", handle_, {}), 0); }
 
   int call(const std::string& name, void* first, const Words& others) {
     void* function = dlsym(library_, name.c_str());

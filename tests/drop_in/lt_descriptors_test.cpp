@@ -7,10 +7,16 @@ namespace ocblas::test {
 namespace {
 
 /// Gives each attribute bytes of its own, and then reads them all back. Returns their sizes.
-/// The calls are direct: the drop-in has its own names for NVIDIA's types, and UBSan compares names
-/// in a call through a pointer.
-template <class Attribute, auto set, auto get>
-std::string sizes_after_round_trip(auto* object, std::initializer_list<int> numbers) {
+template <class Object, class Attribute>
+#ifdef __clang__
+// The drop-in has its own names for NVIDIA's types, and this check compares the names.
+[[clang::no_sanitize("function")]]
+#endif
+std::string
+sizes_after_round_trip(Object* object,
+                       cublasStatus_t (*set)(Object*, Attribute, const void*, size_t),
+                       cublasStatus_t (*get)(Object*, Attribute, void*, size_t, size_t*),
+                       std::initializer_list<int> numbers) {
   std::string sizes;
   for (const bool is_reading : {false, true}) {
     for (const int number : numbers) {
@@ -32,29 +38,26 @@ std::string sizes_after_round_trip(auto* object, std::initializer_list<int> numb
 TEST_F(DropInLt, EveryAttributeIsKeptInItsOwnSize) {
   cublasLtMatmulDesc_t product = nullptr;
   ASSERT_SERVED(cublasLtMatmulDescCreate(&product, CUBLAS_COMPUTE_32F, CUDA_R_32F));
-  EXPECT_EQ((sizes_after_round_trip<cublasLtMatmulDescAttributes_t, cublasLtMatmulDescSetAttribute,
-                                    cublasLtMatmulDescGetAttribute>(
-                product, {0,  1,  2,  3,  4,  5,  6,  7,  8,  10, 11, 12, 13, 14, 15, 17,
-                          18, 19, 20, 21, 22, 23, 24, 25, 26, 31, 32, 33, 34, 35, 36, 37})),
+  EXPECT_EQ(sizes_after_round_trip(
+                product, cublasLtMatmulDescSetAttribute, cublasLtMatmulDescGetAttribute,
+                {0,  1,  2,  3,  4,  5,  6,  7,  8,  10, 11, 12, 13, 14, 15, 17,
+                 18, 19, 20, 21, 22, 23, 24, 25, 26, 31, 32, 33, 34, 35, 36, 37}),
             "44444444888888488888488144444484");
   EXPECT_SERVED(cublasLtMatmulDescDestroy(product));
 
   cublasLtMatrixLayout_t layout = nullptr;
   ASSERT_SERVED(cublasLtMatrixLayoutCreate(&layout, CUDA_R_32F, 1, 1, 1));
-  EXPECT_EQ(
-      (sizes_after_round_trip<cublasLtMatrixLayoutAttribute_t, cublasLtMatrixLayoutSetAttribute,
-                              cublasLtMatrixLayoutGetAttribute>(layout,
-                                                                {0, 1, 2, 3, 4, 5, 6, 7, 8})),
-      "448884884");
+  EXPECT_EQ(sizes_after_round_trip(layout, cublasLtMatrixLayoutSetAttribute,
+                                   cublasLtMatrixLayoutGetAttribute, {0, 1, 2, 3, 4, 5, 6, 7, 8}),
+            "448884884");
   EXPECT_SERVED(cublasLtMatrixLayoutDestroy(layout));
 
   cublasLtMatmulPreference_t preference = nullptr;
   ASSERT_SERVED(cublasLtMatmulPreferenceCreate(&preference));
-  EXPECT_EQ((sizes_after_round_trip<cublasLtMatmulPreferenceAttributes_t,
-                                    cublasLtMatmulPreferenceSetAttribute,
-                                    cublasLtMatmulPreferenceGetAttribute>(
-                preference, {0, 1, 3, 5, 6, 7, 8, 9, 12})),
-            "484444448");
+  EXPECT_EQ(
+      sizes_after_round_trip(preference, cublasLtMatmulPreferenceSetAttribute,
+                             cublasLtMatmulPreferenceGetAttribute, {0, 1, 3, 5, 6, 7, 8, 9, 12}),
+      "484444448");
   EXPECT_SERVED(cublasLtMatmulPreferenceDestroy(preference));
 }
 

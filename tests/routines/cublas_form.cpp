@@ -8,7 +8,7 @@
 namespace ocblas::test {
 
 const Routine& routine_in_cublas(const Routine& routine, char type) {
-  if (!routine.name.starts_with("gemv")) return routine;
+  if (!routine.name.starts_with("gemv")) return routine_named(routine.name);
   return routine_named(type + routine.name.substr(0, routine.name.rfind("_ex")));
 }
 
