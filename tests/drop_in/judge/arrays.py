@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from cases import TOLERANCES, Cases, share_of_tolerance
+from scoring import TOLERANCES, Cases, share_of_tolerance
 
 Function = Callable[[Any, Any, Any], Any]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 import transformers
-from cases import Cases, share_of_tolerance, weighted_sum
+from scoring import Cases, share_of_tolerance, weighted_sum
 
 SIZES = {"num_hidden_layers": 2, "num_attention_heads": 4, "hidden_size": 256, "vocab_size": 1001}
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from cases import TOLERANCES, Cases, share_of_tolerance, weighted_sum
+from scoring import TOLERANCES, Cases, share_of_tolerance, weighted_sum
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 
