@@ -1,22 +1,16 @@
 // This file copies vectors and matrices to and from the device, and packs and unpacks triangles.
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "cublas/blas/entry.hpp"
+#include "cublas/core/addresses.hpp"
 
 namespace ocblas::cublas {
 namespace {
 
 void require_at_least(int64_t least, std::string_view name, int64_t value) {
   if (value < least) refuse_value(name, " is ", value, "; it must be at least ", least);
-}
-
-/// The size saturates, for ocblas to refuse.
-size_t bytes_in(int64_t elements, int64_t element_bytes) {
-  size_t bytes = 0;
-  return __builtin_mul_overflow(elements, element_bytes, &bytes) ? SIZE_MAX : bytes;
 }
 
 void copy_matrix(Call& call, int64_t rows, int64_t cols, int64_t element_bytes, const void* a,
@@ -56,15 +50,11 @@ void copy_triangle(Call& call, Fill uplo, int64_t n, const void* packed, const v
   if (n == 0) return;
   call.check_length("AP", packed, n * (n + 1) / 2, element_bytes);
   call.check_length("A", full, (n - 1) * lda + n, element_bytes);
-  const auto at = [&](const void* array, int64_t index) {
-    return std::bit_cast<void*>(std::bit_cast<uintptr_t>(array) +
-                                static_cast<size_t>(index) * element_bytes);
-  };
   for (int64_t j = 0, start = 0; j < n; ++j) {
     const bool is_lower = uplo == OCBLAS_FILL_MODE_LOWER;
     const int64_t length = is_lower ? n - j : j + 1;
-    void* in_packed = at(packed, std::exchange(start, start + length));
-    void* in_full = at(full, j * lda + (is_lower ? j : 0));
+    void* in_packed = advanced(packed, std::exchange(start, start + length), 1, element_bytes);
+    void* in_full = advanced(full, j, is_lower ? lda + 1 : lda, element_bytes);
     check(ocblas_memcpy_async(call, packs ? in_packed : in_full, packs ? in_full : in_packed,
                               static_cast<size_t>(length) * element_bytes));
   }

@@ -43,18 +43,13 @@ std::string shape_of(std::string_view names, std::span<const Shown> arguments) {
 
 Status serve_work(const Site& site, Context* context, std::span<const Shown> arguments,
                   Work work) noexcept {
-  std::string shape;
-  try {
+  return guarded_with_shape(site.function, [&](std::string& shape) {
     if (is_listing_calls()) shape = shape_of(site.parameters, arguments);
     const Context& chosen = site.has_handle ? Context::live(context) : Context::shared();
     Call call(chosen, chosen.settings);
     work.run(work.closure, call);
-    report_no_emulation(call, chosen.mantissa_bits);
-    record_call(site.function, shape);
-    return Status::success;
-  } catch (...) {
-    return report_failure(site.function, shape);
-  }
+    report_no_emulation(call, chosen.emulation.mantissa_bits);
+  });
 }
 
 }  // namespace ocblas::cublas

@@ -72,7 +72,7 @@ OCBLAS_CUBLAS_EXPORT Status cublasSetMathMode(Context* handle, int mode) {
 
 OCBLAS_CUBLAS_EXPORT Status cublasSetFixedPointEmulationMantissaBitCountPointer(Context* handle,
                                                                                 int* count) {
-  return guarded(__func__, [&] { Context::live(handle).mantissa_bits = count; });
+  return guarded(__func__, [&] { Context::live(handle).emulation.mantissa_bits = count; });
 }
 
 /// cuSOLVER calls this, and no header declares it.
@@ -87,11 +87,11 @@ OCBLAS_CUBLAS_EXPORT Status cublasSetEnvironmentMode() {
                    [&] { required(value, "the result") = Context::live(handle).member; }); \
   }
 #define HINT(name, member, least, greatest)                                 \
-  GETTER(name, int, hints.member)                                           \
+  GETTER(name, int, member)                                                 \
   OCBLAS_CUBLAS_EXPORT Status cublasSet##name(Context* handle, int value) { \
     return guarded(__func__, [&] {                                          \
       Context& context = Context::live(handle);                             \
-      context.hints.member = within(value, least, greatest);                \
+      context.member = within(value, least, greatest);                      \
     });                                                                     \
   }
 // NOLINTEND(bugprone-macro-parentheses)
@@ -99,13 +99,13 @@ OCBLAS_CUBLAS_EXPORT Status cublasSetEnvironmentMode() {
 GETTER(Stream_v2, Stream, settings.stream)
 GETTER(PointerMode_v2, ocblas_pointer_mode_t, settings.pointer_mode)
 GETTER(MathMode, int, math_mode)
-GETTER(FixedPointEmulationMantissaBitCountPointer, int*, mantissa_bits)
+GETTER(FixedPointEmulationMantissaBitCountPointer, int*, emulation.mantissa_bits)
 HINT(AtomicsMode, atomics, 0, 1)
 HINT(SmCountTarget, multiprocessors, 0, INT_MAX)
-HINT(EmulationStrategy, emulation_strategy, 0, 2)
-HINT(EmulationSpecialValuesSupport, special_values, 0, 0xFFFF)
-HINT(FixedPointEmulationMantissaControl, mantissa_control, 0, 1)
-HINT(FixedPointEmulationMaxMantissaBitCount, max_mantissa_bits, 0, INT_MAX)
-HINT(FixedPointEmulationMantissaBitOffset, mantissa_bit_offset, INT_MIN, INT_MAX)
+HINT(EmulationStrategy, emulation.strategy, 0, 2)
+HINT(EmulationSpecialValuesSupport, emulation.special_values, 0, 0xFFFF)
+HINT(FixedPointEmulationMantissaControl, emulation.mantissa_control, 0, 1)
+HINT(FixedPointEmulationMaxMantissaBitCount, emulation.max_mantissa_bits, 0, INT_MAX)
+HINT(FixedPointEmulationMantissaBitOffset, emulation.mantissa_bit_offset, INT_MIN, INT_MAX)
 
 }  // namespace ocblas::cublas

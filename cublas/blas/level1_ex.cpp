@@ -1,10 +1,9 @@
 // This file has the functions of level 1 whose types are arguments. The four types of the BLAS go
 // to its routines, and the 16-bit ones to formulas.
 
-#include <bit>
-
 #include "cublas/blas/entry.hpp"
 #include "cublas/blas/vector_results.hpp"
+#include "cublas/core/addresses.hpp"
 #include "cublas/core/types.hpp"
 
 namespace ocblas::cublas {
@@ -62,12 +61,9 @@ void check_execution(DataType execution, ocblas_dtype_t dtype) {
 }
 
 ocblas_tensor_t vector_of(const void* data, ocblas_dtype_t dtype, int64_t n, int64_t increment) {
-  // The pointer is the lowest address. Unsigned sums wrap, for ocblas to refuse.
-  const uintptr_t back = increment < 0 && data != nullptr
-                             ? static_cast<uintptr_t>(n - 1) * -static_cast<uintptr_t>(increment)
-                             : 0;
-  return tensor_of(std::bit_cast<void*>(std::bit_cast<uintptr_t>(data) + back * bytes_of(dtype)),
-                   dtype, {{n, increment}});
+  // The pointer is the lowest address.
+  const void* first = increment < 0 ? advanced(data, 1 - n, increment, bytes_of(dtype)) : data;
+  return tensor_of(first, dtype, {{n, increment}});
 }
 
 /// Runs a formula that assigns `result`, which lies where the pointer mode says.

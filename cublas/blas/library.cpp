@@ -11,10 +11,6 @@ namespace {
 
 using Logger = void (*)(const char*);
 
-void require_no_logging(bool is_asked_for) {
-  if (is_asked_for) refuse_feature("logging is not supported; use ocblas-run --report");
-}
-
 }  // namespace
 
 /// Programs ask before they have a handle.
@@ -47,11 +43,11 @@ OCBLAS_CUBLAS_EXPORT void cublasXerbla(const char* routine, int position) {
 
 OCBLAS_CUBLAS_EXPORT Status cublasLoggerConfigure(int is_on, int /*to_stdout*/, int /*to_stderr*/,
                                                   const char* /*file*/) {
-  return guarded(__func__, [&] { require_no_logging(is_on != 0); });
+  return keep_logging_off(__func__, is_on != 0);
 }
 
 OCBLAS_CUBLAS_EXPORT Status cublasSetLoggerCallback(Logger logger) {
-  return guarded(__func__, [&] { require_no_logging(logger != nullptr); });
+  return keep_logging_off(__func__, logger != nullptr);
 }
 
 OCBLAS_CUBLAS_EXPORT Status cublasGetLoggerCallback(Logger* logger) {

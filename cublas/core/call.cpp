@@ -1,5 +1,7 @@
 #include "cublas/core/call.hpp"
 
+#include "cublas/core/addresses.hpp"
+
 namespace ocblas::cublas {
 
 Call::Call(const Context& context, const ocblas_settings_t& settings)
@@ -31,8 +33,7 @@ void Call::set_pointer_mode(ocblas_pointer_mode_t mode) {
 void Call::check_length(std::string_view name, const void* array, int64_t count,
                         size_t element_bytes) const {
   if (count > 0 && array == nullptr) refuse_value(name, " is null");
-  size_t bytes = 0;
-  if (__builtin_mul_overflow(count, element_bytes, &bytes)) bytes = SIZE_MAX;
+  const size_t bytes = bytes_in(count, static_cast<int64_t>(element_bytes));
   // A copy onto itself is checked, and then not made.
   const ocblas_status_t status =
       ocblas_memcpy_async(handle_, const_cast<void*>(array), array, bytes);

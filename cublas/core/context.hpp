@@ -1,19 +1,9 @@
 #pragma once
 
 #include "cublas/core/abi.hpp"
+#include "cublas/core/emulation.hpp"
 
 namespace ocblas::cublas {
-
-/// These cannot make a result wrong, so they are only kept for their getters.
-struct Hints {
-  int atomics = 0;
-  int multiprocessors = 0;
-  int emulation_strategy = 0;
-  int special_values = 0xFFFF;
-  int mantissa_control = 0;
-  int max_mantissa_bits = 0;
-  int mantissa_bit_offset = 0;
-};
 
 /// A handle of cuBLAS points to one of these, and so does one of Lt, since programs cast the first
 /// to the second. The setters only store, because PyTorch calls three before every product.
@@ -31,9 +21,10 @@ struct Context {
   ocblas_settings_t settings{};
   /// This is cuBLAS's own number, with its flags.
   int math_mode = 0;
-  /// This may point to device memory that is told how many bits an emulation kept.
-  int* mantissa_bits = nullptr;
-  Hints hints;
+  Emulation emulation;
+  /// These two cannot make a result wrong, so they are only kept for their getters.
+  int atomics = 0;
+  int multiprocessors = 0;
 };
 
 }  // namespace ocblas::cublas

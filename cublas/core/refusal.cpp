@@ -79,6 +79,12 @@ Status report_failure(const char* function, std::string_view shape) noexcept {
   }
 }
 
+Status keep_logging_off(const char* function, bool is_asked_for) noexcept {
+  return guarded(function, [&] {
+    if (is_asked_for) refuse_feature("logging is not supported; use ocblas-run --report");
+  });
+}
+
 Status unsupported(const char* function) noexcept {
   return report(function, {}, Status::not_supported, "this function is not supported");
 }

@@ -51,19 +51,29 @@ T& required(T* pointer, std::string_view name) {
 }
 
 /// Prints and records the current exception, and returns its status.
-Status report_failure(const char* function, std::string_view shape = {}) noexcept;
+Status report_failure(const char* function, std::string_view shape) noexcept;
+
+/// Runs the body of an exported function, and records the call with the shape that the body writes.
+template <class Body>
+Status guarded_with_shape(const char* function, const Body& body) noexcept {
+  std::string shape;
+  try {
+    body(shape);
+    record_call(function, shape);
+    return Status::success;
+  } catch (...) {
+    return report_failure(function, shape);
+  }
+}
 
 /// Runs the body of an exported function that gives the GPU no work.
 template <class Body>
 Status guarded(const char* function, const Body& body) noexcept {
-  try {
-    body();
-    record_call(function);
-    return Status::success;
-  } catch (...) {
-    return report_failure(function);
-  }
+  return guarded_with_shape(function, [&](std::string& /*shape*/) { body(); });
 }
+
+/// This is the whole body of a function that could turn a logger on.
+Status keep_logging_off(const char* function, bool is_asked_for) noexcept;
 
 /// This is the whole body of a function that the drop-in lacks.
 Status unsupported(const char* function) noexcept;

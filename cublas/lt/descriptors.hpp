@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "cublas/core/abi.hpp"
+#include "cublas/core/emulation.hpp"
 
 /// This file has Lt's descriptors. A program may keep one in its own memory and copy it, so each is
 /// plain data that fits the size in NVIDIA's header. Values are judged when they are used.
@@ -33,17 +34,6 @@ struct Layout {
   BatchMode batch_mode = BatchMode::strided;
   int64_t batch_stride = 0;
   int64_t plane_offset = 0;
-};
-
-struct Emulation {
-  static constexpr size_t kRoom = 64;
-
-  int strategy = 0;
-  int special_values = 0xFFFF;
-  int mantissa_control = 0;
-  int max_mantissa_bits = 0;
-  int mantissa_bit_offset = 0;
-  int* mantissa_bits = nullptr;
 };
 
 struct Matmul {

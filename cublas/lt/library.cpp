@@ -13,12 +13,6 @@ namespace {
 std::atomic<size_t> cache_capacity = 8192;
 std::atomic<unsigned> shunned_cpu_instructions = 0;
 
-Status keep_logging_off(const char* function, bool is_asked_for) {
-  return guarded(function, [&] {
-    if (is_asked_for) refuse_feature("logging is not supported; use ocblas-run --report");
-  });
-}
-
 }  // namespace
 
 OCBLAS_CUBLAS_EXPORT Status cublasLtCreate(Context** handle) {

@@ -183,8 +183,7 @@ OCBLAS_CUBLAS_EXPORT Status cublasLtMatmul(Context* handle, const Matmul* descri
                                            const void* c, const Layout* c_layout, void* d,
                                            const Layout* d_layout, const Algorithm* algorithm,
                                            void* workspace, size_t workspace_bytes, Stream stream) {
-  std::string shape;
-  try {
+  return guarded_with_shape(__func__, [&](std::string& shape) {
     const Context& context = Context::live(handle);
     const Problem problem(descriptor, a_layout, b_layout, d_layout);
     if (is_listing_calls()) shape = problem.shape();
@@ -195,11 +194,7 @@ OCBLAS_CUBLAS_EXPORT Status cublasLtMatmul(Context* handle, const Matmul* descri
                         : multiply(call, problem, at, c_layout);
     if (descriptor->emulation != nullptr)
       report_no_emulation(call, descriptor->emulation->mantissa_bits);
-    record_call(__func__, shape);
-    return Status::success;
-  } catch (...) {
-    return report_failure(__func__, shape);
-  }
+  });
 }
 
 }  // namespace ocblas::cublas

@@ -1,16 +1,9 @@
 #include "cublas/lt/relu_mask.hpp"
 
-#include <bit>
+#include "cublas/core/addresses.hpp"
 
 namespace ocblas::cublas {
 namespace {
-
-/// The sum is unsigned, so a wild offset wraps and is refused by ocblas.
-const void* advanced(const void* pointer, int64_t count, int64_t stride, size_t bytes) {
-  if (pointer == nullptr) return nullptr;
-  const size_t offset = static_cast<size_t>(count) * static_cast<size_t>(stride) * bytes;
-  return std::bit_cast<const void*>(std::bit_cast<uintptr_t>(pointer) + offset);
-}
 
 /// Covers `bytes` of each column's mask from byte `first`, with `bits` rows to a byte.
 void write_part(Formula& formula, const Problem& problem, const Frame& frame, void* d,

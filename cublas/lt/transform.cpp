@@ -43,8 +43,7 @@ OCBLAS_CUBLAS_EXPORT Status cublasLtMatrixTransform(Context* handle, const Trans
                                                     const Layout* a_layout, const void* beta,
                                                     const void* b, const Layout* b_layout, void* c,
                                                     const Layout* c_layout, Stream stream) {
-  std::string shape;
-  try {
+  return guarded_with_shape(__func__, [&](std::string& shape) {
     const Context& context = Context::live(handle);
     const auto [scale_type, mode, opa, opb] = required(descriptor, "the descriptor");
     const Matrix output = strided("C", c_layout, OCBLAS_OP_N);
@@ -74,11 +73,7 @@ OCBLAS_CUBLAS_EXPORT Status cublasLtMatrixTransform(Context* handle, const Trans
     }
     formula.write(is_empty ? "0)" : ")").bind("C", frame.tensor(c, output));
     formula.run(Call(context, {stream, nullptr, 0, OCBLAS_POINTER_MODE_HOST, OCBLAS_MATH_DEFAULT}));
-    record_call(__func__, shape);
-    return Status::success;
-  } catch (...) {
-    return report_failure(__func__, shape);
-  }
+  });
 }
 
 }  // namespace ocblas::cublas
