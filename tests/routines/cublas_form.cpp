@@ -7,11 +7,6 @@
 
 namespace ocblas::test {
 
-const Routine& routine_in_cublas(const Routine& routine, char type) {
-  if (!routine.name.starts_with("gemv")) return routine_named(routine.name);
-  return routine_named(type + routine.name.substr(0, routine.name.rfind("_ex")));
-}
-
 std::string name_in_cublas(void* library, const Routine& routine, Width width) {
   std::string name = "cublas";
   bool starts_word = true;

@@ -2,8 +2,6 @@
 
 #include "peers/cublas.hpp"
 
-#include <cctype>
-
 #include "routines/cublas_form.hpp"
 #include "routines/sampler.hpp"
 #include "support/environment.hpp"
@@ -150,7 +148,12 @@ void run_ocblas(const Case& given, Arguments arguments) {
 }
 
 void run_cublas(const Cublas& cublas, const Case& given, Arguments arguments) {
-  const Routine& routine = routine_in_cublas(*given.routine, given.type.is_complex ? 'z' : 's');
+  // cuBLAS has no Ex forms of gemv.
+  const std::string& ours = given.routine->name;
+  const Routine& routine =
+      ours.starts_with("gemv")
+          ? routine_named((given.type.is_complex ? 'z' : 's') + ours.substr(0, ours.rfind("_ex")))
+          : *given.routine;
   for (const Parameter& parameter : routine.parameters) {
     if (parameter.kind == Kind::dtype) arguments[parameter.name] = given.type_of(parameter).dtype();
   }
