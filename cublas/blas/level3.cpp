@@ -13,12 +13,21 @@ constexpr auto trmm_in_place = [](Call& call, Side side, Fill uplo, Operation op
   return kTrmm(call, side, uplo, op, diag, m, n, alpha, a, lda, b, ldb, b, ldb);
 };
 
+/// In geam a null scalar on the host stands for 0, which cuSOLVER relies on.
+template <class Number>
+const Number* or_zero(const Call& call, const Number* scalar) {
+  static constexpr Number kZero{};
+  return scalar != nullptr || call.has_device_scalars() ? scalar : &kZero;
+}
+
 /// A matrix may be null if its scalar is 0, which the host cannot know of one on the device. So C
 /// stands in for it, and turns to NaN if the scalar is not 0.
 template <auto kGeam, ocblas_dtype_t kDType>
 constexpr auto geam_of = [](Call& call, Operation opa, Operation opb, int64_t m, int64_t n,
                             auto* alpha, auto* a, int64_t lda, auto* beta, auto* b, int64_t ldb,
                             auto* c, int64_t ldc) {
+  alpha = or_zero(call, alpha);
+  beta = or_zero(call, beta);
   const bool lacks_a = a == nullptr && call.has_device_scalars();
   const bool lacks_b = b == nullptr && call.has_device_scalars();
   check(kGeam(call, lacks_a ? OCBLAS_OP_N : opa, lacks_b ? OCBLAS_OP_N : opb, m, n, alpha,

@@ -72,7 +72,7 @@ void write_sum(Formula& formula, const Problem& problem, const Frame& frame, con
 void write_activation(Formula& formula, const Problem& problem, const Frame& frame) {
   const Epilogue& epilogue = problem.epilogue;
   if (epilogue.activation != Activation::gelu) {
-    const bool clips = epilogue.activation == Activation::relu && !epilogue.is_backward;
+    const bool clips = epilogue.activation == Activation::relu && !epilogue.has_aux;
     formula.write(clips ? "\nD = relu(t)" : "\nD = t");
     return;
   }

@@ -1,5 +1,7 @@
 #include "cublas/lt/relu_mask.hpp"
 
+#include <span>
+
 #include "cublas/core/addresses.hpp"
 
 namespace ocblas::cublas {
@@ -35,9 +37,12 @@ void write_part(Formula& formula, const Problem& problem, const Frame& frame, vo
           .write(name)
           .write(", 0)\n");
     } else {
-      formula.write(bit == 0 ? "aux = (" : " + (").write(name).write(" > 0) * ").write(weight);
+      formula.write(bit == 0 ? "aux = (" : " + (").write(name).write(" >= 0) * ").write(weight);
     }
   }
+  if (problem.epilogue.is_backward) return;
+  for (const char* name : std::span(kNames).first(static_cast<size_t>(bits)))
+    formula.write("\n").write(name).write(" = relu(").write(name).write(")");
 }
 
 }  // namespace

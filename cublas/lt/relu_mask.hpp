@@ -4,8 +4,9 @@
 
 namespace ocblas::cublas {
 
-/// This packs the signs of D into the auxiliary matrix or, going backward, clears D where they are
-/// not set. Each column's first row is the lowest bit of its first byte.
+/// This sets a bit of the auxiliary matrix where D is not negative, and then applies ReLU. Going
+/// backward, it clears D where the bit is not set. As in cuBLAS, each column's first row is the
+/// lowest bit of its first byte.
 class ReluMask {
  public:
   ReluMask(const Problem& problem, const Frame& frame, void* d);

@@ -94,6 +94,28 @@ TEST_P(DropInBlas, AMatrixWhoseScalarIsZeroMayBeNull) {
   }
 }
 
+TEST_P(DropInBlas, ANullScalarOfGeamIsZeroOnTheHost) {
+  const Matrix a = whole(kSingleComplex, 4, 3);
+  const OnDevice on_a(kSingleComplex, a);
+  Scalar two(kSingleComplex, 2);
+  const OnDevice first(kSingleComplex, Matrix(3, 4, NAN));
+  const auto transpose = [&] {
+    return cublasCgeam(handle_, CUBLAS_OP_C, CUBLAS_OP_C, 3, 4, at(two), on_a.data(), on_a.ld(),
+                       nullptr, nullptr, 4, first.data(), first.ld());
+  };
+  if (GetParam()) {
+    EXPECT_SAYS(transpose(), INVALID_VALUE, "beta is null");
+    return;
+  }
+  ASSERT_SERVED(transpose());
+  EXPECT_TRUE(is_equal(first.get(), 2 * apply(OCBLAS_OP_C, a)));
+  const OnDevice second(kSingleComplex, Matrix(3, 4, NAN));
+  ASSERT_SERVED(cublasCgeam(handle_, CUBLAS_OP_N, CUBLAS_OP_T, 3, 4, nullptr, second.data(),
+                            second.ld(), at(two), on_a.data(), on_a.ld(), second.data(),
+                            second.ld()));
+  EXPECT_TRUE(is_equal(second.get(), 2 * apply(OCBLAS_OP_T, a)));
+}
+
 TEST_P(DropInBlas, AnIndexHas32Bits) {
   const OnDevice x(kDouble, column_of({1, -7, 3}));
   Scalar index({kI32}, 0);

@@ -245,19 +245,22 @@ TEST_P(DropInEpilogues, GeluKeepsItsInputForTheWayBack) {
 
 TEST_P(DropInEpilogues, ReluKeepsItsSignsAsBits) {
   const OnDevice mask({kU8}, Matrices(2, Matrix(3, kN)), false, 13);
+  int zeros = 0;
   for (const double weight : {0, 1}) {
     ASSERT_SERVED(run(weight == 0 ? CUBLASLT_EPILOGUE_RELU_AUX : CUBLASLT_EPILOGUE_RELU_AUX_BIAS,
                       bias_, &mask));
     const Matrix bytes = mask.all()[1];
     expect_output(0, [&](double x, int64_t i, int64_t j) {
       const double input = x + weight * bias(i);
-      EXPECT_EQ(static_cast<int>(bytes(i / 8, j).real()) >> i % 8 & 1, input > 0 ? 1 : 0);
+      EXPECT_EQ(static_cast<int>(bytes(i / 8, j).real()) >> i % 8 & 1, input >= 0 ? 1 : 0);
+      zeros += input == 0 ? 1 : 0;
       return std::max(input, 0.0);
     });
   }
+  EXPECT_GT(zeros, 0);
   for (const auto epilogue : {CUBLASLT_EPILOGUE_DRELU, CUBLASLT_EPILOGUE_DRELU_BGRAD}) {
     ASSERT_SERVED(run(epilogue, sums_, &mask));
-    expect_output(0, [&](double x, int64_t i, int64_t) { return x + bias(i) > 0 ? x : 0; });
+    expect_output(0, [&](double x, int64_t i, int64_t) { return x + bias(i) >= 0 ? x : 0; });
   }
   EXPECT_TRUE(is_equal(sums_.all()[1], row_sums(d_.all()[1])));
 }
