@@ -16,6 +16,7 @@ import replaced
 # Each has its module, its function, and how many processes share it.
 SUITES = {
     "operators": ("operators", "cases", 11),
+    "solvers": ("solvers", "cases", 4),
     "cupy": ("arrays", "cupy_cases", 2),
     "jax": ("arrays", "jax_cases", 2),
     "models": ("models", "cases", 3),
