@@ -73,19 +73,28 @@ class OperandViews {
   void add(Storage storage, const View& view) {
     storages_[count_] = storage;
     views_[count_] = &view;
+    origins_[count_] = view.address;
     insert_axes(count_++, storage.inserted);
+  }
+  /// Adds one of another's arrays as it stands. The other must outlast this object.
+  void add(const OperandViews& other, size_t array) {
+    storages_[count_] = other.storages_[array];
+    origins_[count_] = other.origins_[array];
+    views_[count_++] = other.views_[array];
   }
   void insert_axes(size_t array, AxisSet inserted) {
     if (inserted != 0) views_[array] = &(own_[array] = with_axes(*views_[array], inserted));
   }
   void replace(size_t array, Storage storage, const View& view) {
     storages_[array] = storage;
+    origins_[array] = view.address;
     views_[array] = &(own_[array] = view);
   }
-  void transpose(size_t array) { replace(array, storages_[array], transposed(*views_[array])); }
+  /// The view's elements must be among the array's.
+  void narrow(size_t array, const View& view) { views_[array] = &(own_[array] = view); }
+  void transpose(size_t array) { narrow(array, transposed(*views_[array])); }
 
   std::span<const View* const> views() const { return {views_.data(), count_}; }
-  Storage storage(size_t array) const { return storages_[array]; }
 
   /// Notes what a launch's addresses point into, once they are written. `operand_of` maps each of
   /// the kernel's arrays to its place here.
@@ -94,7 +103,7 @@ class OperandViews {
     launch.arrays.resize(count_);
     for (size_t i = 0; i < count_; ++i) {
       const size_t own = operand_of(i);
-      launch.arrays[i] = {storages_[own], launch.arguments.address(i) - views_[own]->address};
+      launch.arrays[i] = {storages_[own], launch.arguments.address(i) - origins_[own]};
     }
   }
 
@@ -102,6 +111,8 @@ class OperandViews {
   size_t count_ = 0;
   ShortArray<Storage, Space::kMaxOperands> storages_{Space::kMaxOperands};
   std::array<const View*, Space::kMaxOperands> views_;
+  /// These are the addresses of the whole arrays, of which the views may be parts.
+  std::array<uint64_t, Space::kMaxOperands> origins_;
   std::array<View, Space::kMaxOperands> own_;
 };
 

@@ -7,6 +7,7 @@
 #include "templates/gemm/as_reduction.hpp"
 #include "templates/gemm/emit.hpp"
 #include "templates/gemm/plan.hpp"
+#include "templates/gemm/planning/panels.hpp"
 #include "templates/gemm/planning/repacking.hpp"
 #include "templates/tiny_gemm/family.hpp"
 #include "templates/tiny_gemm/plan.hpp"
@@ -44,12 +45,10 @@ int64_t reach_of(const View& view) {
 void plan_repacking(const FusedOp& op, size_t factor, const View& copy, OperandViews& operands,
                     Planner& planner) {
   const Storage scratch = planner.add_temporary(reach_of(copy) * bytes_of(copy.dtype));
-  Storage source = operands.storage(factor);
-  source.inserted = 0;
   OperandViews own;
   for (const Storage& scalar : std::span(op.arrays).first(op.inputs - 1))
     own.add({scalar.id}, planner.view_of({scalar.id}));
-  own.add(source, *operands.views()[factor]);
+  own.add(operands, factor);
   own.add(scratch, copy);
   op.family().plan(op, own, planner);
   operands.replace(factor, scratch, copy);
@@ -62,6 +61,50 @@ void plan_repacking(const FusedOp& op, size_t factor, const View& copy, OperandV
       format_text(
           "a product of shape {} with an inner size of {} takes more than {}, which is the limit",
           shape, k, limit));
+}
+
+void plan_launch(const FusedOp& op, const Problem& problem, const OperandViews& operands,
+                 Planner& planner) {
+  const Plan plan(problem, planner.hardware());
+  if (plan.blocks() > ptxgen::kMaxGridBlocks) {
+    refuse(planner.sizes().describe(op.domain.shape), problem.k,
+           "2^31 - 1 tiles or steps along it");
+  }
+  KernelLaunch& launch =
+      planner.add_launch(op, AnySpec(plan.spec()), plan.blocks(), problem.result.count());
+  plan.write(launch.arguments, op.kernel->scalar_types, launch.maps);
+  operands.bind(launch, [&](size_t array) { return plan.view_of(array); });
+  planner.reserve_partials(plan.partial_bytes());
+  if (planner.wants_summaries()) launch.summary = plan.summary();
+}
+
+/// The copies that fit are made first, so that all the panels share them.
+void plan_product(const FusedOp& op, const Problem& problem, OperandViews& operands,
+                  Planner& planner) {
+  std::optional<Panels> panels;
+  for (size_t factor = 0; factor <= problem.products; ++factor) {
+    const std::optional<View> copy = repacked(problem, factor, planner.hardware());
+    if (!copy) continue;
+    if (const std::optional<Panels> own = panels_for(problem, factor, *copy, planner.hardware())) {
+      panels = own;
+    } else {
+      plan_repacking(std::any_cast<const Prepared&>(op.prepared).repacking, factor, *copy, operands,
+                     planner);
+    }
+  }
+  if (!panels) return plan_launch(op, problem, operands, planner);
+
+  for (int64_t first = 0; first < problem.result.sizes[panels->axis]; first += panels->size) {
+    OperandViews parts;
+    for (size_t i = 0; i < problem.views.size(); ++i) {
+      const bool is_k = i <= problem.products && panels->axis == (i == 0 ? 0 : 1);
+      parts.add(operands, i);
+      if (!is_k) parts.narrow(i, part_of(*problem.views[i], *panels, first));
+    }
+    const View result = part_of(problem.result, *panels, first);
+    plan_product(op, {result, problem.k, problem.products, problem.first_output, parts.views()},
+                 parts, planner);
+  }
 }
 
 class Gemm final : public Family {
@@ -129,20 +172,7 @@ class Gemm final : public Family {
         return;
       }
     }
-    for (size_t factor = 0; factor <= products; ++factor) {
-      if (const std::optional<View> copy = repacked(problem, factor, planner.hardware()))
-        plan_repacking(repacking, factor, *copy, operands, planner);
-    }
-
-    const Plan plan(problem, planner.hardware());
-    if (plan.blocks() > ptxgen::kMaxGridBlocks)
-      refuse(sizes.describe(op.domain.shape), problem.k, "2^31 - 1 tiles or steps along it");
-    KernelLaunch& launch =
-        planner.add_launch(op, AnySpec(plan.spec()), plan.blocks(), result.count());
-    plan.write(launch.arguments, op.kernel->scalar_types, launch.maps);
-    operands.bind(launch, [&](size_t array) { return plan.view_of(array); });
-    planner.reserve_partials(plan.partial_bytes());
-    if (planner.wants_summaries()) launch.summary = plan.summary();
+    plan_product(op, problem, operands, planner);
   }
 
   ptxgen::Kernel emit(std::string entry, const Graph& graph, const AnySpec& spec) const override {

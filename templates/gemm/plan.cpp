@@ -1,6 +1,7 @@
 #include "templates/gemm/plan.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ptxgen/text.hpp"
 #include "templates/common/elements.hpp"
@@ -49,9 +50,24 @@ int64_t Plan::blocks() const {
   const int64_t most = std::max(tiling_.work_tiles() * spec().cluster_blocks, tiling_.steps);
   if (most > ptxgen::kMaxGridBlocks) return most;
   if (!spec().uses_tma) return tiling_.work_tiles();
-  return std::min<int64_t>(tiling_.work_tiles(),
-                           hardware_.multiprocessors / spec().cluster_blocks) *
-         spec().cluster_blocks;
+  return clusters() * spec().cluster_blocks;
+}
+
+// The tiles are dealt round the clusters, down each column. If the last row of them leaves a
+// warpgroup idle, a count that is coprime to the rows gives every cluster its share of that row.
+int64_t Plan::clusters() const {
+  const Spec& own = spec();
+  const int64_t tiles = tiling_.work_tiles();
+  const int64_t most = std::min<int64_t>(tiles, hardware_.multiprocessors / own.cluster_blocks);
+  const bool has_quick_row = own.core == Core::wgmma && own.cluster_blocks == 1 && !own.is_split &&
+                             tiling_.rows * own.tile_m - layout_.m >= kGroup &&
+                             band_height() == tiling_.rows;
+  if (!has_quick_row || tiles == most) return most;
+  for (int64_t count = most; count > 0 && divide_up(tiles, count) == divide_up(tiles, most);
+       --count) {
+    if (std::gcd(count, tiling_.rows) == 1) return count;
+  }
+  return most;
 }
 
 std::string summary_of(const ProblemSize& sizes, DType dtype) {

@@ -37,6 +37,8 @@ class Plan {
  private:
   Layout::Mapping mapping_of(size_t array) const;
   int64_t band_height() const;
+  /// Returns how many clusters a persistent kernel has.
+  int64_t clusters() const;
 
   Hardware hardware_;
   size_t first_output_;

@@ -172,8 +172,11 @@ inline constexpr int kTriangleBands = 16;
 inline constexpr double kRepackedMultiplyAdds = 1 << 26;
 /// To be transposed for FMA, each element of a factor must also be used so many times.
 inline constexpr int64_t kFmaRepackedUses = 2048;
-/// An f32 factor of more elements is never repacked, which bounds the scratch.
-inline constexpr int64_t kMostRepackedF32 = 60 << 20;
+/// A larger copy is made in panels. Thinner panels would not keep the tensor cores busy, and the
+/// limit on their number keeps a plan small.
+inline constexpr int64_t kMostRepackedBytes = 240 << 20;
+inline constexpr int64_t kLeastPanelLines = 512;
+inline constexpr int64_t kMostPanels = 128;
 /// Aligning a factor to the cache's lines must bring the modelled time under this share.
 inline constexpr double kAlignedShare = 0.93;
 

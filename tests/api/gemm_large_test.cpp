@@ -229,5 +229,21 @@ TEST_P(LargeGemm, OfLargeBatches) {
                 {129, 67, 131, 2, 1, 40, Shared::b}});
 }
 
+/// Each of these has factors of hundreds of MiB, so a few kinds must do.
+class HugeGemm : public LargeGemm {};
+
+INSTANTIATE_TEST_SUITE_P(
+    Kinds, HugeGemm,
+    testing::Values(GemmKind{kF32, kF32, OCBLAS_MATH_DEFAULT, OCBLAS_OP_N, OCBLAS_OP_T},
+                    GemmKind{kF32, kF32, OCBLAS_MATH_TF32, OCBLAS_OP_N, OCBLAS_OP_N},
+                    GemmKind{kBf16, kF32, OCBLAS_MATH_DEFAULT, OCBLAS_OP_T, OCBLAS_OP_N}),
+    name_of_kind);
+
+TEST_P(HugeGemm, OfMisalignedFactorsInPanels) {
+  SKIP_WITHOUT_GPU();
+  const int64_t k = 200'000 / GetParam().factors.bytes + 1;
+  expect_exact({{1411, 1301, k}, {643, 515, 20'001, 0, 0, 11, Shared::b}});
+}
+
 }  // namespace
 }  // namespace ocblas::test

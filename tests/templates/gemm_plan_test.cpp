@@ -120,8 +120,10 @@ TEST(GemmPlan, CoversTheProductWithinTheLimitsOfScratch) {
     const int64_t split_tiles = splits > 1 ? tiles % resident : 0;
     const int64_t work_tiles = tiles + split_tiles * (splits - 1);
     // A kernel that loads by TMA is persistent, and takes one work tile after another.
-    EXPECT_EQ(plan.blocks(), spec.uses_tma ? std::min(work_tiles, resident) : work_tiles);
-    EXPECT_GT(plan.blocks(), 0);
+    const int64_t most_blocks = spec.uses_tma ? std::min(work_tiles, resident) : work_tiles;
+    ASSERT_GT(plan.blocks(), 0);
+    EXPECT_LE(plan.blocks(), most_blocks);
+    EXPECT_EQ(pieces(work_tiles, plan.blocks()), pieces(work_tiles, most_blocks));
 
     const int64_t sums = split_tiles * splits * spec.tile_m * spec.tile_n;
     EXPECT_EQ(plan.partial_bytes(), static_cast<size_t>(sums * std::max(own.a.format.bytes, 4)));
@@ -134,6 +136,13 @@ TEST(GemmPlan, CoversTheProductWithinTheLimitsOfScratch) {
   }
   EXPECT_GT(split_plans, 500);
   EXPECT_GT(last_wave_plans, 50);
+}
+
+TEST(GemmPlan, DealsAShortRowOfTilesToEveryBlock) {
+  const GemmCase own{{kBf16, 300, 4096},     {kBf16, 4096, 28'672, true},           1, {},
+                     {{kBf16, 300, 28'672}}, {ptxgen::find_target(90).value(), 132}};
+  ASSERT_EQ(own.plan().tiling().rows, 3);
+  EXPECT_EQ(own.plan().blocks(), 131);
 }
 
 TEST(GemmPlan, FitsTheTargetsSharedMemory) {
@@ -217,9 +226,10 @@ TEST(GemmPlan, SplitsF32IntoPartsWithBoundedScratch) {
     EXPECT_FALSE(product(side).is_repacked());
     EXPECT_EQ(product(side).plan().partial_bytes(), 0U);
   }
-  // Two copies of the second would take more than 512 MiB.
+  // A panel of the last would have too few lines.
   EXPECT_TRUE(product(7001).is_repacked());
-  EXPECT_FALSE(product(8193).is_repacked());
+  EXPECT_TRUE(product(8193).is_repacked());
+  EXPECT_FALSE(product(200'001).is_repacked());
 }
 
 TEST(GemmPlan, OneRowOf16BitsIsASumUnlessTensorCoresAreFaster) {

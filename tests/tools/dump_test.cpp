@@ -228,6 +228,39 @@ TEST(Dump, MapsARepackedFactorWhereItsCopyWent) {
   EXPECT_GE(launches[2]["scratch_bytes"], 2 * 1023 * 2048);
 }
 
+/// Returns the first of a launch's parameters that has this value in a field.
+json parameter_with(const json& launch, const char* field, const char* value) {
+  for (const json& parameter : launch["params"]) {
+    if (parameter.value(field, "") == value) return parameter;
+  }
+  return {};
+}
+
+TEST(Dump, CoversAHugeMisalignedProductWithPanelsInBoundedScratch) {
+  constexpr int64_t kRows = 16'384;
+  constexpr int64_t kWords = 50'257;
+  for (const auto& [dtype, bytes, core] :
+       {std::tuple("f32", 4, "bf16x6"), std::tuple("bf16", 2, "wgmma")}) {
+    const json launches = json::parse(
+        dump(std::string("--expr 'y = x @ w + b' --shape x=16384x50257 --shape w=50257x768 "
+                         "--shape b=768 --sm 90 --json --dtype ") +
+             dtype)
+            .out);
+    int64_t rows = 0;
+    for (size_t i = 0; i < launches.size(); i += 2) {
+      const json& product = launches.at(i + 1);
+      EXPECT_EQ(parameter_with(launches[i], "variable", "x")["offset"], rows * kWords * bytes);
+      EXPECT_EQ(parameter_with(product, "variable", "y")["offset"], rows * 768 * bytes);
+      EXPECT_EQ(parameter_with(product, "variable", "w")["offset"], 0);
+      EXPECT_EQ(parameter_with(product, "variable", "b")["offset"], 0);
+      EXPECT_EQ(product["variant"], core);
+      EXPECT_LE(product["scratch_bytes"], 256 << 20);
+      rows += parameter_with(product, "name", "m")["value"].get<int64_t>();
+    }
+    EXPECT_EQ(rows, kRows);
+  }
+}
+
 TEST(Dump, PrintsEachOfSeveralLaunches) {
   const std::string arguments = "--expr 'y = max(sum(x, axis=0))'";
   const json launches = json::parse(dump(arguments + " --json").out);

@@ -108,7 +108,8 @@ class Launcher {
       array = zeros(4 * values.size());
       CU(cuMemcpyHtoD, array, values.data(), 4 * values.size());
     }
-    return last_array_ = array;
+    last_array_ = array;
+    return array + parameter.value("offset", size_t{0});
   }
 
   CUdeviceptr scratch_;

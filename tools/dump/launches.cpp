@@ -43,7 +43,7 @@ Argument array_argument(const Expression& expression, const KernelLaunch& launch
   const auto [storage, offset] = launch.arrays[array];
   if (storage.is_temporary) return {Role::scratch, offset};
   const graph::Shape& shape = expression.shapes[storage.id];
-  Argument argument{array < launch.op->inputs ? Role::input : Role::output, 0,
+  Argument argument{array < launch.op->inputs ? Role::input : Role::output, offset,
                     expression.name_of(storage.id), expression.bindings[storage.id].dtype};
   const graph::View view = dense_view(expression, storage.id);
   for (size_t axis = shape.rank; axis-- > 0;) {

@@ -100,6 +100,7 @@ Json argument_json(const ptxgen::Parameter& parameter, const Argument& argument)
       json["shape"] = argument.shape;
       json["strides"] = argument.strides;
       json["alignment"] = templates::kVectorBytes;
+      json["offset"] = argument.number;
       [[fallthrough]];
     case Role::scalar: json["variable"] = argument.variable;
   }

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "templates/tuning/h100.hpp"
+#include "templates/gemm/planning/panels.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {
 
-namespace tuned = h100::gemm;
 using Matrix = Layout::Matrix;
 
 /// From this k on, the error bound of bf16x6 is within that of an f32 loop.
@@ -41,14 +40,12 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
   }
 }
 
-}  // namespace
-
-bool may_repack_f32(const Layout& layout, size_t factor) {
-  const Matrix matrix = layout.matrix(factor);
-  return matrix.structure.is_strided() && matrix.sizes[1] <= tuned::kMostRepackedF32 * 4 /
-                                                                 matrix.bytes / layout.k /
-                                                                 layout.batch_count();
+bool can_repack_in_bounds(const Layout& layout, size_t factor) {
+  return layout.matrix(factor).structure.is_strided() &&
+         (fits_whole(layout, factor) || fits_in_panels(layout, factor));
 }
+
+}  // namespace
 
 Core best_core(const Problem& problem, const Layout& layout, const Hardware& hardware) {
   const DType dtype = problem.views[0]->dtype;
@@ -60,7 +57,7 @@ Core best_core(const Problem& problem, const Layout& layout, const Hardware& har
     for (size_t factor = 0; factor <= problem.products; ++factor) {
       if (layout.matrix(factor).structure.form == Form::general &&
           !has_vectors(Core::bf16x6, true, layout, factor, hardware) &&
-          !may_repack_f32(layout, factor))
+          !can_repack_in_bounds(layout, factor))
         return Core::fma;
     }
     return Core::bf16x6;

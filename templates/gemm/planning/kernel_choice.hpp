@@ -6,9 +6,6 @@
 /// This file chooses the core for a product, and how its kernel reads the arrays.
 namespace ocblas::templates::gemm {
 
-/// Returns true if an f32 factor is small enough to be copied to scratch.
-bool may_repack_f32(const Layout& layout, size_t factor);
-
 /// Returns the core for a large product, whose factors may be repacked.
 Core best_core(const Problem& problem, const Layout& layout, const Hardware& hardware);
 

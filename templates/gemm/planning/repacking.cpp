@@ -7,6 +7,7 @@
 #include "templates/gemm/plan.hpp"
 #include "templates/gemm/planning/cost.hpp"
 #include "templates/gemm/planning/kernel_choice.hpp"
+#include "templates/gemm/planning/panels.hpp"
 
 namespace ocblas::templates::gemm {
 namespace {
@@ -54,7 +55,7 @@ bool gains_from_copy(Core core, const Problem& problem, const Layout& layout, si
   // The FMA core transposes a factor as it loads it, for a few per cent of its time.
   if (core == Core::fma) {
     return matrix.bytes == 4 && (factor == 0 ? layout.n : layout.m) >= tuned::kFmaRepackedUses &&
-           may_repack_f32(layout, factor) && (axis != 1 || lacks_vectors(factor));
+           fits_whole(layout, factor) && (axis != 1 || lacks_vectors(factor));
   }
   if (core == Core::mma && (matrix.bytes > 2 || !can_copy_ends(matrix, axis, hardware)))
     return false;
