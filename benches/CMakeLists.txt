@@ -15,9 +15,8 @@ add_library(bench MODULE
   routines/batches.cpp routines/complex.cpp routines/level3.cpp routines/routines.cpp routines/solves.cpp
   routines/structured.cpp run_probe.cpp small_reductions.cpp sums.cpp ../examples/mlp/block.c)
 target_link_libraries(bench PRIVATE bench_support CLI11::CLI11)
-ocblas_precompile(bench bench random regex)
 # Optimising the command line's parser would take longer than any benchmark's own file.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_target_properties(bench PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_dependencies(bench bench_probe)
 

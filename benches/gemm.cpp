@@ -21,7 +21,7 @@ const std::array<std::string, 4> kLayouts{"NN", "TN", "NT", "TT"};
 // These are the sizes of a Llama MLP.
 constexpr int64_t kTokens = 8192;
 constexpr int64_t kModel = 4096;
-constexpr int64_t kHidden = 14336;
+constexpr int64_t kLlamaHidden = 14336;
 
 void add_row(Run& run, Products& space, const Product& product, std::optional<double> target) {
   if (std::regex_search(product.name(), run.wanted))
@@ -54,11 +54,11 @@ void gated(Run& run, Products& space) {
   const Fusion fusion{"silu(x @ w1) * (x @ w3)",
                       "h = silu(x @ w1) * (x @ w3)",
                       {{"x", 1, kBf16, {kTokens, kModel}},
-                       {"w1", 0, kBf16, {kModel, kHidden}},
-                       {"w3", 0, kBf16, {kModel, kHidden}, {}, kModel * kHidden},
-                       {"h", 3, kBf16, {kTokens, kHidden}}}};
+                       {"w1", 0, kBf16, {kModel, kLlamaHidden}},
+                       {"w3", 0, kBf16, {kModel, kLlamaHidden}, {}, kModel * kLlamaHidden},
+                       {"h", 3, kBf16, {kTokens, kLlamaHidden}}}};
   if (!std::regex_search(fusion.name, run.wanted)) return;
-  const Product product{kBf16, "NN", kHidden, kTokens, kModel};
+  const Product product{kBf16, "NN", kLlamaHidden, kTokens, kModel};
   const Work gate = space.gemm(product, {}, 3).cublas;
   const Work up = space.gemm(product, {product.bytes()[0]}, 4).cublas;
   const BoundFusion bound(space, fusion);
@@ -68,9 +68,9 @@ void gated(Run& run, Products& space) {
             b = space.array<void>(4)] {
       gate();
       up();
-      if (!is_one_pass) check(ocblas_silu_ex(h, OCBLAS_BF16, kTokens * kHidden, a, a));
-      check((is_one_pass ? ocblas_swiglu_ex : ocblas_mul_ex)(h, OCBLAS_BF16, kTokens * kHidden, a,
-                                                             b, a));
+      if (!is_one_pass) check(ocblas_silu_ex(h, OCBLAS_BF16, kTokens * kLlamaHidden, a, a));
+      check((is_one_pass ? ocblas_swiglu_ex : ocblas_mul_ex)(h, OCBLAS_BF16, kTokens * kLlamaHidden,
+                                                             a, b, a));
     };
   };
   const Work ours = [&] { bound.run(); };
@@ -83,23 +83,24 @@ void biased_gelu(Run& run, Products& space) {
   const Fusion fusion{"gelu(x @ w + bias)",
                       "y = gelu(x @ w + bias)",
                       {{"x", 1, kBf16, {kTokens, kModel}},
-                       {"w", 0, kBf16, {kModel, kHidden}},
-                       {"bias", 2, kBf16, {kHidden}},
-                       {"y", 3, kBf16, {kTokens, kHidden}}}};
+                       {"w", 0, kBf16, {kModel, kLlamaHidden}},
+                       {"bias", 2, kBf16, {kLlamaHidden}},
+                       {"y", 3, kBf16, {kTokens, kLlamaHidden}}}};
   if (!std::regex_search(fusion.name, run.wanted)) return;
   space.hold(kBf16);
   const BoundFusion bound(space, fusion);
   Routine routine{[&] { bound.run(); }, nullptr};
   std::optional<CublasLtGelu> peer;
   if (CublasLtGelu::library() != nullptr) {
-    peer.emplace(OCBLAS_BF16, kHidden, kTokens, kModel, space.array<void>(2));
+    peer.emplace(OCBLAS_BF16, kLlamaHidden, kTokens, kModel, space.array<void>(2));
     routine.cublas = [&] {
       peer->run(space.array<void>(0), space.array<void>(1), space.array<void>(3),
                 space.array<void>(4), space.stream.get());
     };
   }
-  Row row = space.measure(fusion.name, Product{kBf16, "NN", kHidden, kTokens, kModel}.teraflops(),
-                          routine, std::nullopt);
+  Row row =
+      space.measure(fusion.name, Product{kBf16, "NN", kLlamaHidden, kTokens, kModel}.teraflops(),
+                    routine, std::nullopt);
   row.peer = "cuBLASLt";
   run.report.add(row);
 }
@@ -112,8 +113,8 @@ void gemm(Run& run) {
     for (const std::string& layout : {kLayouts[0], kLayouts[1]}) {
       for (const int64_t side : {2048, 4096, 8192})
         add_row(run, space, {format, layout, side, side, side}, 0.95);
-      add_row(run, space, {format, layout, kHidden, kModel, kModel}, 0.95);
-      add_row(run, space, {format, layout, kModel, kModel, kHidden}, 0.95);
+      add_row(run, space, {format, layout, kLlamaHidden, kModel, kModel}, 0.95);
+      add_row(run, space, {format, layout, kModel, kModel, kLlamaHidden}, 0.95);
     }
   }
   for (const std::string& layout : kLayouts)
@@ -152,7 +153,7 @@ void random_gemm(Run& run) {
 void skinny_gemm(Run& run) {
   Products space;
   for (const auto& [outputs, inputs] :
-       {std::pair{kModel, kModel}, {kHidden, kModel}, {kModel, kHidden}, {4095, 4095}}) {
+       {std::pair{kModel, kModel}, {kLlamaHidden, kModel}, {kModel, kLlamaHidden}, {4095, 4095}}) {
     const std::optional<double> target = inputs % 8 == 0 ? std::optional(1.0) : std::nullopt;
     for (const std::string& layout : {kLayouts[0], kLayouts[1]}) {
       for (const int64_t rows : {1, 2, 4, 8, 16}) {

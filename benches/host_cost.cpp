@@ -23,7 +23,7 @@ namespace {
 namespace cuda = driver::cuda;
 namespace elementwise = templates::elementwise;
 
-constexpr int64_t kN = 256;
+constexpr int64_t kSmallSize = 256;
 // These are few enough that the launch queue never fills.
 constexpr int kCalls = 200;
 
@@ -78,9 +78,10 @@ ptxgen::Target target() { return driver::open_device(std::nullopt)->facts().targ
 template <class Ours, class... Pointers>
 void compare_named(Report& report, const Workspace& space, const std::string& name, Ours ours,
                    Pointers... pointers) {
-  std::array arguments{uint64_t{kN}, reinterpret_cast<uint64_t>(pointers)...};
+  std::array arguments{uint64_t{kSmallSize}, reinterpret_cast<uint64_t>(pointers)...};
   compare(
-      report, space, name, std::nullopt, [&] { check(ours(space.handle.get(), kN, pointers...)); },
+      report, space, name, std::nullopt,
+      [&] { check(ours(space.handle.get(), kSmallSize, pointers...)); },
       emit(plan(*graph::find_operation(name), graph::DType::f32, graph::DType::f32,
                 elementwise::Variant::aligned, target())),
       arguments);
@@ -132,7 +133,7 @@ void compare_expression(Report& report, Workspace& space) {
 
 void host_cost(Run& run) {
   Report& report = run.report;
-  Workspace space(4 * kN);
+  Workspace space(4 * kSmallSize);
   space.fill_inputs(test::kF32);
   const auto array = [&](size_t k) { return reinterpret_cast<float*>(space.arrays[k].data()); };
   compare_named(report, space, "relu", ocblas_relu, array(0), array(2));
@@ -149,7 +150,7 @@ void host_cost(Run& run) {
 void memory(Run& run) {
   constexpr int kHandles = 10000;
   const Handle first;
-  Buffer<float> x(first, std::vector<float>(kN));
+  Buffer<float> x(first, std::vector<float>(kSmallSize));
   first.relu(x, x);
   first.synchronize();
   const double before = free_device_bytes();

@@ -11,7 +11,7 @@
 namespace ocblas::bench {
 namespace {
 
-constexpr int64_t kN = 1 << 20;
+constexpr int64_t kElements = 1 << 20;
 
 /// Each text has ten operations. K is a number that differs each time, so that no cache knows the
 /// kernel. tests/peers/pytorch_fusions.py has the same for CuPy.
@@ -22,9 +22,14 @@ const std::vector<std::pair<std::string, std::string>> kTexts{
 
 double cupy_seconds(test::Peer peer, const std::string& kind, double k, Workspace& space) {
   const std::string name = "cupy " + kind;
-  const test::PeerCall call{
-      name.c_str(),           "f32", kN, {space.arrays[0].data(), space.arrays[1].data()}, k, 0,
-      space.arrays[3].data(), 1};
+  const test::PeerCall call{name.c_str(),
+                            "f32",
+                            kElements,
+                            {space.arrays[0].data(), space.arrays[1].data()},
+                            k,
+                            0,
+                            space.arrays[3].data(),
+                            1};
   const double seconds = peer(&call);
   if (seconds == -2) throw std::runtime_error("CuPy failed on " + kind);
   return seconds;
@@ -34,10 +39,11 @@ void first_results(Run& run, Workspace& space, const std::string& kind, const st
   std::mt19937 engine{std::random_device()()};
   const auto new_k = [&] { return std::uniform_real_distribution(1.0, 2.0)(engine); };
   std::vector<std::function<double()>> sides{[&] {
-    const Fusion fusion{
-        kind,
-        std::regex_replace(text, std::regex("K"), format_text("{}", new_k())),
-        {{"a", 0, test::kF32, {kN}}, {"b", 1, test::kF32, {kN}}, {"y", 3, test::kF32, {kN}}}};
+    const Fusion fusion{kind,
+                        std::regex_replace(text, std::regex("K"), format_text("{}", new_k())),
+                        {{"a", 0, test::kF32, {kElements}},
+                         {"b", 1, test::kF32, {kElements}},
+                         {"y", 3, test::kF32, {kElements}}}};
     return 1e3 * space.seconds_each(1, [&] { BoundFusion(space, fusion).run(); });
   }};
   if (run.pytorch != nullptr && cupy_seconds(run.pytorch, kind, new_k(), space) > 0) {
@@ -58,7 +64,7 @@ Fusion random_shape(std::mt19937& engine) {
     return std::uniform_int_distribution<int64_t>(0, limit - 1)(engine);
   };
   std::vector<int64_t> shape(static_cast<size_t>(1 + below(8)));
-  int64_t room = kN;
+  int64_t room = kElements;
   for (int64_t& size : shape) {
     size = 1 + below(std::min<int64_t>(room, 200));
     if (below(2) == 0 && size >= 8) size -= size % 8;
@@ -81,7 +87,7 @@ Fusion random_shape(std::mt19937& engine) {
 }  // namespace
 
 void new_expressions(Run& run) {
-  Workspace space(4 * kN);
+  Workspace space(4 * kElements);
   space.fill_inputs(test::kF32);
   for (const auto& [kind, text] : kTexts) first_results(run, space, kind, text);
 

@@ -8,14 +8,14 @@
 namespace ocblas::bench {
 namespace {
 
-constexpr int kCalls = 400;
+constexpr int kTimedCalls = 400;
 
 void compare(Run& run, const Workspace& space, const std::string& name, const Routine& routine) {
   if (!std::regex_search(name, run.wanted)) return;
   std::vector<std::function<double()>> sides{
-      [&] { return 1e6 * space.seconds_each(kCalls, routine.ours); }};
+      [&] { return 1e6 * space.seconds_each(kTimedCalls, routine.ours); }};
   if (routine.cublas) {
-    sides.emplace_back([&] { return 1e6 * space.seconds_each(kCalls, routine.cublas); });
+    sides.emplace_back([&] { return 1e6 * space.seconds_each(kTimedCalls, routine.cublas); });
   }
   const std::vector<double> times = medians_in_turn(11, sides);
   // Half of cuBLAS's time for this one is less than it takes to launch an empty kernel.

@@ -29,22 +29,11 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
 # objcopy cannot make "unique" symbols local, which the static archive needs.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 
-# Parsing these headers takes a third of the time to compile a file. Further arguments are more of
-# them. The targets of a group have the same flags, and share what the first one precompiles.
-function(ocblas_precompile target group)
-  if(NOT PROJECT_IS_TOP_LEVEL OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
-    return()
-  endif()
-  get_property(first GLOBAL PROPERTY ocblas_precompiled_${group})
-  if(first)
-    target_precompile_headers(${target} REUSE_FROM ${first})
-    return()
-  endif()
-  set_property(GLOBAL PROPERTY ocblas_precompiled_${group} ${target})
-  foreach(header algorithm any array atomic cmath functional map memory mutex optional set span string
-      variant vector ${ARGN})
-    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
-  endforeach()
-endfunction()
-# ccache can reuse a precompiled header only if that holds no time.
-add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+# Most of the time to compile a file goes on the standard library's templates, which a target's files
+# share when they are compiled as one.
+set(CMAKE_UNITY_BUILD ${OCBLAS_UNITY_BUILD})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(OCBLAS_UNITY_BUILD)
+  # g++ takes each file of a unit for a header, where a member of a file-local type would be a fault.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()

@@ -3,8 +3,7 @@
 set(rooms ocblas_ptxgen ocblas_graph ocblas_templates ocblas_compiler ocblas_driver ocblas_blas)
 set(room_objects "")
 foreach(room ${rooms})
-  # GCC's precompiled header counts as an object too.
-  list(APPEND room_objects "$<FILTER:$<TARGET_OBJECTS:${room}>,INCLUDE,[.]o$>")
+  list(APPEND room_objects $<TARGET_OBJECTS:${room}>)
 endforeach()
 set(public_includes $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 

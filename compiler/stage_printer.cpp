@@ -8,10 +8,11 @@
 namespace ocblas::compiler {
 namespace {
 
+using Kind = AstNode::Kind;
+
 std::string term_name(Storage storage) { return format_text("term{}", storage.id); }
 
 std::string label_of(const AstNode& node, const Ast& ast) {
-  using Kind = AstNode::Kind;
   switch (node.kind) {
     case Kind::real: return format_text("real {}", node.real);
     case Kind::imaginary: return format_text("imaginary {}", node.real);

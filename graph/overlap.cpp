@@ -14,7 +14,7 @@
 namespace ocblas::graph {
 namespace {
 
-__extension__ using Wide = __int128;
+__extension__ using Int128 = __int128;
 
 /// This bounds a search to a few milliseconds.
 constexpr int kMaxSteps = 1 << 16;
@@ -53,7 +53,7 @@ bool two_can_make(Step a, Step b, int64_t sum) {
   if (sum % factor != 0) return false;
   const int64_t period = b.stride / factor;
   const auto wanted =
-      static_cast<int64_t>(Wide{sum / factor} * inverse(a.stride / factor, period) % period);
+      static_cast<int64_t>(Int128{sum / factor} * inverse(a.stride / factor, period) % period);
   const int64_t beyond_b = std::max<int64_t>(sum - b.stride * b.last, 0);
   const int64_t lowest = beyond_b / a.stride + (beyond_b % a.stride != 0 ? 1 : 0);
   return first_from(lowest, wanted, period) <= std::min(a.last, sum / a.stride);
@@ -67,9 +67,9 @@ class Search {
     if (stride != 0 && last > first) steps_.at(count_++) = {std::abs(stride), last - first};
   }
 
-  Overlap can_make(Wide sum) {
+  Overlap can_make(Int128 sum) {
     const Steps steps = merged();
-    const Wide rest = sum - lowest_;
+    const Int128 rest = sum - lowest_;
     if (rest < 0 || rest > reach_of(steps)) return Overlap::no;
     if (solve(steps, static_cast<int64_t>(rest))) return Overlap::yes;
     return budget_ < 0 ? Overlap::cannot_tell : Overlap::no;
@@ -161,7 +161,7 @@ Overlap overlap(const View& a, const View& b) {
       search.add(sign * view->strides[axis] * width, 0, view->sizes[axis] - 1);
     }
   }
-  return search.can_make((Wide{b.address} - Wide{a.address}) / unit);
+  return search.can_make((Int128{b.address} - Int128{a.address}) / unit);
 }
 
 // Two indices differ first on some axis, where the difference may be taken as positive.

@@ -25,7 +25,6 @@ add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC test_support)
 
 function(ocblas_compile_as_test name)
-  ocblas_precompile(${name} tests gmock/gmock.h random)
   if(OCBLAS_SANITIZE)
     # Optimising instrumented assertions takes far longer than running them.
     target_compile_options(${name} PRIVATE -O0)
@@ -38,12 +37,12 @@ function(ocblas_add_tests name)
   add_executable(${name} ${tests_SOURCES})
   target_link_libraries(${name} PRIVATE ${tests_USES})
   ocblas_compile_as_test(${name})
+  target_compile_options(${name} PRIVATE -O0)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES ${tests_PROPERTIES})
 endfunction()
 
-# What users get, through libocblas.so and ocblas-dump. This comes first because it defines no macros,
-# and g++ shares a precompiled header only with files that define all of its macros.
+# What users get, through libocblas.so and ocblas-dump.
 ocblas_add_tests(api_tests
   SOURCES
     api/accuracy_test.cpp
@@ -188,8 +187,7 @@ else()
   add_test(NAME NeedsTheCudaToolkit COMMAND sh -c "exit 77")
   set_tests_properties(NeedsTheCudaToolkit PROPERTIES SKIP_RETURN_CODE 77)
 endif()
-set_source_files_properties(driver/loading_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS OCBLAS_STUB_DRIVER="${stub_driver}")
+target_compile_definitions(room_tests PRIVATE OCBLAS_STUB_DRIVER="${stub_driver}")
 
 add_subdirectory(source)
 

@@ -6,7 +6,7 @@
 namespace ocblas::bench {
 namespace {
 
-constexpr double kShareOfCopy = 0.95;
+constexpr double kComplexShareOfCopy = 0.95;
 
 void level1(Run& run, Routines& space) {
   void* x = space.a();
@@ -15,7 +15,7 @@ void level1(Run& run, Routines& space) {
   using Bind = std::function<Routine(const std::string&, const BlasType&, int64_t)>;
   const auto measure = [&](const std::string& pattern, int64_t passes, const Bind& bind) {
     Cases cases(run, blas_types("c")[0].spell(pattern) + ", " + blas_types("z")[0].spell(pattern),
-                kShareOfCopy);
+                kComplexShareOfCopy);
     for (const BlasType& type : blas_types("cz")) {
       const std::string name = type.spell(pattern);
       if (!cases.wants(name)) continue;
@@ -62,7 +62,7 @@ void level1(Run& run, Routines& space) {
 
 void complex_gemv(Run& run, Routines& space) {
   constexpr int64_t kColumns = 8192;
-  Cases cases(run, "cgemv, zgemv", kShareOfCopy);
+  Cases cases(run, "cgemv, zgemv", kComplexShareOfCopy);
   for (const BlasType& type : blas_types("cz")) {
     const int64_t m = kArrayBytes / type.bytes() / kColumns;
     for (const ocblas_operation_t op : {OCBLAS_OP_N, OCBLAS_OP_T, OCBLAS_OP_C}) {

@@ -6,24 +6,24 @@
 namespace ocblas::bench {
 namespace {
 
-enum class Action : uint8_t { rank_k, rank_2k, symmetric_product, triangular_product };
+enum class Level3Action : uint8_t { rank_k, rank_2k, symmetric_product, triangular_product };
 
-struct Family {
+struct Level3Family {
   bool is_hermitian() const { return name[0] == 'h'; }
-  bool has_side() const { return action >= Action::symmetric_product; }
-  bool has_op() const { return action != Action::symmetric_product; }
+  bool has_side() const { return action >= Level3Action::symmetric_product; }
+  bool has_op() const { return action != Level3Action::symmetric_product; }
 
   const char* name;
-  Action action;
+  Level3Action action;
 };
 
-constexpr std::array kFamilies{Family{"syrk", Action::rank_k},
-                               Family{"herk", Action::rank_k},
-                               Family{"syr2k", Action::rank_2k},
-                               Family{"her2k", Action::rank_2k},
-                               Family{"symm", Action::symmetric_product},
-                               Family{"hemm", Action::symmetric_product},
-                               Family{"trmm", Action::triangular_product}};
+constexpr std::array kLevel3Families{Level3Family{"syrk", Level3Action::rank_k},
+                                     Level3Family{"herk", Level3Action::rank_k},
+                                     Level3Family{"syr2k", Level3Action::rank_2k},
+                                     Level3Family{"her2k", Level3Action::rank_2k},
+                                     Level3Family{"symm", Level3Action::symmetric_product},
+                                     Level3Family{"hemm", Level3Action::symmetric_product},
+                                     Level3Family{"trmm", Level3Action::triangular_product}};
 
 struct Form {
   /// These are the letters of the arguments that the routine takes, in their order.
@@ -33,8 +33,9 @@ struct Form {
   ocblas_operation_t op;
 };
 
-std::vector<Form> forms_of(const Family& family, const BlasType& type) {
-  const bool conjugates = family.is_hermitian() || family.action == Action::triangular_product;
+std::vector<Form> forms_of(const Level3Family& family, const BlasType& type) {
+  const bool conjugates =
+      family.is_hermitian() || family.action == Level3Action::triangular_product;
   std::vector<Form> forms;
   for (const ocblas_side_mode_t side : kSides) {
     if (!family.has_side() && side != OCBLAS_SIDE_LEFT) continue;
@@ -52,7 +53,7 @@ std::vector<Form> forms_of(const Family& family, const BlasType& type) {
   return forms;
 }
 
-Routine bind(Routines& space, const Family& family, const BlasType& type, const Form& form,
+Routine bind(Routines& space, const Level3Family& family, const BlasType& type, const Form& form,
              int64_t n) {
   const std::string name = type.letter + std::string(family.name);
   const void* one = space.scalar(type, 1);
@@ -60,17 +61,17 @@ Routine bind(Routines& space, const Family& family, const BlasType& type, const 
   const void* a = space.a();
   const void* b = space.b();
   void* c = space.c();
-  if (family.action == Action::rank_k)
+  if (family.action == Level3Action::rank_k)
     return space.both(name, form.uplo, form.op, n, n, one, a, n, zero, c, n);
-  if (family.action == Action::rank_2k)
+  if (family.action == Level3Action::rank_2k)
     return space.both(name, form.uplo, form.op, n, n, one, a, n, b, n, zero, c, n);
-  if (family.action == Action::symmetric_product)
+  if (family.action == Level3Action::symmetric_product)
     return space.both(name, form.side, form.uplo, n, n, one, a, n, b, n, zero, c, n);
   return space.both(name, form.side, form.uplo, form.op, OCBLAS_DIAG_NON_UNIT, n, n, one, a, n, b,
                     n, c, n);
 }
 
-void measure(Run& run, Routines& space, const Family& family, int64_t n) {
+void measure(Run& run, Routines& space, const Level3Family& family, int64_t n) {
   Cases cases(run, format_text("{}, {}", family.name, n), 1);
   for (const BlasType& type : blas_types(family.is_hermitian() ? "cz" : "sdcz")) {
     for (const Form& form : forms_of(family, type)) {
@@ -92,7 +93,7 @@ void measure(Run& run, Routines& space, const Family& family, int64_t n) {
 void level3(Run& run) {
   Routines space;
   for (const int64_t n : {512, 4096}) {
-    for (const Family& family : kFamilies) measure(run, space, family, n);
+    for (const Level3Family& family : kLevel3Families) measure(run, space, family, n);
   }
 }
 

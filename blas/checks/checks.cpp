@@ -10,7 +10,7 @@
 namespace ocblas::blas {
 namespace {
 
-using Kind = driver::Extent::Kind;
+using ExtentKind = driver::Extent::Kind;
 
 std::string elements_of(const Array& array) {
   return array.is_list ? "pointers" : format_text("elements of {}", name_of(array.dtype));
@@ -34,13 +34,13 @@ std::string elements_of(const Array& array) {
 }
 
 [[noreturn]] void refuse_extent(const Call& call, const Array& array, driver::Extent extent) {
-  if (extent.kind == Kind::read_only) refuse_pointer(array, "is read-only memory");
-  if (extent.kind == Kind::unreachable) {
+  if (extent.kind == ExtentKind::read_only) refuse_pointer(array, "is read-only memory");
+  if (extent.kind == ExtentKind::unreachable) {
     refuse_pointer(array, format_text("cannot be reached from device {}: it is freed, outside its "
                                       "allocation, or another device's without peer access",
                                       call.device->facts().ordinal));
   }
-  if (extent.kind == Kind::aliased) {
+  if (extent.kind == ExtentKind::aliased) {
     refuse_pointer(array,
                    "is registered host memory, which this GPU has at another address; pass the one "
                    "from cudaHostGetDevicePointer");
@@ -74,9 +74,9 @@ std::string_view adjective_of(driver::Access access) {
 inline bool check_extent(const Call& call, const Array& array, bool is_for_copy) {
   if (call.pointer_checks) {
     driver::Extent extent = call.device->extent(array.data, array.bytes, array.access);
-    if (is_for_copy && extent.kind == Kind::aliased) extent.kind = Kind::usable;
-    if (extent.kind == Kind::usable && extent.bytes >= array.bytes) return false;
-    if (extent.kind != Kind::unknown) refuse_extent(call, array, extent);
+    if (is_for_copy && extent.kind == ExtentKind::aliased) extent.kind = ExtentKind::usable;
+    if (extent.kind == ExtentKind::usable && extent.bytes >= array.bytes) return false;
+    if (extent.kind != ExtentKind::unknown) refuse_extent(call, array, extent);
   }
   if (array.bytes > ~array.address()) refuse_wrapping(array);
   return call.pointer_checks;

@@ -44,6 +44,10 @@ ocblas_status_t guarded(const char* function, const Body& body) noexcept {
   }
 }
 
+[[noreturn]] inline void refuse_value(const std::string& message) {
+  throw Refusal(OCBLAS_STATUS_INVALID_VALUE, message);
+}
+
 [[noreturn]] void refuse_null(std::string_view name);
 
 /// Dereferences a caller's pointer to a result or a text, and refuses a null one.

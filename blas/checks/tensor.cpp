@@ -13,10 +13,6 @@ namespace {
 using graph::kMaxRank;
 using graph::View;
 
-[[noreturn]] void refuse(const std::string& message) {
-  throw Refusal(OCBLAS_STATUS_INVALID_VALUE, message);
-}
-
 std::string with_shape(const Tensor& tensor) {
   const int64_t* shape = tensor.given->shape;
   return format_text("{} has shape ({})", tensor.name(),
@@ -33,11 +29,11 @@ bool broadcast_together(const View& a, const View& b) {
 [[noreturn]] void refuse_description(const std::string& name, const ocblas_tensor_t& given) {
   checked_dtype(format_text("{}'s dtype", name), static_cast<ocblas_dtype_t>(given.dtype));
   if (static_cast<size_t>(given.rank) > kMaxRank) {
-    refuse(format_text("{}'s rank is {}; it must be 0 to {}", name, given.rank, kMaxRank));
+    refuse_value(format_text("{}'s rank is {}; it must be 0 to {}", name, given.rank, kMaxRank));
   }
   const int64_t* lowest = std::min_element(given.shape, given.shape + given.rank);
-  refuse(format_text("{}'s shape[{}] is {}; it must not be negative", name, lowest - given.shape,
-                     *lowest));
+  refuse_value(format_text("{}'s shape[{}] is {}; it must not be negative", name,
+                           lowest - given.shape, *lowest));
 }
 
 }  // namespace
@@ -87,13 +83,14 @@ void refuse_shapes(const Tensor& output, std::span<const Tensor* const> sources,
   for (const Tensor* a : sources) {
     for (const Tensor* b : sources) {
       if (broadcast_together(a->view, b->view)) continue;
-      refuse(format_text("line {}: {} and {}, which do not broadcast", line, with_shape(*a),
-                         with_shape(*b)));
+      refuse_value(format_text("line {}: {} and {}, which do not broadcast", line, with_shape(*a),
+                               with_shape(*b)));
     }
   }
   const auto fits = [&](const Tensor* source) { return source->view.broadcasts_to(output.view); };
-  refuse(format_text("line {}: {}, which does not broadcast to the output: {}", line,
-                     with_shape(**std::ranges::find_if_not(sources, fits)), with_shape(output)));
+  refuse_value(format_text("line {}: {}, which does not broadcast to the output: {}", line,
+                           with_shape(**std::ranges::find_if_not(sources, fits)),
+                           with_shape(output)));
 }
 
 }  // namespace ocblas::blas

@@ -27,9 +27,9 @@ struct Output {
 };
 
 /// A term whose scalar is 0 on the host is absent, so its matrix is not even checked.
-enum Form : uint8_t { kAbsent, kPlain, kConjugated, kForms };
+enum AddendForm : uint8_t { kAbsent, kPlain, kConjugated, kForms };
 
-Form form_of(const Addend& addend, const Operand& scalar) {
+AddendForm form_of(const Addend& addend, const Operand& scalar) {
   if (is_host_zero(scalar)) return kAbsent;
   return addend.op == OCBLAS_OP_C && scalar.is_complex() ? kConjugated : kPlain;
 }
@@ -77,8 +77,8 @@ void geam(const Call& call, const Addend& a, const Addend& b, const Output& c) {
   if (c.m == 0 || c.n == 0) return;
   const Operand alpha = scalar_operand(call, "alpha", c.dtype, a.scalar);
   const Operand beta = scalar_operand(call, "beta", c.dtype, b.scalar);
-  const Form a_form = form_of(a, alpha);
-  const Form b_form = form_of(b, beta);
+  const AddendForm a_form = form_of(a, alpha);
+  const AddendForm b_form = form_of(b, beta);
   SharedExpression& sum = *sums[a_form][b_form];
   if (a_form == kAbsent && b_form == kAbsent) return run(call, sum, c.operand());
   if (a_form == kAbsent) return run(call, sum, beta, operand_of("B", b, c), c.operand());

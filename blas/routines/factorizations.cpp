@@ -14,16 +14,16 @@ namespace {
 using driver::Access;
 using graph::BandView;
 using graph::DType;
-using templates::factorization::Task;
+using Step = templates::factorization::Task;
 
 int64_t word_of(const void* pointer) { return reinterpret_cast<intptr_t>(pointer); }
 
 /// This gathers a call's operands as it checks their sizes, and then plans its launches.
-class Batch {
+class FactorizationBatch {
  public:
   /// Each A is m by n.
-  Batch(const Call& call, DType dtype, Named<int64_t> m, int64_t n, const Matrices& a,
-        int64_t batch)
+  FactorizationBatch(const Call& call, DType dtype, Named<int64_t> m, int64_t n, const Matrices& a,
+                     int64_t batch)
       : call_(call),
         dtype_(dtype),
         a_(a),
@@ -68,7 +68,7 @@ class Batch {
 
   bool has_work() const { return arguments_.matrices > 0 && arguments_.m > 0 && arguments_.n > 0; }
 
-  void plan(Task task) {
+  void plan(Step task) {
     if (has_work()) plan_task(task, dtype_, arguments_, hardware_of(call_), plan_);
   }
 
@@ -136,37 +136,37 @@ class Batch {
 
 void getrf(const Call& call, DType dtype, int64_t n, const Matrices& a, int* pivots, int* info,
            int64_t count) {
-  Batch batch(call, dtype, {"n", n}, n, a, count);
+  FactorizationBatch batch(call, dtype, {"n", n}, n, a, count);
   batch.add_pivots(pivots, Access::write);
   // Without pivoting, cuBLAS's callers may leave out info too.
   if (pivots != nullptr || info != nullptr) batch.add_info("info", info);
-  batch.plan(Task::lu);
+  batch.plan(Step::lu);
   batch.run();
 }
 
 void getrs(const Call& call, DType dtype, ocblas_operation_t op, int64_t n, int64_t nrhs,
            const Matrices& a, const int* pivots, const Matrices& b, int* info, int64_t count) {
   check_operation("op", op);
-  Batch batch(call, dtype, {"n", n}, n, a, count);
+  FactorizationBatch batch(call, dtype, {"n", n}, n, a, count);
   batch.add_right_sides("B", "ldb", b, nrhs);
   batch.add_pivots(pivots, Access::read);
   batch.add_host_info(info);
   const bool is_plain = op == OCBLAS_OP_N;
   const bool has_swaps = pivots != nullptr && nrhs > 0;
-  if (has_swaps && is_plain) batch.plan(Task::swap_rows);
+  if (has_swaps && is_plain) batch.plan(Step::swap_rows);
   batch.plan_solve(is_plain ? OCBLAS_FILL_MODE_LOWER : OCBLAS_FILL_MODE_UPPER, op);
   batch.plan_solve(is_plain ? OCBLAS_FILL_MODE_UPPER : OCBLAS_FILL_MODE_LOWER, op);
-  if (has_swaps && !is_plain) batch.plan(Task::unswap_rows);
+  if (has_swaps && !is_plain) batch.plan(Step::unswap_rows);
   batch.run();
 }
 
 void getri(const Call& call, DType dtype, int64_t n, const Matrices& a, const int* pivots,
            const Matrices& c, int* info, int64_t count) {
-  Batch batch(call, dtype, {"n", n}, n, a, count);
+  FactorizationBatch batch(call, dtype, {"n", n}, n, a, count);
   batch.add_right_sides("C", "ldc", c, n);
   batch.add_pivots(pivots, Access::read);
   batch.add_info("info", info);
-  batch.plan(Task::swapped_identity);
+  batch.plan(Step::swapped_identity);
   batch.plan_solve(OCBLAS_FILL_MODE_LOWER, OCBLAS_OP_N);
   batch.plan_solve(OCBLAS_FILL_MODE_UPPER, OCBLAS_OP_N);
   batch.run();
@@ -174,17 +174,17 @@ void getri(const Call& call, DType dtype, int64_t n, const Matrices& a, const in
 
 void geqrf(const Call& call, DType dtype, int64_t m, int64_t n, const Matrices& a, const void* tau,
            int* info, int64_t count) {
-  Batch batch(call, dtype, {"m", m}, n, a, count);
+  FactorizationBatch batch(call, dtype, {"m", m}, n, a, count);
   batch.add_tau(tau);
   batch.add_host_info(info);
-  batch.plan(Task::qr);
+  batch.plan(Step::qr);
   batch.run();
 }
 
 void gels(const Call& call, DType dtype, ocblas_operation_t op, int64_t m, int64_t n, int64_t nrhs,
           const Matrices& a, const Matrices& c, int* info, int* device_info, int64_t count) {
   check_operation("op", op);
-  Batch batch(call, dtype, {"m", m}, n, a, count);
+  FactorizationBatch batch(call, dtype, {"m", m}, n, a, count);
   batch.add_right_sides("C", "ldc", c, nrhs);
   if (op != OCBLAS_OP_N || m < n) {
     throw Refusal(
@@ -195,7 +195,7 @@ void gels(const Call& call, DType dtype, ocblas_operation_t op, int64_t m, int64
   }
   batch.add_host_info(info);
   if (device_info != nullptr) batch.add_info("device_info", device_info);
-  batch.plan(Task::qr_with_right_sides);
+  batch.plan(Step::qr_with_right_sides);
   batch.plan_solve(OCBLAS_FILL_MODE_UPPER, OCBLAS_OP_N);
   batch.run();
 }

@@ -16,10 +16,6 @@ using graph::ScalarRule;
 
 enum class Bound : uint8_t { none, lower, upper };
 
-[[noreturn]] void refuse(const std::string& message) {
-  throw Refusal(OCBLAS_STATUS_INVALID_VALUE, message);
-}
-
 bool is_integer(const ocblas_scalar_t& scalar) { return scalar.kind == OCBLAS_ARG_INTEGER; }
 
 std::string text_of(const ocblas_scalar_t& scalar) {
@@ -51,7 +47,7 @@ int64_t checked_integer(std::string_view name, Number value, DType dtype, Bound 
   bool fits = value >= static_cast<Number>(lowest) && value <= static_cast<Number>(highest);
   if constexpr (std::is_floating_point_v<Number>) {
     if (fits && std::abs(value) >= 0x1p53) {
-      refuse(
+      refuse_value(
           format_text("{} is {:.0f}, and a double of magnitude 2^53 or more may have been rounded; "
                       "for i64 use an expression with OCBLAS_INTEGER, or pass an integer to the "
                       "_exact function or the C++ method",
@@ -60,8 +56,8 @@ int64_t checked_integer(std::string_view name, Number value, DType dtype, Bound 
     fits = fits && value == std::trunc(value);
   }
   if (!fits) {
-    refuse(format_text("{} is {}, and {} holds the whole numbers from {} to {}", name, value,
-                       name_of(dtype), lowest, highest));
+    refuse_value(format_text("{} is {}, and {} holds the whole numbers from {} to {}", name, value,
+                             name_of(dtype), lowest, highest));
   }
   return static_cast<int64_t>(value);
 }
@@ -69,8 +65,8 @@ int64_t checked_integer(std::string_view name, Number value, DType dtype, Bound 
 uint64_t encode(std::string_view name, const ocblas_scalar_t& scalar, DType dtype, ScalarRule rule,
                 Bound bound) {
   if (scalar.kind != OCBLAS_ARG_REAL && !is_integer(scalar)) {
-    refuse(format_text("{} has kind {}; it must be OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER", name,
-                       scalar.kind));
+    refuse_value(format_text("{} has kind {}; it must be OCBLAS_ARG_REAL or OCBLAS_ARG_INTEGER",
+                             name, scalar.kind));
   }
   if (graph::kFloatTypes.has(dtype)) return encode_float(scalar, dtype, rule);
   return static_cast<uint64_t>(is_integer(scalar)
@@ -97,8 +93,8 @@ void encode_scalars(const graph::Operation& operation, DType dtype, std::span<co
                                                          : static_cast<int64_t>(arguments[0]) >
                                                                static_cast<int64_t>(arguments[1]);
   if (are_crossed) {
-    refuse(format_text("{} is {}, which is above {}, {}", operation.scalars[0], text_of(lo),
-                       operation.scalars[1], text_of(hi)));
+    refuse_value(format_text("{} is {}, which is above {}, {}", operation.scalars[0], text_of(lo),
+                             operation.scalars[1], text_of(hi)));
   }
 }
 

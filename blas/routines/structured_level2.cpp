@@ -18,7 +18,7 @@ using templates::structured::Reading;
 using templates::structured::Task;
 using Storage = Triangle::Storage;
 
-struct Vector {
+struct StridedVector {
   Region region(const char* name, DType dtype, int64_t n, Access access = Access::read) const {
     return Region::vector(name, dtype, n, data, increment, access);
   }
@@ -34,8 +34,8 @@ Reading reading_of(ocblas_operation_t op, DType dtype) {
                                                 : Reading::transposed;
 }
 
-void multiply(const Call& call, const Region& a, Reading reading, const void* alpha_data, Vector x,
-              const void* beta_data, Vector y) {
+void multiply(const Call& call, const Region& a, Reading reading, const void* alpha_data,
+              StridedVector x, const void* beta_data, StridedVector y) {
   check_increment("incx", x.increment);
   check_increment("incy", y.increment);
   const DType dtype = a.view.dtype;
@@ -68,7 +68,7 @@ struct Band {
 };
 
 void gbmv(const Call& call, DType dtype, ocblas_operation_t op, const Band& a, const void* alpha,
-          Vector x, const void* beta, Vector y) {
+          StridedVector x, const void* beta, StridedVector y) {
   const Reading reading = reading_of(op, dtype);
   check_order("m", a.m);
   check_order("n", a.n);
@@ -83,14 +83,14 @@ void gbmv(const Call& call, DType dtype, ocblas_operation_t op, const Band& a, c
 }
 
 void symv(const Call& call, DType dtype, Reading reading, const Triangle& a, const void* alpha,
-          Vector x, const void* beta, Vector y) {
+          StridedVector x, const void* beta, StridedVector y) {
   multiply(call, a.region(dtype, Access::read), reading, alpha, x, beta, y);
 }
 
 enum class Use : uint8_t { multiply, solve };
 
 void triangular(const Call& call, DType dtype, Use use, ocblas_operation_t op, const Triangle& a,
-                Vector x) {
+                StridedVector x) {
   is_lower(a.uplo);
   const Reading reading = reading_of(op, dtype);
   const std::array regions{a.region(dtype, Access::read),
@@ -115,7 +115,7 @@ void triangular(const Call& call, DType dtype, Use use, ocblas_operation_t op, c
 
 /// Without y the rank is 1, and then a Hermitian update's alpha is real.
 void update(const Call& call, DType dtype, Reading reading, const Triangle& a,
-            const void* alpha_data, Vector x, std::optional<Vector> y = {}) {
+            const void* alpha_data, StridedVector x, std::optional<StridedVector> y = {}) {
   const Region matrix = a.region(dtype, Access::write);
   check_increment("incx", x.increment);
   if (y) check_increment("incy", y->increment);
@@ -165,27 +165,27 @@ using namespace ocblas::blas;
 #define OCBLAS_SYR(name, T, S, dtype, reading) \
   OCBLAS_ROUTINE(name, update, (DType::dtype, Reading::reading, {Storage::dense, uplo, n, A, lda}, alpha, {x, incx}), \
     ocblas_fill_mode_t uplo, int64_t n, const S* alpha, const T* x, int64_t incx, T* A, int64_t lda) \
-  OCBLAS_ROUTINE(name##2, update, (DType::dtype, Reading::reading, {Storage::dense, uplo, n, A, lda}, alpha, {x, incx}, Vector{y, incy}), \
+  OCBLAS_ROUTINE(name##2, update, (DType::dtype, Reading::reading, {Storage::dense, uplo, n, A, lda}, alpha, {x, incx}, StridedVector{y, incy}), \
     ocblas_fill_mode_t uplo, int64_t n, const T* alpha, const T* x, int64_t incx, const T* y, int64_t incy, T* A, int64_t lda)
 #define OCBLAS_SPR(name, T, S, dtype, reading) \
   OCBLAS_ROUTINE(name, update, (DType::dtype, Reading::reading, {Storage::packed, uplo, n, AP}, alpha, {x, incx}), \
     ocblas_fill_mode_t uplo, int64_t n, const S* alpha, const T* x, int64_t incx, T* AP) \
-  OCBLAS_ROUTINE(name##2, update, (DType::dtype, Reading::reading, {Storage::packed, uplo, n, AP}, alpha, {x, incx}, Vector{y, incy}), \
+  OCBLAS_ROUTINE(name##2, update, (DType::dtype, Reading::reading, {Storage::packed, uplo, n, AP}, alpha, {x, incx}, StridedVector{y, incy}), \
     ocblas_fill_mode_t uplo, int64_t n, const T* alpha, const T* x, int64_t incx, const T* y, int64_t incy, T* AP)
 
-#define OCBLAS_OF_EVERY_TYPE(p, T, dtype) \
+#define OCBLAS_LEVEL2(p, T, dtype) \
   OCBLAS_GBMV(p##gbmv, T, dtype) \
   OCBLAS_SYMV(p##symv, T, dtype, symmetric) \
   OCBLAS_TRIANGULAR(p, mv, T, dtype, multiply) \
   OCBLAS_TRIANGULAR(p, sv, T, dtype, solve) \
   OCBLAS_SYR(p##syr, T, T, dtype, symmetric)
 #define OCBLAS_OF_REALS(p, T, dtype) \
-  OCBLAS_OF_EVERY_TYPE(p, T, dtype) \
+  OCBLAS_LEVEL2(p, T, dtype) \
   OCBLAS_SBMV(p##sbmv, T, dtype, symmetric) \
   OCBLAS_SPMV(p##spmv, T, dtype, symmetric) \
   OCBLAS_SPR(p##spr, T, T, dtype, symmetric)
 #define OCBLAS_OF_COMPLEX(p, Real, dtype) \
-  OCBLAS_OF_EVERY_TYPE(p, void, dtype) \
+  OCBLAS_LEVEL2(p, void, dtype) \
   OCBLAS_SYMV(p##hemv, void, dtype, hermitian) \
   OCBLAS_SBMV(p##hbmv, void, dtype, hermitian) \
   OCBLAS_SPMV(p##hpmv, void, dtype, hermitian) \

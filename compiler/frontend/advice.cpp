@@ -20,7 +20,7 @@ constexpr std::string_view kBrackets = "write '(' and ')'; a slice is made befor
 constexpr std::string_view kNoQuotes = "write the expression without quotes";
 
 // clang-format off
-constexpr auto kSymbols = std::to_array<Replacement>({
+constexpr auto kForeignSymbols = std::to_array<Replacement>({
     {"\u00B2", "write '**2'"}, {"\u00B3", "write '**3'"},
     {"\u2212", kMinus}, {"\u2010", kMinus}, {"\u2011", kMinus}, {"\u2013", kMinus}, {"\u2014", kMinus},
     {"\u00D7", kTimes}, {"\u00B7", kTimes}, {"\u22C5", kTimes}, {"\u2217", kTimes}, {".*", kTimes},
@@ -34,7 +34,7 @@ constexpr auto kSymbols = std::to_array<Replacement>({
     {"\"", kNoQuotes}, {"'", kNoQuotes}, {"`", kNoQuotes}, {"\u201C", kNoQuotes}, {"\u2018", kNoQuotes},
 });
 
-constexpr auto kFunctions = std::to_array<Replacement>({
+constexpr auto kForeignFunctions = std::to_array<Replacement>({
     {"maximum", "max"}, {"minimum", "min"}, {"clip", "clamp"}, {"power", "pow"}, {"swish", "silu"},
     {"select", "where"}, {"if", "where"}, {"rint", "round"}, {"float", "f32"}, {"float32", "f32"},
     {"double", "f64"}, {"float64", "f64"}, {"half", "f16"}, {"float16", "f16"},
@@ -82,7 +82,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::optional<std::string> advice_on_symbol(std::string_view text) {
-  for (const auto& [written, instead] : kSymbols) {
+  for (const auto& [written, instead] : kForeignSymbols) {
     if (text.starts_with(written))
       return format_text("'{}' is not in the language; {}", written, instead);
   }
@@ -158,7 +158,7 @@ std::string advice_on_function(std::string_view name, std::span<const std::strin
   }
   const bool is_absent = std::ranges::count(kAbsent, lower_case(name)) > 0;
   std::optional<std::string> meant = is_absent ? std::nullopt : closest(name, known);
-  for (const auto& [written, instead] : kFunctions) {
+  for (const auto& [written, instead] : kForeignFunctions) {
     if (written == lower_case(name)) meant = instead;
   }
   if (meant) return format_text("{}; did you mean {}?", start, quoted(*meant));

@@ -53,7 +53,7 @@ Term invert(X x) {
 
 constexpr Names kTwo{"a", "b"};
 
-constexpr auto kOperators = std::to_array<Operation>({
+constexpr auto kOperatorRows = std::to_array<Operation>({
     {"/", kTwo, {}, kFloatTypes, binary<P::div>, "the true quotient"},
     {"//", kTwo, {}, kNumberTypes, floor_divide, "the quotient, rounded down"},
     {"%", kTwo, {}, kNumberTypes, modulo, "the remainder, with the sign of b"},
@@ -68,8 +68,8 @@ constexpr auto kOperators = std::to_array<Operation>({
 }  // namespace
 
 const Operation* operation_of_operator(std::string_view name) {
-  const auto* found = std::ranges::find(kOperators, name, &Operation::name);
-  return found == kOperators.end() ? find_operation(name) : found;
+  const auto* found = std::ranges::find(kOperatorRows, name, &Operation::name);
+  return found == kOperatorRows.end() ? find_operation(name) : found;
 }
 
 }  // namespace ocblas::compiler

@@ -21,11 +21,11 @@ constexpr size_t kMostLaunchesWithoutCheckpoints = 12;
 /// A bounded schedule looks only so far ahead, in tasks that may leave a full-sized temporary.
 constexpr int kLookahead = 6;
 
-using Kind = Task::Kind;
 using Chosen = std::vector<bool>;
 
 bool only_stores(const Task& task) {
-  return task.kind == Kind::output || task.kind == Kind::stored || task.kind == Kind::dropped;
+  return task.kind == Task::Kind::output || task.kind == Task::Kind::stored ||
+         task.kind == Task::Kind::dropped;
 }
 
 bool is_per_row(const Task& task, const Domain& domain) {
@@ -128,8 +128,9 @@ class Grouper {
     open_.clear();
     int large = 0;
     for (size_t i = 0; i < tasks_.size(); ++i) {
-      const Kind kind = tasks_[i].kind;
-      if (is_done_[i] || (is_bounded_ && large >= kLookahead && kind != Kind::output)) continue;
+      const Task::Kind kind = tasks_[i].kind;
+      if (is_done_[i] || (is_bounded_ && large >= kLookahead && kind != Task::Kind::output))
+        continue;
       open_.push_back(i);
       if (!tasks_[i].reduces()) ++large;
     }
@@ -158,7 +159,7 @@ class Grouper {
 
   bool is_overwritten(VariableId view) const {
     return std::ranges::any_of(tasks_, [&](const Task& task) {
-      return task.kind == Kind::output && view_of(task) == view;
+      return task.kind == Task::Kind::output && view_of(task) == view;
     });
   }
 
@@ -178,8 +179,9 @@ class Grouper {
   bool can_follow(const Task& task, const Domain& domain, const Chosen& chosen) const {
     const bool may_reuse = reuse_ == Reuse::on_chip || domain.axes == 0 || is_per_row(task, domain);
     return std::ranges::all_of(task.needs, [&](size_t k) {
-      const bool is_elementwise = tasks_[k].kind == Kind::stored && !is_per_row(tasks_[k], domain);
-      const bool is_on_chip = chosen[k] && tasks_[k].kind != Kind::dropped;
+      const bool is_elementwise =
+          tasks_[k].kind == Task::Kind::stored && !is_per_row(tasks_[k], domain);
+      const bool is_on_chip = chosen[k] && tasks_[k].kind != Task::Kind::dropped;
       return is_done_[k] || (is_on_chip && (may_reuse || is_elementwise));
     });
   }
@@ -214,7 +216,7 @@ class Grouper {
   void drop_spoilers(Chosen& chosen) const {
     for (bool has_changed = true; std::exchange(has_changed, false);) {
       for (const size_t i : open_) {
-        if (!chosen[i] || tasks_[i].kind != Kind::output || !spoils_a_read(tasks_[i], chosen))
+        if (!chosen[i] || tasks_[i].kind != Task::Kind::output || !spoils_a_read(tasks_[i], chosen))
           continue;
         chosen[i] = false;
         has_changed = true;
@@ -233,7 +235,7 @@ class Grouper {
 
   /// Returns true if outputs of this shape could wait, and go with another family's launch.
   bool can_ride(const Domain& domain) const {
-    const Task output{Kind::output, 0, domain};
+    const Task output{Task::Kind::output, 0, domain};
     return std::ranges::any_of(open_, [&](size_t i) {
       const Task& task = tasks_[i];
       return task.family != &templates::default_family() && suits(output, task);

@@ -12,35 +12,35 @@ namespace {
 using Kind = AstNode::Kind;
 using Values = std::span<const Typed>;
 
-constexpr auto kFunctions = std::to_array<Operation>({
+constexpr auto kComplexFunctions = std::to_array<Operation>({
     {"conj", {"in"}, {}, kEveryType, nullptr, "the complex conjugate"},
     {"real", {"in"}, {}, kEveryType, nullptr, "the real part"},
     {"imag", {"in"}, {}, kEveryType, nullptr, "the imaginary part"},
     {"complex", {"a", "b"}, {}, kRealTypes, nullptr, "a + b i"},
 });
 
-using X = std::span<const Parts>;
+using Z = std::span<const Parts>;
 
 struct Rule {
   std::string_view operation;
-  Parts (*define)(X x);
+  Parts (*define)(Z x);
 };
 
 constexpr auto kRules = std::to_array<Rule>({
-    {"add", [](X x) { return sum_of(x[0], x[1]); }},
-    {"sub", [](X x) { return sum_of(x[0], negated(x[1])); }},
-    {"mul", [](X x) { return product_of(x[0], x[1]); }},
-    {"square", [](X x) { return product_of(x[0], x[0]); }},
-    {"fma", [](X x) { return product_of(x[0], x[1], x[2]); }},
-    {"/", [](X x) { return quotient_of(x[0], x[1]); }},
-    {"div", [](X x) { return quotient_of(x[0], x[1]); }},
-    {"neg", [](X x) { return negated(x[0]); }},
-    {"abs", [](X x) { return Parts{magnitude_of(x[0])}; }},
-    {"exp", [](X x) { return exponential_of(x[0]); }},
-    {"real", [](X x) { return Parts{x[0].real}; }},
-    {"imag", [](X x) { return Parts{x[0].imaginary_or_zero()}; }},
+    {"add", [](Z x) { return sum_of(x[0], x[1]); }},
+    {"sub", [](Z x) { return sum_of(x[0], negated(x[1])); }},
+    {"mul", [](Z x) { return product_of(x[0], x[1]); }},
+    {"square", [](Z x) { return product_of(x[0], x[0]); }},
+    {"fma", [](Z x) { return product_of(x[0], x[1], x[2]); }},
+    {"/", [](Z x) { return quotient_of(x[0], x[1]); }},
+    {"div", [](Z x) { return quotient_of(x[0], x[1]); }},
+    {"neg", [](Z x) { return negated(x[0]); }},
+    {"abs", [](Z x) { return Parts{magnitude_of(x[0])}; }},
+    {"exp", [](Z x) { return exponential_of(x[0]); }},
+    {"real", [](Z x) { return Parts{x[0].real}; }},
+    {"imag", [](Z x) { return Parts{x[0].imaginary_or_zero()}; }},
     {"conj",
-     [](X x) {
+     [](Z x) {
        return Parts{x[0].real, apply(Primitive::neg, {x[0].imaginary_or_zero()})};
      }},
 });
@@ -114,7 +114,7 @@ bool is_two(const Typed& x) {
 
 }  // namespace
 
-std::span<const Operation> complex_functions() { return kFunctions; }
+std::span<const Operation> complex_functions() { return kComplexFunctions; }
 
 void check_complex_operands(const AstNode& node, Values x) {
   if (!has_complex(x)) return;

@@ -20,8 +20,8 @@ constexpr Coefficients kLogF64{0x1.5555555555592p-4,  0x1.999999997ff2bp-7, 0x1.
                                0x1.c71c52148103dp-12, 0x1.74663d045e55p-14, 0x1.39a1e2da1a237p-16,
                                0x1.2f041b9804a66p-18};
 // The high parts are short enough for k times them to be exact.
-constexpr TwoParts kLn2F32{0x1.62e4p-1, 0x1.7f7d1cp-20};
-constexpr TwoParts kLn2F64{0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45};
+constexpr TwoParts kShortLn2F32{0x1.62e4p-1, 0x1.7f7d1cp-20};
+constexpr TwoParts kShortLn2F64{0x1.62e42fefa38p-1, 0x1.ef35793c7673p-45};
 constexpr TwoParts kLog2EF32{0x1.715476p0, 0x1.4ae0cp-26};
 constexpr TwoParts kLog2EF64{0x1.71547652b82fep0, 0x1.777d0ffda0d24p-56};
 // This approximates (log(1 + f) - f) / f^2 for |f| <= 1/4, for an error of 2^-22.7.
@@ -57,7 +57,7 @@ Reduced reduce(Value x, bool may_be_subnormal) {
 
 /// Returns k ln 2 + log_m. The low part is left large, at up to a hundredth of the high one.
 Pair combine(Value k, Pair log_m) {
-  const TwoParts ln2 = by_type(k, kLn2F32, kLn2F64);
+  const TwoParts ln2 = by_type(k, kShortLn2F32, kShortLn2F64);
   const Pair sum = exact_sum_ordered(k * ln2.high, log_m.high);
   return {sum.high, sum.low + fma(k, ln2.low, log_m.low)};
 }

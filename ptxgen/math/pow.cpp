@@ -21,19 +21,19 @@ namespace {
 // u = (m - 1) / (m + 1). The first two terms then need no constant in two parts.
 constexpr double kA = 189.0 / 64;
 // These are P. The relative errors in log m are 2^-37.5 and 2^-73.
-constexpr Coefficients kLogF32{-0x1.00001p-6, 0x1.2e670cp-1, 0x1.af7bf8p-2, 0x1.64912ap-2};
-constexpr Coefficients kLogF64{-0x1p-6,
-                               0x1.2e66666666663p-1,
-                               0x1.b0000000012d4p-2,
-                               0x1.4ffffffebad31p-2,
-                               0x1.12e8bae5cf355p-2,
-                               0x1.d13a9bb2b9a87p-3,
-                               0x1.934ad7782abe2p-3,
-                               0x1.6101fe60d3224p-3,
-                               0x1.6ad792a1cf8d8p-3};
+constexpr Coefficients kPowLogF32{-0x1.00001p-6, 0x1.2e670cp-1, 0x1.af7bf8p-2, 0x1.64912ap-2};
+constexpr Coefficients kPowLogF64{-0x1p-6,
+                                  0x1.2e66666666663p-1,
+                                  0x1.b0000000012d4p-2,
+                                  0x1.4ffffffebad31p-2,
+                                  0x1.12e8bae5cf355p-2,
+                                  0x1.d13a9bb2b9a87p-3,
+                                  0x1.934ad7782abe2p-3,
+                                  0x1.6101fe60d3224p-3,
+                                  0x1.6ad792a1cf8d8p-3};
 // These give the slope of log m in u, as a polynomial in u^2, within 2^-13.1 and 2^-20.1.
-constexpr Coefficients kSlopeF32{0x1.79f532p1, 0x1.856cc6p1};
-constexpr Coefficients kSlopeF64{0x1.7a0014ab50425p1, 0x1.79ceba11efc0bp1, 0x1.8b4431716bfd6p1};
+constexpr Coefficients kLogSlopeF32{0x1.79f532p1, 0x1.856cc6p1};
+constexpr Coefficients kLogSlopeF64{0x1.7a0014ab50425p1, 0x1.79ceba11efc0bp1, 0x1.8b4431716bfd6p1};
 
 /// log 2 is high (1 + excess), and any exponent times `high` is exact.
 struct Octave {
@@ -55,7 +55,7 @@ constexpr Coefficients kExp2F64{0x1.7e53e4b8154a5p-55, 0x1.ebfbdff82c5a4p-3,  0x
                                 0x1.ffcbfb9eb3155p-17, 0x1.62bfc7c8bb3aap-20, 0x1.b5269129cc093p-24,
                                 0x1.e61b11f12eb77p-28, 0x1.e77f9ea9e385bp-32};
 
-constexpr int kSubnormalLift = 64;
+constexpr int kSubnormalLiftBits = 64;
 
 /// Returns the number of fraction bits in the word that holds the exponent.
 int fraction_bits(Value x) { return by_type(x, 23, 20); }
@@ -67,15 +67,15 @@ Pair exact_fma(Input a, Input b, Input c) {
   return {high, fma(a, b, c - high)};
 }
 
-struct Reduced {
+struct ReducedBase {
   /// This is within sqrt(2) of 1.
   Value m;
   /// This is k times the high part of log 2.
   Value octaves;
 };
 
-/// Splits a positive, finite size into 2^k m. `lifted` is the size times 2^kSubnormalLift.
-Reduced reduce(Value size, Value lifted) {
+/// Splits a positive, finite size into 2^k m. `lifted` is the size times 2^kSubnormalLiftBits.
+ReducedBase reduce(Value size, Value lifted) {
   const int32_t one = bias(size) << fraction_bits(size);
   const int32_t root_half = by_type(size, 0x3F3504F3, 0x3FE6A09E);
   const Value is_subnormal = size < by_type(size, 0x1p-126, 0x1p-1022);
@@ -84,7 +84,7 @@ Reduced reduce(Value size, Value lifted) {
   const Value field = (top + (one - root_half)) & -(1 << fraction_bits(size));
 
   const double octave = by_type(size, kOctaveF32, kOctaveF64).high;
-  const Value offset = select(is_subnormal, -(bias(size) + kSubnormalLift) * octave,
+  const Value offset = select(is_subnormal, -(bias(size) + kSubnormalLiftBits) * octave,
                               constant_like(size, -bias(size) * octave));
   return {with_top_word(normal, top - field + one),
           fma(convert(size.type(), field), std::ldexp(octave, -fraction_bits(size)), offset)};
@@ -93,7 +93,7 @@ Reduced reduce(Value size, Value lifted) {
 /// The result is within 2^-33 in f32, where the low part is up to 2^-14.7 of the high one, and
 /// within 2^-64 in f64. Where the high part is not finite, the low one may be anything.
 Pair logarithm(Value size) {
-  const Value lifted = size * std::ldexp(1, kSubnormalLift);
+  const Value lifted = size * std::ldexp(1, kSubnormalLiftBits);
   const auto [m, octaves] = reduce(size, lifted);
   const Value f = m - 1;
   const Value inverse = rough_reciprocal(m + 1);
@@ -103,9 +103,9 @@ Pair logarithm(Value size) {
   const Value square = u * u;
   const Pair factor = exact_fma(u, u, kA);
   const Value factor_low =
-      fma(square, polynomial(square, by_type(u, kLogF32, kLogF64)), factor.low);
+      fma(square, polynomial(square, by_type(u, kPowLogF32, kPowLogF64)), factor.low);
   Pair sum = exact_fma(u, factor.high, octaves);
-  sum.low = fma(u_low, polynomial(square, by_type(u, kSlopeF32, kSlopeF64)), sum.low);
+  sum.low = fma(u_low, polynomial(square, by_type(u, kLogSlopeF32, kLogSlopeF64)), sum.low);
   sum.low = fma(octaves, by_type(u, kOctaveF32, kOctaveF64).excess, sum.low);
   sum.low = fma(u, factor_low, sum.low);
   // In f64 the exponent could make the low part too large for the polynomial of 2^r.

@@ -6,7 +6,7 @@
 #include "oracle/inputs.hpp"
 #include "oracle/worst.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::accuracy_test {
 namespace {
 
 size_t sample_size() {
@@ -59,4 +59,4 @@ TEST(PlainForms, GiveTheBitsOfTheExForms) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::accuracy_test

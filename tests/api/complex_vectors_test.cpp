@@ -12,7 +12,7 @@
 #define ROUTINE(c, z, ...) \
   (type_.is_double() ? ocblas_##z(h_.get(), __VA_ARGS__) : ocblas_##c(h_.get(), __VA_ARGS__))
 
-namespace ocblas::test {
+namespace ocblas::test::complex_vectors_test {
 namespace {
 
 using testing::ElementsAre;
@@ -250,4 +250,4 @@ INSTANTIATE_TEST_SUITE_P(Types, ComplexVectors,
                          name_of_type_and_mode);
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::complex_vectors_test

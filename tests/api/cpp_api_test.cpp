@@ -4,7 +4,7 @@
 
 #include "oracle/catalogue.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::cpp_api_test {
 namespace {
 
 using testing::ElementsAre;
@@ -128,4 +128,4 @@ TEST(CppApi, BuffersMayBeEmptyBeMovedAndOutliveTheirHandle) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::cpp_api_test

@@ -7,7 +7,7 @@
 #include "support/blas_routines.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::cpp_blas_test {
 namespace {
 
 using testing::ElementsAre;
@@ -329,4 +329,4 @@ TEST(CppWorkspace, IsSetAndForgotten) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::cpp_blas_test

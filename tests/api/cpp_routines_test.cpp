@@ -9,7 +9,7 @@
 
 #include "ocblas/ocblas.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::cpp_routines_test {
 namespace {
 
 using Complex = std::complex<float>;
@@ -74,8 +74,8 @@ class SameAsC : public testing::Test {
 };
 
 #define ARGUMENTS(...) __VA_ARGS__
-#define SAME(form, function, arguments) \
-  EXPECT_TRUE(                          \
+#define SAME_ROUTINE(form, function, arguments) \
+  EXPECT_TRUE(                                  \
       agree([&] { h.form; }, [&] { return ocblas_##function(h.get(), ARGUMENTS arguments); }))
 
 /// Only in a complex type do the symmetric and the Hermitian routines differ.
@@ -94,13 +94,13 @@ class ComplexForms : public SameAsC<Complex> {
 
 TEST_F(ComplexForms, OfLevel1) {
   const Strided z(b, 3, 2);
-  SAME(axpy(alpha, x, y), caxpy, (3, &alpha, pb, 2, pc, -3));
-  SAME(scal(alpha, z), cscal, (3, &alpha, pb, 2));
-  SAME(scal_real(3, z), csscal, (3, &real, pb, 2));
-  SAME(copy(x, y), ccopy, (3, pb, 2, pc, -3));
-  SAME(swap(z, y), cswap, (3, pb, 2, pc, -3));
-  SAME(rot(z, y, 3, alpha), crot, (3, pb, 2, pc, -3, &real, &alpha));
-  SAME(rot_real(z, y, 3, -2), csrot, (3, pb, 2, pc, -3, &real, &other));
+  SAME_ROUTINE(axpy(alpha, x, y), caxpy, (3, &alpha, pb, 2, pc, -3));
+  SAME_ROUTINE(scal(alpha, z), cscal, (3, &alpha, pb, 2));
+  SAME_ROUTINE(scal_real(3, z), csscal, (3, &real, pb, 2));
+  SAME_ROUTINE(copy(x, y), ccopy, (3, pb, 2, pc, -3));
+  SAME_ROUTINE(swap(z, y), cswap, (3, pb, 2, pc, -3));
+  SAME_ROUTINE(rot(z, y, 3, alpha), crot, (3, pb, 2, pc, -3, &real, &alpha));
+  SAME_ROUTINE(rot_real(z, y, 3, -2), csrot, (3, pb, 2, pc, -3, &real, &other));
 }
 
 template <class T>
@@ -137,32 +137,36 @@ TEST_F(ComplexForms, OfLevel2) {
   const ColumnMajor full(a, 3, 3, 4);
   const BandedTriangle band(a, 3, 1, 4);
   const PackedTriangle packed(a, 3);
-  SAME(gemv(kC, alpha, ColumnMajor(a, 3, 2, 4), x, beta, c), cgemv,
-       (kC, 3, 2, &alpha, pa, 4, pb, 2, &beta, pc, 1));
-  SAME(gbmv(kN, alpha, Banded(a, 4, 3, 2, 1, 5), x, beta, c), cgbmv,
-       (kN, 4, 3, 2, 1, &alpha, pa, 5, pb, 2, &beta, pc, 1));
-  SAME(symv(kUpper, alpha, full, x, beta, y), csymv,
-       (kUpper, 3, &alpha, pa, 4, pb, 2, &beta, pc, -3));
-  SAME(hemv(kLower, alpha, full, x, beta, y), chemv,
-       (kLower, 3, &alpha, pa, 4, pb, 2, &beta, pc, -3));
-  SAME(hbmv(kUpper, alpha, band, x, beta, y), chbmv,
-       (kUpper, 3, 1, &alpha, pa, 4, pb, 2, &beta, pc, -3));
-  SAME(hpmv(kUpper, alpha, packed, x, beta, y), chpmv,
-       (kUpper, 3, &alpha, pa, pb, 2, &beta, pc, -3));
-  SAME(trmv(kUpper, kC, kNonUnit, full, y), ctrmv, (kUpper, kC, kNonUnit, 3, pa, 4, pc, -3));
-  SAME(tbmv(kLower, kT, kUnit, band, y), ctbmv, (kLower, kT, kUnit, 3, 1, pa, 4, pc, -3));
-  SAME(tpmv(kUpper, kN, kUnit, packed, y), ctpmv, (kUpper, kN, kUnit, 3, pa, pc, -3));
-  SAME(trsv(kUpper, kC, kNonUnit, full, y), ctrsv, (kUpper, kC, kNonUnit, 3, pa, 4, pc, -3));
-  SAME(tbsv(kLower, kT, kUnit, band, y), ctbsv, (kLower, kT, kUnit, 3, 1, pa, 4, pc, -3));
-  SAME(tpsv(kUpper, kN, kUnit, packed, y), ctpsv, (kUpper, kN, kUnit, 3, pa, pc, -3));
-  SAME(ger(alpha, x, c, ColumnMajor(a, 3, 2, 4)), cgeru, (3, 2, &alpha, pb, 2, pc, 1, pa, 4));
-  SAME(gerc(alpha, x, c, ColumnMajor(a, 3, 2, 4)), cgerc, (3, 2, &alpha, pb, 2, pc, 1, pa, 4));
-  SAME(syr(kUpper, alpha, x, full), csyr, (kUpper, 3, &alpha, pb, 2, pa, 4));
-  SAME(her(kLower, 3, x, full), cher, (kLower, 3, &real, pb, 2, pa, 4));
-  SAME(hpr(kUpper, 3, x, packed), chpr, (kUpper, 3, &real, pb, 2, pa));
-  SAME(syr2(kUpper, alpha, x, y, full), csyr2, (kUpper, 3, &alpha, pb, 2, pc, -3, pa, 4));
-  SAME(her2(kLower, alpha, x, y, full), cher2, (kLower, 3, &alpha, pb, 2, pc, -3, pa, 4));
-  SAME(hpr2(kUpper, alpha, x, y, packed), chpr2, (kUpper, 3, &alpha, pb, 2, pc, -3, pa));
+  SAME_ROUTINE(gemv(kC, alpha, ColumnMajor(a, 3, 2, 4), x, beta, c), cgemv,
+               (kC, 3, 2, &alpha, pa, 4, pb, 2, &beta, pc, 1));
+  SAME_ROUTINE(gbmv(kN, alpha, Banded(a, 4, 3, 2, 1, 5), x, beta, c), cgbmv,
+               (kN, 4, 3, 2, 1, &alpha, pa, 5, pb, 2, &beta, pc, 1));
+  SAME_ROUTINE(symv(kUpper, alpha, full, x, beta, y), csymv,
+               (kUpper, 3, &alpha, pa, 4, pb, 2, &beta, pc, -3));
+  SAME_ROUTINE(hemv(kLower, alpha, full, x, beta, y), chemv,
+               (kLower, 3, &alpha, pa, 4, pb, 2, &beta, pc, -3));
+  SAME_ROUTINE(hbmv(kUpper, alpha, band, x, beta, y), chbmv,
+               (kUpper, 3, 1, &alpha, pa, 4, pb, 2, &beta, pc, -3));
+  SAME_ROUTINE(hpmv(kUpper, alpha, packed, x, beta, y), chpmv,
+               (kUpper, 3, &alpha, pa, pb, 2, &beta, pc, -3));
+  SAME_ROUTINE(trmv(kUpper, kC, kNonUnit, full, y), ctrmv,
+               (kUpper, kC, kNonUnit, 3, pa, 4, pc, -3));
+  SAME_ROUTINE(tbmv(kLower, kT, kUnit, band, y), ctbmv, (kLower, kT, kUnit, 3, 1, pa, 4, pc, -3));
+  SAME_ROUTINE(tpmv(kUpper, kN, kUnit, packed, y), ctpmv, (kUpper, kN, kUnit, 3, pa, pc, -3));
+  SAME_ROUTINE(trsv(kUpper, kC, kNonUnit, full, y), ctrsv,
+               (kUpper, kC, kNonUnit, 3, pa, 4, pc, -3));
+  SAME_ROUTINE(tbsv(kLower, kT, kUnit, band, y), ctbsv, (kLower, kT, kUnit, 3, 1, pa, 4, pc, -3));
+  SAME_ROUTINE(tpsv(kUpper, kN, kUnit, packed, y), ctpsv, (kUpper, kN, kUnit, 3, pa, pc, -3));
+  SAME_ROUTINE(ger(alpha, x, c, ColumnMajor(a, 3, 2, 4)), cgeru,
+               (3, 2, &alpha, pb, 2, pc, 1, pa, 4));
+  SAME_ROUTINE(gerc(alpha, x, c, ColumnMajor(a, 3, 2, 4)), cgerc,
+               (3, 2, &alpha, pb, 2, pc, 1, pa, 4));
+  SAME_ROUTINE(syr(kUpper, alpha, x, full), csyr, (kUpper, 3, &alpha, pb, 2, pa, 4));
+  SAME_ROUTINE(her(kLower, 3, x, full), cher, (kLower, 3, &real, pb, 2, pa, 4));
+  SAME_ROUTINE(hpr(kUpper, 3, x, packed), chpr, (kUpper, 3, &real, pb, 2, pa));
+  SAME_ROUTINE(syr2(kUpper, alpha, x, y, full), csyr2, (kUpper, 3, &alpha, pb, 2, pc, -3, pa, 4));
+  SAME_ROUTINE(her2(kLower, alpha, x, y, full), cher2, (kLower, 3, &alpha, pb, 2, pc, -3, pa, 4));
+  SAME_ROUTINE(hpr2(kUpper, alpha, x, y, packed), chpr2, (kUpper, 3, &alpha, pb, 2, pc, -3, pa));
 }
 
 TEST_F(ComplexForms, OfLevel3) {
@@ -171,31 +175,31 @@ TEST_F(ComplexForms, OfLevel3) {
   const ColumnMajor wide_b(b, 2, 3, 5);
   const ColumnMajor wide_c(c, 2, 3, 6);
   const ColumnMajor square_c(c, 3, 3, 6);
-  SAME(gemm(kN, kC, alpha, wide_b, square, beta, wide_c), cgemm,
-       (kN, kC, 2, 3, 3, &alpha, pb, 5, pa, 4, &beta, pc, 6));
-  SAME(symm(kRight, kLower, alpha, square, wide_b, beta, wide_c), csymm,
-       (kRight, kLower, 2, 3, &alpha, pa, 4, pb, 5, &beta, pc, 6));
-  SAME(hemm(kRight, kUpper, alpha, square, wide_b, beta, wide_c), chemm,
-       (kRight, kUpper, 2, 3, &alpha, pa, 4, pb, 5, &beta, pc, 6));
-  SAME(syrk(kLower, kT, alpha, wide_a, beta, square_c), csyrk,
-       (kLower, kT, 3, 2, &alpha, pa, 4, &beta, pc, 6));
-  SAME(herk(kUpper, kN, 3, wide_a, -2, ColumnMajor(c, 2, 2, 6)), cherk,
-       (kUpper, kN, 2, 3, &real, pa, 4, &other, pc, 6));
-  SAME(syrkx(kLower, kT, alpha, wide_a, wide_b, beta, square_c), csyrkx,
-       (kLower, kT, 3, 2, &alpha, pa, 4, pb, 5, &beta, pc, 6));
-  SAME(herkx(kUpper, kC, alpha, wide_a, wide_b, 3, square_c), cherkx,
-       (kUpper, kC, 3, 2, &alpha, pa, 4, pb, 5, &real, pc, 6));
-  SAME(syr2k(kLower, kT, alpha, wide_a, wide_b, beta, square_c), csyr2k,
-       (kLower, kT, 3, 2, &alpha, pa, 4, pb, 5, &beta, pc, 6));
-  SAME(her2k(kUpper, kC, alpha, wide_a, wide_b, 3, square_c), cher2k,
-       (kUpper, kC, 3, 2, &alpha, pa, 4, pb, 5, &real, pc, 6));
-  SAME(trmm(kRight, kLower, kC, kUnit, alpha, square, wide_b, wide_c), ctrmm,
-       (kRight, kLower, kC, kUnit, 2, 3, &alpha, pa, 4, pb, 5, pc, 6));
-  SAME(trsm(kRight, kUpper, kN, kNonUnit, alpha, square, wide_b), ctrsm,
-       (kRight, kUpper, kN, kNonUnit, 2, 3, &alpha, pa, 4, pb, 5));
-  SAME(geam(kC, kN, alpha, ColumnMajor(a, 3, 2, 4), beta, wide_b, wide_c), cgeam,
-       (kC, kN, 2, 3, &alpha, pa, 4, &beta, pb, 5, pc, 6));
-  SAME(dgmm(kRight, wide_a, x, wide_c), cdgmm, (kRight, 2, 3, pa, 4, pb, 2, pc, 6));
+  SAME_ROUTINE(gemm(kN, kC, alpha, wide_b, square, beta, wide_c), cgemm,
+               (kN, kC, 2, 3, 3, &alpha, pb, 5, pa, 4, &beta, pc, 6));
+  SAME_ROUTINE(symm(kRight, kLower, alpha, square, wide_b, beta, wide_c), csymm,
+               (kRight, kLower, 2, 3, &alpha, pa, 4, pb, 5, &beta, pc, 6));
+  SAME_ROUTINE(hemm(kRight, kUpper, alpha, square, wide_b, beta, wide_c), chemm,
+               (kRight, kUpper, 2, 3, &alpha, pa, 4, pb, 5, &beta, pc, 6));
+  SAME_ROUTINE(syrk(kLower, kT, alpha, wide_a, beta, square_c), csyrk,
+               (kLower, kT, 3, 2, &alpha, pa, 4, &beta, pc, 6));
+  SAME_ROUTINE(herk(kUpper, kN, 3, wide_a, -2, ColumnMajor(c, 2, 2, 6)), cherk,
+               (kUpper, kN, 2, 3, &real, pa, 4, &other, pc, 6));
+  SAME_ROUTINE(syrkx(kLower, kT, alpha, wide_a, wide_b, beta, square_c), csyrkx,
+               (kLower, kT, 3, 2, &alpha, pa, 4, pb, 5, &beta, pc, 6));
+  SAME_ROUTINE(herkx(kUpper, kC, alpha, wide_a, wide_b, 3, square_c), cherkx,
+               (kUpper, kC, 3, 2, &alpha, pa, 4, pb, 5, &real, pc, 6));
+  SAME_ROUTINE(syr2k(kLower, kT, alpha, wide_a, wide_b, beta, square_c), csyr2k,
+               (kLower, kT, 3, 2, &alpha, pa, 4, pb, 5, &beta, pc, 6));
+  SAME_ROUTINE(her2k(kUpper, kC, alpha, wide_a, wide_b, 3, square_c), cher2k,
+               (kUpper, kC, 3, 2, &alpha, pa, 4, pb, 5, &real, pc, 6));
+  SAME_ROUTINE(trmm(kRight, kLower, kC, kUnit, alpha, square, wide_b, wide_c), ctrmm,
+               (kRight, kLower, kC, kUnit, 2, 3, &alpha, pa, 4, pb, 5, pc, 6));
+  SAME_ROUTINE(trsm(kRight, kUpper, kN, kNonUnit, alpha, square, wide_b), ctrsm,
+               (kRight, kUpper, kN, kNonUnit, 2, 3, &alpha, pa, 4, pb, 5));
+  SAME_ROUTINE(geam(kC, kN, alpha, ColumnMajor(a, 3, 2, 4), beta, wide_b, wide_c), cgeam,
+               (kC, kN, 2, 3, &alpha, pa, 4, &beta, pb, 5, pc, 6));
+  SAME_ROUTINE(dgmm(kRight, wide_a, x, wide_c), cdgmm, (kRight, 2, 3, pa, 4, pb, 2, pc, 6));
 }
 
 class RealForms : public SameAsC<double> {
@@ -209,13 +213,14 @@ class RealForms : public SameAsC<double> {
 
 TEST_F(RealForms, OfPackedAndBandedAndHermitianRoutines) {
   const PackedTriangle packed(a, 3);
-  SAME(sbmv(kLower, 2, BandedTriangle(a, 3, 1), b, -3, c), dsbmv,
-       (kLower, 3, 1, &alpha, pa, 2, pb, 1, &beta, pc, 1));
-  SAME(spmv(kLower, 2, packed, b, -3, c), dspmv, (kLower, 3, &alpha, pa, pb, 1, &beta, pc, 1));
-  SAME(spr(kLower, 2, b, packed), dspr, (kLower, 3, &alpha, pb, 1, pa));
-  SAME(spr2(kLower, 2, b, c, packed), dspr2, (kLower, 3, &alpha, pb, 1, pc, 1, pa));
-  SAME(herk(kLower, kC, 2, ColumnMajor(a, 2, 3), -3, ColumnMajor(c, 3, 3)), dsyrk,
-       (kLower, kT, 3, 2, &alpha, pa, 2, &beta, pc, 3));
+  SAME_ROUTINE(sbmv(kLower, 2, BandedTriangle(a, 3, 1), b, -3, c), dsbmv,
+               (kLower, 3, 1, &alpha, pa, 2, pb, 1, &beta, pc, 1));
+  SAME_ROUTINE(spmv(kLower, 2, packed, b, -3, c), dspmv,
+               (kLower, 3, &alpha, pa, pb, 1, &beta, pc, 1));
+  SAME_ROUTINE(spr(kLower, 2, b, packed), dspr, (kLower, 3, &alpha, pb, 1, pa));
+  SAME_ROUTINE(spr2(kLower, 2, b, c, packed), dspr2, (kLower, 3, &alpha, pb, 1, pc, 1, pa));
+  SAME_ROUTINE(herk(kLower, kC, 2, ColumnMajor(a, 2, 3), -3, ColumnMajor(c, 3, 3)), dsyrk,
+               (kLower, kT, 3, 2, &alpha, pa, 2, &beta, pc, 3));
 }
 
 TEST_F(RealForms, OfBatches) {
@@ -226,25 +231,28 @@ TEST_F(RealForms, OfBatches) {
   const MatrixList tall_a(as, 3, 2, 4);
   const MatrixList tall_b(bs, 3, 2, 5);
   int host_info = 0;
-  SAME(gemv_strided_batched(kT, 2, ColumnMajor(a, 3, 2, 4), 9, Strided(b, 3, 2), 7, -3, c, 5, 2),
-       dgemv_strided_batched, (kT, 3, 2, &alpha, pa, 4, 9, pb, 2, 7, &beta, pc, 1, 5, 2));
-  SAME(gemv_batched(kT, 2, tall_a, VectorList(bs, 3, 2), -3, VectorList(cs, 2)), dgemv_batched,
-       (kT, 3, 2, &alpha, as.data(), 4, bs.data(), 2, &beta, cs.data(), 1, 2));
-  SAME(gemm_batched(kT, kN, 2, square, tall_b, -3, MatrixList(cs, 3, 2, 6)), dgemm_batched,
-       (kT, kN, 3, 2, 3, &alpha, as.data(), 4, bs.data(), 5, &beta, cs.data(), 6, 2));
-  SAME(trsm_batched(kLeft, kUpper, kT, kUnit, 2, square, tall_b), dtrsm_batched,
-       (kLeft, kUpper, kT, kUnit, 3, 2, &alpha, as.data(), 4, bs.data(), 5, 2));
-  SAME(getrf_batched(square, pivots, info), dgetrf_batched,
-       (3, as.data(), 4, pivots.data(), info.data(), 2));
-  SAME(getrf_batched(square, nullptr, info), dgetrf_batched,
-       (3, as.data(), 4, nullptr, info.data(), 2));
-  SAME(getrs_batched(kT, square, pivots, tall_b), dgetrs_batched,
-       (kT, 3, 2, as.data(), 4, pivots.data(), bs.data(), 5, &host_info, 2));
-  SAME(getri_batched(square, pivots, MatrixList(cs, 3, 3, 6), info), dgetri_batched,
-       (3, as.data(), 4, pivots.data(), cs.data(), 6, info.data(), 2));
-  SAME(geqrf_batched(tall_a, bs), dgeqrf_batched, (3, 2, as.data(), 4, bs.data(), &host_info, 2));
-  SAME(gels_batched(tall_a, MatrixList(cs, 3, 1, 6), info), dgels_batched,
-       (kN, 3, 2, 1, as.data(), 4, cs.data(), 6, &host_info, info.data(), 2));
+  SAME_ROUTINE(
+      gemv_strided_batched(kT, 2, ColumnMajor(a, 3, 2, 4), 9, Strided(b, 3, 2), 7, -3, c, 5, 2),
+      dgemv_strided_batched, (kT, 3, 2, &alpha, pa, 4, 9, pb, 2, 7, &beta, pc, 1, 5, 2));
+  SAME_ROUTINE(gemv_batched(kT, 2, tall_a, VectorList(bs, 3, 2), -3, VectorList(cs, 2)),
+               dgemv_batched,
+               (kT, 3, 2, &alpha, as.data(), 4, bs.data(), 2, &beta, cs.data(), 1, 2));
+  SAME_ROUTINE(gemm_batched(kT, kN, 2, square, tall_b, -3, MatrixList(cs, 3, 2, 6)), dgemm_batched,
+               (kT, kN, 3, 2, 3, &alpha, as.data(), 4, bs.data(), 5, &beta, cs.data(), 6, 2));
+  SAME_ROUTINE(trsm_batched(kLeft, kUpper, kT, kUnit, 2, square, tall_b), dtrsm_batched,
+               (kLeft, kUpper, kT, kUnit, 3, 2, &alpha, as.data(), 4, bs.data(), 5, 2));
+  SAME_ROUTINE(getrf_batched(square, pivots, info), dgetrf_batched,
+               (3, as.data(), 4, pivots.data(), info.data(), 2));
+  SAME_ROUTINE(getrf_batched(square, nullptr, info), dgetrf_batched,
+               (3, as.data(), 4, nullptr, info.data(), 2));
+  SAME_ROUTINE(getrs_batched(kT, square, pivots, tall_b), dgetrs_batched,
+               (kT, 3, 2, as.data(), 4, pivots.data(), bs.data(), 5, &host_info, 2));
+  SAME_ROUTINE(getri_batched(square, pivots, MatrixList(cs, 3, 3, 6), info), dgetri_batched,
+               (3, as.data(), 4, pivots.data(), cs.data(), 6, info.data(), 2));
+  SAME_ROUTINE(geqrf_batched(tall_a, bs), dgeqrf_batched,
+               (3, 2, as.data(), 4, bs.data(), &host_info, 2));
+  SAME_ROUTINE(gels_batched(tall_a, MatrixList(cs, 3, 1, 6), info), dgels_batched,
+               (kN, 3, 2, 1, as.data(), 4, cs.data(), 6, &host_info, info.data(), 2));
 }
 
 TEST(CppLists, HoldComplexEntriesAndMayBeReadOnly) {
@@ -324,4 +332,4 @@ TEST_F(RealForms, CheckAListAndItsShortestEntry) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::cpp_routines_test

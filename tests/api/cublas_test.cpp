@@ -10,7 +10,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::cublas_test {
 namespace {
 
 constexpr int64_t kN = 1000;
@@ -117,4 +117,4 @@ TEST(BesideCublas, GemmTakesTheSameArguments) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::cublas_test

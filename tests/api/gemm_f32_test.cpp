@@ -8,7 +8,7 @@
 #include "support/environment.hpp"
 #include "support/guarded_array.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::gemm_f32_test {
 namespace {
 
 using Floats = std::vector<float>;
@@ -198,4 +198,4 @@ INSTANTIATE_TEST_SUITE_P(Layouts, F32Products, testing::Combine(testing::Bool(),
 
 }  // namespace
 
-}  // namespace ocblas::test
+}  // namespace ocblas::test::gemm_f32_test

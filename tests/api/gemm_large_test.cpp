@@ -7,7 +7,7 @@
 #include "oracle/gemm.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::gemm_large_test {
 namespace {
 
 using Shared = GemmShape::Shared;
@@ -230,4 +230,4 @@ TEST_P(LargeGemm, OfLargeBatches) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::gemm_large_test

@@ -5,7 +5,7 @@
 #include "ocblas/ocblas.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::gemm_refusals_test {
 namespace {
 
 using testing::Each;
@@ -122,4 +122,4 @@ TEST_F(GemmRefusals, OfAnUnknownMathMode) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::gemm_refusals_test

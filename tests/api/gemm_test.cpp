@@ -7,7 +7,7 @@
 #include "support/blas_routines.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::gemm_test {
 namespace {
 
 using testing::Each;
@@ -46,13 +46,13 @@ class GemmResults : public testing::TestWithParam<GemmKind> {
     const Lines bs = s.b(kind.opb);
     GuardedArray a(h_, kind.factors, as, uniform(random_, as.size()), s.shift);
     GuardedArray b(h_, kind.factors, bs, uniform(random_, bs.size()), 3 * s.shift);
-    Numbers old = uniform(random_, s.c().size());
+    Doubles old = uniform(random_, s.c().size());
     if (scalars.beta == 0) std::ranges::fill(old, NAN);
     GuardedArray c(h_, kind.result, s.c(), old, 5 * s.shift);
     ASSERT_TRUE(call_gemm(h_, kind, s, scalars, a.data(), b.data(), c.data()));
     EXPECT_TRUE(a.read() == a.given() && b.read() == b.given());
 
-    const Numbers got = c.read();
+    const Doubles got = c.read();
     const auto [a_down, a_across] = steps(kind.opa, as);
     const auto [b_down, b_across] = steps(kind.opb, bs);
     for (size_t place = 0; place < got.size(); ++place) {
@@ -238,7 +238,7 @@ struct GemmRepeats : testing::Test {
   Handle h;
   int64_t k = on_gpu() ? 1 << 16 : 1 << 10;
   std::mt19937 random{1};
-  Numbers values = uniform(random, 8 * k);
+  Doubles values = uniform(random, 8 * k);
   Buffer<float> a{h, std::vector<float>(values.begin(), values.end())};
   Buffer<float> c{h, 64};
 };
@@ -267,4 +267,4 @@ TEST_F(GemmRepeats, InAGraphThatCapturedItsFirstCall) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::gemm_test

@@ -8,7 +8,7 @@
 #include "oracle/gemm.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::gemm_tf32_test {
 namespace {
 
 constexpr auto kEdges =
@@ -88,4 +88,4 @@ std::vector<GemmKind> tf32_kinds() {
 INSTANTIATE_TEST_SUITE_P(Layouts, Tf32Edges, testing::ValuesIn(tf32_kinds()), name_of_kind);
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::gemm_tf32_test

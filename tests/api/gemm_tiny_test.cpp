@@ -8,7 +8,7 @@
 #include "support/environment.hpp"
 #include "support/guarded_array.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::gemm_tiny_test {
 namespace {
 
 constexpr int64_t kGroups = 3;
@@ -55,8 +55,8 @@ class Batch {
     return {lines, step, length, count, lines * step + padding()};
   }
 
-  static Numbers whole_numbers(std::mt19937& random, int64_t count) {
-    Numbers values(static_cast<size_t>(count));
+  static Doubles whole_numbers(std::mt19937& random, int64_t count) {
+    Doubles values(static_cast<size_t>(count));
     for (double& value : values) value = static_cast<double>(random() % 3) - 1;
     return values;
   }
@@ -101,7 +101,7 @@ void expect_exact(const Handle& handle, const Format& format, unsigned seed) {
   expr.run(handle, arguments);
   EXPECT_THAT(expr.explain(handle, arguments).launches.at(0).kernel, testing::HasSubstr("tiny"));
 
-  const Numbers got = y.array().read();
+  const Doubles got = y.array().read();
   for (int64_t place = 0; place < count * m * n; ++place) {
     const int64_t matrix = place / (m * n);
     const int64_t i = place / n % m;
@@ -123,4 +123,4 @@ TEST(TinyBatches, AreExact) {
 
 }  // namespace
 
-}  // namespace ocblas::test
+}  // namespace ocblas::test::gemm_tiny_test

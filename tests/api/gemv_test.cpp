@@ -5,7 +5,7 @@
 #include "support/guarded_array.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::gemv_test {
 namespace {
 
 using testing::ElementsAre;
@@ -43,13 +43,13 @@ class Gemv : public WithPointerModes<Real> {
     std::mt19937 random(2);
     GuardedArray x(this->h_, format, {inner, s.incx}, uniform(random, inner), s.shift);
     GuardedArray y(this->h_, yformat, {outer, s.incy},
-                   beta == 0 ? Numbers(static_cast<size_t>(outer), NAN) : uniform(random, outer),
+                   beta == 0 ? Doubles(static_cast<size_t>(outer), NAN) : uniform(random, outer),
                    s.shift);
     const Real* scalars = this->scalars({alpha, beta});
     ASSERT_OK(ocblas_gemv_ex(this->h_.get(), op, s.m, s.n, scalars, a.data(), format.dtype, s.lda,
                              x.data(), format.dtype, s.incx, scalars + 1, y.data(), yformat.dtype,
                              s.incy));
-    const Numbers got = y.read();
+    const Doubles got = y.read();
     const double* matrix = a.given().data();
     const double* vector = x.given().data();
     for (int64_t i = 0; i < outer; ++i) {
@@ -229,4 +229,4 @@ TEST(GemvOutput, MayLieInTheGapsOfItsMatrix) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::gemv_test

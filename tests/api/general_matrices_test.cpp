@@ -13,10 +13,10 @@
    : type_.dtype == OCBLAS_F64  ? d(h_.get(), __VA_ARGS__) \
    : type_.dtype == OCBLAS_CF32 ? c(h_.get(), __VA_ARGS__) \
                                 : z(h_.get(), __VA_ARGS__))
-#define ROUTINE(name, ...) \
+#define OF_ANY_TYPE(name, ...) \
   ONE_OF(ocblas_s##name, ocblas_d##name, ocblas_c##name, ocblas_z##name, __VA_ARGS__)
 
-namespace ocblas::test {
+namespace ocblas::test::general_matrices_test {
 namespace {
 
 constexpr std::array kOperations{OCBLAS_OP_N, OCBLAS_OP_T, OCBLAS_OP_C};
@@ -76,18 +76,18 @@ class GeneralMatrices : public testing::TestWithParam<std::tuple<BlasType, ocbla
     const int64_t n = a.lines.count;
     ComplexScalar alpha = scalar(alpha_);
     ComplexScalar beta = scalar(beta_);
-    ASSERT_OK(batch == 1 ? ROUTINE(gemv, op, m, n, alpha.data(), a.array.data(), a.lines.step,
-                                   x.data(), incx, beta.data(), y.data(), incy)
-                         : ROUTINE(gemv_strided_batched, op, m, n, alpha.data(), a.array.data(),
-                                   a.lines.step, a.lines.stride, x.data(), incx, sx, beta.data(),
-                                   y.data(), incy, sy, batch));
+    ASSERT_OK(batch == 1 ? OF_ANY_TYPE(gemv, op, m, n, alpha.data(), a.array.data(), a.lines.step,
+                                       x.data(), incx, beta.data(), y.data(), incy)
+                         : OF_ANY_TYPE(gemv_strided_batched, op, m, n, alpha.data(), a.array.data(),
+                                       a.lines.step, a.lines.stride, x.data(), incx, sx,
+                                       beta.data(), y.data(), incy, sy, batch));
     EXPECT_EQ(y.read(), expected);
   }
 
   ocblas_status_t geam(Complex alpha, Matrices& a, Complex beta, Matrices& b, Matrices& c) {
-    return ROUTINE(geam, a.op, b.op, c.rows, c.columns, scalar(alpha).data(), a.array.data(),
-                   a.lines.step, scalar(beta).data(), b.array.data(), b.lines.step, c.array.data(),
-                   c.lines.step);
+    return OF_ANY_TYPE(geam, a.op, b.op, c.rows, c.columns, scalar(alpha).data(), a.array.data(),
+                       a.lines.step, scalar(beta).data(), b.array.data(), b.lines.step,
+                       c.array.data(), c.lines.step);
   }
 
   static Complexes each_of(const Matrices& c,
@@ -184,8 +184,8 @@ TEST_P(GeneralMatrices, GeamLeavesOutAMatrixWhoseScalarIsZero) {
   ASSERT_OK(geam(1, given, 0, unread, c));
   EXPECT_EQ(c.array.read(), Complexes(6, kInf));
   // Only the host can tell that a matrix is not needed.
-  EXPECT_EQ(ROUTINE(geam, OCBLAS_OP_N, OCBLAS_OP_N, 3, 2, scalar(0).data(), nullptr, 3,
-                    scalar(0).data(), nullptr, 3, c.array.data(), c.lines.step),
+  EXPECT_EQ(OF_ANY_TYPE(geam, OCBLAS_OP_N, OCBLAS_OP_N, 3, 2, scalar(0).data(), nullptr, 3,
+                        scalar(0).data(), nullptr, 3, c.array.data(), c.lines.step),
             h_.pointer_mode() == OCBLAS_POINTER_MODE_HOST ? OCBLAS_STATUS_SUCCESS
                                                           : OCBLAS_STATUS_INVALID_POINTER);
 }
@@ -198,8 +198,8 @@ TEST_P(GeneralMatrices, Dgmm) {
       Matrices apart = matrices(12, 5);
       Matrices& c = incx < 0 ? a : apart;
       ComplexArray x = filled({incx == 0 ? 1 : is_left ? 12 : 5, incx});
-      ASSERT_OK(ROUTINE(dgmm, side, 12, 5, a.array.data(), a.lines.step, x.data(), incx,
-                        c.array.data(), c.lines.step));
+      ASSERT_OK(OF_ANY_TYPE(dgmm, side, 12, 5, a.array.data(), a.lines.step, x.data(), incx,
+                            c.array.data(), c.lines.step));
       EXPECT_EQ(c.array.read(), each_of(c,
                                         [&](int64_t i, int64_t j) {
                                           return a.at(i, j) * x[incx == 0 ? 0 : is_left ? i : j];
@@ -218,25 +218,31 @@ TEST_P(GeneralMatrices, BadArgumentsAreRefused) {
   const AnyPointer two = number.data();
   constexpr ocblas_operation_t kN = OCBLAS_OP_N;
   constexpr ocblas_operation_t kT = OCBLAS_OP_T;
-  EXPECT_REFUSED(ROUTINE(geam, kN, kT, 2, 3, two, a, 2, two, a, 2, c, 2), INVALID_VALUE, "ldb is 2",
-                 "3 rows");
-  EXPECT_REFUSED(ROUTINE(geam, ocblas_operation_t{3}, kN, 2, 2, two, a, 2, two, a, 2, c, 2),
+  EXPECT_REFUSED(OF_ANY_TYPE(geam, kN, kT, 2, 3, two, a, 2, two, a, 2, c, 2), INVALID_VALUE,
+                 "ldb is 2", "3 rows");
+  EXPECT_REFUSED(OF_ANY_TYPE(geam, ocblas_operation_t{3}, kN, 2, 2, two, a, 2, two, a, 2, c, 2),
                  INVALID_VALUE, "opa is 3");
-  EXPECT_REFUSED(ROUTINE(geam, kN, kN, 2, -1, two, a, 2, two, a, 2, c, 2), INVALID_VALUE,
+  EXPECT_REFUSED(OF_ANY_TYPE(geam, kN, kN, 2, -1, two, a, 2, two, a, 2, c, 2), INVALID_VALUE,
                  "n is -1");
-  EXPECT_REFUSED(ROUTINE(geam, kT, kN, 2, 2, two, c, 2, two, a, 2, c, 2), OVERLAP, "C (", "A (");
-  EXPECT_REFUSED(ROUTINE(geam, kN, kN, 2, 2, two, a, 2, two, c, 3, c, 2), OVERLAP, "C (", "B (");
-  EXPECT_REFUSED(ROUTINE(dgmm, ocblas_side_mode_t{2}, 2, 2, a, 2, a, 1, c, 2), INVALID_VALUE,
+  EXPECT_REFUSED(OF_ANY_TYPE(geam, kT, kN, 2, 2, two, c, 2, two, a, 2, c, 2), OVERLAP, "C (",
+                 "A (");
+  EXPECT_REFUSED(OF_ANY_TYPE(geam, kN, kN, 2, 2, two, a, 2, two, c, 3, c, 2), OVERLAP, "C (",
+                 "B (");
+  EXPECT_REFUSED(OF_ANY_TYPE(dgmm, ocblas_side_mode_t{2}, 2, 2, a, 2, a, 1, c, 2), INVALID_VALUE,
                  "side is 2");
-  EXPECT_REFUSED(ROUTINE(dgmm, OCBLAS_SIDE_LEFT, 2, 2, a, 2, a, 1, c, 1), INVALID_VALUE,
+  EXPECT_REFUSED(OF_ANY_TYPE(dgmm, OCBLAS_SIDE_LEFT, 2, 2, a, 2, a, 1, c, 1), INVALID_VALUE,
                  "ldc is 1");
-  EXPECT_REFUSED(ROUTINE(dgmm, OCBLAS_SIDE_LEFT, 2, 2, a, 2, c, 1, c, 2), OVERLAP, "C (", "x (");
-  EXPECT_REFUSED(ROUTINE(gemv_strided_batched, kN, 2, 2, two, a, 2, 4, a, 1, 2, two, c, 1, 1, 3),
-                 OVERLAP, "sy is 1");
-  EXPECT_REFUSED(ROUTINE(gemv_strided_batched, kN, 2, 2, two, a, 2, 4, a, 1, 2, two, c, 1, 2, -1),
-                 INVALID_VALUE, "batch is -1");
-  EXPECT_REFUSED(ROUTINE(gemv_strided_batched, kN, 2, 2, two, a, 2, 4000, a, 1, 2, two, c, 1, 2, 3),
-                 BUFFER_TOO_SMALL, "A holds");
+  EXPECT_REFUSED(OF_ANY_TYPE(dgmm, OCBLAS_SIDE_LEFT, 2, 2, a, 2, c, 1, c, 2), OVERLAP, "C (",
+                 "x (");
+  EXPECT_REFUSED(
+      OF_ANY_TYPE(gemv_strided_batched, kN, 2, 2, two, a, 2, 4, a, 1, 2, two, c, 1, 1, 3), OVERLAP,
+      "sy is 1");
+  EXPECT_REFUSED(
+      OF_ANY_TYPE(gemv_strided_batched, kN, 2, 2, two, a, 2, 4, a, 1, 2, two, c, 1, 2, -1),
+      INVALID_VALUE, "batch is -1");
+  EXPECT_REFUSED(
+      OF_ANY_TYPE(gemv_strided_batched, kN, 2, 2, two, a, 2, 4000, a, 1, 2, two, c, 1, 2, 3),
+      BUFFER_TOO_SMALL, "A holds");
   EXPECT_EQ(output.read(), output.given());
 }
 
@@ -247,4 +253,4 @@ INSTANTIATE_TEST_SUITE_P(Types, GeneralMatrices,
                          name_of_type_and_mode);
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::general_matrices_test

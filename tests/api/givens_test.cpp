@@ -7,31 +7,31 @@
 #include "support/blas_routines.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::givens_test {
 namespace {
 
 template <class Real>
 class Givens : public WithPointerModes<Real> {
  protected:
-  using Numbers = std::vector<Real>;
+  using Doubles = std::vector<Real>;
   static constexpr Real kUntouched = 77;
 
   /// Returns r, z, c and s.
-  Numbers rotg(Real a, Real b) {
+  Doubles rotg(Real a, Real b) {
     Real* x = this->scalars({a, b, kUntouched, kUntouched});
     EXPECT_OK(Routines<Real>::rotg(this->h_.get(), x, x + 1, x + 2, x + 3));
     return this->last_scalars();
   }
 
   /// Returns d1, d2, x1, y1 and param.
-  Numbers rotmg(Numbers inputs) {
+  Doubles rotmg(Doubles inputs) {
     inputs.resize(9, kUntouched);
     Real* x = this->scalars(inputs);
     EXPECT_OK(Routines<Real>::rotmg(this->h_.get(), x, x + 1, x + 2, x + 3, x + 4));
     return this->last_scalars();
   }
 
-  static void expect_near(const Numbers& got, const std::vector<long double>& exact) {
+  static void expect_near(const Doubles& got, const std::vector<long double>& exact) {
     ASSERT_EQ(got.size(), exact.size());
     for (size_t i = 0; i < got.size(); ++i) {
       EXPECT_LE(std::abs(got[i] - exact[i]),
@@ -112,4 +112,4 @@ TEST(GivensRefusals, NameTheCauseAndWriteNothing) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::givens_test

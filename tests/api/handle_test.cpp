@@ -7,7 +7,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::handle_test {
 namespace {
 
 using testing::Each;
@@ -204,4 +204,4 @@ TEST(Process, ForksAfterDlopenAndDestroysAtExitWithNoHome) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::handle_test

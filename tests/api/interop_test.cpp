@@ -12,7 +12,7 @@
 #include "support/real_driver.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::interop_test {
 namespace {
 
 using testing::Each;
@@ -266,4 +266,4 @@ TEST_F(Interop, ACallWaitsForAForeignKernelThatTriggersEarly) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::interop_test

@@ -11,7 +11,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::known_faults_test {
 namespace {
 
 struct Case {
@@ -285,4 +285,4 @@ TEST(KnownFaultsOfSize, ExpressionsAndEpiloguesCountPastThirtyTwoBits) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::known_faults_test

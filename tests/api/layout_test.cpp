@@ -12,7 +12,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::layout_test {
 namespace {
 
 constexpr uint64_t kCanary = 0xA5A5A5A5A5A5A5A5;
@@ -193,4 +193,4 @@ TEST(LargeTensors, AreRightInEveryWalk) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::layout_test

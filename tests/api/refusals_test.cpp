@@ -7,7 +7,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::refusals_test {
 namespace {
 
 constexpr int64_t kHuge = std::numeric_limits<int64_t>::max();
@@ -214,4 +214,4 @@ TEST_F(Refusals, EachThreadHasItsOwnLastError) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::refusals_test

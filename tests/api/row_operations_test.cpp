@@ -6,7 +6,7 @@
 #include "support/guarded_array.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::row_operations_test {
 namespace {
 
 using testing::Each;
@@ -102,7 +102,7 @@ class RowOperations : public testing::Test {
     SCOPED_TRACE(testing::Message() << "operation " << static_cast<int>(p.operation) << " of "
                                     << p.format.name << ", " << s.rows << " by " << s.cols);
     std::mt19937 random(1);
-    const Numbers values = uniform(random, s.rows * s.cols, mean - 4, mean + 4);
+    const Doubles values = uniform(random, s.rows * s.cols, mean - 4, mean + 4);
     const auto cols = static_cast<size_t>(s.cols);
     const bool has_b = p.has_b && p.operation == Operation::layer_norm;
     const bool is_in_place = s.ldy == 0;
@@ -110,12 +110,12 @@ class RowOperations : public testing::Test {
     GuardedArray x(handle_, p.format, {s.rows, s.ldx, s.cols}, values, s.shift);
     GuardedArray y(handle_, p.format, {s.rows, s.ldy, s.cols}, values, 3 * s.shift);
     GuardedArray w(handle_, p.wformat, {s.cols, 1},
-                   p.has_w ? uniform(random, s.cols) : Numbers(cols, 1), s.shift);
+                   p.has_w ? uniform(random, s.cols) : Doubles(cols, 1), s.shift);
     GuardedArray b(handle_, p.wformat, {s.cols, 1},
-                   has_b ? uniform(random, s.cols) : Numbers(cols, 0));
+                   has_b ? uniform(random, s.cols) : Doubles(cols, 0));
     ASSERT_OK(call(p, s, is_in_place ? y.data() : x.data(), p.has_w ? w.data() : nullptr,
                    has_b ? b.data() : nullptr, y.data()));
-    const Numbers got = y.read();
+    const Doubles got = y.read();
     for (int64_t row = 0; row < s.rows; ++row) {
       const Row in = row_of(x, row, s.cols);
       const std::vector<Exact> exact =
@@ -243,4 +243,4 @@ TEST_F(RowOperations, RefusalsNameTheCauseAndWriteNothing) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::row_operations_test

@@ -7,7 +7,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::scalars_test {
 namespace {
 
 using testing::ElementsAre;
@@ -175,4 +175,4 @@ TEST(Scalars, AndKernelsIgnoreTheCallersFloatingPointMode) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::scalars_test

@@ -9,7 +9,7 @@
 #include "oracle/sums.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::scratch_interop_test {
 namespace {
 
 constexpr int64_t kMiB = 1 << 20;
@@ -163,4 +163,4 @@ TEST_F(ScratchInterop, MemoryLevelsOffOverManyGraphsAndStreams) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::scratch_interop_test

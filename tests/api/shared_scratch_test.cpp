@@ -9,7 +9,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::shared_scratch_test {
 namespace {
 
 /// Only a GPU runs streams side by side, and it takes many long calls to make them overlap.
@@ -232,4 +232,4 @@ TEST_F(Workspaces, AFreedOneIsRefusedBeforeAnyLaunch) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::shared_scratch_test

@@ -6,7 +6,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::streams_test {
 namespace {
 
 using testing::Each;
@@ -205,4 +205,4 @@ TEST(Eviction, AGraphOutlastsTheKernelsThatAreDroppedAroundIt) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::streams_test

@@ -9,7 +9,7 @@
 #include "support/blas_routines.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::unread_operands_test {
 namespace {
 
 using testing::Each;
@@ -154,4 +154,4 @@ TEST(UnreadFactors, AreNotReadToBeRepacked) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::unread_operands_test

@@ -9,7 +9,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::updates_test {
 namespace {
 
 using testing::ElementsAre;
@@ -253,4 +253,4 @@ TEST(UpdateGraphs, ReadDeviceScalarsAtEachReplay) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::updates_test

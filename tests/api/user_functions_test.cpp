@@ -8,7 +8,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::user_functions_test {
 namespace {
 
 using testing::ElementsAre;
@@ -197,4 +197,4 @@ TEST_F(UserFunctions, WorkThroughSharedMemory) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::user_functions_test

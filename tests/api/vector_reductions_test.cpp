@@ -7,7 +7,7 @@
 #include "support/guarded_array.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::vector_reductions_test {
 namespace {
 
 using testing::ElementsAre;
@@ -149,7 +149,7 @@ TYPED_TEST(VectorReductions, OfNothingAreZero) {
 TYPED_TEST(VectorReductions, RepeatBitForBit) {
   const int64_t n = on_gpu() ? 1 << 22 : 20'000;
   std::mt19937 random(1);
-  const Numbers values = uniform(random, 2 * n);
+  const Doubles values = uniform(random, 2 * n);
   const Buffer<TypeParam> both(this->h_, std::vector<TypeParam>(values.begin(), values.end()));
   const auto dot = [&] { return this->dot(n, both.data(), 1, both.data() + n, 1); };
   const TypeParam first = dot();
@@ -224,7 +224,7 @@ TEST(VectorReductionResults, AreCapturedOnTheDeviceAndRefusedOnTheHost) {
       EXPECT_OK(ocblas_ddot(h, kN, x.data(), 1, x.data(), 1, result.data()));
     });
     for (const double value : {2, 3}) {
-      x.from_host(Numbers(kN, value));
+      x.from_host(Doubles(kN, value));
       handle.launch(graph);
       EXPECT_THAT(result.to_host(), ElementsAre(kN * value * value));
     }
@@ -247,4 +247,4 @@ TEST(HostResults, AreEachCallsOwnAfterShortAndLongWaits) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::vector_reductions_test

@@ -5,7 +5,7 @@
 #include "ocblas/ocblas.hpp"
 #include "ptxgen/ir/builder.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::launch_test {
 namespace {
 
 using ptxgen::Type;
@@ -38,4 +38,4 @@ TEST(Launches, RefuseArgumentsThatTheKernelDoesNotTake) {
 
 }  // namespace
 
-}  // namespace ocblas::test
+}  // namespace ocblas::test::launch_test

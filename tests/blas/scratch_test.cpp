@@ -15,7 +15,7 @@
 #include "support/refusal.hpp"
 #include "templates/hardware.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::scratch_test {
 namespace {
 
 using blas::Call;
@@ -213,4 +213,4 @@ TEST_F(Scratches, AHostResultIsRefusedDuringACapture) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::scratch_test

@@ -6,7 +6,7 @@
 #include "blas/runtime/arguments.hpp"
 #include "compiler/execution_plan.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::long_programs_test {
 namespace {
 
 struct Cost {
@@ -51,4 +51,4 @@ TEST(LongPrograms, CodeGrowsInStepWithTheText) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::long_programs_test

@@ -6,7 +6,7 @@
 #include "dump/selection.hpp"
 #include "support/ptxas.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::pipeline_test {
 namespace {
 
 using testing::AllOf;
@@ -77,4 +77,4 @@ INSTANTIATE_TEST_SUITE_P(Ptxas, ElementwiseSamples, testing::Values(*ptxgen::fin
 
 }  // namespace
 
-}  // namespace ocblas::test
+}  // namespace ocblas::test::pipeline_test

@@ -8,7 +8,7 @@
 #include "ptxgen/ir/verifier.hpp"
 #include "support/ptxas.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::predicated_loads_test {
 namespace {
 
 using graph::DType;
@@ -62,4 +62,4 @@ TEST_P(PredicatedLoads, AssembleWithoutSpillsOrNotices) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::predicated_loads_test

@@ -14,7 +14,7 @@
 // From CUDA 13 the header declares this version only in cudaTypedefs.h.
 extern "C" std::remove_pointer_t<PFN_cuStreamGetCaptureInfo_v11030_ptsz> cuStreamGetCaptureInfo_v2;
 
-namespace ocblas::driver::cuda {
+namespace ocblas::driver::cuda::abi_test {
 namespace {
 
 /// This gives NVIDIA's type as we spell it, with enums as int and with our own structs.
@@ -119,4 +119,4 @@ TEST(Abi, StructsMatchTheHeader) {
 }
 
 }  // namespace
-}  // namespace ocblas::driver::cuda
+}  // namespace ocblas::driver::cuda::abi_test

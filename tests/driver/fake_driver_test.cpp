@@ -9,7 +9,7 @@
 #include "support/heap_counter.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::fake_driver_test {
 namespace {
 
 constexpr uint64_t kIn = 0x100000;
@@ -315,4 +315,4 @@ TEST_F(WithFakeDriver, MemoryLevelsOffOverTwentyThousandExpressions) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::fake_driver_test

@@ -11,7 +11,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::faults_test {
 namespace {
 
 using Symbols = std::set<std::string_view>;
@@ -281,4 +281,4 @@ TEST(DriverFaults, EachMissingSymbolIsNamedAndAnOldVersionComesFirst) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::faults_test

@@ -5,7 +5,7 @@
 #include <future>
 #include <thread>
 
-namespace ocblas::driver {
+namespace ocblas::driver::kernel_cache_test {
 namespace {
 
 std::unique_ptr<LoadedKernel> make() { return std::make_unique<LoadedKernel>(); }
@@ -75,4 +75,4 @@ TEST(KernelCache, TriesAgainAfterAFailure) {
 }
 
 }  // namespace
-}  // namespace ocblas::driver
+}  // namespace ocblas::driver::kernel_cache_test

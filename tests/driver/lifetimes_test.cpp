@@ -10,7 +10,7 @@
 #include "support/environment.hpp"
 #include "support/heap_counter.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::lifetimes_test {
 namespace {
 
 constexpr uint64_t kArray = uint64_t{1} << 32;
@@ -145,4 +145,4 @@ TEST_F(Lifetimes, MemoryLevelsOffOverCapturedExpressions) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::lifetimes_test

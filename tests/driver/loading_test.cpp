@@ -6,7 +6,7 @@
 #include "support/environment.hpp"
 #include "support/kernel_runner.hpp"
 
-namespace ocblas::driver {
+namespace ocblas::driver::loading_test {
 namespace {
 
 using testing::AllOf;
@@ -48,4 +48,4 @@ TEST(Loading, PutsTheCompilersLogInTheError) {
 }
 
 }  // namespace
-}  // namespace ocblas::driver
+}  // namespace ocblas::driver::loading_test

@@ -14,7 +14,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::machines_test {
 namespace {
 
 using driver::cuda::Build;
@@ -252,4 +252,4 @@ TEST_F(Machines, TheInstalledNvrtcServesAJetsonOrSaysWhatToInstall) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::machines_test

@@ -9,7 +9,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::ordering_test {
 namespace {
 
 using testing::ElementsAre;
@@ -89,4 +89,4 @@ TEST_F(Ordering, AWaitForTheDeviceEndsEveryStreamsWork) {
 
 }  // namespace
 
-}  // namespace ocblas::test
+}  // namespace ocblas::test::ordering_test

@@ -18,7 +18,7 @@
 #include "support/heap_counter.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::scratch_pool_test {
 namespace {
 
 using blas::Call;
@@ -293,4 +293,4 @@ TEST_F(ScratchOnFakeDriver, AnAbandonedHostResultWaitsOnlyIfAKernelMayWriteIt) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::scratch_pool_test

@@ -7,7 +7,7 @@
 #include "ptxgen/ir/async.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::sim_targets_test {
 namespace {
 
 using namespace ptxgen;
@@ -85,4 +85,4 @@ TEST(SimulatedTargets, RefuseAKernelPastTheirLimits) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::sim_targets_test

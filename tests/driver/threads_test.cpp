@@ -10,7 +10,7 @@
 #include "ocblas/ocblas.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::threads_test {
 namespace {
 
 constexpr int kThreads = 16;
@@ -198,4 +198,4 @@ TEST_F(ThreadsOnFakeDriver, ACompileHoldsUpNoWarmCall) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::threads_test

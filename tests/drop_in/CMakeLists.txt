@@ -8,8 +8,7 @@ endif()
 ocblas_add_tests(drop_in_tests
   SOURCES forms_test.cpp launcher_test.cpp
   USES test_trials test_main cublas13 cublasLt13)
-set_source_files_properties(forms_test.cpp launcher_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS OCBLAS_DROP_IN_FOLDER="$<TARGET_FILE_DIR:cublas13>")
+target_compile_definitions(drop_in_tests PRIVATE OCBLAS_DROP_IN_FOLDER="$<TARGET_FILE_DIR:cublas13>")
 
 # The probe opens its neighbour through its own RUNPATH, and cuBLAS as its arguments say.
 add_library(probe_neighbour MODULE neighbour.c)

@@ -2,7 +2,7 @@
 
 #include "drop_in/support.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::blas_test {
 namespace {
 
 Matrix column_of(std::initializer_list<Complex> values) {
@@ -295,4 +295,4 @@ TEST_F(DropInExtensions, VectorsAndMatricesAreCopiedWithTheirStrides) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::blas_test

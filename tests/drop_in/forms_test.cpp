@@ -5,7 +5,7 @@
 #include "routines/cublas_form.hpp"
 #include "routines/sampler.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::forms_test {
 namespace {
 
 class DropInForms : public testing::TestWithParam<char> {
@@ -54,4 +54,4 @@ INSTANTIATE_TEST_SUITE_P(, DropInForms, testing::Values('s', 'd', 'c', 'z', '\0'
                          });
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::forms_test

@@ -5,7 +5,7 @@
 #include "drop_in/support.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::handles_test {
 namespace {
 
 class DropInHandles : public DropIn {
@@ -183,4 +183,4 @@ TEST_F(DropInHandles, AProgramThatAsksIsToldThatNothingWasEmulated) {
 #endif
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::handles_test

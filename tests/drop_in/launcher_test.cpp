@@ -7,7 +7,7 @@
 // A sanitized library cannot be preloaded into a shell.
 #ifndef OCBLAS_IS_SANITIZED
 
-namespace ocblas::test {
+namespace ocblas::test::launcher_test {
 namespace {
 
 using testing::HasSubstr;
@@ -168,6 +168,6 @@ TEST(Launcher, WorksFromAFolderWithAnyName) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::launcher_test
 
 #endif

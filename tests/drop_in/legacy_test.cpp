@@ -4,7 +4,7 @@
 
 #include "drop_in/support.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::legacy_test {
 namespace {
 
 using DropInLegacy = DropIn;
@@ -70,4 +70,4 @@ TEST_F(DropInLegacy, KeepsAFailureUntilItIsAskedFor) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::legacy_test

@@ -3,7 +3,7 @@
 #include "drop_in/lt_support.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::lt_descriptors_test {
 namespace {
 
 /// Gives each attribute bytes of its own, and then reads them all back. Returns their sizes.
@@ -160,4 +160,4 @@ TEST_F(DropInHeuristic, APreferenceCanRuleOutTf32) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::lt_descriptors_test

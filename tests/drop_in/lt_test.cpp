@@ -4,7 +4,7 @@
 
 #include "drop_in/lt_support.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::lt_test {
 namespace {
 
 using Elementwise = std::function<Complex(int64_t, int64_t)>;
@@ -328,4 +328,4 @@ TEST_F(DropInTransform, RoundsAndSaturatesIntegers) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::lt_test

@@ -10,7 +10,6 @@ namespace ocblas::test {
 /// A long double holds every i64 and every f64.
 using Numbers = std::vector<long double>;
 
-inline constexpr long double kInf = HUGE_VALL;
 inline constexpr long double kNan = NAN;
 
 /// An Array holds elements of a type that is chosen at run time, in device memory of their own.

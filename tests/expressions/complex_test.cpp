@@ -8,7 +8,7 @@
 #include "support/complex_array.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::complex_test {
 namespace {
 
 using testing::ElementsAre;
@@ -294,4 +294,4 @@ TEST(ComplexTypes, Casts) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::complex_test

@@ -17,7 +17,7 @@ extern "C" ocblas_status_t run_versioned_from_c(ocblas_handle_t, ocblas_expr_t,
                                                 const ocblas_tensor_t* y);
 #endif
 
-namespace ocblas::test {
+namespace ocblas::test::cpp_api_test {
 namespace {
 
 using testing::ElementsAre;
@@ -374,4 +374,4 @@ TEST(DLPack, NeedsItsHeader) { GTEST_SKIP() << "dlpack/dlpack.h was not found"; 
 #endif
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::cpp_api_test

@@ -3,11 +3,12 @@
 #include <gmock/gmock.h>
 
 #include <set>
+#include <span>
 
 #include "expressions/arrays.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::describing_test {
 namespace {
 
 using testing::ElementsAre;
@@ -201,4 +202,4 @@ TEST_F(TwoLaunches, TakeTheirScratchFromTheAllocator) {
 
 }  // namespace
 
-}  // namespace ocblas::test
+}  // namespace ocblas::test::describing_test

@@ -13,7 +13,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::language_test {
 namespace {
 
 using testing::Each;
@@ -468,4 +468,4 @@ TEST_F(Language, NoLocaleChangesANumber) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::language_test

@@ -4,7 +4,7 @@
 #include "expressions/launch_counting.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::product_launches_test {
 namespace {
 
 class ProductLaunches : public LaunchCounting {
@@ -97,4 +97,4 @@ TEST_F(ProductLaunches, PrepareLoadsEveryKernelAndLaunchesNone) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::product_launches_test

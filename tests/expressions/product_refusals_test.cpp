@@ -5,7 +5,7 @@
 #include "expressions/arrays.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::product_refusals_test {
 namespace {
 
 /// No refusal may write or launch, even for a sound statement before the faulty one.
@@ -87,4 +87,4 @@ TEST_F(ProductRefusals, AnOutputThatMovesOntoAFactorAfterAGoodCall) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::product_refusals_test

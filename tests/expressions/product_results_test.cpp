@@ -8,7 +8,7 @@
 #include "expressions/generator.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::product_results_test {
 namespace {
 
 class RandomProducts : public testing::TestWithParam<uint64_t> {};
@@ -263,4 +263,4 @@ TEST_F(Products, LargeTilesTakeAnyEpilogue) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::product_results_test

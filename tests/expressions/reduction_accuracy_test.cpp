@@ -8,7 +8,7 @@
 #include "expressions/estimates.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::reduction_accuracy_test {
 namespace {
 
 /// Returns values that are nearly normal with deviation 1, and the same with any standard library.
@@ -290,4 +290,4 @@ TEST(ReductionAccuracy, MeasuredErrors) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::reduction_accuracy_test

@@ -6,7 +6,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::reduction_language_test {
 namespace {
 
 class ReductionRules : public testing::Test {
@@ -332,4 +332,4 @@ TEST_F(ReductionRules, TheNormsHaveEpsInsideTheRoot) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::reduction_language_test

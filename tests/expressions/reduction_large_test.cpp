@@ -11,7 +11,7 @@
 #include "ocblas/ocblas.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::reduction_large_test {
 namespace {
 
 /// Element (i, j) is line[i] + line[j], so the host needs only the line. Its one highest value is
@@ -150,4 +150,4 @@ INSTANTIATE_TEST_SUITE_P(, LargeReductions, testing::Bool(),
                          [](const auto& row) { return row.param ? "OddSide" : "WholeRuns"; });
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::reduction_large_test

@@ -4,7 +4,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::reduction_launches_test {
 namespace {
 
 class ReductionLaunches : public LaunchCounting {
@@ -130,4 +130,4 @@ TEST_F(ReductionLaunches, AThousandShapesShareFewKernels) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::reduction_launches_test

@@ -4,7 +4,7 @@
 #include "expressions/arrays.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::reduction_range_test {
 namespace {
 
 class ReductionRange : public testing::Test {
@@ -80,4 +80,4 @@ TEST_F(ReductionRange, LogSoftmaxKeepsItsDigitsAtTheLargestElement) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::reduction_range_test

@@ -5,7 +5,7 @@
 #include "expressions/arrays.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::reduction_refusals_test {
 namespace {
 
 ocblas_status_t create(const std::string& text) {
@@ -153,4 +153,4 @@ TEST_F(ReductionRefusals, ViewsThatLeaveTheirBuffers) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::reduction_refusals_test

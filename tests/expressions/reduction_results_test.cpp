@@ -7,7 +7,7 @@
 #include "ocblas/ocblas.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::reduction_results_test {
 namespace {
 
 TEST(RandomReductions, MatchTheEvaluator) {
@@ -350,4 +350,4 @@ TEST_F(ReductionPrograms, ResultsAreUsedAgainInRowsOfOverAMegabyte) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::reduction_results_test

@@ -10,7 +10,7 @@
 #include "expressions/arrays.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::refusals_test {
 namespace {
 
 /// Each test starts from a good call on 3 x 4 tensors. No refusal may write or launch.
@@ -348,4 +348,4 @@ TEST(InterleavedViews, AreInputAndOutput) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::refusals_test

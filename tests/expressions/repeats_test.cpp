@@ -8,7 +8,7 @@
 
 #include "ocblas/ocblas.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::repeats_test {
 namespace {
 
 constexpr int64_t kElements = 512;
@@ -90,4 +90,4 @@ TEST(RepeatedRuns, DoWhatANewExpressionWould) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::repeats_test

@@ -10,7 +10,7 @@
 #include "oracle/inputs.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::results_test {
 namespace {
 
 TEST(RandomExpressions, MatchTheEvaluator) {
@@ -255,4 +255,4 @@ TEST(ExpressionFunctions, QuotientsOfMixedHalvesRoundAsInF32) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::results_test

@@ -5,7 +5,7 @@
 #include "expressions/arrays.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::text_test {
 namespace {
 
 ocblas_status_t create(const std::string& text) {
@@ -174,4 +174,4 @@ TEST_F(ExpressionLimits, BytesOfALaunch) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::text_test

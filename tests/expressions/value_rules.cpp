@@ -104,7 +104,7 @@ bool takes_only_floats(std::string_view op) {
   return is_among(op, {"/", "fma", "sqrt", "reciprocal", "fmax", "fmin"});
 }
 
-Value computed_in(ocblas_dtype_t type, std::string_view op, Operands x) {
+Value computed_in(ocblas_dtype_t type, std::string_view op, Values x) {
   const Value& a = x.front();
   const Value& b = x[x.size() / 2];
   const Value& c = x.back();
@@ -122,7 +122,7 @@ Value computed_in(ocblas_dtype_t type, std::string_view op, Operands x) {
 }
 
 /// Returns what a comparison sees of one of its operands.
-Wide as_compared(const Value& x, Operands both) {
+Wide as_compared(const Value& x, Values both) {
   const auto is_integer_tensor = [](const Value& v) { return v.dtype && !v.is_real; };
   if (std::ranges::none_of(both, is_typed_float) || std::ranges::any_of(both, is_integer_tensor))
     return as_real<Wide>(x);
@@ -136,7 +136,7 @@ Wide as_compared(const Value& x, Operands both) {
 }
 
 /// Returns the result of a comparison or a logical operator.
-std::optional<bool> truth_of(std::string_view op, Operands x) {
+std::optional<bool> truth_of(std::string_view op, Values x) {
   if (op == "not") return !is_true(x[0]);
   if (op == "and") return is_true(x[0]) && is_true(x[1]);
   if (op == "or") return is_true(x[0]) || is_true(x[1]);
@@ -145,7 +145,7 @@ std::optional<bool> truth_of(std::string_view op, Operands x) {
 }
 
 /// Where the rules let f32 serve for f64, the result is unknown if the two would round apart.
-void allow_f32(std::string_view op, Operands x, Value& result) {
+void allow_f32(std::string_view op, Values x, Value& result) {
   const auto may_enter = [](const Value& v) {
     return v.in_f32 || is_scalar(v) || format_of(*v.dtype).bytes == 1;
   };
@@ -160,8 +160,8 @@ void allow_f32(std::string_view op, Operands x, Value& result) {
   }
 }
 
-Value arithmetic(std::string_view op, Operands x, bool are_scalars) {
-  const Operands partners = op == "where" ? x.subspan(1) : x;
+Value arithmetic(std::string_view op, Values x, bool are_scalars) {
+  const Values partners = op == "where" ? x.subspan(1) : x;
   ocblas_dtype_t type = type_of_result(partners, takes_only_floats(op));
   if (are_scalars && !is_float(type)) type = OCBLAS_I64;
   std::vector<Value> operands(x.begin(), x.end());
@@ -183,7 +183,7 @@ Value arithmetic(std::string_view op, Operands x, bool are_scalars) {
   return result;
 }
 
-Value applied(std::string_view op, Operands x) {
+Value applied(std::string_view op, Values x) {
   if (op == "**") {  // the only power that is exact
     const bool widens = x[0].dtype && !x[0].is_real;
     return applied("square", std::array{widens ? Value{OCBLAS_I64, false, 0, x[0].whole} : x[0]});
@@ -215,7 +215,7 @@ Value applied(std::string_view op, Operands x) {
 
 }  // namespace
 
-ocblas_dtype_t type_of_result(Operands operands, bool must_be_real) {
+ocblas_dtype_t type_of_result(Values operands, bool must_be_real) {
   ocblas_dtype_t type = OCBLAS_BOOL;
   bool needs_i64 = false;
   for (const Value& x : operands) {
@@ -246,7 +246,7 @@ uint64_t stored(const Format& format, const Value& x) {
   return std::isnan(x.real) ? 0 : format.encode(std::trunc(x.real));
 }
 
-Value estimated(std::string_view op, Operands x) {
+Value estimated(std::string_view op, Values x) {
   Value result = applied(op, x);
   if (std::ranges::all_of(x, [](const Value& v) { return v.error == 0; })) return result;
   result.error = kInfinity;

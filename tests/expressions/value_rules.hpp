@@ -8,7 +8,7 @@
 
 namespace ocblas::test::rules {
 
-using Operands = std::span<const Value>;
+using Values = std::span<const Value>;
 
 /// This is thrown where the rules refuse the call.
 struct Refusal {};
@@ -25,7 +25,7 @@ Real as_real(const Value& x) {
 }
 
 /// An untyped real is worked in f64.
-ocblas_dtype_t type_of_result(Operands operands, bool must_be_real = false);
+ocblas_dtype_t type_of_result(Values operands, bool must_be_real = false);
 void check_fit(int64_t scalar, ocblas_dtype_t type);
 
 Value literal(const std::string& text);
@@ -33,6 +33,6 @@ Value loaded(const Format& format, uint64_t bits);
 uint64_t stored(const Format& format, const Value& x);
 
 /// Applies an operation to operands that may have errors.
-Value estimated(std::string_view op, Operands x);
+Value estimated(std::string_view op, Values x);
 
 }  // namespace ocblas::test::rules

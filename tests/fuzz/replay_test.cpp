@@ -4,7 +4,7 @@
 
 #include "fuzz/targets.hpp"
 
-namespace ocblas::fuzz {
+namespace ocblas::fuzz::replay_test {
 namespace {
 
 void replay(const Target& target, int count) {
@@ -27,4 +27,4 @@ TEST(Fuzz, Text) { replay(kText, 1000); }
 TEST(Fuzz, Tensors) { replay(kTensors, 2000); }
 
 }  // namespace
-}  // namespace ocblas::fuzz
+}  // namespace ocblas::fuzz::replay_test

@@ -223,7 +223,7 @@ bool run_vector_routine(Choices& choices, DryRun& dry, const Sizes& sizes, int32
   }
 }
 
-bool run(std::string_view input) {
+bool run_tensors(std::string_view input) {
   Choices choices(input);
   DryRun dry(choices.byte(), input);
   const uint8_t way = choices.byte() % 8;
@@ -236,7 +236,7 @@ bool run(std::string_view input) {
                     : run_vector_routine)(choices, dry, sizes, dtype);
 }
 
-std::string sample(std::mt19937& random) {
+std::string sample_tensors(std::mt19937& random) {
   std::string input(192, '\0');
   std::ranges::generate(input, [&] { return static_cast<char>(random()); });
   return input;
@@ -244,6 +244,6 @@ std::string sample(std::mt19937& random) {
 
 }  // namespace
 
-const Target kTensors{run, sample};
+const Target kTensors{run_tensors, sample_tensors};
 
 }  // namespace ocblas::fuzz

@@ -36,7 +36,7 @@ ocblas_tensor_t tensor_named(const std::string& name, uint8_t choice) {
   return tensor;
 }
 
-bool run(std::string_view input) {
+bool run_text(std::string_view input) {
   if (input.size() < 2) return false;
   DryRun dry(static_cast<uint8_t>(input[0]), input);
   const std::string text(input.substr(2, input.find('\0', 2) - 2));
@@ -99,7 +99,7 @@ std::string expand(std::mt19937& random, std::string_view form, int depth) {
   return text;
 }
 
-std::string sample(std::mt19937& random) {
+std::string sample_text(std::mt19937& random) {
   // clang-format off
   constexpr auto kPrograms = std::to_array<std::string_view>({
       "ay = $", "ay% = $", "hy = $", "my = $", "a += $", "t = $; ay = t * $", "ay = $ # note\nby /= ay + $",
@@ -112,6 +112,6 @@ std::string sample(std::mt19937& random) {
 
 }  // namespace
 
-const Target kText{run, sample};
+const Target kText{run_text, sample_text};
 
 }  // namespace ocblas::fuzz

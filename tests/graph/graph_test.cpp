@@ -7,10 +7,11 @@
 #include "graph/printer.hpp"
 #include "graph/rewrite.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::graph_test {
 namespace {
 
 using namespace graph;
+using graph::Graph;
 
 TEST(DTypes, HaveTheRangesOfTheirBits) {
   const auto range = [](DType dtype) {
@@ -72,4 +73,4 @@ TEST(Graphs, ShareNodesThatARewriteMakesEqual) {
 
 }  // namespace
 
-}  // namespace ocblas::test
+}  // namespace ocblas::test::graph_test

@@ -11,6 +11,8 @@
 /// simulator.
 namespace ocblas::test {
 
+inline constexpr long double kInf = HUGE_VALL;
+
 /// This holds the bits of one element in each entry, whatever the type's width.
 using Bits = std::vector<uint64_t>;
 

@@ -7,7 +7,7 @@
 #include "oracle/catalogue.hpp"
 #include "oracle/inputs.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::judge_test {
 namespace {
 
 TEST(Formats, AgreeWithTheHostsOwnRounding) {
@@ -68,4 +68,4 @@ TEST(Judge, FindsTheErrorOfACompositesFirstStep) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::judge_test

@@ -6,7 +6,7 @@
 #include "ptxgen/ir/verifier.hpp"
 #include "ptxgen/print/printer.hpp"
 
-namespace ocblas::ptxgen {
+namespace ocblas::ptxgen::builder_test {
 namespace {
 
 using testing::HasSubstr;
@@ -153,4 +153,4 @@ TEST(Target, IsTheNewestThatBothGpuAndDriverTake) {
 }
 
 }  // namespace
-}  // namespace ocblas::ptxgen
+}  // namespace ocblas::ptxgen::builder_test

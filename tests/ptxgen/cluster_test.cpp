@@ -10,7 +10,7 @@
 #include "ptxgen/sim/simulator.hpp"
 #include "ptxgen/sim/trap.hpp"
 
-namespace ocblas::ptxgen::sim {
+namespace ocblas::ptxgen::sim::cluster_test {
 namespace {
 
 using testing::HasSubstr;
@@ -246,4 +246,4 @@ TEST(ClusterTargets, NeedADriverThatLoadsThatPtx) {
 }
 
 }  // namespace
-}  // namespace ocblas::ptxgen::sim
+}  // namespace ocblas::ptxgen::sim::cluster_test

@@ -13,7 +13,7 @@
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::instructions_test {
 namespace {
 
 using namespace ptxgen;
@@ -197,4 +197,4 @@ TEST(Memory, MovesEveryTypeAndWidthThroughSharedMemory) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::instructions_test

@@ -16,7 +16,7 @@
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::matrices_test {
 namespace {
 
 using namespace ptxgen;
@@ -377,4 +377,4 @@ TEST_F(AsyncCopies, TrapAMisalignedSource) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::matrices_test

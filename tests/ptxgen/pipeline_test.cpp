@@ -8,7 +8,7 @@
 #include "ptxgen/sim/tma.hpp"
 #include "ptxgen/sim/trap.hpp"
 
-namespace ocblas::ptxgen::sim {
+namespace ocblas::ptxgen::sim::pipeline_test {
 namespace {
 
 using Body = std::function<void()>;
@@ -363,4 +363,4 @@ TEST_P(Pipeline, TrapsABlockThatEndsWhileAPeerMayStillArrive) {
 }
 
 }  // namespace
-}  // namespace ocblas::ptxgen::sim
+}  // namespace ocblas::ptxgen::sim::pipeline_test

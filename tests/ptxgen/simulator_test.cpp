@@ -8,7 +8,7 @@
 #include "ptxgen/ir/builder.hpp"
 #include "ptxgen/sim/trap.hpp"
 
-namespace ocblas::ptxgen::sim {
+namespace ocblas::ptxgen::sim::simulator_test {
 namespace {
 
 constexpr int kThreads = 64;
@@ -235,4 +235,4 @@ TEST_F(Simulator, TrapsWarpsAtDifferentBarriers) {
 }
 
 }  // namespace
-}  // namespace ocblas::ptxgen::sim
+}  // namespace ocblas::ptxgen::sim::simulator_test

@@ -13,7 +13,7 @@
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::tensor_core_test {
 namespace {
 
 using namespace ptxgen;
@@ -338,4 +338,4 @@ TEST_P(TensorCoreKernels, AllAssemble) {
 INSTANTIATE_TEST_SUITE_P(Ptxas, TensorCoreKernels, testing::Values(kHopper), target_name);
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::tensor_core_test

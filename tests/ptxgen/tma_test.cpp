@@ -13,7 +13,7 @@
 #include "support/kernel_runner.hpp"
 #include "support/ptxas.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::tma_test {
 namespace {
 
 using namespace ptxgen;
@@ -184,4 +184,4 @@ TEST_P(TmaKernels, AllAssemble) {
 INSTANTIATE_TEST_SUITE_P(Ptxas, TmaKernels, testing::Values(kHopper), target_name);
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::tma_test

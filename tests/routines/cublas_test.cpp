@@ -6,7 +6,7 @@
 #include "routines/sampler.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::cublas_test {
 namespace {
 
 using Kind = Parameter::Kind;
@@ -260,4 +260,4 @@ INSTANTIATE_TEST_SUITE_P(, EveryRoutine,
                          [](const auto& tested) { return std::string(tested.param); });
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::cublas_test

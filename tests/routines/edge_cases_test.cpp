@@ -5,7 +5,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::edge_cases_test {
 namespace {
 
 constexpr const char* kSubstitutions = "trsv tbsv tpsv trsm";
@@ -210,4 +210,4 @@ INSTANTIATE_TEST_SUITE_P(, Repeats,
                          [](const auto& tested) { return std::string(tested.param); });
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::edge_cases_test

@@ -6,7 +6,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::factorizations_test {
 namespace {
 
 /// The simulator takes those up to `largest`, and a GPU takes all.
@@ -349,4 +349,4 @@ TEST(BatchedLeastSquares, LeaveTheFactorsOfQrAndReportAZeroOnTheirDiagonal) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::factorizations_test

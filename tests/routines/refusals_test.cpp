@@ -1,10 +1,12 @@
 // These tests spoil one argument at a time, in every routine that takes a matrix.
 
+#include <gmock/gmock.h>
+
 #include "routines/reference.hpp"
 #include "routines/sampler.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::refusals_test {
 namespace {
 
 using Kind = Parameter::Kind;
@@ -181,4 +183,4 @@ TEST(RoutineRefusals, NameAListThatIsGivenTwice) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::refusals_test

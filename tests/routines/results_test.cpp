@@ -5,7 +5,7 @@
 #include "support/environment.hpp"
 #include "support/refusal.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::results_test {
 namespace {
 
 enum class Form { single, strided, lists };
@@ -176,4 +176,4 @@ TEST(ListsOfPointers, AreReadWhenTheKernelRuns) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::results_test

@@ -7,7 +7,7 @@
 #include "oracle/inputs.hpp"
 #include "oracle/worst.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::source_test {
 namespace {
 
 using testing::ContainsRegex;
@@ -278,4 +278,4 @@ INSTANTIATE_TEST_SUITE_P(Source, Running, testing::Values("opencl", "wgsl", "met
 INSTANTIATE_TEST_SUITE_P(Source, Compiling, testing::Values("cuda", "hip"), language_name);
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::source_test

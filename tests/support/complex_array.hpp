@@ -11,7 +11,6 @@ namespace ocblas::test {
 using Complex = std::complex<Extended>;
 using Complexes = std::vector<Complex>;
 
-inline constexpr Extended kInf = std::numeric_limits<Extended>::infinity();
 inline constexpr Extended kNotANumber = std::numeric_limits<Extended>::quiet_NaN();
 
 /// This is one of the four types of the BLAS.
@@ -83,7 +82,7 @@ class ComplexArray {
   const Complexes& given() const { return given_; }
 
   Complexes read() const {
-    const Numbers parts = array_.read();
+    const Doubles parts = array_.read();
     Complexes values;
     for (size_t i = 0; i < parts.size(); i += static_cast<size_t>(parts_))
       values.emplace_back(parts[i], parts_ == 2 ? parts[i + 1] : 0);
@@ -91,8 +90,8 @@ class ComplexArray {
   }
 
  private:
-  Numbers split(const Complexes& values) const {
-    Numbers parts;
+  Doubles split(const Complexes& values) const {
+    Doubles parts;
     for (const Complex value : values) {
       parts.push_back(static_cast<double>(value.real()));
       if (parts_ == 2) parts.push_back(static_cast<double>(value.imag()));

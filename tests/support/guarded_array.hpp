@@ -10,7 +10,7 @@
 
 namespace ocblas::test {
 
-using Numbers = std::vector<double>;
+using Doubles = std::vector<double>;
 
 /// This is for references over millions of elements. It has at least 11 bits more than f64, and is
 /// faster than Wide.
@@ -34,8 +34,8 @@ struct Lines {
   }
 };
 
-inline Numbers uniform(std::mt19937& random, int64_t count, double from = -1, double to = 1) {
-  Numbers values(static_cast<size_t>(count));
+inline Doubles uniform(std::mt19937& random, int64_t count, double from = -1, double to = 1) {
+  Doubles values(static_cast<size_t>(count));
   for (double& value : values) value = std::uniform_real_distribution(from, to)(random);
   return values;
 }
@@ -45,7 +45,7 @@ inline Numbers uniform(std::mt19937& random, int64_t count, double from = -1, do
 class GuardedArray {
  public:
   /// The values are rounded to the format. `shift` takes the first that far off alignment.
-  GuardedArray(const Handle& handle, Format format, Lines runs, const Numbers& values,
+  GuardedArray(const Handle& handle, Format format, Lines runs, const Doubles& values,
                int64_t shift = 0)
       : format_(format),
         runs_(runs),
@@ -60,12 +60,12 @@ class GuardedArray {
 
   /// Returns the element as it was when the array was made.
   Wide operator[](int64_t i) const { return given_[static_cast<size_t>(i)]; }
-  const Numbers& given() const { return given_; }
+  const Doubles& given() const { return given_; }
 
   /// Returns the elements as they are now. It fails the test if a guard has changed.
-  Numbers read() const {
+  Doubles read() const {
     Bits all = from_bytes(format_.bytes, bytes_.to_host());
-    Numbers values;
+    Doubles values;
     values.reserve(static_cast<size_t>(runs_.size()));
     for (int64_t i = 0; i < runs_.size(); ++i) values.push_back(format_.decode(all[position(i)]));
     for (int64_t i = 0; i < runs_.size(); ++i) all[position(i)] = format_.mask();
@@ -78,7 +78,7 @@ class GuardedArray {
 
   size_t position(int64_t i) const { return static_cast<size_t>(start_ + runs_.place(i)); }
 
-  Bits laid_out(const Numbers& values) const {
+  Bits laid_out(const Doubles& values) const {
     Bits all(static_cast<size_t>(start_ + runs_.reach() + kGuard), format_.mask());
     for (int64_t i = 0; i < runs_.size(); ++i)
       all[position(i)] = format_.encode_double(values[static_cast<size_t>(i)]);
@@ -89,7 +89,7 @@ class GuardedArray {
   Lines runs_;
   int64_t start_;
   Buffer<uint8_t> bytes_;
-  Numbers given_;
+  Doubles given_;
 };
 
 /// Returns the spacing of the numbers above 1, in the type that the format is computed in.

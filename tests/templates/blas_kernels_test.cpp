@@ -14,7 +14,7 @@
 #include "templates/structured/plan.hpp"
 #include "templates/substitution/plan.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::blas_kernels_test {
 namespace {
 
 using graph::BandView;
@@ -89,7 +89,7 @@ TEST_P(BlasKernels, OfLevel2AssembleWithoutSpills) {
   using namespace templates::structured;
   for (const DType dtype : types()) {
     const Reading reading = is_complex(dtype) ? Reading::hermitian : Reading::symmetric;
-    const Problem triangle{lower_band(dtype, 8192), reading, {}};
+    const templates::structured::Problem triangle{lower_band(dtype, 8192), reading, {}};
     add_planned([&](DirectPlan& plan) { plan_product(triangle, hardware(), plan); });
     add_planned([&](DirectPlan& plan) {
       plan_product({lower_band(dtype, 9), reading, {}}, hardware(), plan);
@@ -134,4 +134,4 @@ TEST_P(BlasKernels, OfProductsAssembleWithoutSpills) {
 INSTANTIATE_TEST_SUITE_P(Ptxas, BlasKernels, testing::ValuesIn(ptxgen::kTargets), target_name);
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::blas_kernels_test

@@ -14,10 +14,11 @@
 #include "templates/reduce/emit.hpp"
 #include "templates/reduce/plan.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::cluster_reductions_test {
 namespace {
 
 using namespace templates;
+using graph::Graph;
 using reduce::Form;
 using Row = std::vector<double>;
 
@@ -184,4 +185,4 @@ INSTANTIATE_TEST_SUITE_P(Sm90, ClusterReductions,
                          [](const testing::TestParamInfo<Case>& own) { return own.param.name; });
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::cluster_reductions_test

@@ -13,7 +13,7 @@
 #include "support/ptxas.hpp"
 #include "templates/elementwise/named.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::elementwise_test {
 namespace {
 
 using namespace templates;
@@ -140,4 +140,4 @@ TEST(Elementwise, IndexesPastThirtyTwoBits) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::elementwise_test

@@ -11,7 +11,7 @@
 #include "templates/gemm/emit.hpp"
 #include "templates/gemm_cases.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::gemm_plan_test {
 namespace {
 
 namespace gemm = templates::gemm;
@@ -304,4 +304,4 @@ TEST(GemmPlan, OneRowIsASumUnlessABatchSharesTheMatrix) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::gemm_plan_test

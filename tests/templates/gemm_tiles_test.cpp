@@ -14,7 +14,7 @@
 #include "templates/gemm/emit.hpp"
 #include "templates/gemm_cases.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::gemm_tiles_test {
 namespace {
 
 namespace gemm = templates::gemm;
@@ -47,8 +47,8 @@ Tiles tiles_of(const Cases& cases) {
 }
 
 /// Line by line.
-Numbers elements_of(const MatrixShape& shape, const Element& element) {
-  Numbers values;
+Doubles elements_of(const MatrixShape& shape, const Element& element) {
+  Doubles values;
   for (int64_t line = 0; line < shape.lines(); ++line) {
     for (int64_t i = 0; i < shape.length(); ++i)
       values.push_back(shape.is_column_major ? element(i, line) : element(line, i));
@@ -56,8 +56,8 @@ Numbers elements_of(const MatrixShape& shape, const Element& element) {
   return values;
 }
 
-void expect_elements(const Numbers& got, const MatrixShape& shape, const Element& element) {
-  const Numbers exact = elements_of(shape, element);
+void expect_elements(const Doubles& got, const MatrixShape& shape, const Element& element) {
+  const Doubles exact = elements_of(shape, element);
   ASSERT_EQ(got.size(), exact.size());
   for (size_t i = 0; i < got.size(); ++i) {
     if (got[i] == exact[i]) continue;
@@ -144,10 +144,10 @@ class SimulatedProduct {
   }
 
   /// Of a dense array.
-  Numbers download(const MatrixShape& shape, uint64_t address) const {
+  Doubles download(const MatrixShape& shape, uint64_t address) const {
     Bytes bytes(bytes_in(shape, shape.rows * shape.columns));
     memory_.read(address, bytes.data(), bytes.size(), false);
-    Numbers values;
+    Doubles values;
     for (const uint64_t bits : from_bytes(shape.format.bytes, bytes))
       values.push_back(shape.format.decode(bits));
     return values;
@@ -402,4 +402,4 @@ INSTANTIATE_TEST_SUITE_P(Gemm, WarpgroupTiles,
                          });
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::gemm_tiles_test

@@ -21,10 +21,11 @@
 #include "templates/elementwise/plan.hpp"
 #include "templates/givens/emit.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::layouts_test {
 namespace {
 
 using namespace templates;
+using graph::Graph;
 using namespace templates::elementwise;
 using testing::HasSubstr;
 using testing::Not;
@@ -217,4 +218,4 @@ TEST(ElementwiseLayouts, CompileWithAUsersFunctionInlined) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::layouts_test

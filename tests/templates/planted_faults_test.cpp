@@ -8,7 +8,7 @@
 #include "templates/gemm/emit.hpp"
 #include "templates/gemm_cases.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::planted_faults_test {
 namespace {
 
 using ptxgen::Instruction;
@@ -157,4 +157,4 @@ TEST_F(PlantedFaults, AStageThatIsNeverReleasedDeadlocks) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::planted_faults_test

@@ -17,7 +17,7 @@
 #include "templates/gemm/family.hpp"
 #include "templates/reduce/family.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::dump_kernels_test {
 namespace {
 
 using dump::Subject;
@@ -192,4 +192,4 @@ TEST_F(LaunchFromJson, MultipliesAColumnMajorFactorInParts) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::dump_kernels_test

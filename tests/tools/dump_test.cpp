@@ -6,7 +6,7 @@
 #include "oracle/catalogue.hpp"
 #include "support/environment.hpp"
 
-namespace ocblas::test {
+namespace ocblas::test::dump_test {
 namespace {
 
 using nlohmann::json;
@@ -432,4 +432,4 @@ TEST(Dump, GivesAllThatAProductNeeds) {
 }
 
 }  // namespace
-}  // namespace ocblas::test
+}  // namespace ocblas::test::dump_test

@@ -17,6 +17,7 @@ namespace elementwise = templates::elementwise;
 namespace source = templates::source;
 using Json = nlohmann::ordered_json;
 using Kind = source::Parameter::Kind;
+using Role = Argument::Role;
 using graph::Port;
 
 std::string text_of(const Json& json) { return json.dump(2) + "\n"; }
@@ -83,7 +84,6 @@ Json map_json(const Argument& argument) {
 }
 
 Json argument_json(const ptxgen::Parameter& parameter, const Argument& argument) {
-  using Role = Argument::Role;
   constexpr std::array kRoles{"fixed",   "scalar",  "input",     "output",
                               "scratch", "tickets", "tensor_map"};
   Json json{{"name", parameter.name},
