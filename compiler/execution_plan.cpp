@@ -56,7 +56,8 @@ KernelLaunch& ExecutionPlan::add_launch(const templates::FusedOp& op, templates:
 
 void ExecutionPlan::allocate_scratch() {
   for (size_t number = 0; number < count_; ++number) {
-    for (const auto& [storage, offset] : launches_[number].arrays) {
+    for (auto& [storage, offset] : launches_[number].arrays) {
+      tensors_->to_base(storage, offset);
       if (storage.is_temporary) scratch_.use(storage.id, number);
     }
   }

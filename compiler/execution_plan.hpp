@@ -8,18 +8,6 @@
 
 namespace ocblas::compiler {
 
-/// This is what a plan needs to know of a call's tensors.
-class CallTensors {
- public:
-  virtual const View& view_of(size_t variable) const = 0;
-  /// Returns true if the op's outputs have elements.
-  virtual bool has_work(const templates::FusedOp& op) const = 0;
-  virtual const Sizes& sizes() const = 0;
-
- protected:
-  ~CallTensors() = default;
-};
-
 /// These are an expression's launches and its scratch, for one set of shapes, strides and
 /// alignments.
 class ExecutionPlan final : private templates::Planner {

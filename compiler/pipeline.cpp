@@ -1,6 +1,7 @@
 #include "compiler/pipeline.hpp"
 
 #include "compiler/passes/decompose.hpp"
+#include "compiler/passes/report_indices.hpp"
 #include "compiler/passes/restore_axes.hpp"
 #include "compiler/stage_printer.hpp"
 #include "graph/approximations.hpp"
@@ -11,20 +12,22 @@ namespace ocblas::compiler {
 
 Schedule compile(const Ast& ast, const Signature& signature, const StageObserver& observe) {
   const ptxgen::DefaultFloatEnvironment environment;
-  const auto& [bindings, sizes, range, result_of, factory] = signature;
-  const StagePrinter printer(ast, sizes);
+  const auto& [call, range, factory] = signature;
+  if (observe) observe("parse", StagePrinter::print(ast));
+
+  TypedGraph typed = infer(ast, call, range);
+  const std::span<const Binding> bindings = typed.bindings;
+  const StagePrinter printer(ast, typed.sizes, typed.geometry);
   const auto show = [&](std::string_view stage, const auto&... form) {
     if (observe) observe(stage, printer.print(form...));
   };
-  show("parse", ast);
-
-  TypedGraph typed = infer(ast, bindings, sizes, result_of, range);
   show("infer types and shapes", typed.graph);
 
   decompose(typed);
   show("decompose", typed.graph);
 
   restore_dropped_axes(typed.graph, bindings);
+  report_bad_indices(typed);
   allow_approximations(typed.graph);
   show("simplify", typed.graph);
 
@@ -35,22 +38,25 @@ Schedule compile(const Ast& ast, const Signature& signature, const StageObserver
     schedule.fused = fuse_by_output_shape(typed.graph, bindings, factory);
     schedule.is_ordered = false;
   } else {
-    schedule.fused = fuse(typed.graph, bindings, Reuse::on_chip, factory);
-    Partition separate = fuse(typed.graph, bindings, Reuse::next_launch, factory);
+    schedule.fused = fuse(typed.graph, bindings, typed.geometry.buffers, Reuse::on_chip, factory);
+    Partition separate = fuse(typed.graph, bindings, typed.geometry.buffers, Reuse::next_launch, factory);
     if (separate.ops.size() > schedule.fused.ops.size())
       schedule.separate_passes = std::move(separate);
   }
   show("fuse", schedule);
+  schedule.geometry = std::move(typed.geometry);
   return schedule;
 }
 
-void show_stages(const Ast& ast, const Signature& signature, const CallTensors& tensors,
+void show_stages(const Ast& ast, const Signature& signature,
                  const templates::Hardware& hardware, const StageObserver& observe) {
   const Schedule schedule = compile(ast, signature, observe);
 
+  ResolvedGeometry tensors;
+  tensors.resolve(schedule.geometry, *signature.call.tensors);
   ExecutionPlan plan;
   plan.build(schedule, tensors, hardware, true);
-  observe("select kernels", StagePrinter(ast, signature.sizes).print(plan));
+  observe("select kernels", StagePrinter(ast, tensors.sizes(), schedule.geometry).print(plan));
 
   std::string ptx;
   for (const templates::KernelLaunch& launch : plan.launches())

@@ -11,23 +11,19 @@ namespace ocblas::compiler {
 
 /// This is all that a schedule depends on, beside the text.
 struct Signature {
-  /// There is one for each variable.
-  std::span<const Binding> bindings;
-  /// These serve only messages.
-  const Sizes& sizes;
+  CallFacts call;
   ScalarRange range = ScalarRange::any;
-  ResultOf result_of{};
   templates::OpFactory factory{};
 };
 
 /// This is given each stage's name, and the printed form that the stage leaves.
 using StageObserver = std::function<void(std::string_view stage, const std::string& form)>;
 
-/// Runs the stages that need no strides, as far as fusion. Throws ExpressionError.
+/// Runs the stages as far as fusion. Throws ExpressionError.
 Schedule compile(const Ast& ast, const Signature& signature, const StageObserver& observe = {});
 
-/// Runs every stage, as a call with these tensors would, and shows the form after each.
-void show_stages(const Ast& ast, const Signature& signature, const CallTensors& tensors,
+/// Runs every stage, as a call with the signature's tensors would, and shows the form after each.
+void show_stages(const Ast& ast, const Signature& signature,
                  const templates::Hardware& hardware, const StageObserver& observe);
 
 ptxgen::Kernel emit(const templates::KernelGraph& kernel, const templates::AnySpec& spec);

@@ -17,6 +17,7 @@ struct Schedule {
   Partition separate_passes{};
   /// If not, the ops are those of fuse_by_output_shape, and the largest must run first.
   bool is_ordered = true;
+  Geometry geometry{};
 };
 
 }  // namespace ocblas::compiler

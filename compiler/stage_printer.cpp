@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "compiler/frontend/functions.hpp"
+#include "compiler/inference/kept_axes.hpp"
 #include "compiler/inference/reductions.hpp"
 #include "graph/printer.hpp"
 
@@ -11,6 +13,19 @@ namespace {
 using Kind = AstNode::Kind;
 
 std::string term_name(Storage storage) { return format_text("term{}", storage.id); }
+
+/// Each operand after the first stands for one of the underscores.
+std::string label_of_subscript(const AstNode& node) {
+  std::string text;
+  for (const auto& [kind, place, parts] : node.items) {
+    const auto blank = [](bool is_given) { return is_given ? "_" : ""; };
+    const std::array<std::string, 4> forms{
+        "_", format_text("{}:{}:{}", blank(parts[0].has_value()), blank(parts[1].has_value()), blank(parts[2].has_value())),
+        "None", "..."};
+    text.append(text.empty() ? "" : ",").append(forms[static_cast<size_t>(kind)]);
+  }
+  return "[" + text + "]";
+}
 
 std::string label_of(const AstNode& node, const Ast& ast) {
   switch (node.kind) {
@@ -28,10 +43,10 @@ std::string label_of(const AstNode& node, const Ast& ast) {
     case Kind::logical_not: return "not";
     case Kind::cast: return std::string(name_of(node.dtype));
     case Kind::user_call: return node.function;
-    case Kind::reduction: break;
+    case Kind::subscript: return label_of_subscript(node);
+    default: break;
   }
-  return std::string(node.reduction->name) +
-         (node.axis ? format_text(" axis={}", *node.axis) : "") +
+  return std::string(title_of(node)) + (node.axes ? " axis=" + text_of_axes(*node.axes) : "") +
          (node.keepdims ? format_text(" keepdims={}", *node.keepdims ? "True" : "False") : "");
 }
 
@@ -50,24 +65,44 @@ std::string StagePrinter::print(const Ast& ast) {
       }
       trees.push_back(tree.find(' ') == std::string::npos ? tree : format_text("({})", tree));
     }
-    text += format_text("  {} = {}\n", ast.variables[statement.target].name, trees.back());
+    const bool shows_part = statement.subscript && !statement.is_update;
+    text += format_text("  {} {} {}\n", shows_part ? trees[*statement.subscript] : ast.variables[statement.target].name,
+                        statement.subscript && !shows_part ? "in part =" : "=", trees.back());
   }
   return text;
 }
 
 std::string StagePrinter::name_of(Storage storage) const {
-  return storage.is_temporary ? format_text("temporary{}", storage.id)
-                              : ast_.variables[storage.id].name;
+  if (storage.is_temporary) return format_text("temporary{}", storage.id);
+  if (storage.id == Storage::kNowhere) return "positions";
+  if (storage.id < ast_.variables.size()) return ast_.variables[storage.id].name;
+  const size_t number = storage.id - ast_.variables.size();
+  return format_text("view{} of {}", number, name_of(geometry_.tensors[number].base));
+}
+
+std::string StagePrinter::scalar_name(Storage storage) const {
+  const size_t variables = ast_.variables.size();
+  if (storage.id < 2 * variables) return ast_.variables[storage.id % variables].name;
+  const auto [kind, id, axis] = geometry_.inputs[storage.id - 2 * variables];
+  switch (kind) {
+    case HostInput::Kind::size: return format_text("size {}", sizes_[static_cast<Extent>(id)]);
+    case HostInput::Kind::stride: return format_text("stride {} of {}", -1 - axis, name_of({id}));
+    case HostInput::Kind::name: return "code of " + name_of({id});
+    case HostInput::Kind::report_address: break;
+  }
+  return "address of the report";
 }
 
 std::string StagePrinter::print(const Graph& graph) const {
-  return graph::print(graph,
-                      {&sizes_, [&](const Port& port, bool) { return name_of(port.storage); }});
+  const auto name = [&](const Port& port, bool is_scalar) {
+    return is_scalar ? scalar_name(port.storage) : name_of(port.storage);
+  };
+  return graph::print(graph, {&sizes_, name});
 }
 
 std::string StagePrinter::print(const HostTerms& host, const Graph& graph) const {
   const auto on_host = [&](const Port& port, bool is_scalar) {
-    return is_scalar ? name_of(port.storage) : term_name(port.storage);
+    return is_scalar ? scalar_name(port.storage) : term_name(port.storage);
   };
   const auto on_device = [&](const Port& port, bool is_scalar) {
     return is_scalar ? term_name(port.storage) : name_of(port.storage);

@@ -10,7 +10,7 @@ namespace ocblas::compiler {
 /// This prints the form that each stage leaves, with the user's names and the call's sizes.
 class StagePrinter {
  public:
-  StagePrinter(const Ast& ast, const Sizes& sizes) : ast_(ast), sizes_(sizes) {}
+  StagePrinter(const Ast& ast, const Sizes& sizes, const Geometry& geometry) : ast_(ast), sizes_(sizes), geometry_(geometry) {}
 
   static std::string print(const Ast& ast);
   std::string print(const Graph& graph) const;
@@ -21,11 +21,13 @@ class StagePrinter {
 
  private:
   std::string name_of(Storage storage) const;
+  std::string scalar_name(Storage storage) const;
   std::string print(const Partition& partition, bool has_domains) const;
   std::string print_op(const templates::FusedOp& op) const;
 
   const Ast& ast_;
   const Sizes& sizes_;
+  const Geometry& geometry_;
 };
 
 }  // namespace ocblas::compiler

@@ -109,7 +109,10 @@ std::string fingerprint(const Graph& graph) {
     for (const NodeId operand : node.operands) put(operand);
   }
   for (const Port& output : graph.outputs()) put(output.node, output.per_row);
-  for (const Port& array : graph.arrays()) put(array.per_row, array.predicate.value_or(~NodeId{0}));
+  for (const Port& array : graph.arrays()) {
+    const std::optional<DType> addressed = array.storage.addressed;
+    put(array.per_row, array.predicate.value_or(~NodeId{0}), addressed ? bytes_of(*addressed) : 0);
+  }
   for (const auto* ports : {&graph.arrays(), &graph.scalars(), &graph.outputs()}) {
     for (const Port& port : *ports) bytes.append(port.name).push_back('\0');
   }

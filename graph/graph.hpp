@@ -15,11 +15,18 @@ namespace ocblas::graph {
 
 /// This names what a port is bound to.
 struct Storage {
+  /// An array with this id starts at address 0, so that the addresses of its bytes count up from 0.
+  static constexpr uint32_t kNowhere = UINT32_MAX;
+
   /// For an array this is a variable or a temporary, and for a scalar a variable or a host term.
   uint32_t id = 0;
   /// The graph sees the array with these axes of size 1 put in.
   AxisSet inserted = 0;
   bool is_temporary = false;
+  /// A tensor's stores are numbered from 1. An output makes this one, and an input follows it.
+  uint16_t version = 0;
+  /// If this is set, the array's values are the addresses of its elements, which have this type.
+  std::optional<DType> addressed{};
 
   bool operator==(const Storage&) const = default;
 };
@@ -86,6 +93,18 @@ class Graph {
   std::vector<Port> outputs_;
   std::vector<std::string> functions_;
 };
+
+/// Returns the value of a constant, a scalar or a node that the host can evaluate. `values` has
+/// those of the earlier nodes, and `scalars` is indexed by the ids that scalars are bound to.
+inline Number value_on_host(const Graph& graph, const Node& node, std::span<const Number> scalars,
+                            const Number* values) {
+  if (node.primitive == Primitive::scalar) return scalars[graph.port_of(node).storage.id];
+  if (node.operands.empty()) return node.number();
+  std::array<Number, 3> operands{};
+  for (size_t i = 0; i < node.operands.size(); ++i) operands[i] = values[node.operands[i]];
+  return evaluate(node.primitive, node.dtype, graph.operand_dtype(node),
+                  {operands.data(), node.operands.size()});
+}
 
 /// Returns, for each node, whether one of the roots is computed from it or is the node itself.
 std::vector<bool> reachable(const Graph& graph, std::span<const NodeId> roots);

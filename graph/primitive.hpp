@@ -46,6 +46,18 @@ enum PrimitiveTrait : uint8_t {
   X(imag, 1, opaque, 0) \
   /* This calls a user's CUDA function. */ \
   X(call, -1, opaque, 0) \
+  /* This reads the element that lies an offset of elements past an address. */ \
+  X(load, 2, opaque, 0) \
+  /* As an output, this stores its value at an offset, if a condition holds. */ \
+  X(scatter, 3, opaque, 0) \
+  /* This marks a value with a code that is 0 unless its index was bad, and where to report that. */ \
+  X(checked, 3, opaque, 0) \
+  /* This stores a code at an address, unless either is 0. */ \
+  X(report, 2, opaque, 0) \
+  /* This is its first operand, and keeps the second alive. */ \
+  X(after, 2, opaque, 0) \
+  /* This gives 32 random bits for a seed and an index. */ \
+  X(philox, 2, opaque, 0) \
   /* The condition is the last operand. */ \
   X(select, 3, logic, 0) \
   X(less, 2, logic, 0) \

@@ -68,6 +68,7 @@ class Printer {
     std::string text = context_.name_of ? context_.name_of(port, is_scalar) : port.name;
     if (port.storage.inserted != 0)
       text.append(" with new ").append(print_axes(port.storage.inserted));
+    if (port.storage.addressed) text = "addresses of " + text;
     if (port.per_row) text += ", per row";
     if (port.predicate) text.append(", if ").append(operand(*port.predicate));
     return text;

@@ -101,21 +101,21 @@ View transposed(View view) {
   return view;
 }
 
+Extent Sizes::add(int64_t size) {
+  const auto known = std::span(sizes_).first(count_);
+  const auto place = static_cast<size_t>(std::ranges::find(known, size) - known.begin());
+  if (place == sizes_.size()) {
+    throw ExpressionError(
+        ExpressionError::Kind::too_large,
+        format_text("the tensors have more than {} different sizes, which is the limit", place - 2));
+  }
+  if (place == count_) sizes_[count_++] = size;
+  return static_cast<Extent>(place);
+}
+
 Shape Sizes::add(const View& view, int rank) {
   Shape shape{.rank = static_cast<uint8_t>(rank)};
-  for (size_t axis = 0; axis < view.rank; ++axis) {
-    const auto known = std::span(sizes_).first(count_);
-    const auto place =
-        static_cast<size_t>(std::ranges::find(known, view.sizes[axis]) - known.begin());
-    if (place == sizes_.size()) {
-      throw ExpressionError(
-          ExpressionError::Kind::too_large,
-          format_text("the tensors have more than {} different sizes, which is the limit",
-                      place - 2));
-    }
-    if (place == count_) sizes_[count_++] = view.sizes[axis];
-    shape.extents[axis] = static_cast<Extent>(place);
-  }
+  for (size_t axis = 0; axis < view.rank; ++axis) shape.extents[axis] = add(view.sizes[axis]);
   return shape;
 }
 

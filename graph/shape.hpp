@@ -72,6 +72,8 @@ class Sizes {
   void clear() { count_ = 2; }
   /// Throws ExpressionError if there are too many different sizes.
   Shape add(const View& view, int rank);
+  Extent add(int64_t size);
+  size_t count() const { return count_; }
 
   int64_t operator[](Extent extent) const { return sizes_[extent]; }
   /// Returns a row-major view at address 0. Throws ExpressionError if it is too large for any

@@ -17,6 +17,9 @@ struct FusionRules {
   /// Otherwise the anchors are nodes of that graph, and may depend on each other.
   bool reads_operands_from_memory = false;
   size_t most_anchors = SIZE_MAX;
+  /// The kernel's graph may have arrays of addresses, and load from them. That needs every element
+  /// that the kernel computes to be a real one.
+  bool takes_addresses = true;
 };
 
 struct KernelDescription {

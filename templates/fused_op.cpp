@@ -31,6 +31,7 @@ FusedOp OpFactory::make(const Subgraph& subgraph) const {
 
   add_load_predicates(graph, uniform);
   kernel.cost = cost_of(graph);
+  kernel.is_indexed = is_indexed(graph);
   op.prepared = subgraph.family->prepare(subgraph, kernel, *this);
   op.kernel =
       intern ? intern(std::move(kernel)) : std::make_shared<const KernelGraph>(std::move(kernel));

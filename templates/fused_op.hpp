@@ -41,6 +41,8 @@ struct KernelGraph {
   std::vector<ptxgen::Type> scalar_types;
   /// This is the user's text that defines the graph's functions, if it has any.
   std::string cuda_source{};
+  /// This is is_indexed(graph).
+  bool is_indexed = false;
 };
 
 /// This is a subgraph in the form that is kept from call to call.

@@ -55,8 +55,9 @@ void infer(Expression& expression, std::span<const ocblas_arg_t> inputs, const c
   }
   Arguments arguments(expression);
   arguments.bind_shapes(inputs);
-  const auto [dtype, shape] = expression.result_type(arguments.bindings(), arguments.sizes(), *id);
-  const graph::View view = arguments.sizes().dense(shape, dtype);
+  compiler::ResolvedGeometry geometry;
+  const auto& [dtype, shape, guards] = expression.result_type(arguments.bindings(), arguments, *id, geometry);
+  const graph::View view = geometry.sizes().dense(shape, dtype);
   result.dtype = static_cast<int32_t>(dtype);
   result.rank = shape.rank;
   int64_t stride = 1;

@@ -106,6 +106,7 @@ ocblas_status_t ocblas_synchronize(ocblas_handle_t handle) {
     check_not_capturing(call, "wait");
     call.device->synchronize(call.stream);
     call.device->scratch().trim();
+    call.handle.bad_indices.check();
   });
 }
 
@@ -115,7 +116,12 @@ ocblas_status_t ocblas_synchronize_device(ocblas_handle_t handle) {
     check_not_capturing(call, "wait");
     call.device->synchronize_all();
     call.device->scratch().trim();
+    call.handle.bad_indices.check();
   });
+}
+
+ocblas_status_t ocblas_check_indices(ocblas_handle_t handle) {
+  return guarded(__func__, [&] { Handles::find(handle)->bad_indices.check(); });
 }
 
 ocblas_status_t ocblas_stream_wait(ocblas_handle_t handle, ocblas_stream_t waiter,

@@ -39,7 +39,7 @@ class Arguments final : public compiler::CallTensors {
 
   // These two are indexed by variable.
   std::span<const compiler::Binding> bindings() const { return bindings_; }
-  std::span<const graph::Number> scalars() const { return values_; }
+  std::span<const graph::Number> scalars() const override { return values_; }
 
  private:
   struct Position {

@@ -68,45 +68,56 @@ Expression::Expression(const char* source, const char* cuda_functions,
   for (const char* name : uniform_scalars) uniform_scalars_.push_back(find(name).value());
 }
 
-Schedule Expression::compile(std::span<const compiler::Binding> bindings, const graph::Sizes& sizes,
-                             compiler::ScalarRange range) const {
-  const templates::OpFactory factory{uniform_scalars_, [&](KernelGraph kernel) {
-                                       return intern(std::move(kernel), cuda_source_);
-                                     }};
-  return compiler::compile(ast_, {bindings, sizes, range, result_finder(cuda_source_), factory});
+template <class Entry, class Fits, class Make>
+const std::pair<const std::string, Entry>& Expression::find_or_make(ByBindings<Entry>& entries, std::string_view key,
+    std::unique_lock<std::mutex>& lock, const Fits& fits, const Make& make) {
+  const auto find = [&]() -> const std::pair<const std::string, Entry>* {
+    for (auto [entry, end] = entries.equal_range(key); entry != end; ++entry) {
+      if (fits(entry->second.geometry)) return &*entry;
+    }
+    return nullptr;
+  };
+  if (const auto* known = find()) return *known;
+  // NVRTC may be needed, and other threads' warm calls must not wait for it.
+  lock.unlock();
+  Entry fresh = make();
+  lock.lock();
+  if (const auto* known = find()) return *known;
+  const auto& added = *entries.emplace(key, std::move(fresh));
+  if (!fits(added.second.geometry)) throw std::logic_error("a call fails its own guards");
+  return added;
 }
 
 const Schedule& Expression::schedule(std::span<const compiler::Binding> bindings,
-                                     const graph::Sizes& sizes, compiler::ScalarRange range) {
+                                     const compiler::CallTensors& tensors, compiler::ScalarRange range,
+                                     compiler::ResolvedGeometry& geometry) {
+  const auto fits = [&](const compiler::Geometry& own) {
+    return !has_views() || geometry.resolve(own, tensors);
+  };
   const std::string_view key = bytes_of(bindings);
   Cache& cache = caches_[static_cast<size_t>(range)];
   const auto* latest = cache.latest.load(std::memory_order_acquire);
-  if (latest != nullptr && latest->first == key) return latest->second;
+  if (latest != nullptr && latest->first == key && fits(latest->second.geometry)) return latest->second;
 
   std::unique_lock lock(mutex_);
-  auto found = cache.all.find(key);
-  if (found == cache.all.end()) {
-    // NVRTC may be needed, and other threads' warm calls must not wait for it.
-    lock.unlock();
-    Schedule fresh = compile(bindings, sizes, range);
-    lock.lock();
-    found = cache.all.emplace(key, std::move(fresh)).first;
-  }
-  cache.latest.store(&*found, std::memory_order_release);
-  return found->second;
+  const auto& found = find_or_make(cache.all, key, lock, fits, [&] {
+    const templates::OpFactory factory{uniform_scalars_, [&](KernelGraph kernel) {
+                                         return intern(std::move(kernel), cuda_source_);
+                                       }};
+    return compiler::compile(ast_, {{bindings, tensors.sizes(), &tensors, result_finder(cuda_source_)}, range, factory});
+  });
+  cache.latest.store(&found, std::memory_order_release);
+  return found.second;
 }
 
-compiler::ResultType Expression::result_type(std::span<const compiler::Binding> bindings,
-                                             const graph::Sizes& sizes, compiler::VariableId name) {
+const compiler::ResultType& Expression::result_type(std::span<const compiler::Binding> bindings,
+                                             const compiler::CallTensors& tensors, compiler::VariableId name,
+                                             compiler::ResolvedGeometry& geometry) {
+  const auto fits = [&](const compiler::Geometry& own) { return geometry.resolve(own, tensors); };
   std::unique_lock lock(mutex_);
-  auto& known = results_[name];
-  if (const auto found = known.find(bytes_of(bindings)); found != known.end()) return found->second;
-  lock.unlock();
-  const compiler::ResultType result =
-      infer_result(ast_, bindings, sizes, result_finder(cuda_source_), name);
-  lock.lock();
-  known.emplace(bytes_of(bindings), result);
-  return result;
+  return find_or_make(results_[name], bytes_of(bindings), lock, fits, [&] {
+    return infer_result(ast_, {bindings, tensors.sizes(), &tensors, result_finder(cuda_source_)}, name);
+  }).second;
 }
 
 }  // namespace ocblas::blas

@@ -27,25 +27,33 @@ class Expression {
   const std::vector<compiler::Variable>& variables() const { return ast_.variables; }
   const std::vector<compiler::Statement>& statements() const { return ast_.statements; }
   bool is_elementwise() const { return ast_.is_elementwise; }
+  bool has_views() const { return ast_.has_views; }
   std::optional<compiler::VariableId> find(const char* name) const { return names_.find(name); }
 
-  /// The result lives as long as the expression.
+  /// These results live as long as the expression. If it has views, they leave `geometry` resolved.
   const compiler::Schedule& schedule(std::span<const compiler::Binding> bindings,
-                                     const graph::Sizes& sizes, compiler::ScalarRange range);
+                                     const compiler::CallTensors& tensors, compiler::ScalarRange range,
+                                     compiler::ResolvedGeometry& geometry);
 
   /// Every tensor's binding must have its shape, and `name` must be assigned.
-  compiler::ResultType result_type(std::span<const compiler::Binding> bindings,
-                                   const graph::Sizes& sizes, compiler::VariableId name);
+  const compiler::ResultType& result_type(std::span<const compiler::Binding> bindings,
+                                   const compiler::CallTensors& tensors, compiler::VariableId name,
+                                   compiler::ResolvedGeometry& geometry);
 
  private:
+  /// The key is the bytes of the bindings. The entries of one key differ in their geometry.
+  template <class Entry>
+  using ByBindings = std::multimap<std::string, Entry, std::less<>>;
+
   struct Cache {
-    /// The key is the bytes of the bindings.
-    std::map<std::string, compiler::Schedule, std::less<>> all;
+    ByBindings<compiler::Schedule> all;
     std::atomic<const decltype(all)::value_type*> latest = nullptr;
   };
 
-  compiler::Schedule compile(std::span<const compiler::Binding> bindings, const graph::Sizes& sizes,
-                             compiler::ScalarRange range) const;
+  /// The caller holds the lock, which this lets go while it makes a new entry.
+  template <class Entry, class Fits, class Make>
+  static const std::pair<const std::string, Entry>& find_or_make(ByBindings<Entry>& entries, std::string_view key,
+                                  std::unique_lock<std::mutex>& lock, const Fits& fits, const Make& make);
 
   std::string cuda_source_;
   compiler::Ast ast_;
@@ -54,8 +62,7 @@ class Expression {
   std::mutex mutex_;
   /// There is one cache for each ScalarRange.
   std::array<Cache, 2> caches_;
-  /// For each assigned name that was asked about, the key is the bytes of the bindings.
-  std::map<compiler::VariableId, std::map<std::string, compiler::ResultType, std::less<>>> results_;
+  std::map<compiler::VariableId, ByBindings<compiler::ResultType>> results_;
 };
 
 }  // namespace ocblas::blas

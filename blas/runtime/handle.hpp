@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "blas/checks/error.hpp"
+#include "blas/runtime/bad_indices.hpp"
 #include "blas/runtime/l2_direction.hpp"
 #include "blas/runtime/registry.hpp"
 #include "blas/runtime/retired_streams.hpp"
@@ -34,6 +35,7 @@ struct HandleState {
   OptionalSetting<Workspace> workspace;
   OptionalSetting<ScratchAllocator> scratch_allocator;
   L2Direction l2_direction;
+  BadIndices bad_indices;
   /// Doing without this lock or the atomic counters makes a call no faster, and neither does
   /// link-time optimisation.
   std::mutex launching;

@@ -83,6 +83,24 @@ struct Invocation::Claim {
   std::unique_lock<std::mutex> lock;
 };
 
+const compiler::CallTensors& Invocation::tensors() const {
+  if (expression_.has_views()) return geometry_;
+  return arguments_;
+}
+
+bool Invocation::evaluate_terms(const Call& call) {
+  if (!expression_.has_views()) return schedule_->host.evaluate(arguments_.scalars(), terms_);
+  geometry_.set_reporting([&](const compiler::HostInput& input) -> graph::Number {
+    if (input.kind == compiler::HostInput::Kind::report_address)
+      return {call.handle.bad_indices.address(call.handle.device)};
+    codes_.resize(expression_.variables().size());
+    uint32_t& code = codes_[input.id];
+    if (code == 0) code = BadIndices::code_of(expression_.variables()[input.id].name);
+    return {code};
+  });
+  return schedule_->host.evaluate(geometry_.scalars(), terms_);
+}
+
 void Invocation::check_shapes() const {
   for (const compiler::ShapeRule& rule : schedule_->shape_rules) {
     const Tensor& output = arguments_.tensor(rule.output);
@@ -109,9 +127,9 @@ bool Invocation::perform(const Call& call, KernelLaunch& launch, Goal goal,
       arguments.scalar(i) = terms_[launch.op->scalars[i]];
     for (size_t i = 0; i < launch.arrays.size(); ++i) {
       const auto [storage, offset] = launch.arrays[i];
-      arguments.address(i) =
-          offset +
-          (storage.is_temporary ? scratch_data : arguments_.tensor(storage.id).view.address);
+      arguments.address(i) = offset + (storage.is_temporary ? scratch_data
+                                       : storage.id == graph::Storage::kNowhere ? 0
+                                       : arguments_.tensor(storage.id).view.address);
     }
     encode_maps(call, launch);
     choose_direction(call.handle.l2_direction, launch);
@@ -142,7 +160,7 @@ bool Invocation::perform_all(const Call& call, Goal goal) {
 
 void Invocation::plan(const Hardware& hardware) {
   max_cluster_blocks_ = hardware.max_cluster_blocks;
-  plan_.build(*schedule_, arguments_, hardware, driver::log_enabled(driver::LogLevel::debug));
+  plan_.build(*schedule_, tensors(), hardware, driver::log_enabled(driver::LogLevel::debug));
   for (const KernelLaunch& launch : plan_.launches()) {
     checked_blocks(launch.blocks, launch.count);
     if (!launch.summary.empty()) driver::log(driver::LogLevel::debug, launch.summary);
@@ -155,7 +173,7 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   const auto compile_for = [&](compiler::ScalarRange range) {
     planned_for_.reset();
     range_ = range;
-    schedule_ = &expression_.schedule(arguments_.bindings(), arguments_.sizes(), range);
+    schedule_ = &expression_.schedule(arguments_.bindings(), arguments_, range, geometry_);
     check_shapes();
     terms_.resize(schedule_->host.size());
   };
@@ -165,10 +183,11 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
     planned_for_.reset();
     arguments_.bind(args, structures);
     compile_for(compiler::ScalarRange::moderate);
+  } else if (expression_.has_views() && !geometry_.refresh()) {
+    compile_for(compiler::ScalarRange::moderate);
   }
-  while (!schedule_->host.evaluate(arguments_.scalars(), terms_))
-    compile_for(compiler::ScalarRange::any);
-  const auto has_work = [&](const templates::FusedOp& op) { return arguments_.has_work(op); };
+  while (!evaluate_terms(call)) compile_for(compiler::ScalarRange::any);
+  const auto has_work = [&](const templates::FusedOp& op) { return tensors().has_work(op); };
   if (!planned_for_ && std::ranges::none_of(schedule_->fused.ops, has_work)) return;
   const bool is_checked = !std::ranges::all_of(structures, &graph::Structure::is_strided);
   if (!is_checked) check_memory(call, arguments_.tensors());
@@ -193,7 +212,7 @@ Explanation Invocation::explain(const Call& call, std::span<const ocblas_arg_t> 
   Hardware hardware = *planned_for_;
   hardware.max_cluster_blocks = max_cluster_blocks_;
   compiler::ExecutionPlan with_summaries;
-  with_summaries.build(*schedule_, arguments_, hardware, true);
+  with_summaries.build(*schedule_, tensors(), hardware, true);
   return explanation_of(with_summaries);
 }
 

@@ -29,7 +29,10 @@ class Invocation {
  private:
   struct Claim;
 
+  const compiler::CallTensors& tensors() const;
   void check_shapes() const;
+  /// Returns false if the scalars need a schedule for any range.
+  bool evaluate_terms(const Call& call);
   void plan(const Hardware& hardware);
   /// These return false, and have launched nothing, if a kernel's clusters are too large to run.
   bool perform(const Call& call, templates::KernelLaunch& launch, Goal goal,
@@ -38,6 +41,8 @@ class Invocation {
 
   Expression& expression_;
   Arguments arguments_;
+  /// Only an expression with views uses this.
+  compiler::ResolvedGeometry geometry_;
   const compiler::Schedule* schedule_ = nullptr;
   /// `schedule_` was compiled for this range.
   compiler::ScalarRange range_ = compiler::ScalarRange::moderate;
@@ -47,6 +52,8 @@ class Invocation {
   /// The plan was made with this limit.
   int max_cluster_blocks_ = 1;
   compiler::ExecutionPlan plan_;
+  /// Each variable has the code here by which a bad index is reported, or 0 until it needs one.
+  std::vector<uint32_t> codes_;
 };
 
 }  // namespace ocblas::blas

@@ -16,7 +16,7 @@ struct Replacement {
 
 constexpr std::string_view kMinus = "write the plain minus sign '-'";
 constexpr std::string_view kTimes = "write '*'";
-constexpr std::string_view kBrackets = "write '(' and ')'; a slice is made before it is bound";
+constexpr std::string_view kBrackets = "write '(' and ')'";
 constexpr std::string_view kNoQuotes = "write the expression without quotes";
 
 // clang-format off
@@ -30,7 +30,7 @@ constexpr auto kForeignSymbols = std::to_array<Replacement>({
     {"&&", "write 'and'"}, {"||", "write 'or'"}, {"/*", "write '#' for a comment"},
     {":=", "write '='"},
     {"?", "write where(condition, a, b)"},
-    {"[", kBrackets}, {"]", kBrackets}, {"{", kBrackets}, {"}", kBrackets},
+    {"{", kBrackets}, {"}", kBrackets},
     {"\"", kNoQuotes}, {"'", kNoQuotes}, {"`", kNoQuotes}, {"\u201C", kNoQuotes}, {"\u2018", kNoQuotes},
 });
 
@@ -40,6 +40,7 @@ constexpr auto kForeignFunctions = std::to_array<Replacement>({
     {"double", "f64"}, {"float64", "f64"}, {"half", "f16"}, {"float16", "f16"},
     {"bfloat16", "bf16"}, {"int", "i32"}, {"int32", "i32"}, {"long", "i64"}, {"int64", "i64"},
     {"int8", "i8"}, {"uint8", "u8"}, {"cast", "f32"}, {"amax", "max"}, {"amin", "min"}, {"fabs", "abs"},
+    {"concatenate", "concat"}, {"cat", "concat"}, {"swapaxes", "transpose"}, {"view", "reshape"}, {"range", "arange"},
     {"complex64", "cf32"}, {"complex128", "cf64"}, {"conjugate", "conj"}, {"re", "real"}, {"im", "imag"},
 });
 
@@ -49,13 +50,16 @@ constexpr auto kFormulas = std::to_array<Replacement>({
     {"cosh", "(exp(x) + exp(-x)) / 2"}, {"isnan", "x != x"}, {"relu6", "clamp(x, 0, 6)"},
     {"mod", "a % b"}, {"remainder", "a % b"}, {"floor_divide", "a // b"}, {"divide", "a / b"},
     {"fmod", "sign(a) * (abs(a) % abs(b))"}, {"std", "sqrt(var(x))"}, {"cbrt", "sign(x) * abs(x)**(1/3)"},
-    {"isinf", "abs(x) == inf"}, {"isfinite", "abs(x) < inf"}, {"any", "max(bool(x))"}, {"all", "min(bool(x))"},
+    {"isinf", "abs(x) == inf"}, {"isfinite", "abs(x) < inf"},
+    {"flip", "x[::-1]"}, {"take", "x[indices]"}, {"gather", "x[indices]"}, {"stack", "concat(a[None], b[None])"},
+    {"flatten", "reshape(x, -1)"}, {"ravel", "reshape(x, -1)"}, {"unsqueeze", "x[None]"}, {"expand_dims", "x[None]"},
+    {"rand", "uniform(seed, arange(n))"}, {"len", "x.shape[0]"},
 });
 
 /// The language lacks these functions of NumPy and C, so none is taken for a misspelling.
 constexpr auto kAbsent = std::to_array<std::string_view>({
-    "sort", "argsort", "topk", "median", "cumsum", "cumprod", "prod", "diff", "roll", "flip", "tile",
-    "pad", "norm", "inv", "det", "diag", "tril", "triu", "rand", "sinc", "erfinv", "expit", "logit",
+    "sort", "argsort", "topk", "median", "cumsum", "cumprod", "prod", "diff", "roll", "tile",
+    "pad", "norm", "inv", "det", "diag", "tril", "triu", "sinc", "erfinv", "expit", "logit",
     "asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh", "arcsin", "arccos", "arctan", "cot",
     "exp10", "logb", "ldexp", "frexp", "selu", "celu", "prelu", "glu", "reglu", "softsign", "softmin",
     "nanmax", "nanmin", "nansum", "nanmean", "u16", "u32", "u64", "i16", "f8", "angle", "polar",
@@ -88,10 +92,6 @@ std::optional<std::string> advice_on_symbol(std::string_view text) {
   }
   if (text.starts_with('!') && !text.starts_with("!="))
     return "'!' is not in the language; write 'not'";
-  if (text.starts_with('.')) {
-    return "'.' is not in the language; write exp(x), not np.exp(x) or x.exp(), and transpose a "
-           "tensor before it is bound";
-  }
   return std::nullopt;
 }
 

@@ -22,6 +22,16 @@ using VariableId = uint16_t;
 
 struct Reduction;
 
+/// This is what stands between two commas of a subscript.
+struct SubscriptItem {
+  enum class Kind : uint8_t { index, slice, new_axis, ellipsis };
+
+  Kind kind;
+  Place place;
+  /// These are an index, or a slice's start, stop and step.
+  std::array<std::optional<AstNodeId>, 3> parts{};
+};
+
 struct AstNode {
   enum class Kind : uint8_t {
     real,
@@ -42,7 +52,18 @@ struct AstNode {
     cast,
     reduction,
     user_call,
+    uniform,
+    /// The rest are views, whose shapes depend on the values of some of their operands.
+    subscript,
+    transpose,
+    reshape,
+    concat,
+    arange,
+    /// This is `x.shape[k]`.
+    size,
   };
+
+  bool is_view() const { return kind >= Kind::subscript; }
 
   Kind kind;
   Place place;
@@ -55,12 +76,15 @@ struct AstNode {
   VariableId variable = 0;
   const Operation* operation = nullptr;
   const Reduction* reduction = nullptr;
-  std::optional<int64_t> axis{};
+  /// These are given with `axis=`.
+  std::optional<std::vector<int64_t>> axes{};
   std::optional<bool> keepdims{};
   /// A cast gives this type.
   DType dtype = DType::f32;
   /// A user_call calls this function.
   std::string function{};
+  /// A subscript's operands are its value, and then the parts of these.
+  std::vector<SubscriptItem> items{};
 };
 
 struct Statement {
@@ -71,6 +95,10 @@ struct Statement {
   std::vector<AstNode> nodes;
   /// This is true if a later statement reads the value under this name.
   bool is_read = false;
+  /// The statement assigns only to this node, which is a subscript of its target.
+  std::optional<AstNodeId> subscript{};
+  /// This is true of `+=` and its like.
+  bool is_update = false;
 };
 
 struct Variable {
@@ -85,8 +113,9 @@ struct Ast {
   /// The variables are in order of appearance.
   std::vector<Variable> variables;
   std::vector<Statement> statements;
-  /// This is true if the text has no reduction and no product.
+  /// This is true if the text has no reduction, product, view or random number.
   bool is_elementwise = true;
+  bool has_views = false;
 };
 
 /// A user's function hides a built-in one of the same name. If there is a `result_name`, the last

@@ -10,6 +10,35 @@
 namespace ocblas::compiler {
 namespace {
 
+/// These are the functions of positions and shapes.
+struct IndexFunction {
+  std::string_view name;
+  AstNode::Kind kind;
+  size_t fewest_arguments;
+  size_t most_arguments;
+  std::string_view parameters;
+};
+
+constexpr auto kIndexFunctions = std::to_array<IndexFunction>({
+    {"uniform", AstNode::Kind::uniform, 2, 2, "seed, index"},
+    {"transpose", AstNode::Kind::transpose, 3, 3, "x, a, b"},
+    {"reshape", AstNode::Kind::reshape, 1, SIZE_MAX, "x, sizes..."},
+    {"concat", AstNode::Kind::concat, 1, SIZE_MAX, "a, b, axis=0"},
+    {"arange", AstNode::Kind::arange, 1, 3, "n"},
+});
+
+void complete_index_function(const AstNode& call, const IndexFunction& function) {
+  const bool takes_axis = call.kind == AstNode::Kind::concat;
+  const size_t count = call.operands.size();
+  const std::string usage = format_text("; write {}({})", function.name, function.parameters);
+  if (call.keepdims || (call.axes && (!takes_axis || call.axes->size() != 1)))
+    fail(call.place, format_text("{} takes no such keyword{}", quoted(function.name), usage));
+  if (count < function.fewest_arguments || count > function.most_arguments) {
+    fail(call.place, format_text("{} does not take {} argument{}{}", quoted(function.name), count,
+                                 count == 1 ? "" : "s", usage));
+  }
+}
+
 std::vector<std::string> all_names(std::span<const std::string> user_functions) {
   std::vector<std::string> names(user_functions.begin(), user_functions.end());
   for (const Operation& operation : all_operations()) {
@@ -18,6 +47,7 @@ std::vector<std::string> all_names(std::span<const std::string> user_functions) 
   for (const Operation& function : complex_functions()) names.emplace_back(function.name);
   for (const DTypeInfo& info : kDTypes) names.emplace_back(info.name);
   for (const Reduction& reduction : all_reductions()) names.emplace_back(reduction.name);
+  for (const IndexFunction& function : kIndexFunctions) names.emplace_back(function.name);
   return names;
 }
 
@@ -53,24 +83,38 @@ AstNode call_of(std::string_view name, Place place, std::span<const std::string>
   }
   if (const Reduction* reduction = find_reduction(lower))
     return {.kind = AstNode::Kind::reduction, .place = place, .reduction = reduction};
+  for (const IndexFunction& function : kIndexFunctions) {
+    if (function.name == lower) return {function.kind, place};
+  }
   fail(place, advice_on_function(name, all_names(user_functions)));
 }
 
+std::string_view title_of(const AstNode& node) {
+  if (node.reduction != nullptr) return node.reduction->name;
+  const auto* function = std::ranges::find(kIndexFunctions, node.kind, &IndexFunction::kind);
+  if (function != kIndexFunctions.end()) return function->name;
+  return node.kind == AstNode::Kind::product ? "'@'" : node.kind == AstNode::Kind::size ? "shape" : "the subscript";
+}
+
 void complete(AstNode& call, std::string_view name) {
+  const auto* function = std::ranges::find(kIndexFunctions, call.kind, &IndexFunction::kind);
+  if (function != kIndexFunctions.end()) return complete_index_function(call, *function);
   const Reduction* namesake =
       call.operation == nullptr ? nullptr : find_reduction(call.operation->name);
-  if (namesake != nullptr && (call.operands.size() == 1 || call.axis || call.keepdims)) {
+  if (namesake != nullptr && (call.operands.size() == 1 || call.axes || call.keepdims)) {
     call.kind = AstNode::Kind::reduction;
     call.reduction = namesake;
   }
   const bool takes_axis = call.reduction != nullptr && call.reduction->arity == 1;
   if (call.keepdims && (call.reduction == nullptr || call.reduction->is_composite))
     fail(call.place, quoted(name) + " keeps its operand's shape, and takes no keepdims");
-  if (call.axis && !takes_axis) {
+  if (call.axes && !takes_axis) {
     fail(call.place,
          quoted(name) + (call.reduction == nullptr ? " is not a reduction, and takes no axis"
                                                    : " takes no axis; it works along the last"));
   }
+  if (call.axes && call.axes->size() != 1 && call.reduction->name.starts_with("arg"))
+    fail(call.place, quoted(name) + " takes one axis, or none");
   if (call.kind == AstNode::Kind::user_call) return;
   const auto [count, parameters] = parameters_of(call);
   if (call.operands.size() == count) return;

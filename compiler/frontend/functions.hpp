@@ -12,4 +12,7 @@ AstNode call_of(std::string_view name, Place place, std::span<const std::string>
 /// arguments that its function takes.
 void complete(AstNode& call, std::string_view name);
 
+/// Returns what a message calls a reduction, a product or a view.
+std::string_view title_of(const AstNode& node);
+
 }  // namespace ocblas::compiler

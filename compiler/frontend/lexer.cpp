@@ -22,7 +22,7 @@ constexpr std::array kBlanks{" "sv,      "\t"sv,     "\f"sv,     "\v"sv,     "\u
 constexpr auto kSymbols = std::to_array<std::string_view>(
     {"**=", "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+=",
      "-=",  "*=",  "/=",  "%=",  "&=", "|=", "^=", "+",  "-",  "*",  "/",  "%",  "@",
-     "&",   "|",   "^",   "~",   "<",  ">",  "=",  "(",  ")",  ",",  ";"});
+     "&",   "|",   "^",   "~",   "<",  ">",  "=",  "(",  ")",  ",",  ";", "[", "]", ":", "...", "."});
 
 /// Counts the bytes that were meant as one number, so that `2x` and `1.2.3` are refused whole.
 size_t number_length(std::string_view text) {
@@ -136,8 +136,8 @@ Token Lexer::symbol() {
   const auto* found =
       std::ranges::find_if(kSymbols, [&](std::string_view x) { return rest_.starts_with(x); });
   if (found == kSymbols.end()) fail(place, advice_on_character(rest_));
-  if (*found == "(") ++open_brackets_;
-  if (*found == ")" && open_brackets_ > 0) --open_brackets_;
+  if (*found == "(" || *found == "[") ++open_brackets_;
+  if ((*found == ")" || *found == "]") && open_brackets_ > 0) --open_brackets_;
   return {Token::Kind::symbol, take(found->size()), place};
 }
 

@@ -18,6 +18,7 @@ namespace ocblas::compiler {
 namespace {
 
 using Kind = AstNode::Kind;
+using Item = SubscriptItem::Kind;
 
 /// A level says how tightly an operator binds. The order is Python's.
 enum Level : uint8_t {
@@ -94,6 +95,20 @@ std::string describe(const Token& token) {
   return token.kind == Token::Kind::line_end ? "the end of the line" : quoted(token.text);
 }
 
+/// Goes on from an opening bracket. It returns the token after the closing one, and whether there
+/// was a comma, or nothing at all, directly between the two.
+std::pair<Token, bool> past_brackets(Lexer& lexer) {
+  bool is_list = false;
+  for (int depth = 1, count = 0; depth > 0; ++count) {
+    const Token token = lexer.next();
+    if (token.kind == Token::Kind::end) return {token, false};
+    if (token.is("(") || token.is("[")) ++depth;
+    if (token.is(")") || token.is("]")) --depth;
+    is_list = is_list || (depth == 1 && token.is(",")) || (depth == 0 && count == 0);
+  }
+  return {lexer.next(), is_list};
+}
+
 class Parser {
  public:
   Parser(std::string_view source, std::span<const std::string> user_functions,
@@ -149,7 +164,9 @@ class Parser {
 
   AstNodeId add(AstNode node) {
     if (node.kind > Kind::variable) count_node(node.place);
-    if (node.kind == Kind::reduction || node.kind == Kind::product) ast_.is_elementwise = false;
+    if (node.kind == Kind::reduction || node.kind == Kind::product || node.kind >= Kind::uniform)
+      ast_.is_elementwise = false;
+    if (node.is_view()) ast_.has_views = true;
     nodes_.push_back(std::move(node));
     return static_cast<AstNodeId>(nodes_.size() - 1);
   }
@@ -189,7 +206,9 @@ class Parser {
   bool at_bare_value() const {
     if (result_name_.empty() || at_continuation()) return false;
     if (token_.kind != Token::Kind::name) return true;
-    const Token next = Lexer(lexer_).next();
+    Lexer ahead = lexer_;
+    Token next = ahead.next();
+    while (next.is("[")) next = past_brackets(ahead).first;
     return !next.is("=") && update_operator(next) == nullptr;
   }
 
@@ -209,17 +228,24 @@ class Parser {
       expected("a name to assign to", at_continuation() ? kHowToContinue : "; write 'y = ...'");
     }
     const Token name = advance();
+    const std::optional<AstNodeId> part =
+        token_.is("[") && !constant_named(name) ? std::optional(subscript(read(name))) : std::nullopt;
     const Operator* update = update_operator(token_);
-    if (update == nullptr && !token_.is("="))
-      expected("'='", "; a statement has the form 'y = ...'");
+    if (update == nullptr && !token_.is("=")) {
+      expected("'='", token_.is("[") || token_.is(".")
+                          ? "; a target has one subscript at the most, as in x[i, j] = ..."
+                          : "; a statement has the form 'y = ...'");
+    }
     if (constant_named(name))
       fail(name.place, quoted(name.text) + " is a constant; assign to another name");
     const VariableId target = variable(name);
     const Token assignment = advance();
-    const AstNodeId old = update != nullptr ? read(name) : 0;
+    const AstNodeId old = part ? *part : update != nullptr ? read(name) : 0;
     const AstNodeId value = expression(kOr);
     if (update != nullptr) add(*update, assignment.place, old, value);
     finish_statement(target, name.place);
+    ast_.statements.back().subscript = part;
+    ast_.statements.back().is_update = update != nullptr;
   }
 
   void finish_statement(VariableId target, Place place) {
@@ -302,22 +328,84 @@ class Parser {
                   .operands = {inner},
                   .operation = operation_of_operator(sign.is("-") ? "neg" : "~")});
     }
-    if (token_.is("(")) {
-      advance();
-      const AstNodeId inner = nested(kOr, place);
-      close(place);
-      unbracketed_.erase(inner);
-      return inner;
-    }
-    return token_.kind == Token::Kind::name ? named(advance()) : number();
+    AstNodeId value = atom();
+    while (token_.is("[") || token_.is(".")) value = token_.is("[") ? subscript(value) : attribute(value);
+    return value;
   }
 
-  void close(Place opening) {
-    if (!token_.is(")")) {
-      expected_operator_or(
-          format_text("')' for the '(' at line {}, column {}", opening.line, opening.column));
+  AstNodeId atom() {
+    if (!token_.is("(")) return token_.kind == Token::Kind::name ? named(advance()) : number();
+    const Token opening = advance();
+    const AstNodeId inner = nested(kOr, opening.place);
+    close(opening);
+    unbracketed_.erase(inner);
+    return inner;
+  }
+
+  static std::string_view closing_of(const Token& opening) { return opening.is("(") ? ")" : "]"; }
+
+  void close(const Token& opening) {
+    if (!token_.is(closing_of(opening))) {
+      expected_operator_or(format_text("'{}' for the '{}' at line {}, column {}", closing_of(opening),
+                                       opening.text, opening.place.line, opening.place.column));
     }
     advance();
+  }
+
+  /// Reads an opening bracket, what `element` takes between commas, and the closing one.
+  template <class Element>
+  void list(const Element& element) {
+    const Token opening = advance();
+    while (!token_.is(closing_of(opening))) {
+      element(opening.place);
+      if (!token_.is(",")) break;
+      advance();
+    }
+    close(opening);
+  }
+
+  AstNodeId attribute(AstNodeId value) {
+    const Place place = advance().place;
+    if (token_.text != "T" && token_.text != "mT" && token_.text != "shape")
+      expected("'T' or 'shape' after '.'", "; write exp(x), not np.exp(x) or x.exp()");
+    if (advance().text != "shape") return add({Kind::transpose, place, {value}});
+    if (!token_.is("[")) expected("'['", "; take one size at a time, as in x.shape[0]");
+    const Token opening = advance();
+    const AstNodeId axis = nested(kOr, opening.place);
+    close(opening);
+    return add({Kind::size, place, {value, axis}});
+  }
+
+  AstNodeId subscript(AstNodeId value) {
+    AstNode node{Kind::subscript, token_.place, {value}};
+    list([&](Place opening) {
+      if (token_.is("...") && std::ranges::count(node.items, Item::ellipsis, &SubscriptItem::kind) > 0)
+        fail(token_.place, "a subscript has one '...' at the most");
+      if (node.items.size() > 2 * kMaxRank)
+        fail(token_.place, format_text("the subscript has more items than {} axes can take", kMaxRank));
+      for (const std::optional<AstNodeId> part : node.items.emplace_back(item(opening)).parts) {
+        if (part) node.operands.push_back(*part);
+      }
+    });
+    if (node.items.empty()) fail(node.place, "the subscript is empty; write x[...] for all of x");
+    return add(std::move(node));
+  }
+
+  SubscriptItem item(Place opening) {
+    SubscriptItem result{Item::index, token_.place};
+    if (token_.is("...")) return {Item::ellipsis, advance().place};
+    for (std::optional<AstNodeId>& part : result.parts) {
+      if (token_.text == "None") {
+        advance();
+      } else if (!token_.is(":") && (result.kind != Item::slice || (!token_.is(",") && !token_.is("]")))) {
+        part = nested(kOr, opening);
+      }
+      if (!token_.is(":") || &part == &result.parts.back()) break;
+      advance();
+      result.kind = Item::slice;
+    }
+    if (result.kind == Item::index && !result.parts[0]) result.kind = Item::new_axis;
+    return result;
   }
 
   AstNodeId number() {
@@ -327,6 +415,7 @@ class Parser {
     }
     if (token_.kind != Token::Kind::real && token_.kind != Token::Kind::integer) {
       expected("a number, a name or '('", token_.kind == Token::Kind::line_end ? kHowToContinue
+                                          : token_.is("[")  ? "; write '(' and ')', or bind a list of indices as a tensor"
                                           : token_.is("|")  ? "; write abs(x) for a size"
                                           : token_.is("//") ? "; write '#' for a comment"
                                                             : "");
@@ -344,25 +433,29 @@ class Parser {
 
   AstNodeId call(const Token& name) {
     AstNode node = call_of(name.text, name.place, user_functions_);
-    const Place opening = advance().place;
-    while (!token_.is(")")) {
+    list([&](Place opening) {
       if (const Place place = token_.place; take_keyword("dim") || take_keyword("keepdim"))
         fail(place, "write axis= for dim=, and keepdims= for keepdim=");
-      if (!node.axis && take_keyword("axis")) {
-        node.axis = axis();
+      if (!node.axes && take_keyword("axis")) {
+        node.axes = axes();
       } else if (!node.keepdims && take_keyword("keepdims")) {
         node.keepdims = keepdims();
-      } else if (node.axis || node.keepdims) {
-        expected(node.axis ? "')' after the axis" : "')' after keepdims");
+      } else if (node.axes || node.keepdims) {
+        expected(node.axes ? "')' after the axis" : "')' after keepdims");
+      } else if ((node.kind == Kind::reshape || node.kind == Kind::concat) && at_list()) {
+        list([&](Place inner) { node.operands.push_back(nested(kOr, inner)); });
       } else {
         node.operands.push_back(nested(kOr, opening));
       }
-      if (!token_.is(",")) break;
-      advance();
-    }
-    close(opening);
+    });
     complete(node, name.text);
     return add(std::move(node));
+  }
+
+  /// NumPy takes a shape, or the values to join, as one tuple or list.
+  bool at_list() const {
+    Lexer ahead = lexer_;
+    return token_.is("[") || (token_.is("(") && past_brackets(ahead).second);
   }
 
   bool take_keyword(std::string_view name) {
@@ -379,13 +472,18 @@ class Parser {
     return keeps;
   }
 
-  int64_t axis() {
-    const bool is_negative = (token_.is("-") || token_.is("+")) && advance().is("-");
-    if (token_.kind != Token::Kind::integer || token_.real >= 0x1p63)
-      expected("one whole number for the axis, as in axis=-1");
-    const int64_t number = advance().whole;
+  std::vector<int64_t> axes() {
+    std::vector<int64_t> all;
+    const auto take_one = [&](Place /*opening*/) {
+      const bool is_negative = (token_.is("-") || token_.is("+")) && advance().is("-");
+      if (token_.kind != Token::Kind::integer || token_.real >= 0x1p63)
+        expected("a whole number for the axis, as in axis=-1 or axis=(0, 2)");
+      const int64_t number = advance().whole;
+      all.push_back(is_negative ? -number : number);
+    };
+    token_.is("(") ? list(take_one) : take_one(token_.place);
     if (!token_.is(",") && !token_.is(")")) expected("')' after the axis");
-    return is_negative ? -number : number;
+    return all;
   }
 
   static constexpr std::string_view kHowToContinue =

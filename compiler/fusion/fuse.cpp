@@ -89,10 +89,18 @@ class Cutter {
   std::vector<Temporary> temporaries;
 
  private:
+  bool is_last_store(Storage storage) const {
+    return std::ranges::none_of(graph_.outputs(), [&](const Port& port) {
+      return bindings_[port.storage.id].view == bindings_[storage.id].view &&
+             port.storage.version > storage.version;
+    });
+  }
+
   /// Returns where later launches find the task's value, and adds a store if it needs one.
   Storage keep(const Task& task, const Group& group, std::vector<Port>& outputs) {
     const Node& node = graph_.nodes()[task.node];
-    if (const Task* output = output_holding(task, node.shape, group)) return output->storage;
+    const Task* output = output_holding(task, node.shape, group);
+    if (output != nullptr && is_last_store(output->storage)) return output->storage;
     const Storage storage{.id = static_cast<uint32_t>(temporaries.size()), .is_temporary = true};
     temporaries.push_back({node.shape, node.dtype});
     outputs.push_back({"", task.node, storage});
@@ -149,12 +157,13 @@ size_t arrays_of(const Subgraph& subgraph) {
 
 }  // namespace
 
-Partition fuse(const Graph& graph, std::span<const Binding> bindings, Reuse reuse,
+Partition fuse(const Graph& graph, std::span<const Binding> bindings, std::span<const Temporary> buffers, Reuse reuse,
                const templates::OpFactory& factory) {
   for (const Strategy strategy : {Strategy::fewest_launches, Strategy::bounded}) {
     const std::optional<std::vector<Group>> groups = group_tasks(graph, bindings, reuse, strategy);
     if (!groups) continue;
     Cutter cutter(graph, *groups, bindings);
+    cutter.temporaries.assign(buffers.begin(), buffers.end());
     std::vector<Subgraph> subgraphs;
     for (const Group& group : *groups) subgraphs.push_back(cutter.cut(group));
     if (std::ranges::any_of(subgraphs, [](const Subgraph& x) { return arrays_of(x) > kMaxArrays; }))

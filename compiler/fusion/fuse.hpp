@@ -3,15 +3,10 @@
 #include <vector>
 
 #include "compiler/fusion/grouping.hpp"
+#include "compiler/geometry.hpp"
 
 /// This file cuts a graph into fused ops.
 namespace ocblas::compiler {
-
-/// A temporary is a value that one launch leaves in scratch for later ones.
-struct Temporary {
-  Shape shape;
-  DType dtype;
-};
 
 /// This is one way to cut a graph into launches.
 struct Partition {
@@ -20,7 +15,7 @@ struct Partition {
 };
 
 /// Fuses a graph whose nodes have shapes. The ops must run in their order. Throws ExpressionError.
-Partition fuse(const Graph& graph, std::span<const Binding> bindings, Reuse reuse,
+Partition fuse(const Graph& graph, std::span<const Binding> bindings, std::span<const Temporary> buffers, Reuse reuse,
                const templates::OpFactory& factory);
 
 /// Fuses an elementwise program, which has no shapes yet. Each op computes the outputs of one shape

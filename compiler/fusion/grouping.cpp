@@ -5,6 +5,7 @@
 #include "compiler/fusion/grouping.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <map>
 #include <set>
 #include <utility>
@@ -76,7 +77,29 @@ class Grouper {
 
   /// Returns the next group, or nothing once no task can go.
   std::optional<Group> next() {
-    find_open_tasks();
+    std::optional<Group> group = next_within(is_bounded_ ? kLookahead : INT_MAX);
+    // The nearest tasks may all wait for a store that a far one holds up.
+    return group || !is_bounded_ ? group : next_within(INT_MAX);
+  }
+
+  /// Returns the old values that are still to be read. If no task can go, each output would
+  /// overwrite a value that another still needs.
+  std::vector<NodeId> unread() const {
+    std::vector<NodeId> nodes;
+    for (size_t i = 0; i < tasks_.size(); ++i) {
+      for (const Task::Access& read : tasks_[i].reads) {
+        const auto overwrites_it = [&](const Task& task) { return overwrites(task, read.storage); };
+        if (!is_done_[i] && std::ranges::any_of(tasks_, overwrites_it)) nodes.push_back(read.node);
+      }
+    }
+    return nodes;
+  }
+
+  bool is_finished() const { return std::ranges::count(is_done_, false) == 0; }
+
+ private:
+  std::optional<Group> next_within(int lookahead) {
+    find_open_tasks(lookahead);
     std::optional<Group> best;
     Chosen best_tasks;
     std::pair best_merit(0, true);
@@ -96,19 +119,6 @@ class Grouper {
     return best;
   }
 
-  /// Returns the old values that are still to be read. If no task can go, each output would
-  /// overwrite a value that another still needs.
-  std::vector<NodeId> unread() const {
-    std::vector<NodeId> nodes;
-    for (size_t i = 0; i < tasks_.size(); ++i) {
-      for (const Task::Access& read : tasks_[i].reads) {
-        if (!is_done_[i] && is_overwritten(read.view)) nodes.push_back(read.node);
-      }
-    }
-    return nodes;
-  }
-
- private:
   /// Reductions of one operand over one domain may share their running state, as the parts of a
   /// variance do.
   using SiblingKey = std::pair<NodeId, Domain>;
@@ -119,26 +129,30 @@ class Grouper {
   /// Returns true if the task could be in the launch that `first` starts.
   bool suits(const Task& task, const Task& first) const {
     const bool has_shape = task.domain.shape.extents == first.domain.shape.extents;
+    if (task.takes_addresses && !first.family->fusion_rules().takes_addresses) return false;
+    if (task.scatters && first.family != &templates::default_family()) return false;
     if (only_stores(task)) return has_shape || is_per_row(task, first.domain);
     return has_shape && task.family == first.family && task.domain.axes == first.domain.axes &&
            first.family->can_fuse(graph_, graph_.nodes()[first.node], graph_.nodes()[task.node]);
   }
 
-  void find_open_tasks() {
+  void find_open_tasks(int lookahead) {
     open_.clear();
     int large = 0;
     for (size_t i = 0; i < tasks_.size(); ++i) {
       const Task::Kind kind = tasks_[i].kind;
-      if (is_done_[i] || (is_bounded_ && large >= kLookahead && kind != Task::Kind::output))
+      if (is_done_[i] || (large >= lookahead && kind != Task::Kind::output))
         continue;
       open_.push_back(i);
       if (!tasks_[i].reduces()) ++large;
     }
   }
 
-  bool is_ready(const Task& task) const {
-    return std::ranges::all_of(task.needs, [&](size_t k) -> bool { return is_done_[k]; });
+  bool are_done(std::span<const size_t> tasks) const {
+    return std::ranges::all_of(tasks, [&](size_t k) -> bool { return is_done_[k]; });
   }
+
+  bool is_ready(const Task& task) const { return are_done(task.needs) && are_done(task.follows); }
 
   /// Returns the first task of each launch that this round may choose.
   std::vector<const Task*> candidates() const {
@@ -155,20 +169,38 @@ class Grouper {
     return all;
   }
 
-  VariableId view_of(const Task& output) const { return bindings_[output.storage.id].view; }
+  VariableId view_of(Storage storage) const { return bindings_[storage.id].view; }
 
-  bool is_overwritten(VariableId view) const {
-    return std::ranges::any_of(tasks_, [&](const Task& task) {
-      return task.kind == Task::Kind::output && view_of(task) == view;
-    });
+  bool overwrites(const Task& task, Storage read) const {
+    return task.kind == Task::Kind::output && view_of(task.storage) == view_of(read) &&
+           task.storage.version > read.version;
+  }
+
+  /// Returns true if an output of the read's tensor stores to just the elements that it reads.
+  bool has_elements_of(const Task& output, Storage read) const {
+    const auto is_whole = [&](Storage storage) { return bindings_[storage.id].is_tensor(); };
+    return !output.scatters && !read.addressed &&
+           (read.id == output.storage.id || (is_whole(read) && is_whole(output.storage)));
+  }
+
+  /// The parts of one store share no element, so a read of one is safe from the others.
+  bool is_of_another_part(const Task& output, Storage read) const {
+    return !bindings_[output.storage.id].is_tensor() && read.id != output.storage.id &&
+           std::ranges::any_of(tasks_, [&](const Task& other) {
+             return overwrites(other, read) && other.storage.version == output.storage.version &&
+                    has_elements_of(other, read);
+           });
   }
 
   /// One launch may read and write a tensor only if the same threads do both.
   bool spoils_a_read(const Task& output, const Chosen& chosen) const {
     for (size_t i = 0; i < tasks_.size(); ++i) {
       const auto is_spoilt = [&](const Task::Access& read) {
-        return read.view == view_of(output) &&
-               (!chosen[i] || read.inserted != output.storage.inserted);
+        if (!overwrites(output, read.storage)) return false;
+        const bool has_same_threads = chosen[i] && !tasks_[i].leads_an_epilogue() &&
+                                      has_elements_of(output, read.storage) &&
+                                      read.storage.inserted == output.storage.inserted;
+        return !has_same_threads && !is_of_another_part(output, read.storage);
       };
       if (!is_done_[i] && std::ranges::any_of(tasks_[i].reads, is_spoilt)) return true;
     }
@@ -178,7 +210,7 @@ class Grouper {
   /// Returns true if all that the task needs is done, or can be computed within the launch.
   bool can_follow(const Task& task, const Domain& domain, const Chosen& chosen) const {
     const bool may_reuse = reuse_ == Reuse::on_chip || domain.axes == 0 || is_per_row(task, domain);
-    return std::ranges::all_of(task.needs, [&](size_t k) {
+    return are_done(task.follows) && std::ranges::all_of(task.needs, [&](size_t k) {
       const bool is_elementwise =
           tasks_[k].kind == Task::Kind::stored && !is_per_row(tasks_[k], domain);
       const bool is_on_chip = chosen[k] && tasks_[k].kind != Task::Kind::dropped;
@@ -288,9 +320,12 @@ std::optional<std::vector<Group>> group_tasks(const Graph& graph, std::span<cons
       if (!keeping.has_checkpoints && groups.size() > kMostLaunchesWithoutCheckpoints)
         return std::nullopt;
     }
-    const std::vector<NodeId> unread = grouper.unread();
-    if (unread.empty()) return groups;
-    keeping.saved.insert(keeping.saved.end(), unread.begin(), unread.end());
+    if (grouper.is_finished()) return groups;
+    const size_t before = keeping.saved.size();
+    for (const NodeId id : grouper.unread()) {
+      if (std::ranges::count(keeping.saved, id) == 0) keeping.saved.push_back(id);
+    }
+    if (keeping.saved.size() == before) throw std::logic_error("the stores have no order");
   }
 }
 

@@ -1,9 +1,10 @@
 #include "compiler/fusion/tasks.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "compiler/fusion/checkpoints.hpp"
-#include "compiler/inference/typing.hpp"
+#include "compiler/views/tensors.hpp"
 
 namespace ocblas::compiler {
 namespace {
@@ -13,21 +14,41 @@ using NodeTasks = std::vector<std::optional<Task>>;
 
 /// Fills in the task's needs and reads, by going down from its node as far as other tasks and
 /// arrays.
-void find_needs(Task& task, const Graph& graph, std::span<const Binding> bindings,
-                std::span<const std::optional<size_t>> task_at) {
+void find_needs(Task& task, const Graph& graph, std::span<const std::optional<size_t>> task_at) {
   std::vector<bool> is_reached(task.node + 1);
   is_reached[task.node] = true;
   for (NodeId id = task.node + 1; id-- > 0;) {
     if (!is_reached[id]) continue;
     const Node& node = graph.nodes()[id];
+    const bool is_load = node.primitive == Primitive::load;
     if (const std::optional<size_t> other = task_at[id]) {
       task.needs.push_back(*other);
-    } else if (node.primitive == Primitive::array) {
-      const Storage storage = graph.port_of(node).storage;
-      task.reads.push_back({bindings[storage.id].view, storage.inserted, id});
+    } else if (node.primitive == Primitive::array || is_load) {
+      const Storage storage = graph.port_of(is_load ? graph.nodes()[node.operands[0]] : node).storage;
+      task.reads.push_back({storage, id});
+      task.takes_addresses = task.takes_addresses || storage.addressed;
+      if (is_load) is_reached[node.operands[1]] = true;
     } else {
+      task.takes_addresses = task.takes_addresses || node.primitive == Primitive::report;
       for (const NodeId operand : node.operands) is_reached[operand] = true;
     }
+  }
+}
+
+void order_by_versions(std::span<Task> tasks, std::span<const Binding> bindings) {
+  std::map<VariableId, std::vector<size_t>> outputs_by_view;
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    if (tasks[i].kind == Task::Kind::output)
+      outputs_by_view[bindings[tasks[i].storage.id].view].push_back(i);
+  }
+  for (Task& task : tasks) {
+    const auto follow = [&](Storage storage, int version) {
+      for (const size_t i : outputs_by_view[bindings[storage.id].view]) {
+        if (tasks[i].storage.version == version) task.follows.push_back(i);
+      }
+    };
+    for (const Task::Access& read : task.reads) follow(read.storage, read.storage.version);
+    if (task.kind == Task::Kind::output) follow(task.storage, task.storage.version - 1);
   }
 }
 
@@ -69,7 +90,9 @@ void add_checkpoints(NodeTasks& tasks, const Graph& graph, const std::vector<boo
     } else if (tasks[id] || primitive == Primitive::array) {
       roles.push_back(Role::leaf);
     } else {
-      roles.push_back(class_of(primitive) == PrimitiveClass::leaf ? Role::given : Role::computed);
+      // A scatter is a store, and has no value to keep.
+      const bool is_given = class_of(primitive) == PrimitiveClass::leaf || primitive == Primitive::scatter;
+      roles.push_back(is_given ? Role::given : Role::computed);
     }
   }
   const std::vector<bool> is_checkpoint = checkpoints_of(graph, roles);
@@ -90,7 +113,8 @@ std::vector<Task> tasks_of(const Graph& graph, std::span<const Binding> bindings
     outputs.push_back({.kind = Task::Kind::output,
                        .node = port.node,
                        .domain = {shape},
-                       .storage = port.storage});
+                       .storage = port.storage,
+ .scatters = graph.nodes()[port.node].primitive == Primitive::scatter});
     roots.push_back(port.node);
   }
   const std::vector<bool> is_live = reachable(graph, roots);
@@ -101,11 +125,12 @@ std::vector<Task> tasks_of(const Graph& graph, std::span<const Binding> bindings
   std::vector<std::optional<size_t>> task_at(by_node.size());
   for (std::optional<Task>& task : by_node) {
     if (!task) continue;
-    find_needs(tasks.emplace_back(std::move(*task)), graph, bindings, task_at);
+    find_needs(tasks.emplace_back(std::move(*task)), graph, task_at);
     task_at[tasks.back().node] = tasks.size() - 1;
   }
   for (Task& output : outputs)
-    find_needs(tasks.emplace_back(std::move(output)), graph, bindings, task_at);
+    find_needs(tasks.emplace_back(std::move(output)), graph, task_at);
+  order_by_versions(tasks, bindings);
   return tasks;
 }
 

@@ -23,10 +23,9 @@ struct Task {
     output,
   };
 
-  /// This is a read of a tensor, with the way in which its axes line up.
+  /// This is a read of a tensor, by an array or a load.
   struct Access {
-    VariableId view;
-    AxisSet inserted;
+    Storage storage;
     NodeId node;
   };
 
@@ -43,6 +42,11 @@ struct Task {
   /// These are earlier tasks.
   std::vector<size_t> needs{};
   std::vector<Access> reads{};
+  /// These are the outputs that store what it reads, or that it overwrites.
+  std::vector<size_t> follows{};
+  /// Its nodes have addresses or report indices.
+  bool takes_addresses = false;
+  bool scatters = false;
 };
 
 /// This is what a schedule keeps in memory although it need not.

@@ -18,6 +18,8 @@ struct Binding {
     /// The scalar is passed to the kernel as it is. This serves kernels that run without the
     /// library.
     typed_scalar,
+    /// The compiler adds these after the variables, for its views and buffers.
+    derived,
   };
 
   bool is_tensor() const { return kind == Kind::tensor; }
@@ -25,7 +27,8 @@ struct Binding {
   Kind kind = Kind::none;
   /// Only a tensor or a typed scalar has a type.
   DType dtype = DType::f32;
-  /// For a tensor, this is the first output on the same view, or else the tensor itself.
+  /// For a tensor, this is the first output on the same view, or else the tensor itself. A derived
+  /// tensor has that of the tensor that it is a part of.
   VariableId view = 0;
   /// For an output, this is the first output of the same shape.
   VariableId peer = 0;

@@ -1,9 +1,12 @@
 #include "compiler/inference/kept_axes.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <bit>
 #include <utility>
 
+#include "compiler/frontend/functions.hpp"
 #include "compiler/inference/reductions.hpp"
 
 namespace ocblas::compiler {
@@ -25,7 +28,7 @@ std::vector<int> axes_without(const Shape& shape, AxisSet dropped) {
 }
 
 std::string both_spellings(const AstNode& keeper) {
-  const std::string axis = keeper.axis ? format_text("axis={}, ", *keeper.axis) : "";
+  const std::string axis = keeper.axes ? format_text("axis={}, ", text_of_axes(*keeper.axes)) : "";
   return format_text(
       "the {0} at line {1}, column {2} keeps its axis at size 1, where NumPy drops it; write "
       "{0}(..., {3}keepdims=True) to keep it, or {0}(..., {3}keepdims=False) to drop it",
@@ -33,8 +36,7 @@ std::string both_spellings(const AstNode& keeper) {
 }
 
 [[noreturn]] void refuse(const AstNode& node, std::string_view doubt, const AstNode& keeper) {
-  const std::string_view name = node.reduction != nullptr ? node.reduction->name : "'@'";
-  fail(node.place, format_text("{} {}: {}", name, doubt, both_spellings(keeper)));
+  fail(node.place, format_text("{} {}: {}", title_of(node), doubt, both_spellings(keeper)));
 }
 
 bool is_crossed(const KeptAxes& kept, const Shape& target) {
@@ -103,7 +105,7 @@ void check_result_not_crossed(const Statement& statement, const KeptAxes& value,
 
 void check_not_crossed(const AstNode& node, const KeptAxes& operand, const Shape& target) {
   if (!is_crossed(operand, target)) return;
-  refuse(node, "would reduce every pair of a column and a row, which no tensor here has",
+  refuse(node, format_text("would {} every pair of a column and a row, which no tensor here has", node.is_view() ? "take" : "reduce"),
          *operand.crosser);
 }
 
@@ -115,6 +117,26 @@ void check_axis(const AstNode& node, const Shaped& operand, int64_t axis) {
   };
   if (picked(0) != picked(operand.kept.axes))
     refuse(node, "would work along another axis than in NumPy", *operand.kept.keeper);
+}
+
+size_t axis_at(const AstNode& node, const Shaped& operand, int64_t axis, std::string_view label) {
+  const int rank = operand.shape.rank;
+  if (axis < -rank || axis >= rank) {
+    fail(node.place,
+         format_text("{}{} is out of range: the operand of {} has rank {}{}", label, axis, title_of(node),
+                     rank, rank == 0 ? "" : format_text(", so axis is {} to {}", -rank, rank - 1)));
+  }
+  check_axis(node, operand, axis);
+  return static_cast<size_t>(axis < 0 ? -1 - axis : rank - 1 - axis);
+}
+
+void refuse_kept(const AstNode& node, std::string_view doubt, const KeptAxes& kept) {
+  refuse(node, doubt, kept.crossed != 0 ? *kept.crosser : *kept.keeper);
+}
+
+std::string text_of_axes(std::span<const int64_t> axes) {
+  const std::string all = format_text("{}", fmt::join(axes, ", "));
+  return axes.size() == 1 ? all : "(" + all + ")";
 }
 
 KeptAxes kept_by_reduction(const AstNode& node, const Shaped& operand, AxisSet axes) {

@@ -42,6 +42,24 @@ Typed position(Promotion& /*promotion*/, Arguments arguments, const Domain& doma
   return with_type(reduce(kPrimitive, DType::i64, as_word(arguments[0].term), domain));
 }
 
+template <bool kIsAll>
+Typed quantified(Promotion& /*promotion*/, Arguments arguments, const Domain& domain) {
+  const Term x = cast(rounded(arguments[0], DType::boolean), DType::i32);
+  const Term result = domain.has_empty_rows()
+                          ? x.graph->constant(Number::from_whole(kIsAll ? 1 : 0), DType::i32)
+                          : reduce(kIsAll ? P::smallest : P::largest, x, domain);
+  return with_type(cast(result, DType::boolean));
+}
+
+Typed logsumexp(Promotion& /*promotion*/, Arguments arguments, const Domain& domain) {
+  const Typed x = as_real(arguments[0]);
+  if (domain.has_empty_rows())
+    return {x.term.graph->constant(Number::from_real(-HUGE_VAL), x.term.dtype()), x.dtype};
+  const Term peak = reduce(P::largest, x.term, domain);
+  const Term others = reduce(P::sum_less_one, apply(P::exp, {x.term - peak}), domain);
+  return {select(apply(P::abs, {peak}) < HUGE_VAL, peak + apply(P::log1p, {others}), peak), x.dtype};
+}
+
 Typed mean(Promotion& /*promotion*/, Arguments arguments, const Domain& domain) {
   const Typed& x = arguments[0];
   if (x.is_untyped_scalar()) return real_scalar(rounded(x, DType::f64));
@@ -109,6 +127,9 @@ constexpr auto kReductions = std::to_array<Reduction>({
      "the index of the first largest element, or of the first NaN"},
     {"argmin", "x", 1, position<P::argmin>,
      "the index of the first smallest element, or of the first NaN"},
+    {"any", "x", 1, quantified<false>, "whether any element is not zero"},
+    {"all", "x", 1, quantified<true>, "whether no element is zero"},
+    {"logsumexp", "x", 1, logsumexp, "log(sum(exp(x))), which overflows only if its result does"},
     {"softmax", "x", 1, exponential<P::softmax>, "exp(x) / sum(exp(x))", true},
     {"log_softmax", "x", 1, exponential<P::log_softmax>, "x - log(sum(exp(x)))", true},
     {"rms_norm", "x, w, eps", 3, rms_norm, "x / sqrt(mean(x * x) + eps) * w", true},

@@ -13,17 +13,17 @@ namespace {
 AxisSet axes_of(const AstNode& node, const Shaped& operand) {
   const int rank = operand.shape.rank;
   const std::string_view name = node.reduction->name;
-  if (!node.axis && !node.reduction->is_composite) return static_cast<AxisSet>((1 << rank) - 1);
-  if (!node.axis && rank == 0)
+  if (!node.axes && !node.reduction->is_composite) return static_cast<AxisSet>((1 << rank) - 1);
+  if (!node.axes && rank == 0)
     fail(node.place, format_text("{} works along the last axis, and its operand has none", name));
-  const int64_t axis = node.axis.value_or(-1);
-  if (axis < -rank || axis >= rank) {
-    fail(node.place,
-         format_text("axis={} is out of range: the operand of {} has rank {}{}", axis, name, rank,
-                     rank == 0 ? "" : format_text(", so axis is {} to {}", -rank, rank - 1)));
+  unsigned axes = 0;
+  for (const int64_t axis : node.axes.value_or(std::vector<int64_t>{-1})) {
+    const unsigned own = 1U << axis_at(node, operand, axis);
+    if ((axes & own) != 0)
+      fail(node.place, format_text("axis={} has one axis twice", text_of_axes(node.axes.value())));
+    axes |= own;
   }
-  check_axis(node, operand, axis);
-  return static_cast<AxisSet>(1 << (axis < 0 ? -1 - axis : rank - 1 - axis));
+  return static_cast<AxisSet>(axes);
 }
 
 Shaped reduced(const AstNode& node, const Shaped& operand, AxisSet axes) {
@@ -62,8 +62,8 @@ Shaped as_stored(const Shaped& value, const Shape& tensor, AxisSet inserted) {
 
 }  // namespace
 
-Shaping::Shaping(const Ast& ast, std::span<const Binding> bindings, const Sizes& sizes)
-    : ast_(ast), bindings_(bindings), sizes_(sizes), assigned_(bindings.size()) {}
+Shaping::Shaping(const Ast& ast, std::span<const Binding> bindings, SizeTerms& terms, IntegerOf integer_of)
+    : ast_(ast), bindings_(bindings), terms_(terms), sizes_(terms.sizes()), integer_of_(std::move(integer_of)), assigned_(bindings.size()) {}
 
 Shaped Shaping::shape_of(VariableId id) const {
   const Shape& bound = bindings_[id].shape;
@@ -122,7 +122,15 @@ Shaped Shaping::shape_of_product(const Statement& statement, const AstNode& node
 StatementShapes Shaping::shapes_of(const Statement& statement, const std::vector<bool>& is_replaced,
                                    const Shape& target) const {
   StatementShapes result;
+  const IntegerAt integer_at = [&](AstNodeId id) { return integer_of_(statement, result, id); };
   for (const AstNode& node : statement.nodes) {
+    if (node.is_view()) {
+      const ViewShape view = shape_of_view(statement, node, result.nodes, integer_at, terms_);
+      result.views.emplace(result.nodes.size(), view);
+      result.nodes.push_back(view.shaped);
+      result.axes.push_back(0);
+      continue;
+    }
     Shaped value = node.kind == AstNode::Kind::product
                        ? shape_of_product(statement, node, result.nodes)
                        : broadcast_shape(statement, node, result.nodes);
@@ -145,14 +153,15 @@ StatementShapes Shaping::shapes_of(const Statement& statement, const std::vector
 
 void Shaping::fit_to_target(const Statement& statement, StatementShapes& shapes) const {
   const Binding& target = bindings_[statement.target];
-  if (!target.is_tensor()) return;
+  if (!target.is_tensor() && !statement.subscript) return;
   const Shaped& value = shapes.nodes.back();
-  const std::optional<AxisSet> inserted = axes_left_out(value.shape, target.shape);
+  const Shape& wanted = statement.subscript ? shapes.nodes[*statement.subscript].shape : target.shape;
+  const std::optional<AxisSet> inserted = axes_left_out(value.shape, wanted);
   if (!inserted) {
     fail(statement.place,
-         format_text("{}, which does not broadcast to the output: {} has shape {}{}",
-                     describe(statement.nodes.back(), value.shape),
-                     ast_.variables[statement.target].name, sizes_.describe(target.shape),
+         format_text("{}, which does not broadcast to the output: {}{} has shape {}{}",
+                     describe(statement.nodes.back(), value.shape), statement.subscript ? "the subscript of " : "",
+                     ast_.variables[statement.target].name, sizes_.describe(wanted),
                      value.kept.crossed != 0 ? advice_on_kept(value.kept) : ""));
   }
   shapes.inserted = *inserted;
@@ -161,14 +170,14 @@ void Shaping::fit_to_target(const Statement& statement, StatementShapes& shapes)
 // In `s += sum(x, axis=1)`, the old s has the axis that the new one will have.
 std::optional<StatementShapes> Shaping::as_update(const Statement& statement) const {
   const Binding& target = bindings_[statement.target];
-  if (!target.is_tensor() || assigned_[statement.target]) return std::nullopt;
+  if (!target.is_tensor() || assigned_[statement.target] || statement.subscript) return std::nullopt;
   const std::vector<AstNode>& nodes = statement.nodes;
   std::vector<bool> is_reduced(nodes.size());
   std::vector<bool> is_old(nodes.size());
   for (size_t id = nodes.size(); id-- > 0;) {
     const AstNode& node = nodes[id];
     const bool reduces =
-        node.kind == AstNode::Kind::reduction || node.kind == AstNode::Kind::product;
+        node.kind == AstNode::Kind::reduction || node.kind == AstNode::Kind::product || node.is_view();
     for (const AstNodeId operand : node.operands) is_reduced[operand] = is_reduced[id] || reduces;
     is_old[id] = !is_reduced[id] && node.kind == AstNode::Kind::variable &&
                  bindings_[node.variable].is_tensor() &&
@@ -194,6 +203,7 @@ StatementShapes Shaping::next(const Statement& statement) {
     if (!update) throw;
     shapes = std::move(*update);
   }
+  if (statement.subscript) return shapes;
   const Binding& target = bindings_[statement.target];
   assigned_[statement.target] = shapes.nodes.back();
   // The names of one view may differ in leading axes of size 1, and each keeps its own.

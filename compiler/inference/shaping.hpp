@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/inference/binding.hpp"
-#include "compiler/inference/kept_axes.hpp"
+#include "compiler/views/view_shapes.hpp"
 
 /// This file infers the shapes of a program's values.
 namespace ocblas::compiler {
@@ -13,12 +13,16 @@ struct StatementShapes {
   std::vector<AxisSet> axes;
   /// The target leaves these axes out.
   AxisSet inserted = 0;
+  std::map<AstNodeId, ViewShape> views{};
 };
 
 /// Follows the shapes through a program. In an elementwise one they are all those of scalars.
 class Shaping {
  public:
-  Shaping(const Ast& ast, std::span<const Binding> bindings, const Sizes& sizes);
+  /// This does what IntegerAt does, from the shapes of the nodes up to that one.
+  using IntegerOf = std::function<std::optional<Term>(const Statement&, const StatementShapes&, AstNodeId)>;
+
+  Shaping(const Ast& ast, std::span<const Binding> bindings, SizeTerms& terms, IntegerOf integer_of);
 
   /// Returns a statement's shapes. It must be given the statements in order. Throws
   /// ExpressionError.
@@ -39,7 +43,9 @@ class Shaping {
 
   const Ast& ast_;
   std::span<const Binding> bindings_;
+  SizeTerms& terms_;
   const Sizes& sizes_;
+  IntegerOf integer_of_;
   /// Each variable that has been assigned has its latest shape here.
   std::vector<std::optional<Shaped>> assigned_;
 };

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "compiler/geometry.hpp"
 #include "compiler/inference/binding.hpp"
 #include "compiler/inference/conditions.hpp"
 
@@ -27,6 +28,10 @@ struct TypedGraph {
   std::vector<ShapeRule> shape_rules{};
   /// For each variable, this is the type of the value that was last assigned, before any store.
   std::vector<std::optional<DType>> value_dtypes{};
+  /// These are the call's, followed by those of the views.
+  std::vector<Binding> bindings{};
+  Sizes sizes{};
+  Geometry geometry{};
 };
 
 /// This gives the type that a user's function returns for arguments of these types.
@@ -35,25 +40,30 @@ using ResultOf = std::function<DType(const AstNode& call, std::span<const DType>
 /// Refuses more than kMaxTensors.
 void check_tensor_count(size_t count);
 
-/// `bindings` has one entry for each variable, and `sizes` serves only messages. Throws
-/// ExpressionError.
-TypedGraph infer(const Ast& ast, std::span<const Binding> bindings, const Sizes& sizes = {},
-                 const ResultOf& result_of = {}, ScalarRange range = ScalarRange::any);
+/// This is what inference is told of a call.
+struct CallFacts {
+  /// There is one for each variable.
+  std::span<const Binding> bindings;
+  const Sizes& sizes;
+  /// Only views need this. Without it they take the tensors as row-major.
+  const CallTensors* tensors = nullptr;
+  ResultOf result_of{};
+};
+
+/// Throws ExpressionError.
+TypedGraph infer(const Ast& ast, const CallFacts& call, ScalarRange range = ScalarRange::any);
 
 struct ResultType {
   DType dtype;
   Shape shape;
+  Geometry geometry;
 };
 
 /// Returns what an output needs, to hold the value last assigned to `name`. Every tensor's binding
 /// must have its shape. Throws ExpressionError.
-ResultType infer_result(const Ast& ast, std::span<const Binding> bindings, const Sizes& sizes,
-                        const ResultOf& result_of, VariableId name);
+ResultType infer_result(const Ast& ast, const CallFacts& call, VariableId name);
 
-/// Returns the shape of the tensor that a port is bound to, with its inserted axes.
-Shape shape_of(Storage storage, std::span<const Binding> bindings);
-
-/// Returns the array node that reads this memory, and adds one if there is none.
-Term array_at(Graph& graph, Storage storage, std::span<const Binding> bindings);
+/// Returns the shape of each statement's value, and adds their sizes. Throws ExpressionError.
+std::vector<Shape> infer_shapes(const Ast& ast, std::span<const Binding> bindings, Sizes& sizes);
 
 }  // namespace ocblas::compiler

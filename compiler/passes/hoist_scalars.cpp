@@ -90,16 +90,7 @@ bool HostTerms::evaluate(std::span<const Number> scalars, std::span<uint64_t> te
   const ShortArray<Number> values(nodes.size());
   for (size_t id = 0; id < nodes.size(); ++id) {
     const Node& node = nodes[id];
-    if (node.operands.empty()) {
-      values[id] = node.primitive == Primitive::scalar ? scalars[graph_.port_of(node).storage.id]
-                                                       : node.number();
-    } else {
-      std::array<Number, 3> operands{};
-      std::ranges::transform(node.operands, operands.begin(),
-                             [&](NodeId from) { return values[from]; });
-      values[id] = graph::evaluate(node.primitive, node.dtype, graph_.operand_dtype(node),
-                                   {operands.data(), node.operands.size()});
-    }
+    values[id] = value_on_host(graph_, node, scalars, &values[0]);
     terms[id] = carried_bits(values[id], node.dtype);
   }
   for (const Requirement& requirement : conditions_.requirements) {

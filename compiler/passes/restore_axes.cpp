@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/inference/reductions.hpp"
+#include "compiler/views/tensors.hpp"
 
 namespace ocblas::compiler {
 namespace {

@@ -111,6 +111,7 @@ class Handle : public detail::Level1Methods<Handle>,
   ocblas_stream_t stream() const { return read<ocblas_stream_t>(ocblas_get_stream); }
   void set_stream(ocblas_stream_t stream) { check(ocblas_set_stream(get(), stream)); }
   void synchronize() const { check(ocblas_synchronize(get())); }
+  void check_indices() const { check(ocblas_check_indices(get())); }
 
   /// Records what `calls()` puts on the handle's stream. If it throws, the capture is dropped.
   template <class Calls>

@@ -203,6 +203,9 @@ OCBLAS_API ocblas_status_t ocblas_get_stream(ocblas_handle_t handle, ocblas_stre
 OCBLAS_API ocblas_status_t ocblas_synchronize(ocblas_handle_t handle);
 /* Waits for every stream of the handle's context. None of them may be in a capture. */
 OCBLAS_API ocblas_status_t ocblas_synchronize_device(ocblas_handle_t handle);
+/* Returns INVALID_VALUE once if a kernel of this handle has met an index out of range, as the two
+ * calls above do. It does not wait. */
+OCBLAS_API ocblas_status_t ocblas_check_indices(ocblas_handle_t handle);
 /* Later work on `waiter` waits for what `stream` has been given so far. The host does not wait.
  * Neither stream may be in a capture. */
 OCBLAS_API ocblas_status_t ocblas_stream_wait(ocblas_handle_t handle, ocblas_stream_t waiter, ocblas_stream_t stream);

@@ -62,7 +62,18 @@ void Array::store_words(int bytes, const Values& words, Value address) const {
   });
 }
 
+Value Array::element_of(Value vector, int position) const {
+  if (position == 0 || layout == VectorLayout::broadcast) return vector;
+  return vector + (layout == VectorLayout::backward ? -position : position) * bytes_of(dtype);
+}
+
 Values Array::load(Value address, int length) const {
+  if (gives_addresses) {
+    Values addresses(static_cast<size_t>(length), bitcast(Type::s64, address));
+    for (int i = 1; i < length && layout != VectorLayout::broadcast; ++i)
+      addresses[static_cast<size_t>(i)] = bitcast(Type::s64, element_of(address, i));
+    return addresses;
+  }
   if (layout == VectorLayout::broadcast) {
     Values copies(static_cast<size_t>(length), load_elements(dtype, 1, address, predicate)[0]);
     return copies;
@@ -89,6 +100,11 @@ void append(Values& vectors, const Values& vector) {
 Values slice_of(const Values& vectors, size_t position, size_t length) {
   const std::span<const Value> vector = std::span(vectors).subspan(position * length, length);
   return {vector.begin(), vector.end()};
+}
+
+bool is_one_value(const Values& vector) {
+  return std::ranges::all_of(
+      vector, [&](Value x) { return x.operand().payload == vector[0].operand().payload; });
 }
 
 }  // namespace ocblas::templates

@@ -41,6 +41,8 @@ struct Array {
   ptxgen::Value at_offset(ptxgen::Value offset) const;
   /// Returns the address of the element that has these indices on the first axes.
   ptxgen::Value at(std::span<const ptxgen::Value> indices) const;
+  /// Returns the address of one of a vector's elements, from that of its first.
+  ptxgen::Value element_of(ptxgen::Value vector, int position) const;
 
   /// `address` is that of the vector's first element. In a strided array, `length` must be 1.
   Values load(ptxgen::Value address, int length) const;
@@ -57,10 +59,14 @@ struct Array {
   Predicate predicate{};
   /// A vector is then moved an element at a time where its address is not aligned.
   bool may_be_misaligned = false;
+  /// A load then touches no memory, and gives the elements' addresses as s64.
+  bool gives_addresses = false;
 };
 
 /// These build and take apart a list that holds a thread's vectors of one array, end to end.
 void append(Values& vectors, const Values& vector);
 Values slice_of(const Values& vectors, size_t position, size_t length);
+/// Returns true if a vector's elements are all in one register, as those of a broadcast are.
+bool is_one_value(const Values& vector);
 
 }  // namespace ocblas::templates

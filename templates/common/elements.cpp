@@ -38,6 +38,10 @@ Value load_list_entry(Value list, Value index) {
   return index.builder().load(Type::u64, 1, list + convert(Type::u64, index) * 8)[0];
 }
 
+Value address_past(Value address, Value offset, DType dtype) {
+  return bitcast(Type::u64, address) + bitcast(Type::u64, offset) * bytes_of(dtype);
+}
+
 Values load_words(int bytes, Value address, Predicate predicate) {
   ptxgen::Builder& builder = address.builder();
   if (predicate) {

@@ -23,6 +23,9 @@ void wait_for_inputs(ptxgen::Builder& builder);
 /// Loads one of a list of addresses. `index` is a u32.
 ptxgen::Value load_list_entry(ptxgen::Value list, ptxgen::Value index);
 
+/// Returns the u64 address of the element that is an s64 offset of elements past `address`.
+ptxgen::Value address_past(ptxgen::Value address, ptxgen::Value offset, DType dtype);
+
 /// These move a vector's bits as u32 words. Less than a word lies in the low end of one.
 std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address, Predicate predicate = {});
 void store_words(int bytes, std::vector<ptxgen::Value> words, ptxgen::Value address);

@@ -6,17 +6,9 @@
 #include "templates/common/lower.hpp"
 
 namespace ocblas::templates {
-namespace {
 
 using ptxgen::Type;
 using ptxgen::Value;
-
-bool is_one_value(const Values& vector) {
-  return std::ranges::all_of(
-      vector, [&](Value x) { return x.operand().payload == vector[0].operand().payload; });
-}
-
-}  // namespace
 
 std::vector<Values> Evaluator::compute(std::span<const Values> loaded, int length) const {
   const auto count = static_cast<size_t>(length);

@@ -3,6 +3,7 @@
 #include "ptxgen/ir/error.hpp"
 #include "ptxgen/math/cast.hpp"
 #include "ptxgen/math/math.hpp"
+#include "ptxgen/math/philox.hpp"
 #include "ptxgen/math/remainder.hpp"
 #include "templates/common/elements.hpp"
 
@@ -43,6 +44,13 @@ Value shift_count(Value count) {
   return convert(Type::u32, min(bitcast(Type::u64, count), 64));
 }
 
+Value report_code(Value code, Value address) {
+  ptxgen::Builder& builder = code.builder();
+  builder.if_((code != 0) & (address != 0),
+              [&] { builder.store(bitcast(Type::u64, address), {&code, 1}); });
+  return code;
+}
+
 Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
   const Accuracy accuracy = node.approximate ? Accuracy::half : Accuracy::full;
   switch (node.primitive) {
@@ -51,6 +59,12 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
     case Primitive::complex: return complex(x[0], x[1]);
     case Primitive::real: return real(x[0]);
     case Primitive::imag: return imag(x[0]);
+    case Primitive::load:
+      return load_elements(node.dtype, 1, address_past(x[0], x[1], node.dtype))[0];
+    case Primitive::report: return report_code(x[0], x[1]);
+    case Primitive::scatter:
+    case Primitive::after: return x[0];
+    case Primitive::philox: return math::philox_word(math::philox_block(x[0], x[1]), x[1]);
     case Primitive::logical_and:
     case Primitive::bit_and: return x[0] & x[1];
     case Primitive::logical_or:
@@ -198,6 +212,14 @@ std::vector<Value> lower(ptxgen::Builder& builder, const Graph& graph,
   std::vector<Value> results;
   for (const Port& output : graph.outputs()) results.push_back(known[output.node].value());
   return results;
+}
+
+bool is_indexed(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [&](const Node& node) {
+    if (node.primitive == Primitive::array) return graph.port_of(node).storage.addressed.has_value();
+    return node.primitive == Primitive::scatter || node.primitive == Primitive::report ||
+           node.primitive == Primitive::philox;
+  });
 }
 
 int cost_of(const Graph& graph) {

@@ -34,6 +34,9 @@ std::vector<ptxgen::Value> lower(ptxgen::Builder& builder, const Graph& graph,
                                  std::span<const ptxgen::Value> arrays,
                                  std::span<const ptxgen::Value> scalars);
 
+/// Returns true if the graph has addresses, stores at an offset, checks or random bits.
+bool is_indexed(const Graph& graph);
+
 /// Estimates, in instructions, what one element costs the GPU and its compiler.
 int cost_of(const Graph& graph);
 

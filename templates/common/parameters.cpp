@@ -15,7 +15,11 @@ void ParameterDeclarer::add_graph_arrays(const VectorLayouts& layouts, size_t fi
   size_t array = 0;
   for (const std::span<const Port> ports :
        {std::span(graph_->arrays()).subspan(first_input), std::span(graph_->outputs())}) {
-    for (const Port& port : ports) add_array(port.name, graph_->dtype_of(port), layouts[array++]);
+    for (const Port& port : ports) {
+      const std::optional<DType> addressed = port.storage.addressed;
+      add_array(port.name, addressed.value_or(graph_->dtype_of(port)), layouts[array++]);
+      declared_arrays.back().gives_addresses = addressed.has_value();
+    }
   }
 }
 

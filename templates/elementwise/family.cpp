@@ -17,8 +17,13 @@ class Elementwise final : public Family {
   }
 
   void plan(const FusedOp& op, OperandViews& operands, Planner& planner) const override {
-    Space space(*operands.views()[op.inputs], operands.views());
-    const Plan plan(space, {op.inputs, op.kernel->cost, planner.hardware().target.sm});
+    const KernelGraph& kernel = *op.kernel;
+    const Graph& graph = kernel.graph;
+    // A scatter's view repeats its elements along the axes of its indices.
+    const bool scatters = graph.nodes()[graph.outputs()[0].node].primitive == Primitive::scatter;
+    Space space = scatters ? Space(planner.sizes().dense(op.domain.shape, DType::u8), operands.views())
+                           : Space(*operands.views()[op.inputs], operands.views());
+    const Plan plan(space, {op.inputs, kernel.cost, planner.hardware().target.sm, kernel.is_indexed});
     KernelLaunch& launch =
         planner.add_launch(op, AnySpec(plan.spec()), plan.blocks(), space.count());
     plan.write(launch.arguments, op.kernel->scalar_types);

@@ -26,15 +26,16 @@ size_t elements_per_iteration(const Graph& graph, const Spec& spec) {
 
 }  // namespace
 
-Operands::Operands(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
+Operands::Operands(ptxgen::Builder& builder, const Graph& graph, const Spec& spec,
+ const Graph& evaluated) {
   ParameterDeclarer declarer(builder, graph);
   declarer.add_graph_arrays(spec.layouts);
   walk(declarer, spec);
   const auto first_output = declarer.declared_arrays.begin() + std::ssize(graph.arrays());
   inputs.assign(declarer.declared_arrays.begin(), first_output);
   outputs.assign(first_output, declarer.declared_arrays.end());
-  evaluator_.emplace(builder, graph, declarer.declared_scalars,
-                     elements_per_iteration(graph, spec));
+  scalars = declarer.declared_scalars;
+  evaluator_.emplace(builder, evaluated, scalars, elements_per_iteration(graph, spec));
   emit_load_predicates(graph, inputs);
 }
 

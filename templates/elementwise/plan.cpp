@@ -122,7 +122,10 @@ Plan::Plan(Space& space, const Work& work)
             .rank = kernel_rank(space.rank),
             .index_bits = static_cast<uint8_t>(space.is_wide() ? 64 : 32)} {
   const int length = full_vector_length(space);
-  if (const std::optional<size_t> axis = second_tile_axis(space)) {
+  if (work.is_indexed) {
+    try_vectors(length, false);
+    size_strided(work.cost);
+  } else if (const std::optional<size_t> axis = second_tile_axis(space)) {
     make_second(space, *axis);
     // Single narrow elements take more instructions than there is time for, so shorter vectors are
     // tried first.

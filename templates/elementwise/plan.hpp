@@ -22,6 +22,8 @@ struct Work {
   /// This is cost_of(graph).
   int cost;
   int sm;
+  /// Only the strided variant takes such a graph.
+  bool is_indexed = false;
 };
 
 /// This says how to launch a graph over a space.

@@ -4,6 +4,7 @@
 
 #include "templates/common/elements.hpp"
 #include "templates/common/indexing.hpp"
+#include "templates/elementwise/indexed.hpp"
 #include "templates/elementwise/kernels.hpp"
 #include "templates/elementwise/operands.hpp"
 
@@ -13,7 +14,8 @@ using ptxgen::Value;
 
 void emit_strided(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
   const ptxgen::Type index = index_type(spec.index_bits);
-  const Operands operands(builder, graph, spec);
+  const Graph evaluated = with_places_of_scatters(graph);
+  const Operands operands(builder, graph, spec, evaluated);
   const Value vectors = operands.count;
 
   const Value first = convert(index, builder.block_index()) * spec.vectors_per_block() +
@@ -34,11 +36,20 @@ void emit_strided(ptxgen::Builder& builder, const Graph& graph, const Spec& spec
       }
     }
     const std::vector<Values> results =
-        operands.compute(loaded, spec.vectors_per_thread * spec.vector_length);
-    for (size_t k = 0; k < results.size(); ++k) {
+        is_better_by_vectors(graph, spec)
+            ? compute_by_vectors(builder, evaluated, spec, operands, loaded)
+            : operands.compute(loaded, spec.vectors_per_thread * spec.vector_length);
+    const Values* scattered_to = results.data() + operands.outputs.size();
+    for (size_t k = 0; k < operands.outputs.size(); ++k) {
       const Array& output = operands.outputs[k];
-      for (size_t i = 0; i < places.size(); ++i)
-        output.store(output.at(places[i]), slice_of(results[k], i, spec.vector_length));
+      const bool scatters = graph.nodes()[graph.outputs()[k].node].primitive == Primitive::scatter;
+      for (size_t i = 0; i < places.size(); ++i) {
+        const auto own = [&](const Values& all) { return slice_of(all, i, spec.vector_length); };
+        const Value address = output.at(places[i]);
+        scatters ? scatter_vector(output, address, own(results[k]), own(scattered_to[0]), own(scattered_to[1]))
+                 : output.store(address, own(results[k]));
+      }
+      if (scatters) scattered_to += 2;
     }
   });
 }

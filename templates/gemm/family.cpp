@@ -117,7 +117,7 @@ class Gemm final : public Family {
 
   // The products' accumulators share a thread's registers.
   FusionRules fusion_rules() const override {
-    return {.reads_operands_from_memory = true, .most_anchors = 2};
+    return {.reads_operands_from_memory = true, .most_anchors = 2, .takes_addresses = false};
   }
 
   bool can_fuse(const Graph& graph, const Node& first, const Node& other) const override {

@@ -44,10 +44,10 @@ Cursor::Row Cursor::row_of(Array array, const Values& kept_indices,
                            const Values& later_indices) const {
   Value& step = array.strides[spec_.is_across ? 0 : spec_.kept_rank];
   if (array.layout == VectorLayout::forward) step = step.builder().integer(step.type(), 1);
-  return {{array.dtype, array.layout, array.at(kept_indices),
-           Values(array.strides.begin() + spec_.kept_rank, array.strides.end()), array.predicate},
-          step,
-          array.at(later_indices)};
+  Row row{array, step, array.at(later_indices)};
+  row.array.start = array.at(kept_indices);
+  row.array.strides.erase(row.array.strides.begin(), row.array.strides.begin() + spec_.kept_rank);
+  return row;
 }
 
 Predicate Cursor::take_predicate(const Graph& graph) {
@@ -123,6 +123,7 @@ void Cursor::store(size_t array, const Place* place, const Values& values) const
 
 void Cursor::prefetch(size_t array, const Place& place) const {
   Row later = rows_[array];
+  if (later.array.gives_addresses) return;
   later.array.start = later.later_start;
   later.step.builder().prefetch(later.start_of(&place));
 }

@@ -35,6 +35,8 @@ inline constexpr int kTiledElements = 16;
 /// instructions. A loop has instructions of its own.
 inline constexpr size_t kStraightBudget = 232;
 inline constexpr size_t kIterationBudget = 160;
+/// A gather's elements share their index work only in straight-line code, so that may be longer.
+inline constexpr int kIndexedBudget = 4096;
 
 /// This gives a named operation's vectors for each thread, by the type of its arrays.
 struct Unrolling {

@@ -29,8 +29,9 @@ Cost cost_of(const std::string& round, int count) {
   blas::Arguments arguments(expression);
   arguments.bind(args);
   compiler::ExecutionPlan plan;
+  compiler::ResolvedGeometry geometry;
   plan.build(
-      expression.schedule(arguments.bindings(), arguments.sizes(), compiler::ScalarRange::any),
+      expression.schedule(arguments.bindings(), arguments, compiler::ScalarRange::any, geometry),
       arguments, {*std::ranges::find(ptxgen::kTargets, 90, &ptxgen::Target::sm), 132});
   Cost cost{plan.scratch_bytes(), 0};
   for (const templates::KernelLaunch& launch : plan.launches())

@@ -35,8 +35,9 @@ class PredicatedLoads : public WithPtxas {
     blas::Arguments arguments(expression);
     arguments.bind(args);
     compiler::ExecutionPlan plan;
-    plan.build(
-        expression.schedule(arguments.bindings(), arguments.sizes(), compiler::ScalarRange::any),
+    compiler::ResolvedGeometry geometry;
+  plan.build(
+        expression.schedule(arguments.bindings(), arguments, compiler::ScalarRange::any, geometry),
         arguments, {GetParam(), 132});
 
     ASSERT_FALSE(plan.launches().empty());

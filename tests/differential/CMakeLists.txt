@@ -11,4 +11,5 @@ if(NOT OCBLAS_SANITIZE)
 
   ocblas_add_numpy_test(Differential.CompareFindsFaults compare_test.py)
   ocblas_add_numpy_test(Differential.AgreesWithNumPy numpy_test.py)
+  ocblas_add_numpy_test(Differential.ViewsAgreeWithNumPy views_test.py)
 endif()

@@ -4,6 +4,7 @@ import os
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from cases import Buffer, Case
@@ -24,7 +25,7 @@ class Device:
         self.ocblas = Ocblas(library)
         self.arena = self.ocblas.allocate(ARENA_BYTES)
 
-    def run(self, case: Case) -> dict[str, Buffer]:
+    def run(self, case: Case, parsed: Any = None) -> dict[str, Buffer]:
         """Returns every tensor as the run left it, with its gaps. Raises CallError."""
         # One copy each way matters when many processes take turns on a GPU.
         places, size = {}, 0
@@ -37,13 +38,14 @@ class Device:
             image[places[name]] = buffer.memory.view(np.uint8)
             arguments[name] = describe(buffer, self.arena + places[name].start)
 
-        expr = self.ocblas.parse(case.text)
+        expr = parsed or self.ocblas.parse(case.text)
         try:
             self.ocblas.call("memcpy", self.arena, image.ctypes.data, size)
             self.ocblas.check(self.ocblas.bind_run(expr, **arguments)())
             self.ocblas.call("memcpy", image.ctypes.data, self.arena, size)
         finally:
-            self.ocblas.library.ocblas_expr_destroy(expr)
+            if not parsed:
+                self.ocblas.library.ocblas_expr_destroy(expr)
         return {
             name: replace(buffer, memory=image[places[name]].view(buffer.memory.dtype))
             for name, buffer in case.tensors.items()

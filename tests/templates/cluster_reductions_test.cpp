@@ -87,7 +87,7 @@ struct Planned {
       const View view{0, DType::f32, 2, {variable.is_assigned ? results : columns, kRows}, {}};
       bindings.push_back({compiler::Binding::Kind::tensor, DType::f32, id, id, sizes.add(view, 2)});
     }
-    const FusedOp op = compile(program, {bindings, sizes}).fused.ops.at(0);
+    const FusedOp op = compile(program, {{bindings, sizes}}).fused.ops.at(0);
     graph = op.kernel->graph;
 
     const View x = sizes.dense(bindings[graph.arrays().at(0).storage.id].shape, DType::f32);

@@ -95,7 +95,7 @@ std::vector<bool> apply_flags(Expression& expression, const ExpressionFlags& fla
 /// A position or a count would not survive a store to --dtype.
 void widen_outputs(Expression& expression, const std::vector<bool>& is_flagged) {
   const Ast& ast = expression.ast;
-  const compiler::TypedGraph typed = infer(ast, expression.bindings, expression.sizes);
+  const compiler::TypedGraph typed = infer(ast, {expression.bindings, expression.sizes});
   for (size_t id = 0; id < is_flagged.size(); ++id) {
     if (!is_flagged[id] && !ast.variables[id].first_read && typed.value_dtypes[id] == DType::i64)
       expression.bindings[id].dtype = DType::i64;

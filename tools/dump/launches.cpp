@@ -42,6 +42,7 @@ class DenseTensors final : public compiler::CallTensors {
 Argument array_argument(const Expression& expression, const KernelLaunch& launch, size_t array) {
   const auto [storage, offset] = launch.arrays[array];
   if (storage.is_temporary) return {Role::scratch, offset};
+  if (storage.id == graph::Storage::kNowhere) return {Role::fixed, offset};
   const graph::Shape& shape = expression.shapes[storage.id];
   Argument argument{array < launch.op->inputs ? Role::input : Role::output, offset,
                     expression.name_of(storage.id), expression.bindings[storage.id].dtype};
@@ -53,17 +54,38 @@ Argument array_argument(const Expression& expression, const KernelLaunch& launch
   return argument;
 }
 
-std::vector<Argument> arguments_of(const Expression& expression, const compiler::HostTerms& host,
+/// Returns the argument for each of the host's terms. Without the library, one that depends on a
+/// scalar is that scalar as it was given.
+std::vector<Argument> term_arguments(const Expression& expression, const compiler::Schedule& schedule,
+                                     compiler::ResolvedGeometry& tensors) {
+  using Input = compiler::HostInput;
+  const graph::Graph& host = schedule.host.graph();
+  tensors.set_reporting([](const Input& input) { return graph::Number{input.id + 1U}; });
+  std::vector<uint64_t> bits(schedule.host.size());
+  schedule.host.evaluate(tensors.scalars(), bits);
+  std::vector<Argument> arguments;
+  arguments.reserve(bits.size());
+  for (const uint64_t value : bits) arguments.push_back({Role::fixed, value});
+  const size_t variables = expression.bindings.size();
+  for (const graph::Port& port : host.scalars()) {
+    const size_t id = port.storage.id;
+    if (id < variables) {
+      arguments[port.node] = {Role::scalar, 0, expression.name_of(id)};
+    } else if (schedule.geometry.inputs[id - 2 * variables].kind == Input::Kind::report_address) {
+      arguments[port.node] = {Role::report};
+    }
+  }
+  return arguments;
+}
+
+std::vector<Argument> arguments_of(const Expression& expression, std::span<const Argument> terms,
                                    const KernelLaunch& launch, size_t partials_offset) {
   const templates::ArgumentLayout& layout = launch.arguments.layout();
   std::vector<Argument> arguments;
   arguments.reserve(layout.size);
   for (const uint64_t value : launch.arguments.all()) arguments.push_back({Role::fixed, value});
-  // Without the library, every term is a scalar as it was given.
-  for (size_t i = 0; i < launch.op->scalars.size(); ++i) {
-    const graph::Port& scalar = host.graph().port_of(host.graph().nodes()[launch.op->scalars[i]]);
-    arguments[layout.first_scalar + i] = {Role::scalar, 0, expression.name_of(scalar.storage.id)};
-  }
+  for (size_t i = 0; i < launch.op->scalars.size(); ++i)
+    arguments[layout.first_scalar + i] = terms[launch.op->scalars[i]];
   for (size_t i = 0; i < launch.arrays.size(); ++i)
     arguments[layout.address(i)] = array_argument(expression, launch, i);
   if (layout.tickets) {
@@ -92,10 +114,14 @@ void check_blocks(int64_t blocks) {
 
 std::vector<Subject> plan_launches(const Expression& expression, graph::DType dtype,
                                    const ptxgen::Target& target, templates::Math math) {
+  const DenseTensors dense(expression);
   const compiler::Schedule schedule =
-      compile(expression.ast, {expression.bindings, expression.sizes});
+      compile(expression.ast, {{expression.bindings, expression.sizes, &dense}});
+  compiler::ResolvedGeometry tensors;
+  tensors.resolve(schedule.geometry, dense);
   compiler::ExecutionPlan plan;
-  plan.build(schedule, DenseTensors(expression), {target, kMultiprocessors, math});
+  plan.build(schedule, tensors, {target, kMultiprocessors, math});
+  const std::vector<Argument> terms = term_arguments(expression, schedule, tensors);
 
   const size_t total = plan.launches().size();
   std::vector<Subject> subjects;
@@ -106,7 +132,7 @@ std::vector<Subject> plan_launches(const Expression& expression, graph::DType dt
     const std::string entry =
         (total == 1 ? "" : format_text("launch{}_", number)) + family.describe(launch.spec).entry;
     LaunchInfo info{number, total, launch.blocks, plan.scratch_bytes(),
-                    arguments_of(expression, schedule.host, launch, plan.partials_offset())};
+                    arguments_of(expression, terms, launch, plan.partials_offset())};
     subjects.push_back({nullptr,
                         entry,
                         {},
@@ -132,8 +158,9 @@ std::string print_stages(const Expression& expression, const ptxgen::Target& tar
   }
   std::string text;
   std::string previous;
-  show_stages(expression.ast, {bindings, expression.sizes, compiler::ScalarRange::moderate},
-              DenseTensors(expression), {target, kMultiprocessors, math},
+  const DenseTensors dense(expression);
+  show_stages(expression.ast, {{bindings, expression.sizes, &dense}, compiler::ScalarRange::moderate},
+              {target, kMultiprocessors, math},
               [&](std::string_view stage, const std::string& form) {
                 text += format_text("{}== {}\n{}", text.empty() ? "" : "\n", stage,
                                     form == previous ? "  (unchanged)\n" : form);

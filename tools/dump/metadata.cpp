@@ -85,7 +85,7 @@ Json map_json(const Argument& argument) {
 
 Json argument_json(const ptxgen::Parameter& parameter, const Argument& argument) {
   constexpr std::array kRoles{"fixed",   "scalar",  "input",     "output",
-                              "scratch", "tickets", "tensor_map"};
+                              "scratch", "tickets", "tensor_map", "report"};
   Json json{{"name", parameter.name},
             {"type", name_of(parameter.type)},
             {"kind", kRoles[static_cast<size_t>(argument.role)]}};
@@ -94,6 +94,7 @@ Json argument_json(const ptxgen::Parameter& parameter, const Argument& argument)
     case Role::scratch: json["offset"] = argument.number; break;
     case Role::tickets: json["bytes"] = argument.number; break;
     case Role::tensor_map: json.update(map_json(argument)); break;
+    case Role::report: break;
     case Role::input:
     case Role::output:
       json["dtype"] = name_of(argument.dtype);

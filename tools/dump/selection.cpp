@@ -111,7 +111,7 @@ void refuse_planning_flags(const Selection& selection) {
 
 Subject contiguous_subject(const Expression& expression, DType dtype, Variant variant,
                            const ptxgen::Target& target, const Dialect* dialect) {
-  graph::Graph whole = infer(expression.ast, expression.bindings).graph;
+  graph::Graph whole = infer(expression.ast, {expression.bindings, expression.sizes}).graph;
   allow_approximations(whole);
   graph::Graph graph = extract(whole, whole.outputs());
   const templates::Family& family = elementwise::family();
@@ -143,9 +143,9 @@ std::vector<Subject> expression_subjects(const Selection& selection, const ptxge
     refuse_planning_flags(selection);
     return {contiguous_subject(expression, dtype, variant, target, dialect)};
   }
-  if (dialect != nullptr) refuse_choice("with @ or a reduction, --lang", selection.lang, {"ptx"});
+  if (dialect != nullptr) refuse_choice("with @, a reduction or a view, --lang", selection.lang, {"ptx"});
   if (selection.variant && variant != Variant::aligned)
-    refuse_choice("with @ or a reduction, --variant", *selection.variant, {"aligned"});
+    refuse_choice("with @, a reduction or a view, --variant", *selection.variant, {"aligned"});
   return plan_launches(expression, dtype, target, selection.math());
 } catch (const graph::ExpressionError& error) {
   refuse_expression(selection, error);

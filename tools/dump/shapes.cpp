@@ -5,7 +5,6 @@
 #include <map>
 
 #include "choose.hpp"
-#include "compiler/inference/shaping.hpp"
 #include "compiler/inference/typing.hpp"
 
 namespace ocblas::dump {
@@ -80,9 +79,9 @@ Sizes give_shapes(const Ast& ast, std::span<const std::string> flags, std::span<
       known[id].kind = Binding::Kind::none;
     }
   }
-  compiler::Shaping shaping(ast, known, sizes);
-  for (const compiler::Statement& statement : ast.statements) {
-    const Shape value = shaping.next(statement).nodes.back().shape;
+  const std::vector<Shape> values = infer_shapes(ast, known, sizes);
+  for (size_t i = 0; const compiler::Statement& statement : ast.statements) {
+    const Shape value = values[i++];
     if (bindings[statement.target].is_tensor() && !known[statement.target].is_tensor())
       bindings[statement.target].shape = {value.extents, value.rank};
   }

@@ -12,10 +12,10 @@ namespace ocblas::dump {
 
 /// This says what to pass for one parameter.
 struct Argument {
-  enum class Role : uint8_t { fixed, scalar, input, output, scratch, tickets, tensor_map };
+  enum class Role : uint8_t { fixed, scalar, input, output, scratch, tickets, tensor_map, report };
 
   Role role;
-  /// This is a fixed value, an offset into scratch, the tickets' bytes, or the index of the
+  /// This is a fixed value, an offset in bytes, the tickets' bytes, or the index of the
   /// argument that has a tensor map's address.
   uint64_t number = 0;
   std::string variable{};
