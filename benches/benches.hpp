@@ -49,6 +49,7 @@ void mlp(Run& run);
 void poisson(Run& run);
 void fused(Run& run);
 void pixels(Run& run);
+void indexing(Run& run);
 void transposed(Run& run);
 void awkward(Run& run);
 void new_expressions(Run& run);

@@ -13,6 +13,16 @@ void fill(Workspace& space, const Fusion& fusion) {
   for (const Operand& operand : fusion.tensors) space.fill(operand.array, operand.format);
   auto* last = reinterpret_cast<float*>(space.arrays[3].data());
   check(ocblas_abs(space.handle.get(), kArrayBytes / 4, last, last));
+  for (const Operand& operand : fusion.tensors) {
+    if (operand.indices_below == 0) continue;
+    Operand indices = operand;
+    indices.name = "k";
+    BoundFusion(space, {"indices",
+                        "k = arange(k.shape[0]) * 40503 % n",
+                        {indices},
+                        {OCBLAS_INTEGER("n", operand.indices_below)}})
+        .run();
+  }
 }
 
 double compiled_seconds(test::Peer peer, const Fusion& fusion, Workspace& space) {
@@ -63,6 +73,8 @@ void measure(Run& run, const std::vector<Fusion>& cases, std::optional<double> t
 void fused(Run& run) { measure(run, fused_cases(), 0.95, true); }
 
 void pixels(Run& run) { measure(run, pixel_cases(), 0.97, false); }
+
+void indexing(Run& run) { measure(run, indexing_cases(), 0.9, false); }
 
 void transposed(Run& run) { measure(run, transposed_cases(), 0.85, false); }
 

@@ -19,6 +19,8 @@ struct Operand {
   int64_t offset = 0;
   /// This is 2 if it is read and written, 0 if another operand has the same elements.
   int passes = 1;
+  /// If this is not 0, it holds indices below this power of two, in a scattered order.
+  int64_t indices_below = 0;
 };
 
 /// A Fusion is an expression and its arguments.

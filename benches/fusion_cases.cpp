@@ -45,6 +45,36 @@ Fusion adamw() {
            OCBLAS_REAL("decay", 0.01), OCBLAS_REAL("eps", 1e-8), OCBLAS_INTEGER("t", 10)}};
 }
 
+Fusion gathered_rows(const Format& format, int64_t columns) {
+  const int64_t rows = elements(format) / columns;
+  return {format_text("gather rows of {} {}", columns, format.name),
+          "y = table[tokens]",
+          {{"table", 0, format, {rows, columns}},
+           {"tokens", 1, test::kI32, {rows}, {}, 0, 1, rows},
+           {"y", 3, format, {rows, columns}}}};
+}
+
+/// Each sequence has two places in the cache, and so the call writes half of it.
+Fusion rotary_into_cache(const Format& format) {
+  const int64_t sequences = elements(format) / (2 * 32 * 128);
+  return {format_text("rotary into the cache {}", format.name),
+          "h = a.shape[-1] // 2; c = angles[position, None, :h]; s = angles[position, None, h:]\n"
+          "cache[arange(a.shape[0]), position] = concat(a[..., :h]*c - a[..., h:]*s, a[..., h:]*c "
+          "+ a[..., :h]*s, axis=-1)",
+          {{"a", 0, format, {sequences, 32, 128}, {}, 0, 2},
+           {"position", 1, test::kI32, {sequences}, {}, 0, 1, 2},
+           {"angles", 2, format, {2, 128}},
+           {"cache", 3, format, {sequences, 2, 32, 128}, {}, 0, 0}}};
+}
+
+Fusion dropout(const Format& format) {
+  const int64_t n = elements(format);
+  return {format_text("dropout {}", format.name),
+          "y = where(uniform(seed, arange(x.shape[0])) < p, 0, x * (1 / (1 - p)))",
+          {{"x", 0, format, {n}}, {"y", 3, format, {n}}},
+          {OCBLAS_INTEGER("seed", 20'260'101), OCBLAS_REAL("p", 0.1)}};
+}
+
 Fusion mixed_add() {
   const int64_t n = elements(kF32);
   return {
@@ -117,6 +147,15 @@ std::vector<Fusion> pixel_cases() {
                      {OCBLAS_REAL("m", 0.485), OCBLAS_REAL("s", 0.229)}});
   }
   return cases;
+}
+
+std::vector<Fusion> indexing_cases() {
+  std::vector<Fusion> all;
+  for (const Format& format : {kBf16, kF32}) {
+    all.insert(all.end(), {gathered_rows(format, 4096), gathered_rows(format, 128),
+                           rotary_into_cache(format), dropout(format)});
+  }
+  return all;
 }
 
 std::vector<Fusion> transposed_cases() {

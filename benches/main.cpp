@@ -20,6 +20,7 @@ const std::vector<std::pair<std::string, void (*)(Run&)>> kGroups{
     {"first-use", first_use},
     {"fused", fused},
     {"pixels", pixels},
+    {"indexing", indexing},
     {"transposed", transposed},
     {"awkward", awkward},
     {"new-expressions", new_expressions},

@@ -50,7 +50,8 @@ struct Geometry {
     bool holds;
   };
 
-  /// Derived tensors are numbered after the variables, and host inputs after their two scalars each.
+  /// Derived tensors are numbered after the variables, and host inputs after their two scalars
+  /// each.
   size_t variables = 0;
   Graph terms;
   std::vector<HostInput> inputs;

@@ -39,7 +39,8 @@ Schedule compile(const Ast& ast, const Signature& signature, const StageObserver
     schedule.is_ordered = false;
   } else {
     schedule.fused = fuse(typed.graph, bindings, typed.geometry.buffers, Reuse::on_chip, factory);
-    Partition separate = fuse(typed.graph, bindings, typed.geometry.buffers, Reuse::next_launch, factory);
+    Partition separate =
+        fuse(typed.graph, bindings, typed.geometry.buffers, Reuse::next_launch, factory);
     if (separate.ops.size() > schedule.fused.ops.size())
       schedule.separate_passes = std::move(separate);
   }
@@ -48,8 +49,8 @@ Schedule compile(const Ast& ast, const Signature& signature, const StageObserver
   return schedule;
 }
 
-void show_stages(const Ast& ast, const Signature& signature,
-                 const templates::Hardware& hardware, const StageObserver& observe) {
+void show_stages(const Ast& ast, const Signature& signature, const templates::Hardware& hardware,
+                 const StageObserver& observe) {
   const Schedule schedule = compile(ast, signature, observe);
 
   ResolvedGeometry tensors;

@@ -23,8 +23,8 @@ using StageObserver = std::function<void(std::string_view stage, const std::stri
 Schedule compile(const Ast& ast, const Signature& signature, const StageObserver& observe = {});
 
 /// Runs every stage, as a call with the signature's tensors would, and shows the form after each.
-void show_stages(const Ast& ast, const Signature& signature,
-                 const templates::Hardware& hardware, const StageObserver& observe);
+void show_stages(const Ast& ast, const Signature& signature, const templates::Hardware& hardware,
+                 const StageObserver& observe);
 
 ptxgen::Kernel emit(const templates::KernelGraph& kernel, const templates::AnySpec& spec);
 

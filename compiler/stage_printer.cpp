@@ -20,7 +20,9 @@ std::string label_of_subscript(const AstNode& node) {
   for (const auto& [kind, place, parts] : node.items) {
     const auto blank = [](bool is_given) { return is_given ? "_" : ""; };
     const std::array<std::string, 4> forms{
-        "_", format_text("{}:{}:{}", blank(parts[0].has_value()), blank(parts[1].has_value()), blank(parts[2].has_value())),
+        "_",
+        format_text("{}:{}:{}", blank(parts[0].has_value()), blank(parts[1].has_value()),
+                    blank(parts[2].has_value())),
         "None", "..."};
     text.append(text.empty() ? "" : ",").append(forms[static_cast<size_t>(kind)]);
   }
@@ -66,8 +68,10 @@ std::string StagePrinter::print(const Ast& ast) {
       trees.push_back(tree.find(' ') == std::string::npos ? tree : format_text("({})", tree));
     }
     const bool shows_part = statement.subscript && !statement.is_update;
-    text += format_text("  {} {} {}\n", shows_part ? trees[*statement.subscript] : ast.variables[statement.target].name,
-                        statement.subscript && !shows_part ? "in part =" : "=", trees.back());
+    text +=
+        format_text("  {} {} {}\n",
+                    shows_part ? trees[*statement.subscript] : ast.variables[statement.target].name,
+                    statement.subscript && !shows_part ? "in part =" : "=", trees.back());
   }
   return text;
 }

@@ -10,7 +10,8 @@ namespace ocblas::compiler {
 /// This prints the form that each stage leaves, with the user's names and the call's sizes.
 class StagePrinter {
  public:
-  StagePrinter(const Ast& ast, const Sizes& sizes, const Geometry& geometry) : ast_(ast), sizes_(sizes), geometry_(geometry) {}
+  StagePrinter(const Ast& ast, const Sizes& sizes, const Geometry& geometry)
+      : ast_(ast), sizes_(sizes), geometry_(geometry) {}
 
   static std::string print(const Ast& ast);
   std::string print(const Graph& graph) const;

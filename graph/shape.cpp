@@ -107,7 +107,8 @@ Extent Sizes::add(int64_t size) {
   if (place == sizes_.size()) {
     throw ExpressionError(
         ExpressionError::Kind::too_large,
-        format_text("the tensors have more than {} different sizes, which is the limit", place - 2));
+        format_text("the tensors have more than {} different sizes, which is the limit",
+                    place - 2));
   }
   if (place == count_) sizes_[count_++] = size;
   return static_cast<Extent>(place);

@@ -21,6 +21,8 @@ from typing import Any
 
 from ocblas._named import along, named, reduce
 from ocblas._program import run
+
+Axes = int | tuple[int, ...]
 '''
 MIXIN = '''
 class Reductions:
@@ -67,7 +69,7 @@ def {name}({", ".join(f"{each}: Any" for each in parameters)}, *, out: Any = Non
 
 
 def reduction(name: str, summary: str, pairwise: str | None) -> str:
-    options = "axis: int | None = None, keepdims: builtins.bool = False, out: Any = None"
+    options = "axis: Axes | None = None, keepdims: builtins.bool = False, out: Any = None"
     if pairwise is None:
         return f'''
 def {name}(x: Any, {options.replace(", keepdims", ", *, keepdims")}) -> Any:
@@ -88,7 +90,7 @@ def {name}(a: Any, b: Any = None, *, {options}) -> Any:
 
 def along_axis(name: str, summary: str) -> str:
     return f'''
-def {name}(x: Any, axis: int = -1, *, out: Any = None) -> Any:
+def {name}(x: Any, axis: Axes = -1, *, out: Any = None) -> Any:
     """Returns {summary}, along `axis`."""
     return along("{name}", x, axis, out)
 '''
@@ -96,7 +98,7 @@ def {name}(x: Any, axis: int = -1, *, out: Any = None) -> Any:
 
 def method(name: str, summary: str) -> str:
     return f'''
-    def {name}(self, axis: int | None = None, *, keepdims: builtins.bool = False) -> Any:
+    def {name}(self, axis: Axes | None = None, *, keepdims: builtins.bool = False) -> Any:
         """Returns {summary}, along `axis` or of everything."""
         return reduce("{name}", self, axis, keepdims, None)
 '''

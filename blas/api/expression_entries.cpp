@@ -56,7 +56,8 @@ void infer(Expression& expression, std::span<const ocblas_arg_t> inputs, const c
   Arguments arguments(expression);
   arguments.bind_shapes(inputs);
   compiler::ResolvedGeometry geometry;
-  const auto& [dtype, shape, guards] = expression.result_type(arguments.bindings(), arguments, *id, geometry);
+  const auto& [dtype, shape, guards] =
+      expression.result_type(arguments.bindings(), arguments, *id, geometry);
   const graph::View view = geometry.sizes().dense(shape, dtype);
   result.dtype = static_cast<int32_t>(dtype);
   result.rank = shape.rank;
@@ -97,6 +98,13 @@ ocblas_status_t ocblas_expr_get_variables(ocblas_expr_t expr, int* count,
     int& size = required(count, "count");
     required(variables, "variables") = expression->variables.data();
     size = static_cast<int>(expression->variables.size());
+  });
+}
+
+ocblas_status_t ocblas_expr_has_views(ocblas_expr_t expr, int* has_views) {
+  return guarded(__func__, [&] {
+    const Expressions::Pin expression = Expressions::find(expr, "expr");
+    required(has_views, "has_views") = expression->expression().has_views() ? 1 : 0;
   });
 }
 

@@ -37,7 +37,8 @@ uint64_t BadIndices::address(const std::shared_ptr<driver::Device>& device) {
   if (word_ == nullptr) {
     const std::lock_guard lock(mutex_);
     if (word_ == nullptr) {
-      auto* word = static_cast<uint32_t*>(device->host_slots().take(*device, driver::HostSlots::Use::report));
+      auto* word = static_cast<uint32_t*>(
+          device->host_slots().take(*device, driver::HostSlots::Use::report));
       std::atomic_ref(*word).store(0);
       device_ = device;
       word_ = word;
@@ -52,11 +53,13 @@ void BadIndices::check() {
   const uint32_t code = std::atomic_ref(*word).exchange(0);
   auto& [mutex, codes] = reported_names();
   const std::lock_guard lock(mutex);
-  const auto found = std::ranges::find(codes, code, &decltype(ReportedNames::codes)::value_type::second);
+  const auto found =
+      std::ranges::find(codes, code, &decltype(ReportedNames::codes)::value_type::second);
   if (found == codes.end()) return;
   throw Refusal(OCBLAS_STATUS_INVALID_VALUE,
                 format_text("an earlier expression had an index into {} that was out of range; the "
-                            "read gave NaN or 0, or the store was dropped", found->first));
+                            "read gave NaN or 0, or the store was dropped",
+                            found->first));
 }
 
 }  // namespace ocblas::blas

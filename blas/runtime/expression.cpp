@@ -69,8 +69,9 @@ Expression::Expression(const char* source, const char* cuda_functions,
 }
 
 template <class Entry, class Fits, class Make>
-const std::pair<const std::string, Entry>& Expression::find_or_make(ByBindings<Entry>& entries, std::string_view key,
-    std::unique_lock<std::mutex>& lock, const Fits& fits, const Make& make) {
+const std::pair<const std::string, Entry>& Expression::find_or_make(
+    ByBindings<Entry>& entries, std::string_view key, std::unique_lock<std::mutex>& lock,
+    const Fits& fits, const Make& make) {
   const auto find = [&]() -> const std::pair<const std::string, Entry>* {
     for (auto [entry, end] = entries.equal_range(key); entry != end; ++entry) {
       if (fits(entry->second.geometry)) return &*entry;
@@ -89,7 +90,8 @@ const std::pair<const std::string, Entry>& Expression::find_or_make(ByBindings<E
 }
 
 const Schedule& Expression::schedule(std::span<const compiler::Binding> bindings,
-                                     const compiler::CallTensors& tensors, compiler::ScalarRange range,
+                                     const compiler::CallTensors& tensors,
+                                     compiler::ScalarRange range,
                                      compiler::ResolvedGeometry& geometry) {
   const auto fits = [&](const compiler::Geometry& own) {
     return !has_views() || geometry.resolve(own, tensors);
@@ -97,27 +99,34 @@ const Schedule& Expression::schedule(std::span<const compiler::Binding> bindings
   const std::string_view key = bytes_of(bindings);
   Cache& cache = caches_[static_cast<size_t>(range)];
   const auto* latest = cache.latest.load(std::memory_order_acquire);
-  if (latest != nullptr && latest->first == key && fits(latest->second.geometry)) return latest->second;
+  if (latest != nullptr && latest->first == key && fits(latest->second.geometry))
+    return latest->second;
 
   std::unique_lock lock(mutex_);
   const auto& found = find_or_make(cache.all, key, lock, fits, [&] {
     const templates::OpFactory factory{uniform_scalars_, [&](KernelGraph kernel) {
                                          return intern(std::move(kernel), cuda_source_);
                                        }};
-    return compiler::compile(ast_, {{bindings, tensors.sizes(), &tensors, result_finder(cuda_source_)}, range, factory});
+    return compiler::compile(
+        ast_, {{bindings, tensors.sizes(), &tensors, result_finder(cuda_source_)}, range, factory});
   });
   cache.latest.store(&found, std::memory_order_release);
   return found.second;
 }
 
 const compiler::ResultType& Expression::result_type(std::span<const compiler::Binding> bindings,
-                                             const compiler::CallTensors& tensors, compiler::VariableId name,
-                                             compiler::ResolvedGeometry& geometry) {
+                                                    const compiler::CallTensors& tensors,
+                                                    compiler::VariableId name,
+                                                    compiler::ResolvedGeometry& geometry) {
   const auto fits = [&](const compiler::Geometry& own) { return geometry.resolve(own, tensors); };
   std::unique_lock lock(mutex_);
-  return find_or_make(results_[name], bytes_of(bindings), lock, fits, [&] {
-    return infer_result(ast_, {bindings, tensors.sizes(), &tensors, result_finder(cuda_source_)}, name);
-  }).second;
+  return find_or_make(
+             results_[name], bytes_of(bindings), lock, fits,
+             [&] {
+               return infer_result(
+                   ast_, {bindings, tensors.sizes(), &tensors, result_finder(cuda_source_)}, name);
+             })
+      .second;
 }
 
 }  // namespace ocblas::blas

@@ -32,13 +32,15 @@ class Expression {
 
   /// These results live as long as the expression. If it has views, they leave `geometry` resolved.
   const compiler::Schedule& schedule(std::span<const compiler::Binding> bindings,
-                                     const compiler::CallTensors& tensors, compiler::ScalarRange range,
+                                     const compiler::CallTensors& tensors,
+                                     compiler::ScalarRange range,
                                      compiler::ResolvedGeometry& geometry);
 
   /// Every tensor's binding must have its shape, and `name` must be assigned.
   const compiler::ResultType& result_type(std::span<const compiler::Binding> bindings,
-                                   const compiler::CallTensors& tensors, compiler::VariableId name,
-                                   compiler::ResolvedGeometry& geometry);
+                                          const compiler::CallTensors& tensors,
+                                          compiler::VariableId name,
+                                          compiler::ResolvedGeometry& geometry);
 
  private:
   /// The key is the bytes of the bindings. The entries of one key differ in their geometry.
@@ -52,8 +54,11 @@ class Expression {
 
   /// The caller holds the lock, which this lets go while it makes a new entry.
   template <class Entry, class Fits, class Make>
-  static const std::pair<const std::string, Entry>& find_or_make(ByBindings<Entry>& entries, std::string_view key,
-                                  std::unique_lock<std::mutex>& lock, const Fits& fits, const Make& make);
+  static const std::pair<const std::string, Entry>& find_or_make(ByBindings<Entry>& entries,
+                                                                 std::string_view key,
+                                                                 std::unique_lock<std::mutex>& lock,
+                                                                 const Fits& fits,
+                                                                 const Make& make);
 
   std::string cuda_source_;
   compiler::Ast ast_;

@@ -88,11 +88,11 @@ const compiler::CallTensors& Invocation::tensors() const {
   return arguments_;
 }
 
-bool Invocation::evaluate_terms(const Call& call) {
+bool Invocation::evaluate_terms(const Call& call, Goal goal) {
   if (!expression_.has_views()) return schedule_->host.evaluate(arguments_.scalars(), terms_);
   geometry_.set_reporting([&](const compiler::HostInput& input) -> graph::Number {
     if (input.kind == compiler::HostInput::Kind::report_address)
-      return {call.handle.bad_indices.address(call.handle.device)};
+      return {goal == Goal::prepare ? 0 : call.handle.bad_indices.address(call.handle.device)};
     codes_.resize(expression_.variables().size());
     uint32_t& code = codes_[input.id];
     if (code == 0) code = BadIndices::code_of(expression_.variables()[input.id].name);
@@ -128,8 +128,9 @@ bool Invocation::perform(const Call& call, KernelLaunch& launch, Goal goal,
     for (size_t i = 0; i < launch.arrays.size(); ++i) {
       const auto [storage, offset] = launch.arrays[i];
       arguments.address(i) = offset + (storage.is_temporary ? scratch_data
-                                       : storage.id == graph::Storage::kNowhere ? 0
-                                       : arguments_.tensor(storage.id).view.address);
+                                       : storage.id == graph::Storage::kNowhere
+                                           ? 0
+                                           : arguments_.tensor(storage.id).view.address);
     }
     encode_maps(call, launch);
     choose_direction(call.handle.l2_direction, launch);
@@ -186,7 +187,7 @@ void Invocation::run(const Call& call, std::span<const ocblas_arg_t> args, Goal 
   } else if (expression_.has_views() && !geometry_.refresh()) {
     compile_for(compiler::ScalarRange::moderate);
   }
-  while (!evaluate_terms(call)) compile_for(compiler::ScalarRange::any);
+  while (!evaluate_terms(call, goal)) compile_for(compiler::ScalarRange::any);
   const auto has_work = [&](const templates::FusedOp& op) { return tensors().has_work(op); };
   if (!planned_for_ && std::ranges::none_of(schedule_->fused.ops, has_work)) return;
   const bool is_checked = !std::ranges::all_of(structures, &graph::Structure::is_strided);

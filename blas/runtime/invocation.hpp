@@ -32,7 +32,7 @@ class Invocation {
   const compiler::CallTensors& tensors() const;
   void check_shapes() const;
   /// Returns false if the scalars need a schedule for any range.
-  bool evaluate_terms(const Call& call);
+  bool evaluate_terms(const Call& call, Goal goal);
   void plan(const Hardware& hardware);
   /// These return false, and have launched nothing, if a kernel's clusters are too large to run.
   bool perform(const Call& call, templates::KernelLaunch& launch, Goal goal,

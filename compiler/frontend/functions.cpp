@@ -93,7 +93,9 @@ std::string_view title_of(const AstNode& node) {
   if (node.reduction != nullptr) return node.reduction->name;
   const auto* function = std::ranges::find(kIndexFunctions, node.kind, &IndexFunction::kind);
   if (function != kIndexFunctions.end()) return function->name;
-  return node.kind == AstNode::Kind::product ? "'@'" : node.kind == AstNode::Kind::size ? "shape" : "the subscript";
+  return node.kind == AstNode::Kind::product ? "'@'"
+         : node.kind == AstNode::Kind::size  ? "shape"
+                                             : "the subscript";
 }
 
 void complete(AstNode& call, std::string_view name) {

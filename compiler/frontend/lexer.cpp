@@ -20,9 +20,9 @@ constexpr std::array kBlanks{" "sv,      "\t"sv,     "\f"sv,     "\v"sv,     "\u
 
 /// Longer symbols come first, so that the first match is the longest.
 constexpr auto kSymbols = std::to_array<std::string_view>(
-    {"**=", "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+=",
-     "-=",  "*=",  "/=",  "%=",  "&=", "|=", "^=", "+",  "-",  "*",  "/",  "%",  "@",
-     "&",   "|",   "^",   "~",   "<",  ">",  "=",  "(",  ")",  ",",  ";", "[", "]", ":", "...", "."});
+    {"**=", "//=", "<<=", ">>=", "**", "//", "<<", ">>", "<=", ">=", "==", "!=", "+=",  "-=",
+     "*=",  "/=",  "%=",  "&=",  "|=", "^=", "+",  "-",  "*",  "/",  "%",  "@",  "&",   "|",
+     "^",   "~",   "<",   ">",   "=",  "(",  ")",  ",",  ";",  "[",  "]",  ":",  "...", "."});
 
 /// Counts the bytes that were meant as one number, so that `2x` and `1.2.3` are refused whole.
 size_t number_length(std::string_view text) {

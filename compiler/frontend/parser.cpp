@@ -228,8 +228,9 @@ class Parser {
       expected("a name to assign to", at_continuation() ? kHowToContinue : "; write 'y = ...'");
     }
     const Token name = advance();
-    const std::optional<AstNodeId> part =
-        token_.is("[") && !constant_named(name) ? std::optional(subscript(read(name))) : std::nullopt;
+    const std::optional<AstNodeId> part = token_.is("[") && !constant_named(name)
+                                              ? std::optional(subscript(read(name)))
+                                              : std::nullopt;
     const Operator* update = update_operator(token_);
     if (update == nullptr && !token_.is("=")) {
       expected("'='", token_.is("[") || token_.is(".")
@@ -329,7 +330,8 @@ class Parser {
                   .operation = operation_of_operator(sign.is("-") ? "neg" : "~")});
     }
     AstNodeId value = atom();
-    while (token_.is("[") || token_.is(".")) value = token_.is("[") ? subscript(value) : attribute(value);
+    while (token_.is("[") || token_.is("."))
+      value = token_.is("[") ? subscript(value) : attribute(value);
     return value;
   }
 
@@ -346,8 +348,9 @@ class Parser {
 
   void close(const Token& opening) {
     if (!token_.is(closing_of(opening))) {
-      expected_operator_or(format_text("'{}' for the '{}' at line {}, column {}", closing_of(opening),
-                                       opening.text, opening.place.line, opening.place.column));
+      expected_operator_or(format_text("'{}' for the '{}' at line {}, column {}",
+                                       closing_of(opening), opening.text, opening.place.line,
+                                       opening.place.column));
     }
     advance();
   }
@@ -379,10 +382,12 @@ class Parser {
   AstNodeId subscript(AstNodeId value) {
     AstNode node{Kind::subscript, token_.place, {value}};
     list([&](Place opening) {
-      if (token_.is("...") && std::ranges::count(node.items, Item::ellipsis, &SubscriptItem::kind) > 0)
+      if (token_.is("...") &&
+          std::ranges::count(node.items, Item::ellipsis, &SubscriptItem::kind) > 0)
         fail(token_.place, "a subscript has one '...' at the most");
       if (node.items.size() > 2 * kMaxRank)
-        fail(token_.place, format_text("the subscript has more items than {} axes can take", kMaxRank));
+        fail(token_.place,
+             format_text("the subscript has more items than {} axes can take", kMaxRank));
       for (const std::optional<AstNodeId> part : node.items.emplace_back(item(opening)).parts) {
         if (part) node.operands.push_back(*part);
       }
@@ -397,7 +402,8 @@ class Parser {
     for (std::optional<AstNodeId>& part : result.parts) {
       if (token_.text == "None") {
         advance();
-      } else if (!token_.is(":") && (result.kind != Item::slice || (!token_.is(",") && !token_.is("]")))) {
+      } else if (!token_.is(":") &&
+                 (result.kind != Item::slice || (!token_.is(",") && !token_.is("]")))) {
         part = nested(kOr, opening);
       }
       if (!token_.is(":") || &part == &result.parts.back()) break;
@@ -414,11 +420,12 @@ class Parser {
       return add({.kind = Kind::imaginary, .place = token.place, .real = token.real});
     }
     if (token_.kind != Token::Kind::real && token_.kind != Token::Kind::integer) {
-      expected("a number, a name or '('", token_.kind == Token::Kind::line_end ? kHowToContinue
-                                          : token_.is("[")  ? "; write '(' and ')', or bind a list of indices as a tensor"
-                                          : token_.is("|")  ? "; write abs(x) for a size"
-                                          : token_.is("//") ? "; write '#' for a comment"
-                                                            : "");
+      expected("a number, a name or '('",
+               token_.kind == Token::Kind::line_end ? kHowToContinue
+               : token_.is("[")  ? "; write '(' and ')', or bind a list of indices as a tensor"
+               : token_.is("|")  ? "; write abs(x) for a size"
+               : token_.is("//") ? "; write '#' for a comment"
+                                 : "");
     }
     const Token token = advance();
     const Kind kind = token.kind == Token::Kind::real ? Kind::real : Kind::integer;

@@ -157,7 +157,8 @@ size_t arrays_of(const Subgraph& subgraph) {
 
 }  // namespace
 
-Partition fuse(const Graph& graph, std::span<const Binding> bindings, std::span<const Temporary> buffers, Reuse reuse,
+Partition fuse(const Graph& graph, std::span<const Binding> bindings,
+               std::span<const Temporary> buffers, Reuse reuse,
                const templates::OpFactory& factory) {
   for (const Strategy strategy : {Strategy::fewest_launches, Strategy::bounded}) {
     const std::optional<std::vector<Group>> groups = group_tasks(graph, bindings, reuse, strategy);

@@ -15,7 +15,8 @@ struct Partition {
 };
 
 /// Fuses a graph whose nodes have shapes. The ops must run in their order. Throws ExpressionError.
-Partition fuse(const Graph& graph, std::span<const Binding> bindings, std::span<const Temporary> buffers, Reuse reuse,
+Partition fuse(const Graph& graph, std::span<const Binding> bindings,
+               std::span<const Temporary> buffers, Reuse reuse,
                const templates::OpFactory& factory);
 
 /// Fuses an elementwise program, which has no shapes yet. Each op computes the outputs of one shape

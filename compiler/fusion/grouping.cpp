@@ -141,8 +141,7 @@ class Grouper {
     int large = 0;
     for (size_t i = 0; i < tasks_.size(); ++i) {
       const Task::Kind kind = tasks_[i].kind;
-      if (is_done_[i] || (large >= lookahead && kind != Task::Kind::output))
-        continue;
+      if (is_done_[i] || (large >= lookahead && kind != Task::Kind::output)) continue;
       open_.push_back(i);
       if (!tasks_[i].reduces()) ++large;
     }
@@ -211,11 +210,11 @@ class Grouper {
   bool can_follow(const Task& task, const Domain& domain, const Chosen& chosen) const {
     const bool may_reuse = reuse_ == Reuse::on_chip || domain.axes == 0 || is_per_row(task, domain);
     return are_done(task.follows) && std::ranges::all_of(task.needs, [&](size_t k) {
-      const bool is_elementwise =
-          tasks_[k].kind == Task::Kind::stored && !is_per_row(tasks_[k], domain);
-      const bool is_on_chip = chosen[k] && tasks_[k].kind != Task::Kind::dropped;
-      return is_done_[k] || (is_on_chip && (may_reuse || is_elementwise));
-    });
+             const bool is_elementwise =
+                 tasks_[k].kind == Task::Kind::stored && !is_per_row(tasks_[k], domain);
+             const bool is_on_chip = chosen[k] && tasks_[k].kind != Task::Kind::dropped;
+             return is_done_[k] || (is_on_chip && (may_reuse || is_elementwise));
+           });
   }
 
   Chosen gather(const Task& first) const {

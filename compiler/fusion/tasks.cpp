@@ -24,7 +24,8 @@ void find_needs(Task& task, const Graph& graph, std::span<const std::optional<si
     if (const std::optional<size_t> other = task_at[id]) {
       task.needs.push_back(*other);
     } else if (node.primitive == Primitive::array || is_load) {
-      const Storage storage = graph.port_of(is_load ? graph.nodes()[node.operands[0]] : node).storage;
+      const Storage storage =
+          graph.port_of(is_load ? graph.nodes()[node.operands[0]] : node).storage;
       task.reads.push_back({storage, id});
       task.takes_addresses = task.takes_addresses || storage.addressed;
       if (is_load) is_reached[node.operands[1]] = true;
@@ -91,7 +92,8 @@ void add_checkpoints(NodeTasks& tasks, const Graph& graph, const std::vector<boo
       roles.push_back(Role::leaf);
     } else {
       // A scatter is a store, and has no value to keep.
-      const bool is_given = class_of(primitive) == PrimitiveClass::leaf || primitive == Primitive::scatter;
+      const bool is_given =
+          class_of(primitive) == PrimitiveClass::leaf || primitive == Primitive::scatter;
       roles.push_back(is_given ? Role::given : Role::computed);
     }
   }
@@ -114,7 +116,7 @@ std::vector<Task> tasks_of(const Graph& graph, std::span<const Binding> bindings
                        .node = port.node,
                        .domain = {shape},
                        .storage = port.storage,
- .scatters = graph.nodes()[port.node].primitive == Primitive::scatter});
+                       .scatters = graph.nodes()[port.node].primitive == Primitive::scatter});
     roots.push_back(port.node);
   }
   const std::vector<bool> is_live = reachable(graph, roots);
@@ -128,8 +130,7 @@ std::vector<Task> tasks_of(const Graph& graph, std::span<const Binding> bindings
     find_needs(tasks.emplace_back(std::move(*task)), graph, task_at);
     task_at[tasks.back().node] = tasks.size() - 1;
   }
-  for (Task& output : outputs)
-    find_needs(tasks.emplace_back(std::move(output)), graph, task_at);
+  for (Task& output : outputs) find_needs(tasks.emplace_back(std::move(output)), graph, task_at);
   order_by_versions(tasks, bindings);
   return tasks;
 }

@@ -39,7 +39,8 @@ Interpreter::Interpreter(TypedGraph& result, const Ast& ast, const CallFacts& ca
   result_.value_dtypes.resize(bindings_.size());
   for (size_t id = 0; id < bindings_.size(); ++id) {
     values_.push_back(first_value(static_cast<VariableId>(id)));
-    if (bindings_[id].kind == Binding::Kind::typed_scalar) terms_.forget(values_.back().value().term);
+    if (bindings_[id].kind == Binding::Kind::typed_scalar)
+      terms_.forget(values_.back().value().term);
   }
 }
 
@@ -66,7 +67,8 @@ void Interpreter::assign(const Views::Context& context) {
     values_[statement.target] = values.back();
     return;
   }
-  const Term value = Promotion(statement.place, result_.conditions).stored(values.back(), target.dtype);
+  const Term value =
+      Promotion(statement.place, result_.conditions).stored(values.back(), target.dtype);
   Store& store = stores_[target.view] = {{statement.target, shapes.inserted}, value};
   if (!views_.has_parts(value)) return;
   store.waiting.reset();
@@ -78,7 +80,8 @@ void Interpreter::assign_subscript(const Views::Context& context) {
   const auto& [statement, shapes, values] = context;
   if (statement.is_update && !shapes.views.at(statement.subscript.value()).indices.empty()) {
     fail(statement.place,
-         "an update through an index tensor would lose repeated indices; write x[i] = x[i] + a if there are none",
+         "an update through an index tensor would lose repeated indices; write x[i] = x[i] + a if "
+         "there are none",
          ExpressionError::Kind::not_supported);
   }
   Promotion promotion(statement.place, result_.conditions);
@@ -140,7 +143,7 @@ std::optional<Typed> Interpreter::first_value(VariableId id) {
                    .dtype = binding.dtype,
                    .is_scalar = true};
     case Binding::Kind::none:
- case Binding::Kind::derived: break;
+    case Binding::Kind::derived: break;
   }
   return std::nullopt;
 }
@@ -156,14 +159,15 @@ Typed Interpreter::read(VariableId id, AxisSet inserted) {
 }
 
 // Shapes come before values, so this works out just the nodes that one size needs.
-std::optional<Term> Interpreter::integer_at(const Statement& statement, const StatementShapes& shapes,
-                                            AstNodeId id) {
+std::optional<Term> Interpreter::integer_at(const Statement& statement,
+                                            const StatementShapes& shapes, AstNodeId id) {
   std::vector<bool> is_needed(id + 1);
   is_needed[id] = true;
   for (AstNodeId i = id + 1; i-- > 0;) {
     const AstNode& node = statement.nodes[i];
     if (!is_needed[i] || node.kind == AstNode::Kind::size) continue;
-    const bool is_tensor = node.kind == AstNode::Kind::variable && bindings_[node.variable].is_tensor();
+    const bool is_tensor =
+        node.kind == AstNode::Kind::variable && bindings_[node.variable].is_tensor();
     if (is_tensor || node.is_view() || shapes.nodes[i].shape.rank > 0) return std::nullopt;
     for (const AstNodeId operand : node.operands) is_needed[operand] = true;
   }
@@ -184,16 +188,16 @@ Typed Interpreter::user_call(const AstNode& node, const std::vector<Term>& argum
   return with_type(result_.graph.call(node.function, result_of_(node, dtypes), arguments));
 }
 
-void Interpreter::refuse_if_needed(NodeId id, Place place, ExpressionError::Kind kind, std::string_view why) {
+void Interpreter::refuse_if_needed(NodeId id, Place place, ExpressionError::Kind kind,
+                                   std::string_view why) {
   refusals_.emplace_back(id, ExpressionError(kind, at(place, why)));
 }
 
 Typed Interpreter::reduction(const AstNode& node, Promotion& promotion, std::span<const Typed> x,
-                const Domain& domain) {
+                             const Domain& domain) {
   if (x[0].is_complex()) {
     const Typed real = reduction(node, promotion, std::array{x[0].real_part()}, domain);
-    return with_parts(real,
-                      reduction(node, promotion, std::array{x[0].imaginary_part()}, domain));
+    return with_parts(real, reduction(node, promotion, std::array{x[0].imaginary_part()}, domain));
   }
   const auto first = static_cast<NodeId>(result_.graph.nodes().size());
   const Typed value = node.reduction->define(promotion, x, domain);
@@ -217,7 +221,9 @@ void Interpreter::check_not_overwritten(const Typed& factor, Place place, NodeId
     const Binding& target = bindings_[statement.target];
     return !statement.subscript && target.is_tensor() && target.view == bindings_[id].view;
   };
-  if (id >= bindings_.size() || storage.version > 0 || std::ranges::none_of(ast_.statements, replaces_it)) return;
+  if (id >= bindings_.size() || storage.version > 0 ||
+      std::ranges::none_of(ast_.statements, replaces_it))
+    return;
   const Variable& output = ast_.variables[bindings_[id].view];
   const std::string alias =
       bindings_[id].view == id ? "an output" : "the very view of the output " + output.name;
@@ -226,8 +232,8 @@ void Interpreter::check_not_overwritten(const Typed& factor, Place place, NodeId
                                ast_.variables[id].name, alias));
 }
 
-Typed Interpreter::multiplied(const AstNode& node, std::span<const Typed> x, std::span<const Shaped> shapes,
-                 size_t id) {
+Typed Interpreter::multiplied(const AstNode& node, std::span<const Typed> x,
+                              std::span<const Shaped> shapes, size_t id) {
   const Shape& left = shapes[node.operands[0]].shape;
   const Shape& right = shapes[node.operands[1]].shape;
   const Typed value =
@@ -272,8 +278,7 @@ Typed Interpreter::value_of(AstNodeId id, const Views::Context& context) {
     case AstNode::Kind::logical_not: return logical(Primitive::logical_not, x);
     case AstNode::Kind::cast: return with_type(rounded(x[0], node.dtype));
     case AstNode::Kind::reduction:
-      return reduction(node, promotion, x,
-                       {shapes.nodes[node.operands[0]].shape, shapes.axes[id]});
+      return reduction(node, promotion, x, {shapes.nodes[node.operands[0]].shape, shapes.axes[id]});
     default: return user_call(node, promotion.carried(x));
   }
 }

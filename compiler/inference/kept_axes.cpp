@@ -105,7 +105,9 @@ void check_result_not_crossed(const Statement& statement, const KeptAxes& value,
 
 void check_not_crossed(const AstNode& node, const KeptAxes& operand, const Shape& target) {
   if (!is_crossed(operand, target)) return;
-  refuse(node, format_text("would {} every pair of a column and a row, which no tensor here has", node.is_view() ? "take" : "reduce"),
+  refuse(node,
+         format_text("would {} every pair of a column and a row, which no tensor here has",
+                     node.is_view() ? "take" : "reduce"),
          *operand.crosser);
 }
 
@@ -123,8 +125,9 @@ size_t axis_at(const AstNode& node, const Shaped& operand, int64_t axis, std::st
   const int rank = operand.shape.rank;
   if (axis < -rank || axis >= rank) {
     fail(node.place,
-         format_text("{}{} is out of range: the operand of {} has rank {}{}", label, axis, title_of(node),
-                     rank, rank == 0 ? "" : format_text(", so axis is {} to {}", -rank, rank - 1)));
+         format_text("{}{} is out of range: the operand of {} has rank {}{}", label, axis,
+                     title_of(node), rank,
+                     rank == 0 ? "" : format_text(", so axis is {} to {}", -rank, rank - 1)));
   }
   check_axis(node, operand, axis);
   return static_cast<size_t>(axis < 0 ? -1 - axis : rank - 1 - axis);

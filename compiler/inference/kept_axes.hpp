@@ -42,7 +42,8 @@ void check_result_not_crossed(const Statement& statement, const KeptAxes& value,
 /// `axis` is as the text has it, and in range.
 void check_axis(const AstNode& node, const Shaped& operand, int64_t axis);
 /// Checks the axis in both ways, and returns its place from the last. `label` leads a refusal.
-size_t axis_at(const AstNode& node, const Shaped& operand, int64_t axis, std::string_view label = "axis=");
+size_t axis_at(const AstNode& node, const Shaped& operand, int64_t axis,
+               std::string_view label = "axis=");
 [[noreturn]] void refuse_kept(const AstNode& node, std::string_view doubt, const KeptAxes& kept);
 /// Returns the value of `axis=` as a text has it.
 std::string text_of_axes(std::span<const int64_t> axes);

@@ -57,7 +57,8 @@ Typed logsumexp(Promotion& /*promotion*/, Arguments arguments, const Domain& dom
     return {x.term.graph->constant(Number::from_real(-HUGE_VAL), x.term.dtype()), x.dtype};
   const Term peak = reduce(P::largest, x.term, domain);
   const Term others = reduce(P::sum_less_one, apply(P::exp, {x.term - peak}), domain);
-  return {select(apply(P::abs, {peak}) < HUGE_VAL, peak + apply(P::log1p, {others}), peak), x.dtype};
+  return {select(apply(P::abs, {peak}) < HUGE_VAL, peak + apply(P::log1p, {others}), peak),
+          x.dtype};
 }
 
 Typed mean(Promotion& /*promotion*/, Arguments arguments, const Domain& domain) {

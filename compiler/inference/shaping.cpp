@@ -62,8 +62,14 @@ Shaped as_stored(const Shaped& value, const Shape& tensor, AxisSet inserted) {
 
 }  // namespace
 
-Shaping::Shaping(const Ast& ast, std::span<const Binding> bindings, SizeTerms& terms, IntegerOf integer_of)
-    : ast_(ast), bindings_(bindings), terms_(terms), sizes_(terms.sizes()), integer_of_(std::move(integer_of)), assigned_(bindings.size()) {}
+Shaping::Shaping(const Ast& ast, std::span<const Binding> bindings, SizeTerms& terms,
+                 IntegerOf integer_of)
+    : ast_(ast),
+      bindings_(bindings),
+      terms_(terms),
+      sizes_(terms.sizes()),
+      integer_of_(std::move(integer_of)),
+      assigned_(bindings.size()) {}
 
 Shaped Shaping::shape_of(VariableId id) const {
   const Shape& bound = bindings_[id].shape;
@@ -155,12 +161,14 @@ void Shaping::fit_to_target(const Statement& statement, StatementShapes& shapes)
   const Binding& target = bindings_[statement.target];
   if (!target.is_tensor() && !statement.subscript) return;
   const Shaped& value = shapes.nodes.back();
-  const Shape& wanted = statement.subscript ? shapes.nodes[*statement.subscript].shape : target.shape;
+  const Shape& wanted =
+      statement.subscript ? shapes.nodes[*statement.subscript].shape : target.shape;
   const std::optional<AxisSet> inserted = axes_left_out(value.shape, wanted);
   if (!inserted) {
     fail(statement.place,
          format_text("{}, which does not broadcast to the output: {}{} has shape {}{}",
-                     describe(statement.nodes.back(), value.shape), statement.subscript ? "the subscript of " : "",
+                     describe(statement.nodes.back(), value.shape),
+                     statement.subscript ? "the subscript of " : "",
                      ast_.variables[statement.target].name, sizes_.describe(wanted),
                      value.kept.crossed != 0 ? advice_on_kept(value.kept) : ""));
   }
@@ -170,14 +178,15 @@ void Shaping::fit_to_target(const Statement& statement, StatementShapes& shapes)
 // In `s += sum(x, axis=1)`, the old s has the axis that the new one will have.
 std::optional<StatementShapes> Shaping::as_update(const Statement& statement) const {
   const Binding& target = bindings_[statement.target];
-  if (!target.is_tensor() || assigned_[statement.target] || statement.subscript) return std::nullopt;
+  if (!target.is_tensor() || assigned_[statement.target] || statement.subscript)
+    return std::nullopt;
   const std::vector<AstNode>& nodes = statement.nodes;
   std::vector<bool> is_reduced(nodes.size());
   std::vector<bool> is_old(nodes.size());
   for (size_t id = nodes.size(); id-- > 0;) {
     const AstNode& node = nodes[id];
-    const bool reduces =
-        node.kind == AstNode::Kind::reduction || node.kind == AstNode::Kind::product || node.is_view();
+    const bool reduces = node.kind == AstNode::Kind::reduction ||
+                         node.kind == AstNode::Kind::product || node.is_view();
     for (const AstNodeId operand : node.operands) is_reduced[operand] = is_reduced[id] || reduces;
     is_old[id] = !is_reduced[id] && node.kind == AstNode::Kind::variable &&
                  bindings_[node.variable].is_tensor() &&

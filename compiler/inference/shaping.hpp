@@ -20,9 +20,11 @@ struct StatementShapes {
 class Shaping {
  public:
   /// This does what IntegerAt does, from the shapes of the nodes up to that one.
-  using IntegerOf = std::function<std::optional<Term>(const Statement&, const StatementShapes&, AstNodeId)>;
+  using IntegerOf =
+      std::function<std::optional<Term>(const Statement&, const StatementShapes&, AstNodeId)>;
 
-  Shaping(const Ast& ast, std::span<const Binding> bindings, SizeTerms& terms, IntegerOf integer_of);
+  Shaping(const Ast& ast, std::span<const Binding> bindings, SizeTerms& terms,
+          IntegerOf integer_of);
 
   /// Returns a statement's shapes. It must be given the statements in order. Throws
   /// ExpressionError.

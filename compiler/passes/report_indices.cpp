@@ -77,7 +77,8 @@ void report_bad_indices(TypedGraph& typed) {
   if (std::ranges::count(typed.graph.nodes(), Primitive::checked, &Node::primitive) == 0) return;
   Graph result;
   Reporter reporter(typed.graph, result);
-  typed.conditions.renumber(rewrite(typed.graph, result, std::bind_front(&Reporter::rewritten, &reporter)));
+  typed.conditions.renumber(
+      rewrite(typed.graph, result, std::bind_front(&Reporter::rewritten, &reporter)));
   reporter.report_outputs();
   typed.graph = std::move(result);
 }

@@ -68,7 +68,8 @@ class Placer {
   /// Returns true if one stride leads through all the elements of these axes.
   bool is_one_run(std::span<const size_t> axes, const Shape& shape) const {
     for (size_t i = 1; i < axes.size(); ++i) {
-      const Term wanted = times(source_.steps[axes[i - 1]], terms_.size(shape.extents[axes[i - 1]]));
+      const Term wanted =
+          times(source_.steps[axes[i - 1]], terms_.size(shape.extents[axes[i - 1]]));
       const Term step = source_.steps[axes[i]];
       if (step.node == wanted.node) continue;
       if (is_constant(step, 0) || is_constant(wanted, 0) || !terms_.holds(step == wanted))

@@ -33,7 +33,8 @@ struct IndexMap {
   std::variant<Selection, Regrouping> rule;
 };
 
-/// This is where a view's elements lie: by its strides, and then `further` if they cannot say it all.
+/// This is where a view's elements lie: by its strides, and then `further` if they cannot say it
+/// all.
 struct Placement {
   Strides strides;
   Term further;

@@ -38,7 +38,8 @@ Term SizeTerms::size(Extent extent) {
 }
 
 Term SizeTerms::stride(VariableId variable, const Shape& shape, size_t axis) {
-  if (call_ != nullptr) return input({HostInput::Kind::stride, variable, static_cast<uint8_t>(axis)});
+  if (call_ != nullptr)
+    return input({HostInput::Kind::stride, variable, static_cast<uint8_t>(axis)});
   Term count = constant(1);
   for (size_t inner = 0; inner < axis; ++inner) count = times(count, size(shape.extents[inner]));
   return count;
@@ -51,7 +52,8 @@ void SizeTerms::evaluate_up_to(NodeId last) {
         node.operands.empty()
             ? node.primitive != Primitive::array && std::ranges::count(unknown_, id) == 0
             : can_evaluate(node.primitive, graph_.operand_dtype(node)) &&
-                  std::ranges::all_of(node.operands, [&](NodeId x) -> bool { return is_known_[x]; });
+                  std::ranges::all_of(node.operands,
+                                      [&](NodeId x) -> bool { return is_known_[x]; });
     is_known_.push_back(is_known);
     values_.push_back(is_known ? value_on_host(graph_, node, scalars_, values_.data()) : Number{0});
   }
@@ -81,7 +83,8 @@ Extent SizeTerms::extent_of(Term size) {
   return extent;
 }
 
-Geometry SizeTerms::finish(std::vector<DerivedTensor> tensors, std::vector<Temporary> buffers) const {
+Geometry SizeTerms::finish(std::vector<DerivedTensor> tensors,
+                           std::vector<Temporary> buffers) const {
   Geometry result = geometry_;
   result.tensors = std::move(tensors);
   result.buffers = std::move(buffers);

@@ -10,9 +10,13 @@ using Item = SubscriptItem::Kind;
 /// This goes through a subscript from its last item, since axes count from the last.
 class SubscriptReader {
  public:
-  SubscriptReader(const AstNode& node, std::span<const Shaped> earlier, const IntegerTerms& integers,
-                  SizeTerms& terms)
-      : node_(node), x_(earlier[node.operands[0]]), earlier_(earlier), integers_(integers), terms_(terms) {}
+  SubscriptReader(const AstNode& node, std::span<const Shaped> earlier,
+                  const IntegerTerms& integers, SizeTerms& terms)
+      : node_(node),
+        x_(earlier[node.operands[0]]),
+        earlier_(earlier),
+        integers_(integers),
+        terms_(terms) {}
 
   ViewShape read() {
     std::vector<SubscriptItem> items = node_.items;
@@ -33,7 +37,8 @@ class SubscriptReader {
         for (ptrdiff_t rest = picking; rest < x_.shape.rank; ++rest) take_whole();
         is_before_ellipsis = true;
       } else if (item.kind == Item::new_axis) {
-        if (x_.kept.axes != 0) refuse_kept(node_, "would add an axis to more than NumPy has", x_.kept);
+        if (x_.kept.axes != 0)
+          refuse_kept(node_, "would add an axis to more than NumPy has", x_.kept);
         extents_.push_back(kOne);
       } else {
         const ptrdiff_t from_end = -1 - std::ssize(picks_);
@@ -83,9 +88,9 @@ class SubscriptReader {
     }
     const Term size = terms_.size(extent());
     if (!terms_.holds(both(*index < size, *index + size >= 0))) {
-      fail(item.place, format_text("the index {} is out of range for axis {} of shape {}",
-                                   terms_.peek(*index), x_.shape.rank - 1 - std::ssize(picks_),
-                                   terms_.sizes().describe(x_.shape)));
+      fail(item.place,
+           format_text("the index {} is out of range for axis {} of shape {}", terms_.peek(*index),
+                       x_.shape.rank - 1 - std::ssize(picks_), terms_.sizes().describe(x_.shape)));
     }
     picks_.push_back({select(*index < 0, *index + size, *index), zero});
   }
@@ -105,7 +110,8 @@ class SubscriptReader {
       shape = *wider;
     }
     const KeptAxes kept = kept_by_broadcast(all);
-    if (kept.crossed != 0) refuse_kept(node_, "would pair its indices otherwise than in NumPy", kept);
+    if (kept.crossed != 0)
+      refuse_kept(node_, "would pair its indices otherwise than in NumPy", kept);
     return {shape, kept};
   }
 
@@ -113,7 +119,8 @@ class SubscriptReader {
   ViewShape finish() {
     const Shaped indices = shape_of_indices();
     const size_t rank = indices.shape.rank;
-    const bool are_neighbours = index_places_.empty() ||
+    const bool are_neighbours =
+        index_places_.empty() ||
         index_places_.front() - index_places_.back() + 1 == index_places_.size();
     const size_t first = are_neighbours ? index_axis_ : extents_.size();
     check_rank(node_, extents_.size() + rank);
@@ -159,7 +166,8 @@ Term IntegerTerms::required(AstNodeId node, std::string_view what) const {
   if (term) return *term;
   fail(statement.nodes[node].place,
        format_text("{} must be an integer of literals, by-value scalars and x.shape[k]; write '//' "
-                   "for '/', and x[start + arange(n)] for a start on the device", what));
+                   "for '/', and x[start + arange(n)] for a start on the device",
+                   what));
 }
 
 bool is_forward(Place place, Term step, SizeTerms& terms) {

@@ -47,7 +47,8 @@ Strides Tensors::strides_of(Storage storage) {
   const Shape& own = bindings_[storage.id].shape;
   const Term zero = terms_.constant(0);
   Strides strides{shape_of(storage, bindings_).extents,
-                  derived != nullptr ? derived->strides.offset : zero, {}};
+                  derived != nullptr ? derived->strides.offset : zero,
+                  {}};
   strides.steps.fill(zero);
   for (size_t axis = 0, from = 0; axis < kMaxRank; ++axis) {
     if ((storage.inserted >> axis & 1) != 0) continue;
@@ -130,8 +131,9 @@ Term Tensors::buffered(Term value, Shape shape) {
 
 Term Tensors::shared_buffer(Term value) {
   const auto known = shared_buffers_.find(value.node);
-  return known != shared_buffers_.end() ? known->second
-                                        : shared_buffers_[value.node] = buffered(value, graph_.nodes()[value.node].shape);
+  return known != shared_buffers_.end()
+             ? known->second
+             : shared_buffers_[value.node] = buffered(value, graph_.nodes()[value.node].shape);
 }
 
 void Tensors::store(std::span<const std::pair<Storage, Term>> parts) {

@@ -17,8 +17,9 @@ struct Strides {
   std::array<Term, kMaxRank> steps;
 };
 
-/// This keeps the tensors that a program reads and writes: the bound ones, the views that it derives
-/// from them, and its buffers. It numbers the stores to each, so that fusion can keep their order.
+/// This keeps the tensors that a program reads and writes: the bound ones, the views that it
+/// derives from them, and its buffers. It numbers the stores to each, so that fusion can keep their
+/// order.
 class Tensors {
  public:
   Tensors(Graph& graph, SizeTerms& terms, const Ast& ast, std::span<const Binding> bindings);

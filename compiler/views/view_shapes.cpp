@@ -25,7 +25,9 @@ class ViewShaper {
     const Shaped& x = operand(0);
     const bool is_last_two = node_.operands.size() == 1;
     if (is_last_two && x.shape.rank < 2)
-      fail(node_.place, format_text(".T swaps the last two axes, and its operand has shape {}; write x[:, None] for a column", describe(x)));
+      fail(node_.place, format_text(".T swaps the last two axes, and its operand has shape {}; "
+                                    "write x[:, None] for a column",
+                                    describe(x)));
     const size_t a = axis_at(node_, x, is_last_two ? -1 : literal(1, "an axis"), "the axis ");
     const size_t b = axis_at(node_, x, is_last_two ? -2 : literal(2, "an axis"), "the axis ");
     Selection picks = all_of_rank(x.shape.rank, terms_);
@@ -57,7 +59,8 @@ class ViewShaper {
     for (size_t i = 0; i < node_.operands.size(); ++i) {
       Shaped own = operand(i);
       if (own.kept.axes != first.kept.axes)
-        refuse_kept(node_, "would join other axes than in NumPy", own.kept.axes != 0 ? own.kept : first.kept);
+        refuse_kept(node_, "would join other axes than in NumPy",
+                    own.kept.axes != 0 ? own.kept : first.kept);
       total = plus(total, terms_.size(own.shape.extents[result.axis]));
       own.shape.extents[result.axis] = first.shape.extents[result.axis];
       if (own.shape.rank != first.shape.rank || own.shape.extents != first.shape.extents) {
@@ -82,7 +85,8 @@ class ViewShaper {
     const Term step = count > 2 ? term(2) : terms_.constant(1);
     for (const Term given : {start, stop, step}) {
       if (!terms_.holds(apply(Primitive::abs, {given}) < IntegerTerms::kFar))
-        fail(node_.place, "arange takes integers below 2^60, which is the limit", ExpressionError::Kind::too_large);
+        fail(node_.place, "arange takes integers below 2^60, which is the limit",
+             ExpressionError::Kind::too_large);
     }
     const Term length = length_of_range(start, stop, step, is_forward(node_.place, step, terms_));
     check_count(length);
@@ -129,7 +133,8 @@ class ViewShaper {
     Term* free = nullptr;
     for (Term& size : sizes) {
       if (terms_.holds(size >= 0)) continue;
-      if (free != nullptr || !terms_.holds(size == -1)) refuse("only one size may be negative, and it must be -1");
+      if (free != nullptr || !terms_.holds(size == -1))
+        refuse("only one size may be negative, and it must be -1");
       free = &(size = terms_.constant(1));
     }
     if (free != nullptr) {

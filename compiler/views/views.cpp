@@ -18,12 +18,16 @@ Typed as_tensor(const Typed& x) {
 
 Term checked_index(const Typed& x, Place place) {
   if (x.is_bool()) {
-    fail(place, "an index is a bool, and a mask would make a shape that only the device knows; "
-                "write where(mask, a, b)", ExpressionError::Kind::not_supported);
+    fail(place,
+         "an index is a bool, and a mask would make a shape that only the device knows; "
+         "write where(mask, a, b)",
+         ExpressionError::Kind::not_supported);
   }
   if (x.is_integer()) return rounded(x, DType::i64);
   fail(place, format_text("an index is {}, and must be an integer; write '//' for '/', or i64(x)",
-                          x.is_complex() ? "complex" : x.dtype ? name_of(*x.dtype) : "a real"));
+                          x.is_complex() ? "complex"
+                          : x.dtype      ? name_of(*x.dtype)
+                                         : "a real"));
 }
 
 /// Returns the first name that a node's value comes from, or else the statement's target.
@@ -41,7 +45,8 @@ Typed Views::value_of(AstNodeId id, const Context& context) {
   switch (node.kind) {
     case AstNode::Kind::size: return integer_scalar(view.terms[0]);
     case AstNode::Kind::arange:
-      return with_type(plus(view.terms[0], times(positions_along(view.shaped.shape, 0), view.terms[1])));
+      return with_type(
+          plus(view.terms[0], times(positions_along(view.shaped.shape, 0), view.terms[1])));
     case AstNode::Kind::concat: return concat(id, context);
     default: return subscript(id, context);
   }
@@ -62,7 +67,9 @@ Views::Gather Views::gather_of(AstNodeId id, const Context& context) {
   for (const auto& [node, axis] : view.indices) {
     const Term given = checked_index(context.values[node], context.statement.nodes[node].place);
     const size_t rank = context.shapes.nodes[node].shape.rank;
-    const Term moved = Reindexing({view.shaped.shape, all_of_rank(rank, terms_, view.axis)}, tensors_, terms_).of(given);
+    const Term moved =
+        Reindexing({view.shaped.shape, all_of_rank(rank, terms_, view.axis)}, tensors_, terms_)
+            .of(given);
     const Term size = terms_.size(source.extents[axis]);
     const Term index = select(moved < 0, moved + size, moved);
     const Term is_inside = both(index >= 0, index < size);
@@ -88,7 +95,8 @@ Typed Views::subscript(AstNodeId id, const Context& context) {
   const bool has_no_elements = context.shapes.nodes[operand].shape.is_empty();
   const auto gathered = [&](Term part) {
     const DType dtype = part.dtype();
-    const Term filler = part.graph->constant(kFloatTypes.has(dtype) ? Number::from_real(NAN) : Number{0}, dtype);
+    const Term filler =
+        part.graph->constant(kFloatTypes.has(dtype) ? Number::from_real(NAN) : Number{0}, dtype);
     const Term value = has_no_elements ? filler : select(*gather.is_valid, view.of(part), filler);
     return checked(value, *gather.is_valid, id, context.statement);
   };
@@ -167,9 +175,11 @@ std::vector<Views::Piece> Views::split(const Piece& piece, const Concatenation& 
     map.shape.extents[whole.axis] = whole.extents[i];
     Reindexing part(map, tensors_, terms_);
     for (const auto& [node, other] : concatenations_) {
-      if (other.axis == whole.axis && other.extents == whole.extents) part.assume(node, other.parts[i]);
+      if (other.axis == whole.axis && other.extents == whole.extents)
+        part.assume(node, other.parts[i]);
     }
-    Piece& own = pieces.emplace_back(Piece{place(map, piece.strides, tensors_, terms_).strides, {}});
+    Piece& own =
+        pieces.emplace_back(Piece{place(map, piece.strides, tensors_, terms_).strides, {}});
     own.strides.extents = map.shape.extents;
     for (const Term term : piece.terms) own.terms.push_back(part.recomputed(term));
     picks[whole.axis].start = plus(picks[whole.axis].start, terms_.size(whole.extents[i]));
@@ -193,7 +203,8 @@ void Views::store(Storage target, Term value, const Context& context) {
     whole = {placement.strides, {value}};
     whole.strides.extents = shape.extents;
     if (gather.is_valid) {
-      whole.terms = {checked(value, *gather.is_valid, *id, context.statement), placement.further, *gather.is_valid};
+      whole.terms = {checked(value, *gather.is_valid, *id, context.statement), placement.further,
+                     *gather.is_valid};
     }
   }
   if (Shape{whole.strides.extents}.is_empty()) return;
@@ -204,7 +215,8 @@ void Views::store(Storage target, Term value, const Context& context) {
     waiting.pop_back();
     const std::vector<Term>& x = piece.terms;
     const Concatenation* inner = concatenation_in(x[0]);
-    if (inner != nullptr && parts.size() + waiting.size() + inner->parts.size() <= kMostStoredParts) {
+    if (inner != nullptr &&
+        parts.size() + waiting.size() + inner->parts.size() <= kMostStoredParts) {
       const std::vector<Piece> pieces = split(piece, *inner);
       waiting.insert(waiting.end(), pieces.rbegin(), pieces.rend());
     } else {

@@ -15,20 +15,50 @@ struct alignas(4) PaddedOptions : Options {
 };
 std::atomic<PaddedOptions> current_options;
 
-/// These keep each device's context and kernels while threads come and go.
+/// A handle keeps what it was last set to, so that a call sets only what differs.
+struct TrackedHandle {
+  ocblas_handle_t on(ocblas_stream_t wanted_stream) {
+    // A destroyed stream's address may come back as a new one's, so only the home stream is
+    // trusted.
+    if (wanted_stream != stream || stream != kHomeStream)
+      check(ocblas_set_stream(handle, wanted_stream));
+    stream = wanted_stream;
+    if (const Options wanted = options(); wanted != set) {
+      check(ocblas_set_math_mode(handle, static_cast<ocblas_math_t>(wanted.math_mode)));
+      check(ocblas_set_option(handle, OCBLAS_OPTION_POINTER_CHECKS, wanted.pointer_checks ? 1 : 0));
+      check(ocblas_set_option(handle, OCBLAS_OPTION_DEPENDENT_LAUNCH,
+                              wanted.dependent_launch ? 1 : 0));
+      set = wanted;
+    }
+    return handle;
+  }
+
+  ocblas_handle_t handle = nullptr;
+  ocblas_stream_t stream = kHomeStream;
+  Options set;
+  bool is_watched = false;
+};
+
 struct LastingHandles {
   std::mutex mutex;
+  /// These keep each device's context and kernels while threads come and go.
   std::map<int, ocblas_handle_t> by_device;
+  /// Kernels and graphs may report to these after their threads have ended, so later threads take
+  /// them over.
+  std::multimap<int, ocblas_handle_t> watched;
+  std::multimap<int, TrackedHandle> spare;
 };
+
+constinit std::atomic<bool> has_watched_handles = false;
 
 LastingHandles& lasting() {
   static auto& handles = *new LastingHandles;
   return handles;
 }
 
-class ThreadHandle {
+class ThreadHandle : public TrackedHandle {
  public:
-  explicit ThreadHandle(int device) {
+  explicit ThreadHandle(int device) : device_(device) {
     {
       const std::lock_guard lock(lasting().mutex);
       if (!lasting().by_device.contains(device)) {
@@ -36,34 +66,30 @@ class ThreadHandle {
         check(ocblas_create_on(&first, device));
         lasting().by_device[device] = first;
       }
+      if (const auto spare = lasting().spare.extract(device))
+        TrackedHandle::operator=(spare.mapped());
     }
-    check(ocblas_create_on(&handle_, device));
+    if (handle == nullptr) check(ocblas_create_on(&handle, device));
   }
   ThreadHandle(const ThreadHandle&) = delete;
   ThreadHandle& operator=(const ThreadHandle&) = delete;
-  ~ThreadHandle() { ocblas_destroy(handle_); }
-
-  ocblas_handle_t on(ocblas_stream_t stream) {
-    // A destroyed stream's address may come back as a new one's, so only the home stream is
-    // trusted.
-    if (stream != stream_ || stream != kHomeStream) check(ocblas_set_stream(handle_, stream));
-    stream_ = stream;
-    if (const Options wanted = options(); wanted != options_) {
-      check(ocblas_set_math_mode(handle_, static_cast<ocblas_math_t>(wanted.math_mode)));
-      check(
-          ocblas_set_option(handle_, OCBLAS_OPTION_POINTER_CHECKS, wanted.pointer_checks ? 1 : 0));
-      check(ocblas_set_option(handle_, OCBLAS_OPTION_DEPENDENT_LAUNCH,
-                              wanted.dependent_launch ? 1 : 0));
-      options_ = wanted;
+  ~ThreadHandle() {
+    if (!is_watched) {
+      ocblas_destroy(handle);
+      return;
     }
-    return handle_;
+    const std::lock_guard lock(lasting().mutex);
+    lasting().spare.emplace(device_, static_cast<const TrackedHandle&>(*this));
   }
 
  private:
-  ocblas_handle_t handle_ = nullptr;
-  ocblas_stream_t stream_ = kHomeStream;
-  Options options_;
+  int device_;
 };
+
+ThreadHandle& thread_handle(int device) {
+  static thread_local std::map<int, ThreadHandle> handles;
+  return handles.try_emplace(device, device).first->second;
+}
 
 }  // namespace
 
@@ -78,8 +104,22 @@ bool takes_host_memory() {
 }
 
 ocblas_handle_t handle_on(int device, ocblas_stream_t stream) {
-  static thread_local std::map<int, ThreadHandle> handles;
-  return handles.try_emplace(device, device).first->second.on(stream);
+  return thread_handle(device).on(stream);
+}
+
+void watch_for_bad_indices(int device) {
+  ThreadHandle& own = thread_handle(device);
+  if (own.is_watched) return;
+  const std::lock_guard lock(lasting().mutex);
+  lasting().watched.emplace(device, own.handle);
+  own.is_watched = has_watched_handles = true;
+}
+
+void report_bad_indices(int device) {
+  if (!has_watched_handles) return;
+  const std::lock_guard lock(lasting().mutex);
+  for (auto [each, end] = lasting().watched.equal_range(device); each != end; ++each)
+    check(ocblas_check_indices(each->second));
 }
 
 ocblas_handle_t lasting_handle(int device) {
@@ -98,6 +138,7 @@ void synchronize_devices() {
   const std::map<int, ocblas_handle_t> handles = lasting().by_device;
   lock.unlock();
   for (const auto& [device, handle] : handles) check(ocblas_synchronize_device(handle));
+  for (const auto& [device, handle] : handles) report_bad_indices(device);
 }
 
 }  // namespace ocblas::python

@@ -36,6 +36,11 @@ ocblas_handle_t lasting_handle(int device);
 
 bool is_capturing(ocblas_handle_t handle);
 
+/// From now on, report_bad_indices looks at this thread's handle. The GIL must not be held.
+void watch_for_bad_indices(int device);
+/// Throws once if a kernel on the device has met an index out of range, whichever thread ran it.
+void report_bad_indices(int device);
+
 /// Waits for all work on every device that has been used.
 void synchronize_devices();
 

@@ -76,6 +76,7 @@ void Graph::launch() const {
                ".copy_()",
            OCBLAS_STATUS_INVALID_POINTER);
   }
+  report_bad_indices(origins_.device.device_id);
   const StreamOrder order(origins_);
   without_gil([&] {
     order.run([&](ocblas_handle_t handle) { check(ocblas_graph_launch(handle, graph_)); });

@@ -156,6 +156,7 @@ void bind_program(nb::module_& m) {
                rows.append(nb::make_tuple(each.name, each.is_input != 0, each.assignments));
              return rows;
            })
+      .def_prop_ro("has_views", &Program::has_views)
       .def("set_results", &Program::set_results)
       .def("set_checks", &Program::set_checks)
       .def("run",

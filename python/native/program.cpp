@@ -1,6 +1,7 @@
 #include "program.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "arguments.hpp"
 #include "context.hpp"
@@ -13,10 +14,12 @@ namespace {
 
 /// Visits all that inference depends on. A name's address stands for the name.
 template <class Visit>
-void visit_signature(std::span<const ocblas_arg_t> args, const Visit& visit) {
+void visit_signature(std::span<const ocblas_arg_t> args, bool has_views, const Visit& visit) {
   for (const ocblas_arg_t& arg : args) {
     visit(reinterpret_cast<intptr_t>(arg.name));
     visit(arg.kind);
+    if (has_views && arg.tensor == nullptr)
+      visit(arg.kind == OCBLAS_ARG_INTEGER ? arg.integer : std::bit_cast<int64_t>(arg.real));
     if (arg.tensor == nullptr) continue;
     visit(arg.tensor->dtype);
     visit(arg.tensor->rank);
@@ -24,10 +27,11 @@ void visit_signature(std::span<const ocblas_arg_t> args, const Visit& visit) {
   }
 }
 
-bool has_signature(std::span<const ocblas_arg_t> args, const std::vector<int64_t>& key) {
+bool has_signature(std::span<const ocblas_arg_t> args, bool has_views,
+                   const std::vector<int64_t>& key) {
   size_t place = 0;
   bool is_same = true;
-  visit_signature(args, [&](int64_t word) {
+  visit_signature(args, has_views, [&](int64_t word) {
     is_same = is_same && place < key.size() && key[place] == word;
     ++place;
   });
@@ -75,6 +79,9 @@ Program::Program(const std::string& source, const std::optional<std::string>& cu
   int count = 0;
   const ocblas_variable_t* variables = nullptr;
   check(ocblas_expr_get_variables(expr, &count, &variables));
+  int has_views = 0;
+  check(ocblas_expr_has_views(expr, &has_views));
+  has_views_ = has_views != 0;
   variables_ = {variables, static_cast<size_t>(count)};
   for (int place = 0; place < count; ++place) places_[variables[place].name] = place;
 }
@@ -137,10 +144,11 @@ void Program::check_types(std::span<const ocblas_arg_t> args) const {
 }
 
 std::shared_ptr<const std::vector<Layout>> Program::infer(std::span<const ocblas_arg_t> args) {
-  if (inferred_ && has_signature(args, inferred_->key)) return {inferred_, &inferred_->layouts};
+  if (inferred_ && has_signature(args, has_views_, inferred_->key))
+    return {inferred_, &inferred_->layouts};
   check_types(args);
   const auto fresh = std::make_shared<Inferred>();
-  visit_signature(args, [&](int64_t word) { fresh->key.push_back(word); });
+  visit_signature(args, has_views_, [&](int64_t word) { fresh->key.push_back(word); });
   for (const char* name : returns_) {
     const ocblas_tensor_t tensor =
         given(name, args) != nullptr ? ocblas_tensor_t{} : layout_of(name, args);
@@ -153,12 +161,14 @@ std::shared_ptr<const std::vector<Layout>> Program::infer(std::span<const ocblas
 nb::object Program::run(nb::handle values) {
   Arguments arguments(*this, values);
   const std::span<const ocblas_arg_t> args = arguments.args();
+  const int device = arguments.origins().device.device_id;
+  report_bad_indices(device);
+  if (has_views_) without_gil([&] { watch_for_bad_indices(device); });
   if (Graph* graph = Graph::recording(); graph != nullptr && !arguments.operands().empty()) {
     arguments.check_results_can_change();
     ocblas_stream_t stream = graph->add(arguments.origins().device, arguments.operands());
     check(without_gil([&] {
-      return ocblas_expr_run(handle_on(arguments.origins().device.device_id, stream), expr_.get(),
-                             count_of(args), args.data());
+      return ocblas_expr_run(handle_on(device, stream), expr_.get(), count_of(args), args.data());
     }));
     return arguments.results(is_single_);
   }

@@ -19,6 +19,7 @@ class Program {
           const std::string& bare_name);
 
   std::span<const ocblas_variable_t> variables() const { return variables_; }
+  bool has_views() const { return has_views_; }
   /// A call allocates those of `returns` that it is not given.
   void set_results(const std::vector<std::string>& returns, bool is_single);
   /// A call is refused if one of `quotients` is an integer, or if the first name of an update
@@ -62,6 +63,7 @@ class Program {
   std::vector<const char*> quotients_;
   std::vector<std::pair<const char*, const char*>> updates_;
   bool is_single_ = false;
+  bool has_views_ = false;
   std::shared_ptr<const Inferred> inferred_;
 };
 

@@ -126,6 +126,7 @@ void View::upload(const void* from) const {
 void View::download(void* to) const {
   const WithoutGil released;
   check(ocblas_memcpy(handle_on(block->device), to, tensor.data, dense_bytes(tensor)));
+  report_bad_indices(block->device);
 }
 
 nb::object View::to_dlpack(bool is_versioned, DLDeviceType device_type) const {

@@ -22,6 +22,11 @@ from ocblas._fuse import Fused as Fused
 from ocblas._fuse import fuse as fuse
 from ocblas._graph import Graph as Graph
 from ocblas._graph import capture as capture
+from ocblas._indexing import arange as arange
+from ocblas._indexing import concat as concat
+from ocblas._indexing import reshape as reshape
+from ocblas._indexing import transpose as transpose
+from ocblas._indexing import uniform as uniform
 from ocblas._installed import install_prefix as install_prefix
 from ocblas._named import cast as cast
 from ocblas._named import matmul as matmul

@@ -9,8 +9,10 @@ from typing import Any
 from ocblas import _dtypes, _views
 from ocblas._core import View
 from ocblas._errors import ArgumentError, Error
+from ocblas._indexing import key_template
+from ocblas._named import named
 from ocblas._operators import COPY, Operators
-from ocblas._program import run
+from ocblas._program import Spec, run
 
 # These are DLPack's device types.
 CPU, CUDA, PINNED = 1, 2, 3
@@ -24,11 +26,15 @@ def numpy_dtype(code: int) -> Any:
     return None if scalar_type is None else numpy.dtype(scalar_type)
 
 
+def _has_array(key: Any) -> bool:
+    return any(isinstance(item, Array) for item in (key if isinstance(key, tuple) else (key,)))
+
+
 class Array(Operators):
     """An array in GPU memory. Make one with `ocblas.asarray` or `ocblas.empty`.
 
-    Subscripts, `T`, `mT`, `transpose` and `reshape` give views, as in NumPy. Its work goes on
-    CUDA's default stream.
+    Subscripts, `T`, `mT`, `transpose` and `reshape` give views, as in NumPy, and a subscript with
+    an Array of indices gives a copy. Its work goes on CUDA's default stream.
     """
 
     __slots__ = ("__weakref__", "_view")
@@ -78,10 +84,19 @@ class Array(Operators):
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, key: Any) -> Array:
-        return Array(_views.subscripted(self._view, key))
+        if not _has_array(key):
+            return Array(_views.subscripted(self._view, key))
+        text, values = key_template(key)
+        gathered: Array = run(named("Array", "{x}" + text), {"x": self, **values})
+        return gathered
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        run(COPY, {"value": value}, self[key])
+        if not _has_array(key):
+            run(COPY, {"value": value}, self[key])
+            return
+        text, values = key_template(key)
+        source = f"x{text} = value".replace("{", "").replace("}", "")
+        run(Spec("ocblas.Array", source), {"x": self, "value": value, **values})
 
     def transpose(self, *axes: Any) -> Array:
         """Returns a view whose axis i is `axes[i]`. Without `axes`, they are reversed."""

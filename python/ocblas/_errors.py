@@ -41,9 +41,15 @@ class ArgumentError(Error, ValueError, TypeError):
     __module__ = "ocblas"
 
 
+class BadIndexError(ArgumentError, IndexError):
+    """An index is out of range, in this call or in an earlier one's kernel, or there are too many."""
+
+
 def from_library(code: int, text: bytes) -> Error:
     status = Status(code)
     # The C function's name means nothing to a Python user.
     message = re.sub(r"^ocblas_\w+: ", "", text.decode(errors="replace"))
+    if message.startswith("an earlier expression had an index"):
+        return BadIndexError(message, status)
     is_refusal = status <= Status.LIMIT_EXCEEDED and status != Status.NO_DEVICE
     return (ArgumentError if is_refusal else Error)(message, status)

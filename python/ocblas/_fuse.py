@@ -13,7 +13,7 @@ from typing import Any
 
 from ocblas import _trace
 from ocblas._core import Program
-from ocblas._errors import ArgumentError
+from ocblas._errors import ArgumentError, BadIndexError
 from ocblas._explanation import Explanation, explain
 from ocblas._frameworks import is_number
 from ocblas._program import Spec, is_compiling, parsed, run
@@ -175,6 +175,8 @@ class Fused:
                     result = known[1].run(dict(zip(self._names, args)))  # noqa: B905
                     if result is not NotImplemented:
                         return result
+                except BadIndexError:
+                    raise
                 except ArgumentError:
                     pass
             if _trace.is_tracing():

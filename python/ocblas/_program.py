@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ocblas import _core
-from ocblas._errors import ArgumentError, Error, Status
+from ocblas._errors import ArgumentError, BadIndexError, Error, Status
 
 # A bare value goes by this name, which no text can spell, if the text has its own `out`.
 _BARE = "the result"
@@ -129,6 +129,8 @@ def run(spec: Spec, values: dict[str, Any], out: Any = None) -> Any:
     program = parsed(spec)[0]
     try:
         result = program.run(values)
+    except BadIndexError:
+        raise
     except Error as error:
         if _is_in_dispatch_mode(values):
             from ocblas import _torch_ops

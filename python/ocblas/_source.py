@@ -15,6 +15,7 @@ _MOST_NESTED = 24
 _MOST_NODES = 100_000
 _RESERVED = ("pi", "inf", "nan")
 _GIVE_REALS = ("abs(", "real(", "imag(", "{a} == ", "{a} != ")
+_GIVE_ARRAYS = ("arange(", "concat(", "reshape(", "uniform(")
 _GIVE_COMPLEX = ("complex(", "cf32(", "cf64(")
 
 
@@ -30,6 +31,8 @@ class Node:
         self.replaces: Node | None = None
         # This is int, float or complex if no array has gone into it.
         self.number_type: type | None = None
+        # This is text such as "[{k0}] = {value}", for a store to a part of the operand x.
+        self.patch = ""
         # So many stores came before it.
         self.epoch = 0
 
@@ -38,10 +41,11 @@ class Node:
 
     @property
     def is_operator(self) -> bool:
-        return bool(self.operands) and not self.template.endswith(")")
+        return bool(self.operands) and not self.template.endswith((")", "]", ".T"))
 
-    def needs_brackets(self, operand: Node) -> bool:
-        return self.is_operator and operand.is_operator
+    def needs_brackets(self, key: str) -> bool:
+        is_viewed = key == "x" and self.template.startswith(("{x}[", "{x}."))
+        return (self.is_operator or is_viewed) and self.operands[key].is_operator
 
     def describe(self) -> str:
         """Returns words for a message, which name the parameters that it comes from."""
@@ -70,6 +74,10 @@ class Recording:
         self._steps: list[tuple[Node, Node | None]] = []
         self._epoch = 0
 
+    @property
+    def epoch(self) -> int:
+        return self._epoch
+
     def _fresh(self, stem: str) -> str:
         name = next(each for n in count(1) if (each := f"{stem}{n}") not in self._taken)
         self._taken.add(name)
@@ -89,7 +97,9 @@ class Recording:
         node = Node(template, operands)
         node.is_quotient, node.epoch = is_quotient, self._epoch
         types = {each.number_type for each in operands.values()}
-        if None not in types:
+        if template.startswith("{x}.shape"):
+            node.number_type = int
+        elif None not in types and not template.startswith(_GIVE_ARRAYS):
             is_whole = types == {int} and " / " not in template and node.is_operator
             node.number_type = int if is_whole else float
             stays_complex = complex in types and not template.startswith(_GIVE_REALS)
@@ -150,11 +160,15 @@ class Recording:
             texts, depth = {}, 0
             for key, operand in node.operands.items():
                 text, nested = inlined.get(operand, (names.get(operand, operand.template), 0))
-                texts[key] = f"({text})" if nested and node.needs_brackets(operand) else text
+                texts[key] = f"({text})" if nested and node.needs_brackets(key) else text
                 depth = max(depth, nested)
             is_shared = uses[node] > 1 or node in crossing
             is_checked = node.is_quotient or node.replaces is not None or node in replaced
-            if node in names or is_shared or is_checked or depth >= _MOST_NESTED:
+            if node.patch:
+                name = names[node] = names.get(node) or self._fresh("t")
+                lines += [f"{name} = {texts['x']}"] * (name != texts["x"])
+                lines.append(name + node.patch.format(**texts))
+            elif node in names or is_shared or is_checked or depth >= _MOST_NESTED:
                 names[node] = names.get(node) or self._fresh("t")
                 lines.append(f"{names[node]} = {node.text(texts)}")
             else:

@@ -71,12 +71,15 @@ def _assign(call: str, *groups: Sequence[Any]) -> None:
 
 
 def _inferred(spec: Spec, values: dict[str, Any], are_equal: Callable[[Any], Any]) -> list[Any]:
-    """Infers with a stand-in for each size, since only which sizes are equal matters."""
+    """Infers with a stand-in for each size, since without views only which are equal matters."""
+    program, names = parsed(spec)
     sizes: dict[int, Any] = {0: 0, 1: 1}
     tensors = [value for value in values.values() if isinstance(value, torch.Tensor)]
     sizes.update((size, size) for each in tensors for size in each.shape if isinstance(size, int))
 
     def stand_in(size: Any) -> int:
+        if program.has_views:
+            return int(size)
         for number, known in sizes.items():
             if are_equal(size == known):
                 return number
@@ -88,14 +91,15 @@ def _inferred(spec: Spec, values: dict[str, Any], are_equal: Callable[[Any], Any
             return _dtypes.code_of(value.dtype), [stand_in(size) for size in value.shape]
         if isinstance(value, complex):
             return value
-        return 0 if isinstance(value, int | torch.SymInt) else 0.0
+        kind = int if isinstance(value, int | torch.SymInt) else float
+        return kind(value if program.has_views else 0)
 
-    program, names = parsed(spec)
     layouts = program.infer({name: described(value) for name, value in values.items()})
     by_name = dict(zip(names.returns, layouts, strict=True))
     return [
         tensors[0].new_empty(
-            [sizes[number] for number in shape], dtype=getattr(torch, _dtypes.LONG_NAMES[dtype])
+            shape if program.has_views else [sizes[number] for number in shape],
+            dtype=getattr(torch, _dtypes.LONG_NAMES[dtype]),
         )
         for dtype, shape in map(by_name.__getitem__, _new_names(spec, values))
     ]

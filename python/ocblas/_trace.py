@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+import operator
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from ocblas import _core, _functions
 from ocblas._errors import ArgumentError, Status
 from ocblas._frameworks import is_number, plain_number
+from ocblas._indexing import call_template, key_template, spread
 from ocblas._operators import COPY, Operators
 from ocblas._program import Spec
 from ocblas._source import Node, Recording
@@ -48,14 +50,81 @@ def _unsupported(what: str) -> Callable[..., Any]:
     return method
 
 
+class View(NamedTuple):
+    """This says how to read a view anew, once the value that it shows has changed."""
+
+    base: Traced
+    template: str
+    operands: dict[str, Node]
+
+    @property
+    def is_subscript(self) -> bool:
+        return self.template.startswith("{x}[")
+
+    def read(self) -> Node:
+        return self.base.recording.add(self.template, {"x": self.base.node, **self.operands})
+
+    def write(self, value: Node) -> None:
+        base = self.base
+        if not self.is_subscript or base.view is not None:
+            refuse(
+                f"it writes through a view of {base.node.describe()}; write to one subscript of "
+                "the array itself, as in x[i, j] = value",
+                Status.NOT_SUPPORTED,
+            )
+        node = base.recording.add("{x}", {"x": base.node, "value": value, **self.operands})
+        node.patch = self.template.removeprefix("{x}") + " = {value}"
+        if base.node.is_parameter:
+            base.recording.store(base.node, node)
+        else:
+            base.node = node
+
+
+class Sizes:
+    """Stands for a traced value's shape."""
+
+    def __init__(self, of: Traced) -> None:
+        self._of = of
+
+    def __getitem__(self, axis: Any) -> Traced:
+        if isinstance(axis, slice):
+            len(self)
+        operands = {"x": node_of(self._of), "axis": node_of(axis)}
+        return Traced(self._of.recording.add("{x}.shape[{axis}]", operands), self._of.recording)
+
+    def __len__(self) -> NoReturn:
+        refuse(
+            f"the rank of {self._of.node.describe()} is not known inside a fused function; take "
+            "one size at a time, as in x.shape[-1]",
+            Status.NOT_SUPPORTED,
+        )
+
+    __iter__ = __len__
+
+
 class Traced(Operators):
     """Stands for a parameter, or a value computed from some. It may be an array or a number."""
 
-    __slots__ = ("node", "recording")
+    __slots__ = ("_node", "recording", "view")
 
-    def __init__(self, node: Node, recording: Recording) -> None:
-        self.node = node
+    def __init__(self, node: Node, recording: Recording, view: View | None = None) -> None:
+        self._node = node
         self.recording = recording
+        self.view = view
+
+    @property
+    def node(self) -> Node:
+        """A view shares its base's elements, as in NumPy, and so sees every later write to them."""
+        view, node = self.view, self._node
+        if view and (
+            node.epoch != self.recording.epoch or node.operands["x"] is not view.base.node
+        ):
+            self._node = view.read()
+        return self._node
+
+    @node.setter
+    def node(self, node: Node) -> None:
+        self._node = node
 
     __bool__ = _refusal("it branches on", "write ocblas.where, or &, | and ~")
     __index__ = __int__ = __float__ = __complex__ = _refusal(
@@ -64,10 +133,7 @@ class Traced(Operators):
     __hash__ = _refusal("it looks up", "write ocblas.where, or make it a constant")
     __array__ = _refusal("NumPy needs the elements of", "use ocblas's functions on it")
     __iter__ = __len__ = _unsupported("the length")
-    __getitem__ = _unsupported("a subscript")
-    reshape = transpose = _unsupported("a view")
-    T = mT = property(_unsupported("the transpose"))
-    shape = ndim = size = property(_unsupported("the shape"))
+    ndim = size = property(_unsupported("the rank or the size"))
     dtype = property(_unsupported("the type"))
 
     @property  # type: ignore[misc]
@@ -93,13 +159,75 @@ class Traced(Operators):
             "and pass every array as an argument"
         )
 
+    def _view(self, template: str, values: dict[str, Any]) -> View:
+        node_of(self)
+        return View(self, template, {k: node_of(each) for k, each in values.items() if k != "x"})
+
+    def _viewed(self, template: str, values: dict[str, Any]) -> Traced:
+        view = self._view(template, values)
+        # An array of indices makes a copy.
+        is_shared = all(each.number_type is not None for each in view.operands.values())
+        return Traced(view.read(), self.recording, view if is_shared else None)
+
+    def __getitem__(self, key: Any) -> Traced:
+        text, values = key_template(key)
+        return self._viewed("{x}" + text, values)
+
     def __setitem__(self, key: Any, value: Any) -> None:
-        if key is not ... and not (isinstance(key, slice) and key == slice(None)):
-            self[key]
-        record(COPY, {"value": value, "out": self})
+        text, values = key_template(key)
+        if text in ("[...]", "[:]") and (self.view or self.node.is_parameter):
+            record(COPY, {"value": value, "out": self})
+            return
+        view = self._view("{x}" + text, values)
+        shown = value.view if isinstance(value, Traced) else None
+        # Python ends `x[a:b] += 1` by storing the view to itself.
+        if shown and shown.base is self and _same_subscript(shown, view):
+            return
+        view.write(node_of(value))
+
+    @property
+    def shape(self) -> Sizes:
+        return Sizes(self)
+
+    @property
+    def mT(self) -> Traced:
+        return self._viewed("{x}.T", {})
+
+    T = mT
+
+    def reshape(self, *shape: Any) -> Traced:
+        return self._viewed(*call_template("reshape", [self, *spread(shape)]))
+
+    def swapaxes(self, a: Any, b: Any) -> Traced:
+        return self._viewed(*call_template("transpose", [self, a, b]))
+
+    def transpose(self, *axes: Any) -> Traced:
+        order = [operator.index(axis) for axis in spread(axes)]
+        # NumPy leaves a matrix as it is for those two pairs, where PyTorch swaps its axes.
+        if len(order) == 2 and order not in ([0, 1], [-2, -1]):
+            return self.swapaxes(*order)
+        if len(order) <= 2 or sorted(order) != list(range(len(order))):
+            refuse(
+                f"transpose{tuple(order)} is unclear while ranks are unknown; write x.mT or "
+                "x.swapaxes(a, b), or give every axis from 0",
+                Status.NOT_SUPPORTED,
+            )
+        result, now = self, sorted(order)
+        for place, axis in enumerate(order):
+            if (other := now.index(axis)) != place:
+                now[place], now[other] = axis, now[place]
+                result = result.swapaxes(place, other)
+        return result
 
     def __repr__(self) -> str:
         return f"<traced {self.node.describe()}>"
+
+
+def _same_subscript(a: View, b: View) -> bool:
+    return a.template == b.template and all(
+        one is other or (not one.operands and one.template == other.template)
+        for one, other in zip(a.operands.values(), b.operands.values(), strict=True)
+    )
 
 
 def _literal(number: int | float | complex, is_mask: bool) -> str:
@@ -145,6 +273,11 @@ def record(spec: Spec, values: dict[str, Any]) -> Traced:
             refuse(f"it writes into {out.node.describe()}, which is a number; pass an array")
         # A number never changes, so its other names keep their value.
         return Traced(node, recording)
+    if out.view is not None:
+        base = out.view.base.node
+        node.replaces = (base if base.is_parameter else out.node) if spec.updates else None
+        out.view.write(node)
+        return out
     node.replaces = out.node if spec.updates else None
     if out.node.is_parameter:
         recording.store(out.node, node)

@@ -6,11 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ocblas._core import View
-from ocblas._errors import ArgumentError, Status
-
-
-class BadIndexError(ArgumentError, IndexError):
-    """An index is out of range, or there are too many."""
+from ocblas._errors import ArgumentError, BadIndexError, Status
 
 
 def integers(name: str, given: Any) -> list[int]:
@@ -39,7 +35,8 @@ def _expanded(key: Any, rank: int) -> list[Any]:
 def _position(item: Any, size: int) -> int:
     if isinstance(item, bool) or not hasattr(item, "__index__") or getattr(item, "ndim", 0) != 0:
         raise ArgumentError(
-            f"a subscript has a {type(item).__name__}; it takes integers, slices, None and ...",
+            f"a subscript has a {type(item).__name__}; it takes integers, slices, None, ... "
+            "and Arrays of integers",
             Status.NOT_SUPPORTED,
         )
     index = operator.index(item)

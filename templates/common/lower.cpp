@@ -46,8 +46,9 @@ Value shift_count(Value count) {
 
 Value report_code(Value code, Value address) {
   ptxgen::Builder& builder = code.builder();
-  builder.if_((code != 0) & (address != 0),
-              [&] { builder.store(bitcast(Type::u64, address), {&code, 1}); });
+  builder.if_((code != 0) & (address != 0), [&] {
+    builder.store(bitcast(Type::u64, address), {&code, 1});
+  });
   return code;
 }
 
@@ -216,7 +217,8 @@ std::vector<Value> lower(ptxgen::Builder& builder, const Graph& graph,
 
 bool is_indexed(const Graph& graph) {
   return std::ranges::any_of(graph.nodes(), [&](const Node& node) {
-    if (node.primitive == Primitive::array) return graph.port_of(node).storage.addressed.has_value();
+    if (node.primitive == Primitive::array)
+      return graph.port_of(node).storage.addressed.has_value();
     return node.primitive == Primitive::scatter || node.primitive == Primitive::report ||
            node.primitive == Primitive::philox;
   });

@@ -21,9 +21,11 @@ class Elementwise final : public Family {
     const Graph& graph = kernel.graph;
     // A scatter's view repeats its elements along the axes of its indices.
     const bool scatters = graph.nodes()[graph.outputs()[0].node].primitive == Primitive::scatter;
-    Space space = scatters ? Space(planner.sizes().dense(op.domain.shape, DType::u8), operands.views())
-                           : Space(*operands.views()[op.inputs], operands.views());
-    const Plan plan(space, {op.inputs, kernel.cost, planner.hardware().target.sm, kernel.is_indexed});
+    Space space = scatters
+                      ? Space(planner.sizes().dense(op.domain.shape, DType::u8), operands.views())
+                      : Space(*operands.views()[op.inputs], operands.views());
+    const Plan plan(space,
+                    {op.inputs, kernel.cost, planner.hardware().target.sm, kernel.is_indexed});
     KernelLaunch& launch =
         planner.add_launch(op, AnySpec(plan.spec()), plan.blocks(), space.count());
     plan.write(launch.arguments, op.kernel->scalar_types);

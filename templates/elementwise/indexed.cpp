@@ -15,7 +15,9 @@ using ptxgen::Value;
 class VectorValues {
  public:
   VectorValues(const Graph& graph, const Lowering& lowering, size_t length)
-      : graph_(graph), lowering_(lowering), elements_(length, Lowering::Known(graph.nodes().size())) {}
+      : graph_(graph),
+        lowering_(lowering),
+        elements_(length, Lowering::Known(graph.nodes().size())) {}
 
   Values of(NodeId id) const {
     Values values;
@@ -111,7 +113,8 @@ std::vector<Values> compute_by_vectors(ptxgen::Builder& builder, const Graph& gr
   }
   std::vector<Values> results(graph.outputs().size());
   for (size_t k = 0; k < results.size(); ++k) {
-    for (const VectorValues& vector : vectors) append(results[k], vector.of(graph.outputs()[k].node));
+    for (const VectorValues& vector : vectors)
+      append(results[k], vector.of(graph.outputs()[k].node));
   }
   return results;
 }

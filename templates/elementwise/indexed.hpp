@@ -5,7 +5,8 @@
 /// This file has what the strided kernel does for gathers, scatters and random numbers.
 namespace ocblas::templates::elementwise {
 
-/// Returns the graph with two more outputs for each scatter, which are its offset and its condition.
+/// Returns the graph with two more outputs for each scatter, which are its offset and its
+/// condition.
 Graph with_places_of_scatters(Graph graph);
 
 /// Returns true if the graph gains from compute_by_vectors, and its code would not be too long.

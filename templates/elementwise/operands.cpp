@@ -27,7 +27,7 @@ size_t elements_per_iteration(const Graph& graph, const Spec& spec) {
 }  // namespace
 
 Operands::Operands(ptxgen::Builder& builder, const Graph& graph, const Spec& spec,
- const Graph& evaluated) {
+                   const Graph& evaluated) {
   ParameterDeclarer declarer(builder, graph);
   declarer.add_graph_arrays(spec.layouts);
   walk(declarer, spec);

@@ -46,7 +46,8 @@ void emit_strided(ptxgen::Builder& builder, const Graph& graph, const Spec& spec
       for (size_t i = 0; i < places.size(); ++i) {
         const auto own = [&](const Values& all) { return slice_of(all, i, spec.vector_length); };
         const Value address = output.at(places[i]);
-        scatters ? scatter_vector(output, address, own(results[k]), own(scattered_to[0]), own(scattered_to[1]))
+        scatters ? scatter_vector(output, address, own(results[k]), own(scattered_to[0]),
+                                  own(scattered_to[1]))
                  : output.store(address, own(results[k]));
       }
       if (scatters) scattered_to += 2;

@@ -36,7 +36,7 @@ class PredicatedLoads : public WithPtxas {
     arguments.bind(args);
     compiler::ExecutionPlan plan;
     compiler::ResolvedGeometry geometry;
-  plan.build(
+    plan.build(
         expression.schedule(arguments.bindings(), arguments, compiler::ScalarRange::any, geometry),
         arguments, {GetParam(), 132});
 

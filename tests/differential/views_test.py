@@ -57,7 +57,9 @@ class Views(unittest.TestCase):
 
     def test_a_wrong_result_is_noticed(self):
         program = Program(0)
-        case, model = program.case(program.used(program.inputs), program.used(program.model.scalars))
+        case, model = program.case(
+            program.used(program.inputs), program.used(program.model.scalars)
+        )
         self.assertEqual(fault_in(case, model), "")
         max(model.tensors.values(), key=np.size).flat[0] += 1
         self.assertIn("and not", fault_in(case, model))

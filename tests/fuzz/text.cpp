@@ -78,7 +78,10 @@ std::string expand(std::mt19937& random, std::string_view form, int depth) {
       "($ or not $)", "($) @ c", "(a + $) @ d", "(a * $) @ k", "(i @ (a + $))", "((a - $) @ e + g)",
       "sum($)", "sum(a * $, axis=-1)", "mean($, axis=0)", "var(b + $, axis=-2)", "max($)", "min($, axis=%)",
       "argmax(a + $, axis=1)", "argmin($)", "softmax(a + $)", "log_softmax($)", "rms_norm(a * $, e, s)",
-      "layer_norm(b + $, $, e, 1e-5)", "f16($)", "bf16($)", "f64($)", "i8($)", "u8($)", "i64($)", "bool($)"};
+      "layer_norm(b + $, $, e, 1e-5)", "f16($)", "bf16($)", "f64($)", "i8($)", "u8($)", "i64($)", "bool($)",
+      "(a + $)[::-1]", "(a * $)[i64($)]", "(b + $)[n%:%, None][:, 0]", "(a - $).T.T", "($)[..., None][..., -1]", "(a + $)[:, i32(e)]",
+      "reshape(reshape(a + $, -1, n), a.shape[0], -1)", "concat(a[:n%], (a + $)[n%:])", "arange(a.shape[-1])",
+      "uniform(n%, i32($))", "any($)", "logsumexp(a + $, axis=(0, 1))", "transpose(c + $, -1, n)[0]"};
   // clang-format on
   std::string text;
   for (const char character : form) {
@@ -103,7 +106,8 @@ std::string sample_text(std::mt19937& random) {
   // clang-format off
   constexpr auto kPrograms = std::to_array<std::string_view>({
       "ay = $", "ay% = $", "hy = $", "my = $", "a += $", "t = $; ay = t * $", "ay = $ # note\nby /= ay + $",
-      "t = $\nfy = sum(a * t, axis=-1); ay -= t / fy", "ax2 = $; ax3 *= $", "ay = $; gy = max(ay); hy = ay @ k + $"});
+      "t = $\nfy = sum(a * t, axis=-1); ay -= t / fy", "ax2 = $; ax3 *= $", "ay = $; gy = max(ay); hy = ay @ k + $",
+      "a[i32(g)] = $; by = a[::-1] + $", "t = a + $; t[::-1] *= $; ay[...] = t"});
   // clang-format on
   const std::string head{static_cast<char>(random()), static_cast<char>(random())};
   const std::string_view program = kPrograms[random() % kPrograms.size()];

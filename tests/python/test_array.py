@@ -96,7 +96,7 @@ def test_bad_subscripts_are_refused():
     for key in (2, (0, -4), (0, 0, 0), (..., ...)):
         with pytest.raises(IndexError):
             a[key]
-    for key in ([0], True, 0.5, np.zeros(1, int), a):
+    for key in ([0], True, 0.5, np.zeros(1, int)):
         with refused("a subscript has"):
             a[key]
     with refused("does not hold 6"):

@@ -39,7 +39,8 @@ Graph graph_of(const std::string& source, DType dtype) {
     bindings.push_back(
         {compiler::Binding::Kind::tensor, dtype, static_cast<compiler::VariableId>(id)});
   }
-  const Graph whole = infer(program, {bindings, {}, nullptr, [](auto&&...) { return DType::f32; }}).graph;
+  const Graph whole =
+      infer(program, {bindings, {}, nullptr, [](auto&&...) { return DType::f32; }}).graph;
   return extract(whole, whole.outputs());
 }
 

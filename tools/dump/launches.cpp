@@ -56,7 +56,8 @@ Argument array_argument(const Expression& expression, const KernelLaunch& launch
 
 /// Returns the argument for each of the host's terms. Without the library, one that depends on a
 /// scalar is that scalar as it was given.
-std::vector<Argument> term_arguments(const Expression& expression, const compiler::Schedule& schedule,
+std::vector<Argument> term_arguments(const Expression& expression,
+                                     const compiler::Schedule& schedule,
                                      compiler::ResolvedGeometry& tensors) {
   using Input = compiler::HostInput;
   const graph::Graph& host = schedule.host.graph();
@@ -159,13 +160,13 @@ std::string print_stages(const Expression& expression, const ptxgen::Target& tar
   std::string text;
   std::string previous;
   const DenseTensors dense(expression);
-  show_stages(expression.ast, {{bindings, expression.sizes, &dense}, compiler::ScalarRange::moderate},
-              {target, kMultiprocessors, math},
-              [&](std::string_view stage, const std::string& form) {
-                text += format_text("{}== {}\n{}", text.empty() ? "" : "\n", stage,
-                                    form == previous ? "  (unchanged)\n" : form);
-                previous = form;
-              });
+  show_stages(
+      expression.ast, {{bindings, expression.sizes, &dense}, compiler::ScalarRange::moderate},
+      {target, kMultiprocessors, math}, [&](std::string_view stage, const std::string& form) {
+        text += format_text("{}== {}\n{}", text.empty() ? "" : "\n", stage,
+                            form == previous ? "  (unchanged)\n" : form);
+        previous = form;
+      });
   return text;
 }
 

@@ -84,7 +84,7 @@ Json map_json(const Argument& argument) {
 }
 
 Json argument_json(const ptxgen::Parameter& parameter, const Argument& argument) {
-  constexpr std::array kRoles{"fixed",   "scalar",  "input",     "output",
+  constexpr std::array kRoles{"fixed",   "scalar",  "input",      "output",
                               "scratch", "tickets", "tensor_map", "report"};
   Json json{{"name", parameter.name},
             {"type", name_of(parameter.type)},

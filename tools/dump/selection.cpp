@@ -143,7 +143,8 @@ std::vector<Subject> expression_subjects(const Selection& selection, const ptxge
     refuse_planning_flags(selection);
     return {contiguous_subject(expression, dtype, variant, target, dialect)};
   }
-  if (dialect != nullptr) refuse_choice("with @, a reduction or a view, --lang", selection.lang, {"ptx"});
+  if (dialect != nullptr)
+    refuse_choice("with @, a reduction or a view, --lang", selection.lang, {"ptx"});
   if (selection.variant && variant != Variant::aligned)
     refuse_choice("with @, a reduction or a view, --variant", *selection.variant, {"aligned"});
   return plan_launches(expression, dtype, target, selection.math());
