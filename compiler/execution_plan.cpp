@@ -14,6 +14,7 @@ void ExecutionPlan::build(const Schedule& schedule, const CallTensors& tensors,
   select_kernels(schedule.fused);
   if (prefers_separate_passes_ && !schedule.separate_passes.ops.empty())
     select_kernels(schedule.separate_passes);
+  bind_to_bases();
   if (schedule.is_ordered) {
     allocate_scratch();
   } else {
@@ -33,7 +34,10 @@ void ExecutionPlan::select_kernels(const Partition& partition) {
   for (const templates::FusedOp& op : partition.ops) {
     if (!tensors_->has_work(op)) continue;
     templates::OperandViews operands;
-    for (const Storage storage : op.arrays) operands.add(storage, view_of(storage));
+    for (const Storage storage : op.arrays) {
+      operands.add(storage, view_of(storage));
+      if (is_nibble(view_of(storage).dtype)) count_halves(storage, operands);
+    }
     const auto is_strided = [](const View* view) { return view->structure.is_strided(); };
     if (op.anchors.empty() && !std::ranges::all_of(operands.views(), is_strided))
       throw std::logic_error("only a product takes an operand with a structure");
@@ -54,10 +58,30 @@ KernelLaunch& ExecutionPlan::add_launch(const templates::FusedOp& op, templates:
   return launch;
 }
 
+// A derived tensor's address counts halves already, but from its base's address in bytes.
+void ExecutionPlan::count_halves(Storage storage, templates::OperandViews& operands) const {
+  Storage base = storage;
+  uint64_t offset = 0;
+  tensors_->to_base(base, offset);
+  View view = *operands.views().back();
+  view.address += view_of(base).address;
+  operands.replace(operands.views().size() - 1, storage, view);
+}
+
+void ExecutionPlan::bind_to_bases() {
+  for (KernelLaunch& launch : launches()) {
+    for (auto& [storage, offset] : launch.arrays) {
+      const bool has_halves = !storage.is_temporary && is_nibble(view_of(storage).dtype);
+      tensors_->to_base(storage, offset);
+      if (has_halves)
+        offset = static_cast<uint64_t>(static_cast<int64_t>(offset) >> 1) + (offset << 63);
+    }
+  }
+}
+
 void ExecutionPlan::allocate_scratch() {
   for (size_t number = 0; number < count_; ++number) {
-    for (auto& [storage, offset] : launches_[number].arrays) {
-      tensors_->to_base(storage, offset);
+    for (const auto& [storage, offset] : launches_[number].arrays) {
       if (storage.is_temporary) scratch_.use(storage.id, number);
     }
   }

@@ -39,6 +39,10 @@ class ExecutionPlan final : private templates::Planner {
   void prefer_separate_passes() override { prefers_separate_passes_ = true; }
 
   void select_kernels(const Partition& partition);
+  /// Gives the last of the operands, which has 4-bit elements, the address that kernels see.
+  void count_halves(Storage storage, templates::OperandViews& operands) const;
+  /// Turns each launch's arrays into a bound tensor or a temporary, and an offset in bytes.
+  void bind_to_bases();
   /// Launches are planned with every temporary at address 0. This moves each to its place.
   void allocate_scratch();
 

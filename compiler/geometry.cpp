@@ -9,6 +9,8 @@ namespace ocblas::compiler {
 Number value_of(const HostInput& input, const CallTensors& tensors) {
   if (input.kind == HostInput::Kind::size)
     return Number::from_whole(tensors.sizes()[static_cast<Extent>(input.id)]);
+  if (input.kind == HostInput::Kind::phase)
+    return {tensors.view_of(input.id).address % templates::kVectorBytes};
   if (input.kind != HostInput::Kind::stride) return {0};
   return Number::from_whole(tensors.view_of(input.id).strides[input.axis]);
 }

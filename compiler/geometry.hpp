@@ -20,6 +20,8 @@ struct HostInput {
   enum class Kind : uint8_t {
     size,
     stride,
+    /// This is a variable's address modulo 16.
+    phase,
     /// This is the code by which a kernel reports a bad index into a variable.
     name,
     /// It stores that code here.
@@ -63,7 +65,7 @@ struct Geometry {
   std::vector<Temporary> buffers;
 };
 
-/// Returns the value of a size or a stride, and 0 for any other input.
+/// Returns the value of a size, a stride or a phase, and 0 for any other input.
 Number value_of(const HostInput& input, const CallTensors& tensors);
 
 /// These are a call's tensors, followed by those that a geometry derives from them. It allocates

@@ -44,6 +44,7 @@ std::string label_of(const AstNode& node, const Ast& ast) {
     case Kind::logical_or: return "or";
     case Kind::logical_not: return "not";
     case Kind::cast: return std::string(name_of(node.dtype));
+    case Kind::retype: return format_text("view as {}", name_of(node.dtype));
     case Kind::user_call: return node.function;
     case Kind::subscript: return label_of_subscript(node);
     default: break;
@@ -91,6 +92,7 @@ std::string StagePrinter::scalar_name(Storage storage) const {
   switch (kind) {
     case HostInput::Kind::size: return format_text("size {}", sizes_[static_cast<Extent>(id)]);
     case HostInput::Kind::stride: return format_text("stride {} of {}", -1 - axis, name_of({id}));
+    case HostInput::Kind::phase: return "low bits of the address of " + name_of({id});
     case HostInput::Kind::name: return "code of " + name_of({id});
     case HostInput::Kind::report_address: break;
   }

@@ -15,7 +15,23 @@
 namespace ocblas::graph {
 
 /// The values are those of ocblas_dtype_t.
-enum class DType : uint8_t { f32, f64, f16, bf16, i32, i64, i8, u8, boolean, cf32, cf64 };
+enum class DType : uint8_t {
+  f32,
+  f64,
+  f16,
+  bf16,
+  i32,
+  i64,
+  i8,
+  u8,
+  boolean,
+  cf32,
+  cf64,
+  e4m3,
+  e5m2,
+  i4,
+  u4
+};
 
 enum class DTypeKind : uint8_t { floating, signed_integer, unsigned_integer, boolean, complex };
 
@@ -30,6 +46,8 @@ struct DTypeInfo {
   int fraction_bits = 0;
   /// The factors of a product are converted to f32 first if the tensor cores have no such type.
   std::optional<ptxgen::MmaType> mma_type{};
+  /// If not, a float's last binade holds numbers, and only its last element is NaN.
+  bool has_infinity = true;
 
   constexpr int exponent_bits() const { return bits - 1 - fraction_bits; }
   /// Returns true if the register has more bits than the element.
@@ -48,25 +66,38 @@ inline constexpr auto kDTypes = [] {
       {DType::bf16,    "bf16", floating,         16, Type::f32, 7,  MmaType::bf16},
       {DType::i32,     "i32",  signed_integer,   32, Type::s32},
       {DType::i64,     "i64",  signed_integer,   64, Type::s64},
-      {DType::i8,      "i8",   signed_integer,   8,  Type::s32},
-      {DType::u8,      "u8",   unsigned_integer, 8,  Type::s32},
+      {DType::i8,      "i8",   signed_integer,   8,  Type::s32, 0,  MmaType::s8},
+      {DType::u8,      "u8",   unsigned_integer, 8,  Type::s32, 0,  MmaType::u8},
       {DType::boolean, "bool", boolean,          8,  Type::pred},
       {DType::cf32,    "cf32", complex,          64, Type::f32, 23},
       {DType::cf64,    "cf64", complex,         128, Type::f64, 52, MmaType::f64},
+      {DType::e4m3,    "e4m3", floating,         8,  Type::f32, 3,  MmaType::e4m3, false},
+      {DType::e5m2,    "e5m2", floating,         8,  Type::f32, 2,  MmaType::e5m2},
+      {DType::i4,      "i4",   signed_integer,   4,  Type::s32},
+      {DType::u4,      "u4",   unsigned_integer, 4,  Type::s32},
   });
 }();
 // clang-format on
 
 constexpr const DTypeInfo& info_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
 constexpr std::string_view name_of(DType dtype) { return info_of(dtype).name; }
-constexpr int bytes_of(DType dtype) { return info_of(dtype).bits >> 3; }
+/// Plans and kernels give each half of a byte its own address, which is twice the byte's or one
+/// more. So a 4-bit element counts as one byte here, and lies in vectors as a byte would.
+constexpr int bytes_of(DType dtype) { return (info_of(dtype).bits + 7) >> 3; }
+constexpr bool is_nibble(DType dtype) { return info_of(dtype).bits == 4; }
+/// Returns how many elements so many bytes of memory hold.
+constexpr uint64_t elements_in(uint64_t bytes, DType dtype) {
+  return is_nibble(dtype) ? 2 * std::min(bytes, UINT64_MAX / 2)
+                          : bytes / static_cast<uint64_t>(bytes_of(dtype));
+}
 constexpr ptxgen::Type carried_type(DType dtype) { return info_of(dtype).carried; }
 
 static_assert(std::ranges::all_of(kDTypes,
                                   [](const DTypeInfo& info) {
-                                    return &info == &info_of(info.dtype) && info.bits % 8 == 0;
+                                    return &info == &info_of(info.dtype) &&
+                                           (info.bits % 8 == 0 || info.bits == 4);
                                   }),
-              "the rows must follow the enum, and a view cannot address part of a byte");
+              "the rows must follow the enum, and an element is whole bytes or half of one");
 
 using DTypeSet = EnumSet<DType>;
 
@@ -95,6 +126,15 @@ inline constexpr DTypeSet kNarrowFloatTypes = dtypes_where(
 inline constexpr DTypeSet kNarrowIntegerTypes = dtypes_where(
     [](const DTypeInfo& info) { return kIntegerTypes.has(info.dtype) && info.is_narrow(); });
 
+/// A cast to one of these saturates. Alone, they give results in f32.
+inline constexpr DTypeSet kFp8Types = dtypes_where(
+    [](const DTypeInfo& info) { return kFloatTypes.has(info.dtype) && info.bits == 8; });
+/// These are only read, and their values are i8.
+inline constexpr DTypeSet kNibbleTypes =
+    dtypes_where([](const DTypeInfo& info) { return is_nibble(info.dtype); });
+/// No operation but a cast gives one of these.
+inline constexpr DTypeSet kQuantizedTypes = kFp8Types | kNibbleTypes;
+
 /// Returns a list such as "f32, f64".
 inline std::string names_of(DTypeSet dtypes) {
   std::string text;
@@ -106,7 +146,7 @@ inline std::string names_of(DTypeSet dtypes) {
 
 /// Returns the type that arithmetic on such elements is done in.
 constexpr DType computed_dtype(DType dtype) {
-  return kNarrowFloatTypes.has(dtype) ? DType::f32 : dtype;
+  return kNarrowFloatTypes.has(dtype) ? DType::f32 : is_nibble(dtype) ? DType::i8 : dtype;
 }
 
 constexpr bool is_complex(DType dtype) { return kComplexTypes.has(dtype); }
@@ -136,6 +176,16 @@ constexpr int digits_of(DType dtype) {
     case DTypeKind::boolean: break;
   }
   return 1;
+}
+
+/// Returns the greatest number of a narrow float type.
+constexpr double greatest_of(DType narrow) {
+  const DTypeInfo& info = info_of(narrow);
+  double greatest = 2 - (info.has_infinity ? 1.0 : 2.0) / (1 << info.fraction_bits);
+  for (int exponent = info.has_infinity ? 1 : 0; exponent < 1 << (info.exponent_bits() - 1);
+       ++exponent)
+    greatest *= 2;
+  return greatest;
 }
 
 struct IntegerRange {

@@ -84,6 +84,9 @@ Graph extract(const Graph& graph, std::span<const Port> outputs, std::span<const
       copies[id] = given_port(subgraph, node.dtype, sources[id]);
     } else if (node.primitive == Primitive::drop_axes) {
       copies[id] = operands[0];
+    } else if (const auto* along = std::get_if<Along>(&node.payload)) {
+      copies[id] =
+          subgraph.apply(node.primitive, node.dtype, {operands[0]}, Along{{}, kOne, along->axis});
     } else if (is_reduction(node.primitive)) {
       copies[id] = subgraph.apply(node.primitive, node.dtype, {operands[0]});
     } else {

@@ -19,6 +19,7 @@ std::optional<Number> Graph::folded(const Node& node) const {
 Shape Graph::shape_of(const Node& node) const {
   if (node.primitive == Primitive::array) return node.shape;
   if (const auto* contraction = std::get_if<Contraction>(&node.payload)) return contraction->result;
+  if (const auto* along = std::get_if<Along>(&node.payload)) return along->result;
   if (const auto* dropped = std::get_if<DroppedAxes>(&node.payload))
     return nodes_[node.operands[0]].shape.without_axes(dropped->axes);
   const auto* domain = std::get_if<Domain>(&node.payload);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "graph/node.hpp"
@@ -65,6 +66,7 @@ class Graph {
   }
   void set_predicate(size_t input, NodeId condition) { arrays_[input].predicate = condition; }
   void set_output(size_t output, Port port) { outputs_[output] = std::move(port); }
+  std::vector<Port> take_outputs() { return std::exchange(outputs_, {}); }
   void allow_approximation(NodeId node) { nodes_[node].approximate = true; }
 
   const std::vector<Node>& nodes() const { return nodes_; }

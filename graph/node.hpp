@@ -20,6 +20,17 @@ struct TableIndex {
   auto operator<=>(const TableIndex&) const = default;
 };
 
+/// A prologue is a matrix factor that its product computes, and that is no task of its own.
+struct Prologue {
+  /// This is 0 for the left factor.
+  uint8_t factor;
+  /// The matrix's two axes may each be unfolded into several, so that strides reach its arrays.
+  Shape shape;
+  /// So many of those, from the last, make the matrix's last axis.
+  uint8_t last_axes;
+  auto operator<=>(const Prologue&) const = default;
+};
+
 /// This says how a product's axes line up with those of its factors.
 struct Contraction {
   Shape result;
@@ -27,8 +38,18 @@ struct Contraction {
   /// A left factor of rank 1 gives the result no rows, and a right one gives it no columns.
   bool has_rows;
   bool has_columns;
+  std::optional<Prologue> prologue{};
 
   auto operator<=>(const Contraction&) const = default;
+};
+
+/// A scan or a selection goes along one axis of its operand.
+struct Along {
+  Shape result;
+  /// This is the operand's size on that axis.
+  Extent length;
+  uint8_t axis;
+  auto operator<=>(const Along&) const = default;
 };
 
 struct DroppedAxes {
@@ -39,7 +60,8 @@ struct DroppedAxes {
 
 /// A constant has its Number, and a reduction or a composite has the Domain of its operand. In a
 /// kernel's graph a reduction has none, since one kernel serves many shapes.
-using Payload = std::variant<std::monostate, Number, TableIndex, Domain, Contraction, DroppedAxes>;
+using Payload =
+    std::variant<std::monostate, Number, TableIndex, Domain, Contraction, Along, DroppedAxes>;
 
 /// A node's value always fits its type, so integers wrap at every step. Narrow floats have no
 /// arithmetic, and come only from leaves, `cast` and `reinterpret`.

@@ -14,13 +14,14 @@ using Wide = long double;
 Number truth(bool holds) { return Number::from_whole(holds ? 1 : 0); }
 
 double round_to_narrow(Wide x, DType narrow) {
+  if (std::isinf(x) && !info_of(narrow).has_infinity) return NAN;
   if (x == 0 || !std::isfinite(x)) return static_cast<double>(x);
   const int fraction_bits = info_of(narrow).fraction_bits;
   const int highest_exponent = (1 << (info_of(narrow).exponent_bits() - 1)) - 1;
   const int last_place = std::max(std::ilogb(x), 1 - highest_exponent) - fraction_bits;
   const Wide rounded = std::ldexp(std::nearbyint(std::ldexp(x, -last_place)), last_place);
-  const bool overflows = std::ilogb(rounded) > highest_exponent;
-  return static_cast<double>(overflows ? rounded * HUGE_VALL : rounded);
+  if (std::abs(rounded) <= greatest_of(narrow)) return static_cast<double>(rounded);
+  return std::copysign(kFp8Types.has(narrow) ? greatest_of(narrow) : HUGE_VAL, x < 0 ? -1 : 1);
 }
 
 int64_t saturate(Wide x, DType integer) {

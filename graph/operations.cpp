@@ -43,7 +43,7 @@ Term axpby(Term alpha, Term a, Term beta, Term b) {
 #define OCBLAS_TAKE(name) const Term name = *next++;
 #define OCBLAS_ROW(is_cast, name, scalars, arrays, dtypes, rule, formula, summary)           \
   {#name, {OCBLAS_FOR_EACH(OCBLAS_QUOTE, arrays)}, {OCBLAS_FOR_EACH(OCBLAS_QUOTE, scalars)}, \
-   dtypes,                                                                                   \
+   is_cast ? dtypes : dtypes - kQuantizedTypes,                                              \
    [](std::span<const Term> arguments) -> Term {                                             \
      const Term* next = arguments.data();                                                    \
      OCBLAS_FOR_EACH(OCBLAS_TAKE, arrays) OCBLAS_FOR_EACH(OCBLAS_TAKE, scalars)              \

@@ -152,16 +152,16 @@ bool is_nested(const View& view) {
 
 // The search counts in units of the smaller element, to which both views are aligned.
 Overlap overlap(const View& a, const View& b) {
-  const int unit = std::min(bytes_of(a.dtype), bytes_of(b.dtype));
+  const int unit = std::min(info_of(a.dtype).bits, info_of(b.dtype).bits);
   Search search;
   for (const auto& [view, sign] : {std::pair{&a, 1}, {&b, -1}}) {
-    const int width = bytes_of(view->dtype) / unit;
+    const int width = info_of(view->dtype).bits / unit;
     search.add(sign, 0, width - 1);
     for (size_t axis = 0; axis < view->rank; ++axis) {
       search.add(sign * view->strides[axis] * width, 0, view->sizes[axis] - 1);
     }
   }
-  return search.can_make((Int128{b.address} - Int128{a.address}) / unit);
+  return search.can_make((Int128{b.address} - Int128{a.address}) * 8 / unit);
 }
 
 // Two indices differ first on some axis, where the difference may be taken as positive.

@@ -17,7 +17,7 @@ enum class PrimitiveClass : uint8_t {
   /// The decompose pass turns these into reductions and arithmetic.
   composite,
   reduction,
-  /// These move or combine elements of different indices, and are in no kernel's graph.
+  /// These move or combine elements of different indices.
   structural,
 };
 
@@ -125,6 +125,9 @@ enum PrimitiveTrait : uint8_t {
   X(standardize, 2, composite, 0) \
   /* This is the language's `@`. */ \
   X(product, 2, structural, 0) \
+  X(cumsum, 1, structural, 0) \
+  X(topk, 1, structural, 0) \
+  X(argtopk, 1, structural, 0) \
   /* This takes away axes of size 1. */ \
   X(drop_axes, 1, structural, 0) \
   X(sum, 1, reduction, 0) \

@@ -84,6 +84,8 @@ class Printer {
       return format_text(" {}{}", graph_.functions()[node.index()], text);
     if (const auto* domain = std::get_if<Domain>(&node.payload))
       return text + " over " + print_axes(domain->axes);
+    if (const auto* along = std::get_if<Along>(&node.payload))
+      return text + " along " + print_axes(static_cast<AxisSet>(1 << along->axis));
     if (const auto* dropped = std::get_if<DroppedAxes>(&node.payload))
       return text + " at " + print_axes(dropped->axes);
     return text;

@@ -42,7 +42,7 @@ struct View {
 
   /// Returns true if both have the same elements at the same indices, in types of the same size.
   bool is_same_as(const View& other) const {
-    return address == other.address && bytes_of(dtype) == bytes_of(other.dtype) &&
+    return address == other.address && info_of(dtype).bits == info_of(other.dtype).bits &&
            has_shape_of(other) && strides == other.strides && structure == other.structure;
   }
 };

@@ -16,6 +16,10 @@ class EnumSet {
     other.mask_ |= mask_;
     return other;
   }
+  constexpr EnumSet operator-(EnumSet other) const {
+    other.mask_ = mask_ & ~other.mask_;
+    return other;
+  }
 
  private:
   static constexpr unsigned bit(Enum member) { return 1U << static_cast<unsigned>(member); }

@@ -7,7 +7,10 @@
 
 // clang-format off
 #define OCBLAS_FAMILIES(X) \
+  X(prologue)              \
   X(gemm)                  \
+  X(scan)                  \
+  X(topk)                  \
   X(reduce)                \
   X(elementwise)
 // clang-format on

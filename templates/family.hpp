@@ -40,6 +40,7 @@ struct Sample {
   std::vector<std::string> column_major{};
   std::vector<std::string> scalars{};
   Math math = Math::accurate;
+  std::vector<std::string> arrays{};
 };
 
 class Family {
@@ -49,6 +50,9 @@ class Family {
   /// Returns true if the node is one of this family's anchors.
   virtual bool implements(const Graph& graph, const Node& node) const = 0;
   virtual FusionRules fusion_rules() const { return {}; }
+  /// Returns the operand that is not stored first, although the rules say that operands are.
+  virtual std::optional<size_t> computed_operand(const Node& /*anchor*/) const { return {}; }
+
   /// Returns true if two anchors that have the same domain may share a launch.
   virtual bool can_fuse(const Graph& /*graph*/, const Node& /*first*/,
                         const Node& /*other*/) const {

@@ -30,6 +30,9 @@ struct Subgraph {
   std::vector<Node> anchors{};
   /// These are the first anchor's operands, and then those in which the later ones differ from it.
   std::vector<Operand> anchor_operands{};
+  /// This has an output for each computed operand. Its arrays follow the other operands in that
+  /// list.
+  Graph prologue{};
 };
 
 /// With a spec, this decides a kernel's text. Expressions that differ only in names share one.

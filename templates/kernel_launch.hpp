@@ -34,7 +34,7 @@ class AnySpec {
   }
 
  private:
-  std::array<uint64_t, 5> words_{};
+  std::array<uint64_t, 11> words_{};
 };
 
 /// A tensor map is among a kernel's first arguments, and is encoded anew for each new address.
@@ -76,6 +76,8 @@ class OperandViews {
     origins_[count_] = view.address;
     insert_axes(count_++, storage.inserted);
   }
+  void add_copy(Storage storage, const View& view) { replace(count_++, storage, view); }
+
   /// Adds one of another's arrays as it stands. The other must outlast this object.
   void add(const OperandViews& other, size_t array) {
     storages_[count_] = other.storages_[array];

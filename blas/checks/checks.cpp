@@ -45,7 +45,7 @@ std::string elements_of(const Array& array) {
                    "is registered host memory, which this GPU has at another address; pass the one "
                    "from cudaHostGetDevicePointer");
   }
-  const uint64_t held = extent.bytes / array.element_bytes();
+  const uint64_t held = elements_in(extent.bytes, array.dtype);
   const uint64_t needed = std::min<uint64_t>(array.count, std::numeric_limits<int64_t>::max());
   throw Refusal(OCBLAS_STATUS_BUFFER_TOO_SMALL,
                 format_text("{} holds {} {}, {} are needed", array.name, held, elements_of(array),

@@ -17,6 +17,7 @@ struct Array {
         driver::Access its_access)
       : name(its_name), data(its_data), count(its_count), dtype(its_dtype), access(its_access) {
     if (__builtin_mul_overflow(count, element_bytes(), &bytes)) bytes = ~uint64_t{0};
+    if (is_nibble(dtype)) bytes -= bytes / 2;
   }
 
   uint64_t address() const { return reinterpret_cast<uintptr_t>(data); }

@@ -77,6 +77,10 @@ Tensor::Tensor(const compiler::Variable& its_variable, const ocblas_tensor_t& de
   }
   before = static_cast<uint64_t>(-lowest * bytes_of(view.dtype));
   after = static_cast<uint64_t>((highest + 1) * bytes_of(view.dtype));
+  if (is_nibble(view.dtype)) {
+    before -= before / 2;
+    after -= after / 2;
+  }
 }
 
 void refuse_shapes(const Tensor& output, std::span<const Tensor* const> sources, int line) {

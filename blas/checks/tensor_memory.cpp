@@ -24,7 +24,7 @@ struct Range {
 Array array_of(const Tensor& tensor, uint64_t begin, uint64_t end) {
   const graph::DType dtype = tensor.view.dtype;
   return {tensor.name(), std::bit_cast<const void*>(begin), dtype,
-          (end - begin) >> templates::log2_of(bytes_of(dtype)),
+          (end - begin) * 8 >> templates::log2_of(info_of(dtype).bits),
           tensor.is_output ? driver::Access::write : driver::Access::read};
 }
 
@@ -52,7 +52,8 @@ Range range_of(const Tensor& tensor) {
 [[noreturn]] void refuse_buffer(const Tensor& tensor, Range range, Range buffer) {
   const auto bytes = static_cast<uint64_t>(bytes_of(tensor.view.dtype));
   const auto elements = [&](uint64_t size) {
-    return static_cast<int64_t>(std::min<uint64_t>(size / bytes, INT64_MAX));
+    return static_cast<int64_t>(
+        std::min<uint64_t>(elements_in(size, tensor.view.dtype), INT64_MAX));
   };
   const uint64_t start = std::min(range.begin, buffer.begin);
   const Sizes sizes{.expected = elements(std::max(range.end, buffer.end) - start + bytes - 1),

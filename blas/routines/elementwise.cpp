@@ -25,6 +25,7 @@ void run(const Call& call, const graph::Operation& operation,
                               "expression with real(z), imag(z) or abs(z)",
                               name_of(dtype), name_of(result)));
   }
+  check_supported(result, graph::kEveryType - graph::kNibbleTypes, "to");
   check_size("n", arguments.n);
   const auto n = static_cast<uint64_t>(arguments.n);
 

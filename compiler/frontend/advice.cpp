@@ -40,7 +40,8 @@ constexpr auto kForeignFunctions = std::to_array<Replacement>({
     {"double", "f64"}, {"float64", "f64"}, {"half", "f16"}, {"float16", "f16"},
     {"bfloat16", "bf16"}, {"int", "i32"}, {"int32", "i32"}, {"long", "i64"}, {"int64", "i64"},
     {"int8", "i8"}, {"uint8", "u8"}, {"cast", "f32"}, {"amax", "max"}, {"amin", "min"}, {"fabs", "abs"},
-    {"concatenate", "concat"}, {"cat", "concat"}, {"swapaxes", "transpose"}, {"view", "reshape"}, {"range", "arange"},
+    {"concatenate", "concat"}, {"cat", "concat"}, {"swapaxes", "transpose"}, {"range", "arange"},
+    {"float8_e4m3fn", "e4m3"}, {"float8_e5m2", "e5m2"}, {"int4", "i4"}, {"uint4", "u4"}, {"top_k", "topk"},
     {"complex64", "cf32"}, {"complex128", "cf64"}, {"conjugate", "conj"}, {"re", "real"}, {"im", "imag"},
 });
 
@@ -53,12 +54,12 @@ constexpr auto kFormulas = std::to_array<Replacement>({
     {"isinf", "abs(x) == inf"}, {"isfinite", "abs(x) < inf"},
     {"flip", "x[::-1]"}, {"take", "x[indices]"}, {"gather", "x[indices]"}, {"stack", "concat(a[None], b[None])"},
     {"flatten", "reshape(x, -1)"}, {"ravel", "reshape(x, -1)"}, {"unsqueeze", "x[None]"}, {"expand_dims", "x[None]"},
-    {"rand", "uniform(seed, arange(n))"}, {"len", "x.shape[0]"},
+    {"rand", "uniform(seed, arange(n))"}, {"len", "x.shape[0]"}, {"view", "reshape(x, sizes...), or x.view(u4) for another type"},
 });
 
 /// The language lacks these functions of NumPy and C, so none is taken for a misspelling.
 constexpr auto kAbsent = std::to_array<std::string_view>({
-    "sort", "argsort", "topk", "median", "cumsum", "cumprod", "prod", "diff", "roll", "tile",
+    "sort", "argsort", "median", "cumprod", "prod", "diff", "roll", "tile",
     "pad", "norm", "inv", "det", "diag", "tril", "triu", "sinc", "erfinv", "expit", "logit",
     "asin", "acos", "atan", "atan2", "asinh", "acosh", "atanh", "arcsin", "arccos", "arctan", "cot",
     "exp10", "logb", "ldexp", "frexp", "selu", "celu", "prelu", "glu", "reglu", "softsign", "softmin",

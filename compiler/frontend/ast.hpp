@@ -53,12 +53,17 @@ struct AstNode {
     reduction,
     user_call,
     uniform,
-    /// The rest are views, whose shapes depend on the values of some of their operands.
+    /// The rest count as views, since their shapes depend on more than their operands' shapes.
     subscript,
     transpose,
     reshape,
     concat,
     arange,
+    /// This is `x.view(dtype)`.
+    retype,
+    cumsum,
+    topk,
+    argtopk,
     /// This is `x.shape[k]`.
     size,
   };
@@ -79,7 +84,7 @@ struct AstNode {
   /// These are given with `axis=`.
   std::optional<std::vector<int64_t>> axes{};
   std::optional<bool> keepdims{};
-  /// A cast gives this type.
+  /// A cast or a retype gives this type.
   DType dtype = DType::f32;
   /// A user_call calls this function.
   std::string function{};

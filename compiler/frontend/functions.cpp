@@ -25,10 +25,13 @@ constexpr auto kIndexFunctions = std::to_array<IndexFunction>({
     {"reshape", AstNode::Kind::reshape, 1, SIZE_MAX, "x, sizes..."},
     {"concat", AstNode::Kind::concat, 1, SIZE_MAX, "a, b, axis=0"},
     {"arange", AstNode::Kind::arange, 1, 3, "n"},
+    {"cumsum", AstNode::Kind::cumsum, 1, 1, "x, axis=k"},
+    {"topk", AstNode::Kind::topk, 2, 2, "x, k"},
+    {"argtopk", AstNode::Kind::argtopk, 2, 2, "x, k"},
 });
 
 void complete_index_function(const AstNode& call, const IndexFunction& function) {
-  const bool takes_axis = call.kind == AstNode::Kind::concat;
+  const bool takes_axis = call.kind == AstNode::Kind::concat || call.kind == AstNode::Kind::cumsum;
   const size_t count = call.operands.size();
   const std::string usage = format_text("; write {}({})", function.name, function.parameters);
   if (call.keepdims || (call.axes && (!takes_axis || call.axes->size() != 1)))
@@ -93,6 +96,7 @@ std::string_view title_of(const AstNode& node) {
   if (node.reduction != nullptr) return node.reduction->name;
   const auto* function = std::ranges::find(kIndexFunctions, node.kind, &IndexFunction::kind);
   if (function != kIndexFunctions.end()) return function->name;
+  if (node.kind == AstNode::Kind::retype) return "view";
   return node.kind == AstNode::Kind::product ? "'@'"
          : node.kind == AstNode::Kind::size  ? "shape"
                                              : "the subscript";

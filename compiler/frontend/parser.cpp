@@ -369,14 +369,28 @@ class Parser {
 
   AstNodeId attribute(AstNodeId value) {
     const Place place = advance().place;
+    if (token_.text == "view") return retype(value, place);
     if (token_.text != "T" && token_.text != "mT" && token_.text != "shape")
-      expected("'T' or 'shape' after '.'", "; write exp(x), not np.exp(x) or x.exp()");
+      expected("'T', 'shape' or 'view' after '.'", "; write exp(x), not np.exp(x) or x.exp()");
     if (advance().text != "shape") return add({Kind::transpose, place, {value}});
     if (!token_.is("[")) expected("'['", "; take one size at a time, as in x.shape[0]");
     const Token opening = advance();
     const AstNodeId axis = nested(kOr, opening.place);
     close(opening);
     return add({Kind::size, place, {value, axis}});
+  }
+
+  AstNodeId retype(AstNodeId value, Place place) {
+    constexpr std::string_view kUsage =
+        "; write x.view(u4) for another type, and reshape(x, ...) for another shape";
+    advance();
+    if (!token_.is("(")) expected("'('", kUsage);
+    const Token opening = advance();
+    const auto* type = std::ranges::find(kDTypes, token_.text, &DTypeInfo::name);
+    if (type == kDTypes.end()) expected("a type", kUsage);
+    advance();
+    close(opening);
+    return add({.kind = Kind::retype, .place = place, .operands = {value}, .dtype = type->dtype});
   }
 
   AstNodeId subscript(AstNodeId value) {

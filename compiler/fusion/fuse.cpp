@@ -112,12 +112,17 @@ class Cutter {
   /// Returns the anchors that are computed outside the kernel's graph.
   std::vector<NodeId> take_anchors(const Group& group, Subgraph& subgraph) {
     std::vector<NodeId> leading;
+    std::vector<Port> computed;
     for (const Task& task : group.tasks) {
       if (!task.leads_an_epilogue()) continue;
       const Node& node = graph_.nodes()[task.node];
       for (size_t i = 0; i < node.operands.size(); ++i) {
         const NodeId id = node.operands[i];
         if (!leading.empty() && subgraph.anchors[0].operands[i] == id) continue;
+        if (i == task.family->computed_operand(node)) {
+          computed.push_back({"", id});
+          continue;
+        }
         const Node& operand = graph_.nodes()[id];
         const bool is_stored = sources_[id].kind == Source::Kind::array;
         subgraph.anchor_operands.push_back(
@@ -127,6 +132,9 @@ class Cutter {
       leading.push_back(task.node);
       sources_[task.node] = {Source::Kind::array};
     }
+    subgraph.prologue = extract(graph_, computed, sources_);
+    for (const Port& port : subgraph.prologue.arrays())
+      subgraph.anchor_operands.push_back({port.storage, subgraph.prologue.dtype_of(port)});
     return leading;
   }
 

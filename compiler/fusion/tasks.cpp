@@ -69,8 +69,10 @@ NodeTasks needed_tasks(const Graph& graph, const std::vector<bool>& is_live,
       tasks[id] = {Task::Kind::anchor, id, domain != nullptr ? *domain : Domain{node.shape},
                    family};
       if (!tasks[id]->leads_an_epilogue()) continue;
-      for (const NodeId operand : node.operands) {
-        if (!tasks[operand] && graph.nodes()[operand].primitive != Primitive::array)
+      for (size_t i = 0; i < node.operands.size(); ++i) {
+        const NodeId operand = node.operands[i];
+        if (!tasks[operand] && graph.nodes()[operand].primitive != Primitive::array &&
+            i != family->computed_operand(node))
           tasks[operand] = stored(graph, operand);
       }
     } else if (node.primitive == Primitive::drop_axes) {
@@ -99,7 +101,11 @@ void add_checkpoints(NodeTasks& tasks, const Graph& graph, const std::vector<boo
   }
   const std::vector<bool> is_checkpoint = checkpoints_of(graph, roles);
   for (NodeId id = 0; id < tasks.size(); ++id) {
-    if (is_checkpoint[id]) tasks[id] = stored(graph, id);
+    // Nothing stores 4 bits, so the cast that widens such a value is kept in its place.
+    const Node& node = graph.nodes()[id];
+    const bool widens_one = is_live[id] && node.primitive == Primitive::cast &&
+                            is_nibble(graph.operand_dtype(node)) && is_checkpoint[node.operands[0]];
+    if (widens_one || (is_checkpoint[id] && !is_nibble(node.dtype))) tasks[id] = stored(graph, id);
   }
 }
 
@@ -128,6 +134,8 @@ std::vector<Task> tasks_of(const Graph& graph, std::span<const Binding> bindings
   for (std::optional<Task>& task : by_node) {
     if (!task) continue;
     find_needs(tasks.emplace_back(std::move(*task)), graph, task_at);
+    // The rule on addresses is for the epilogue, and not for a computed operand.
+    if (tasks.back().leads_an_epilogue()) tasks.back().takes_addresses = false;
     task_at[tasks.back().node] = tasks.size() - 1;
   }
   for (Task& output : outputs) find_needs(tasks.emplace_back(std::move(output)), graph, task_at);

@@ -6,6 +6,7 @@
 #include "compiler/inference/complex_values.hpp"
 #include "compiler/inference/products.hpp"
 #include "compiler/inference/reductions.hpp"
+#include "compiler/views/retype.hpp"
 #include "graph/complex.hpp"
 
 namespace ocblas::compiler {
@@ -34,7 +35,8 @@ Interpreter::Interpreter(TypedGraph& result, const Ast& ast, const CallFacts& ca
       terms_(result.graph, bindings_.size(), call.sizes, call.tensors),
       tensors_(result.graph, terms_, ast, bindings_),
       views_(tensors_, terms_),
-      shaping_(ast, bindings_, terms_, std::bind_front(&Interpreter::integer_at, this)),
+      shaping_(ast, bindings_, terms_, std::bind_front(&Interpreter::integer_at, this),
+               std::bind_front(&Interpreter::stored_type_at, this)),
       stores_(bindings_.size()) {
   result_.value_dtypes.resize(bindings_.size());
   for (size_t id = 0; id < bindings_.size(); ++id) {
@@ -45,6 +47,14 @@ Interpreter::Interpreter(TypedGraph& result, const Ast& ast, const CallFacts& ca
 }
 
 Interpreter::Result Interpreter::run(const Statement& statement) {
+  if (const Binding& target = bindings_[statement.target];
+      target.is_tensor() && is_nibble(target.dtype)) {
+    fail(statement.place,
+         format_text(
+             "{} is an output of {}, and 4-bit types are only read; store a u8 of low | high << 4",
+             ast_.variables[statement.target].name, name_of(target.dtype)),
+         ExpressionError::Kind::not_supported);
+  }
   const StatementShapes shapes = shaping_.next(statement);
   std::vector<Typed> values;
   for (AstNodeId id = 0; id < statement.nodes.size(); ++id) {
@@ -181,6 +191,18 @@ std::optional<Term> Interpreter::integer_at(const Statement& statement,
   return terms_.is_known(term) ? std::optional(term) : std::nullopt;
 }
 
+std::optional<DType> Interpreter::stored_type_at(const Statement& statement, AstNodeId id) const {
+  const AstNode* node = &statement.nodes[id];
+  while (node->kind == AstNode::Kind::subscript || node->kind == AstNode::Kind::transpose ||
+         node->kind == AstNode::Kind::reshape)
+    node = &statement.nodes[node->operands[0]];
+  if (node->kind == AstNode::Kind::retype) return node->dtype;
+  if (node->kind != Kind::variable) return std::nullopt;
+  if (bindings_[node->variable].is_tensor()) return bindings_[node->variable].dtype;
+  const std::optional<Term> array = array_under(values_[node->variable].value());
+  return array ? std::optional(array->dtype()) : std::nullopt;
+}
+
 Typed Interpreter::user_call(const AstNode& node, const std::vector<Term>& arguments) {
   std::vector<DType> dtypes;
   dtypes.reserve(arguments.size());
@@ -200,7 +222,10 @@ Typed Interpreter::reduction(const AstNode& node, Promotion& promotion, std::spa
     return with_parts(real, reduction(node, promotion, std::array{x[0].imaginary_part()}, domain));
   }
   const auto first = static_cast<NodeId>(result_.graph.nodes().size());
-  const Typed value = node.reduction->define(promotion, x, domain);
+  std::vector<Typed> arguments(x.begin(), x.end());
+  // A norm's FP8 row takes the type of its weights.
+  if (x.size() == 1) arguments[0] = widened(x[0]);
+  const Typed value = node.reduction->define(promotion, arguments, domain);
   for (NodeId id = first; domain.has_empty_rows() && id < result_.graph.nodes().size(); ++id) {
     if (!has_trait(result_.graph.nodes()[id].primitive, kNeedsElements)) continue;
     refuse_if_needed(id, node.place, ExpressionError::Kind::invalid,
@@ -237,7 +262,8 @@ Typed Interpreter::multiplied(const AstNode& node, std::span<const Typed> x,
   const Shape& left = shapes[node.operands[0]].shape;
   const Shape& right = shapes[node.operands[1]].shape;
   const Typed value =
-      product(node.place, x, {shapes[id].shape, left.extents[0], left.rank > 1, right.rank > 1});
+      product(node.place, x, {shapes[id].shape, left.extents[0], left.rank > 1, right.rank > 1},
+              tensors_, terms_);
   if (value.term.constant()) return value;
   const Term whole = value.is_complex() ? joined({value.term, value.imaginary}) : value.term;
   for (const Typed& factor : x) check_not_overwritten(factor, node.place, whole.node);

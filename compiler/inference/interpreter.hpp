@@ -43,6 +43,7 @@ class Interpreter {
   std::optional<Term> integer_at(const Statement& statement, const StatementShapes& shapes,
                                  AstNodeId id);
 
+  std::optional<DType> stored_type_at(const Statement& statement, AstNodeId id) const;
   Typed value_of(AstNodeId id, const Views::Context& context);
   Typed user_call(const AstNode& node, const std::vector<Term>& arguments);
   Typed reduction(const AstNode& node, Promotion& promotion, std::span<const Typed> x,

@@ -1,5 +1,6 @@
 #include "compiler/inference/products.hpp"
 
+#include "compiler/views/prologues.hpp"
 #include "graph/complex.hpp"
 
 namespace ocblas::compiler {
@@ -29,6 +30,11 @@ Term as_factor(const Typed& x, DType dtype) {
   return x.dtype == dtype ? narrow : rounded(with_type(narrow), dtype);
 }
 
+bool are_both(std::span<const Typed> factors, DTypeSet dtypes) {
+  return std::ranges::all_of(factors,
+                             [&](const Typed& x) { return x.dtype && dtypes.has(*x.dtype); });
+}
+
 }  // namespace
 
 Extent inner_of_right(const Shape& right) { return right.extents[right.rank > 1 ? kRowAxis : 0]; }
@@ -55,18 +61,21 @@ std::optional<Term> tensor_under(const Typed& x) {
   return Term{x.term.graph, id};
 }
 
-Typed product(Place place, std::span<const Typed> factors, const Contraction& contraction) {
-  const DType dtype = common_type(factors);
-  if (!kFloatTypes.has(dtype)) {
+Typed product(Place place, std::span<const Typed> factors, const Contraction& contraction,
+              Tensors& tensors, SizeTerms& terms) {
+  const bool are_integers = are_both(factors, kNarrowIntegerTypes);
+  const DType dtype = are_integers ? DType::i32 : common_type(factors);
+  if (!are_integers && !kFloatTypes.has(dtype)) {
     fail(place,
-         format_text("the factors of '@' are {} and {}, and one must be a float; cast it, as in "
+         format_text("the factors of '@' are {} and {}, and one must be a float unless both have 8 "
+                     "bits or fewer; cast it, as in "
                      "f32(a) @ b",
                      name_of(factors[0].dtype.value()), name_of(factors[1].dtype.value())),
          ExpressionError::Kind::not_supported);
   }
   Graph& graph = *factors[0].term.graph;
   if (contraction.inner == kEmpty) {
-    const Term zero = graph.constant(Number::from_real(0), computed_dtype(dtype));
+    const Term zero = graph.constant(Number{0}, computed_dtype(dtype));
     return has_complex(factors) ? with_type(joined({zero})) : Typed{zero, dtype};
   }
   const DType stored = info_of(dtype).mma_type ? dtype : computed_dtype(dtype);
@@ -78,9 +87,15 @@ Typed product(Place place, std::span<const Typed> factors, const Contraction& co
                                  {as_factor(factors[0], both), as_factor(factors[1], both)},
                                  trimmed));
   }
-  return {graph.apply(Primitive::product, computed_dtype(dtype),
-                      {as_factor(factors[0], stored), as_factor(factors[1], stored)}, trimmed),
-          dtype};
+  const bool are_bytes = are_integers || are_both(factors, kFp8Types);
+  const auto factor = [&](const Typed& x) {
+    return are_bytes ? as_stored(x, x.dtype.value()) : as_factor(x, stored);
+  };
+  std::array operands{factor(factors[0]), factor(factors[1])};
+  trimmed.prologue = take_prologue(operands, tensors, terms);
+  return {
+      graph.apply(Primitive::product, computed_dtype(dtype), {operands[0], operands[1]}, trimmed),
+      dtype};
 }
 
 }  // namespace ocblas::compiler

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "compiler/inference/promotion.hpp"
+#include "compiler/views/tensors.hpp"
 
 /// This file has the types and shapes of the language's `@`.
 namespace ocblas::compiler {
@@ -18,6 +19,7 @@ std::optional<Shape> product_shape(const Shape& left, const Shape& right);
 std::optional<Term> tensor_under(const Typed& x);
 
 /// Throws ExpressionError.
-Typed product(Place place, std::span<const Typed> factors, const Contraction& contraction);
+Typed product(Place place, std::span<const Typed> factors, const Contraction& contraction,
+              Tensors& tensors, SizeTerms& terms);
 
 }  // namespace ocblas::compiler

@@ -104,6 +104,7 @@ Typed unweighted(Primitive primitive, const Typed& row, const Typed& eps, const 
   const Term x = eps.dtype == DType::f64 ? rounded(row, DType::f64) : as_real(row).term;
   const Term result = composite(primitive, {x, rounded(eps, x.dtype())}, domain);
   if (!row.is_float() && !eps.is_float()) return {result};
+  if (row.dtype && kFp8Types.has(*row.dtype) && !eps.is_float()) return {result, row.dtype};
   const DType dtype = common_type(std::array{row, eps});
   return {cast(result, computed_dtype(dtype)), dtype};
 }

@@ -63,12 +63,13 @@ Shaped as_stored(const Shaped& value, const Shape& tensor, AxisSet inserted) {
 }  // namespace
 
 Shaping::Shaping(const Ast& ast, std::span<const Binding> bindings, SizeTerms& terms,
-                 IntegerOf integer_of)
+                 IntegerOf integer_of, StoredTypeOf stored_type_of)
     : ast_(ast),
       bindings_(bindings),
       terms_(terms),
       sizes_(terms.sizes()),
       integer_of_(std::move(integer_of)),
+      stored_type_of_(std::move(stored_type_of)),
       assigned_(bindings.size()) {}
 
 Shaped Shaping::shape_of(VariableId id) const {
@@ -131,7 +132,9 @@ StatementShapes Shaping::shapes_of(const Statement& statement, const std::vector
   const IntegerAt integer_at = [&](AstNodeId id) { return integer_of_(statement, result, id); };
   for (const AstNode& node : statement.nodes) {
     if (node.is_view()) {
-      const ViewShape view = shape_of_view(statement, node, result.nodes, integer_at, terms_);
+      const ViewShape view =
+          shape_of_view(statement, node, result.nodes, integer_at,
+                        std::bind_front(stored_type_of_, std::cref(statement)), terms_);
       result.views.emplace(result.nodes.size(), view);
       result.nodes.push_back(view.shaped);
       result.axes.push_back(0);

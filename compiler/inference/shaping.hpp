@@ -23,8 +23,10 @@ class Shaping {
   using IntegerOf =
       std::function<std::optional<Term>(const Statement&, const StatementShapes&, AstNodeId)>;
 
-  Shaping(const Ast& ast, std::span<const Binding> bindings, SizeTerms& terms,
-          IntegerOf integer_of);
+  using StoredTypeOf = std::function<std::optional<DType>(const Statement&, AstNodeId)>;
+
+  Shaping(const Ast& ast, std::span<const Binding> bindings, SizeTerms& terms, IntegerOf integer_of,
+          StoredTypeOf stored_type_of);
 
   /// Returns a statement's shapes. It must be given the statements in order. Throws
   /// ExpressionError.
@@ -48,6 +50,7 @@ class Shaping {
   SizeTerms& terms_;
   const Sizes& sizes_;
   IntegerOf integer_of_;
+  StoredTypeOf stored_type_of_;
   /// Each variable that has been assigned has its latest shape here.
   std::vector<std::optional<Shaped>> assigned_;
 };

@@ -11,6 +11,7 @@ DType promoted(DType a, DType b) {
   if (a == b || b == DType::boolean) return a;
   if (a == DType::boolean) return b;
   if (kFloatTypes.has(a) != kFloatTypes.has(b)) return kFloatTypes.has(a) ? a : b;
+  if (kFp8Types.has(a) && kFp8Types.has(b)) return a;
   const std::array wider =
       kFloatTypes.has(a) ? std::array{DType::f32, DType::f64} : std::array{DType::i32, DType::i64};
   for (const DType common : {a, b, wider[0]}) {
@@ -35,7 +36,7 @@ Typed Typed::imaginary_part() const {
 Typed with_type(Term term) {
   const auto [real, imaginary] = parts_of(term);
   return {.term = cast(real, computed_dtype(real.dtype())),
-          .dtype = real.dtype(),
+          .dtype = is_nibble(real.dtype()) ? computed_dtype(real.dtype()) : real.dtype(),
           .imaginary = imaginary};
 }
 
@@ -57,6 +58,11 @@ Typed truth_scalar(Term truth) {
   return result;
 }
 
+Typed widened(Typed x) {
+  if (x.dtype && kFp8Types.has(*x.dtype)) x.dtype = DType::f32;
+  return x;
+}
+
 bool are_untyped_scalars(std::span<const Typed> values) {
   return std::ranges::all_of(values, &Typed::is_untyped_scalar);
 }
@@ -70,7 +76,7 @@ DType common_type(std::span<const Typed> values) {
   for (const Typed& x : values) {
     if (x.dtype) common = promoted(common, *x.dtype);
   }
-  if (kFloatTypes.has(common)) return common;
+  if (kFloatTypes.has(common)) return kFp8Types.has(common) ? DType::f32 : common;
   if (!std::ranges::all_of(values, &Typed::is_integer)) return DType::f32;
   if (common != DType::boolean) return common;
   const bool are_small = std::ranges::all_of(values, [](const Typed& x) {

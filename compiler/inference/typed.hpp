@@ -72,6 +72,9 @@ Typed truth_scalar(Term truth);
 /// Both are real values of one type, or of none.
 Typed with_parts(const Typed& real, const Typed& imaginary);
 
+/// Returns an FP8 value as the f32 that carries it, and any other as it is.
+Typed widened(Typed x);
+
 bool are_untyped_scalars(std::span<const Typed> values);
 bool has_complex(std::span<const Typed> values);
 

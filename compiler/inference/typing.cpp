@@ -95,7 +95,9 @@ ResultType infer_result(const Ast& ast, const CallFacts& call, VariableId name) 
     const auto [value, shaped] = interpreter.run(*statement);
     if (statement != &last) continue;
     check_result_not_crossed(last, shaped.kept, call.bindings[name].shape);
-    const DType dtype = value.is_bool() ? DType::boolean : common_type({&value, 1});
+    const DType dtype = value.is_bool()    ? DType::boolean
+                        : value.is_float() ? *value.dtype
+                                           : common_type({&value, 1});
     return {value.is_complex() ? complex_dtype(dtype) : dtype,
             shaped.shape.without_axes(shaped.kept.axes), interpreter.terms().finish({}, {})};
   }

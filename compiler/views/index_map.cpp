@@ -27,7 +27,7 @@ class Placer {
       const Term stride = source_.steps[axis];
       result_.strides.offset = plus(result_.strides.offset, times(start, stride));
       if (to) set_step(result_.strides, *to, times(step, stride));
-      if (index) result_.further = plus(result_.further, times(*index, stride));
+      if (index) result_.further = plus(result_.further, scaled(*index, stride));
     }
     return result_;
   }
@@ -50,6 +50,19 @@ class Placer {
     Placement placement{{{}, zero, {}}, zero};
     placement.strides.steps.fill(zero);
     return placement;
+  }
+
+  /// The stride's factors of two become a constant, which tells kernels what stays aligned.
+  Term scaled(Term index, Term stride) const {
+    constexpr int kMostZeros = 5;
+    if (stride.constant()) return times(index, stride);
+    const int zeros =
+        std::min(std::countr_zero(static_cast<uint64_t>(terms_.peek(stride))), kMostZeros);
+    const Term factor = terms_.constant(int64_t{1} << zeros);
+    const int64_t tested = (int64_t{1} << std::min(zeros + 1, kMostZeros)) - 1;
+    terms_.holds(apply(Primitive::bit_and, {stride, terms_.constant(tested)}) ==
+                 terms_.constant(terms_.peek(stride) & tested));
+    return times(times(index, zeros == 0 ? stride : stride / factor), factor);
   }
 
   void set_step(Strides& strides, size_t axis, Term step) const {

@@ -90,24 +90,13 @@ Term Reindexing::view_of(Term value) {
   return graph.add(std::move(copy));
 }
 
-Term Reindexing::loaded(Storage storage, DType dtype, const Placement& placement) {
-  Graph& graph = *placement.further.graph;
-  storage = tensors_.derived(storage, placement.strides);
-  const bool counts = storage.addressed && dtype == DType::i64 && storage.addressed != dtype;
-  const bool gathers = !counts && !is_constant(placement.further, 0);
-  if (!counts) storage.addressed = gathers ? std::optional(dtype) : std::nullopt;
-  const Term array = array_at(graph, storage, tensors_.bindings());
-  if (counts) return plus(array, placement.further);
-  return gathers ? graph.apply(Primitive::load, dtype, {array, placement.further}) : array;
-}
-
 // A gather's index may depend on a later store to its own tensor, so old values are copied first.
 Term Reindexing::view_of_array(Term array) {
   const Storage storage = array.graph->port_of(array.graph->nodes()[array.node]).storage;
   const Placement placement = place(map_, tensors_.strides_of(storage), tensors_, terms_);
   if (tensors_.is_stale(storage) && !is_constant(placement.further, 0))
     return view_of_array(tensors_.shared_buffer(array));
-  return loaded(storage, array.dtype(), placement);
+  return tensors_.loaded(storage, array.dtype(), placement.strides, placement.further);
 }
 
 Term Reindexing::view_of_load(Term load) {
@@ -117,7 +106,7 @@ Term Reindexing::view_of_load(Term load) {
   if (tensors_.is_stale(storage)) return view_of_array(tensors_.shared_buffer(load));
   Placement placement = place(map_, tensors_.strides_of(storage), tensors_, terms_);
   placement.further = plus(placement.further, known({&graph, operands[1]}));
-  return loaded(storage, load.dtype(), placement);
+  return tensors_.loaded(storage, load.dtype(), placement.strides, placement.further);
 }
 
 // If the view leaves every element where it was computed, the anchor can stay in its launch.
@@ -132,7 +121,8 @@ Term Reindexing::view_of_anchor(Term anchor) {
             tensors_, terms_);
   if (placement.strides.is_same_as(dense) && is_constant(placement.further, 0)) return computed;
   const Term buffer = tensors_.shared_buffer(computed);
-  return loaded(graph.port_of(graph.nodes()[buffer.node]).storage, node.dtype, placement);
+  return tensors_.loaded(graph.port_of(graph.nodes()[buffer.node]).storage, node.dtype,
+                         placement.strides, placement.further);
 }
 
 }  // namespace ocblas::compiler

@@ -29,7 +29,6 @@ class Reindexing {
   Term view_of_array(Term array);
   Term view_of_load(Term load);
   Term view_of_anchor(Term anchor);
-  Term loaded(Storage storage, DType dtype, const Placement& placement);
   Term known(Term value) const;
 
   IndexMap map_;

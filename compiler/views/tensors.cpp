@@ -90,21 +90,44 @@ bool Tensors::agree(const Strides& a, const Strides& b, VariableId view) {
   return terms_.holds(all);
 }
 
+std::optional<VariableId> Tensors::variable_of(Storage storage) const {
+  const Derived* parent = derived_at(storage.id);
+  const Storage base = parent != nullptr ? parent->base : storage;
+  if (base.is_temporary || base.id == Storage::kNowhere) return std::nullopt;
+  return static_cast<VariableId>(base.id);
+}
+
+Term Tensors::loaded(Storage storage, DType dtype, const Strides& strides, Term further) {
+  storage = derived(storage, strides);
+  const bool counts = storage.addressed && dtype == DType::i64 && storage.addressed != dtype;
+  const bool gathers = !counts && !is_constant(further, 0);
+  if (!counts) storage.addressed = gathers ? std::optional(dtype) : std::nullopt;
+  const Term array = array_at(graph_, storage, bindings_);
+  if (counts) return plus(array, further);
+  return gathers ? graph_.apply(Primitive::load, dtype, {array, further}) : array;
+}
+
 Storage Tensors::derived(Storage storage, const Strides& strides) {
+  return derived(storage, strides, bindings_[storage.id].dtype);
+}
+
+Storage Tensors::derived(Storage storage, const Strides& strides, DType dtype) {
   const Derived* parent = derived_at(storage.id);
   const Storage base = parent != nullptr ? parent->base : Storage{storage.id};
-  const Binding binding = bindings_[storage.id];
+  Binding binding = bindings_[storage.id];
+  binding.dtype = dtype;
   storage.inserted = 0;
-  if (!base.is_temporary && base.id != Storage::kNowhere &&
+  if (variable_of(storage) && bindings_[base.id].dtype == dtype &&
       agree(strides, strides_of(base), binding.view)) {
     storage.id = base.id;
     return storage;
   }
   const auto known = std::ranges::find_if(derived_, [&](const Derived& other) {
-    return other.base == base && agree(strides, other.strides, binding.view);
+    return other.base == base && other.dtype == dtype &&
+           agree(strides, other.strides, binding.view);
   });
   storage.id = known == derived_.end()
-                   ? add(binding, {base, strides})
+                   ? add(binding, {base, strides, dtype})
                    : static_cast<uint32_t>(std::ssize(ast_.variables) + (known - derived_.begin()));
   return storage;
 }
@@ -112,7 +135,7 @@ Storage Tensors::derived(Storage storage, const Strides& strides) {
 Term Tensors::offsets(const Strides& strides) {
   if (!nowhere_) {
     nowhere_ = add({.dtype = DType::u8, .view = static_cast<VariableId>(bindings_.size())},
-                   {{Storage::kNowhere}, strides});
+                   {{Storage::kNowhere}, strides, DType::u8});
   }
   const Storage storage = derived({.id = *nowhere_, .addressed = DType::u8}, strides);
   return array_at(graph_, storage, bindings_);
@@ -124,7 +147,7 @@ Term Tensors::buffered(Term value, Shape shape) {
   buffers_.push_back({shape, value.dtype()});
   const VariableId id =
       add({.dtype = value.dtype(), .view = static_cast<VariableId>(bindings_.size())},
-          {base, row_major(shape)});
+          {base, row_major(shape), value.dtype()});
   store(std::array{std::pair(Storage{id}, value)});
   return read(id);
 }
@@ -177,9 +200,9 @@ Geometry Tensors::finish() {
       buffers[derived->base.id] = buffers_[derived->base.id];
   }
   std::vector<DerivedTensor> tensors;
-  for (const auto& [base, strides] : derived_) {
+  for (const auto& [base, strides, dtype] : derived_) {
     const Binding& binding = bindings_[ast_.variables.size() + tensors.size()];
-    DerivedTensor tensor{base, binding.dtype, binding.shape, strides.offset.node, {}};
+    DerivedTensor tensor{base, dtype, binding.shape, strides.offset.node, {}};
     std::ranges::transform(strides.steps, tensor.strides.begin(), &Term::node);
     tensors.push_back(tensor);
   }

@@ -32,10 +32,19 @@ class Tensors {
   /// Returns true if a store to the array's tensor has come since it was read.
   bool is_stale(Storage storage) const;
 
+  /// Returns true if any statement assigns to the tensors of a binding's `view`.
+  bool is_written(VariableId view) const;
+
   Strides strides_of(Storage storage);
   Strides row_major(const Shape& shape);
   /// Returns the same memory and version under other strides.
   Storage derived(Storage storage, const Strides& strides);
+  /// This is the same in another type, whose elements the strides count.
+  Storage derived(Storage storage, const Strides& strides, DType dtype);
+  /// Returns the elements that lie by the strides, and then so many `further`.
+  Term loaded(Storage storage, DType dtype, const Strides& strides, Term further);
+  /// Returns the variable whose memory this is, unless it is a buffer or nowhere.
+  std::optional<VariableId> variable_of(Storage storage) const;
   /// Returns the offset of each element as an i64, which takes no memory.
   Term offsets(const Strides& strides);
 
@@ -55,11 +64,11 @@ class Tensors {
   struct Derived {
     Storage base;
     Strides strides;
+    DType dtype;
   };
 
   VariableId add(Binding binding, Derived derived);
   const Derived* derived_at(uint32_t id) const;
-  bool is_written(VariableId view) const;
   bool agree(const Strides& a, const Strides& b, VariableId view);
   std::vector<bool> needed_stores() const;
 

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "compiler/views/retype.hpp"
 #include "compiler/views/subscripts.hpp"
 
 namespace ocblas::compiler {
 namespace {
+
+constexpr double kMostSelected = 1024;
 
 class ViewShaper {
  public:
@@ -42,6 +45,55 @@ class ViewShaper {
     std::vector<Term> sizes;
     for (size_t i = 1; i < node_.operands.size(); ++i)
       sizes.push_back(integers_.required(node_.operands[i], "a size"));
+    return reshaped(x, std::move(sizes));
+  }
+
+  ViewShape retype(std::optional<DType> from) const {
+    Shaped x = operand(0);
+    if (!from) refuse_retype(node_);
+    if (info_of(*from).bits == info_of(node_.dtype).bits) return {x};
+    if (x.shape.rank == 0)
+      fail(node_.place, "view changes the size of the last axis, and its operand has none");
+    check_axis(node_, x, -1);
+    const Term bits = terms_.size(x.shape.extents[0]) * info_of(*from).bits;
+    const Term size = bits / info_of(node_.dtype).bits;
+    if (!terms_.holds(size * info_of(node_.dtype).bits == bits)) {
+      fail(node_.place,
+           format_text(
+               "the last axis of shape {} has {} bits of {}, which are no whole number of {}",
+               describe(x), terms_.peek(bits), name_of(*from), name_of(node_.dtype)));
+    }
+    return {with_last_size(x, size)};
+  }
+
+  ViewShape cumsum() const {
+    const Shaped& x = operand(0);
+    if (!node_.axes && x.shape.rank != 1) return reshaped(x, {terms_.constant(-1)});
+    return {.shaped = x, .axis = axis_at(node_, x, node_.axes ? node_.axes->front() : 0)};
+  }
+
+  ViewShape top() const {
+    const Shaped& x = operand(0);
+    if (x.shape.rank == 0)
+      fail(node_.place,
+           format_text("{} works along the last axis, and its operand has none", title_of(node_)));
+    check_axis(node_, x, -1);
+    const Term k = integers_.required(node_.operands[1], "k");
+    const Term length = terms_.size(x.shape.extents[0]);
+    if (!terms_.holds(both(k >= 0, k <= length))) {
+      fail(node_.place, format_text("k is {}, and must be from 0 to the last size of shape {}",
+                                    terms_.peek(k), describe(x)));
+    }
+    if (!terms_.holds(both(k <= kMostSelected, length < 0x1p31))) {
+      fail(node_.place,
+           format_text("{} takes {} of {} elements, and the limit is {} of 2^31 - 1",
+                       title_of(node_), terms_.peek(k), terms_.peek(length), kMostSelected),
+           ExpressionError::Kind::too_large);
+    }
+    return {with_last_size(x, k)};
+  }
+
+  ViewShape reshaped(const Shaped& x, std::vector<Term> sizes) const {
     check_rank(node_, sizes.size());
     resolve_sizes(sizes, x);
     Shape shape{.rank = static_cast<uint8_t>(sizes.size())};
@@ -97,6 +149,13 @@ class ViewShaper {
  private:
   const Shaped& operand(size_t i) const { return earlier_[node_.operands[i]]; }
   std::string describe(const Shaped& x) const { return terms_.sizes().describe(x.shape); }
+
+  Shaped with_last_size(Shaped x, Term size) const {
+    x.shape.extents[0] = terms_.extent_of(size);
+    x.shape.reduced &= static_cast<AxisSet>(~1U);
+    x.kept.spanned = pairs_in(x.shape);
+    return x;
+  }
 
   int64_t literal(size_t i, std::string_view what) const {
     const Term term = integers_.required(node_.operands[i], what);
@@ -157,7 +216,7 @@ class ViewShaper {
 
 ViewShape shape_of_view(const Statement& statement, const AstNode& node,
                         std::span<const Shaped> earlier, const IntegerAt& integer_at,
-                        SizeTerms& terms) {
+                        const StoredTypeAt& stored_type_at, SizeTerms& terms) {
   for (const AstNodeId operand : node.operands) check_not_crossed(node, earlier[operand].kept, {});
   const ViewShaper shaper(statement, node, earlier, integer_at, terms);
   switch (node.kind) {
@@ -166,6 +225,10 @@ ViewShape shape_of_view(const Statement& statement, const AstNode& node,
     case AstNode::Kind::reshape: return shaper.reshape();
     case AstNode::Kind::concat: return shaper.concat();
     case AstNode::Kind::arange: return shaper.arange();
+    case AstNode::Kind::retype: return shaper.retype(stored_type_at(node.operands[0]));
+    case AstNode::Kind::cumsum: return shaper.cumsum();
+    case AstNode::Kind::topk:
+    case AstNode::Kind::argtopk: return shaper.top();
     default: return shape_of_subscript(node, earlier, {statement, integer_at}, terms);
   }
 }

@@ -4,6 +4,9 @@
 #include <cmath>
 #include <set>
 
+#include "compiler/inference/along_axis.hpp"
+#include "compiler/views/retype.hpp"
+
 namespace ocblas::compiler {
 namespace {
 
@@ -48,8 +51,26 @@ Typed Views::value_of(AstNodeId id, const Context& context) {
       return with_type(
           plus(view.terms[0], times(positions_along(view.shaped.shape, 0), view.terms[1])));
     case AstNode::Kind::concat: return concat(id, context);
+    case AstNode::Kind::retype:
+      return retyped(node, context.values[node.operands[0]], view.shaped.shape, tensors_, terms_);
+    case AstNode::Kind::cumsum:
+    case AstNode::Kind::topk:
+    case AstNode::Kind::argtopk: return along_axis(id, context);
     default: return subscript(id, context);
   }
+}
+
+Typed Views::along_axis(AstNodeId id, const Context& context) {
+  const AstNode& node = context.statement.nodes[id];
+  const ViewShape& view = context.shapes.views.at(id);
+  const Shape& operand = context.shapes.nodes[node.operands[0]].shape;
+  Typed x = as_tensor(context.values[node.operands[0]]);
+  if (view.map) x = Reindexing(*view.map, tensors_, terms_).of(x);
+  const Shape result = Shape{view.shaped.shape.extents}.trimmed();
+  const bool is_scan = node.kind == AstNode::Kind::cumsum;
+  const Along along{result, (is_scan ? result : operand).extents[view.axis],
+                    static_cast<uint8_t>(view.axis)};
+  return is_scan ? running_sums(x, along) : top_elements(node, x, along);
 }
 
 Term Views::positions_along(const Shape& shape, size_t axis) {
@@ -132,6 +153,8 @@ Typed Views::concat(AstNodeId id, const Context& context) {
   values.reserve(operands.size());
   for (const AstNodeId operand : operands) values.push_back(context.values[operand]);
   std::optional<DType> dtype = common_type(values);
+  const auto is_like_first = [&](const Typed& x) { return x.dtype && x.dtype == values[0].dtype; };
+  if (std::ranges::all_of(values, is_like_first)) dtype = values[0].dtype;
   if (std::ranges::all_of(values, &Typed::is_bool)) dtype = DType::boolean;
   if (kFloatTypes.has(*dtype) && std::ranges::none_of(values, &Typed::is_float)) dtype.reset();
   const DType carried = computed_dtype(dtype.value_or(DType::f64));

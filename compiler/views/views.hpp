@@ -48,6 +48,7 @@ class Views {
   Gather gather_of(AstNodeId id, const Context& context);
   Term checked(Term value, Term is_valid, AstNodeId id, const Statement& statement);
   Typed subscript(AstNodeId id, const Context& context);
+  Typed along_axis(AstNodeId id, const Context& context);
   Typed concat(AstNodeId id, const Context& context);
   Term joined_along(const Shape& shape, const Concatenation& whole);
   Term positions_along(const Shape& shape, size_t axis);

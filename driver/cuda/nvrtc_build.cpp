@@ -6,10 +6,10 @@
 namespace ocblas::driver::cuda {
 namespace {
 
-/// Kernels that call CUDA functions use no wgmma.
+/// Kernels that call CUDA functions use no tensor cores.
 bool has_instructions(int sm, const ptxgen::Target& target) {
   const std::optional<ptxgen::Target> own = ptxgen::best_target(sm, INT32_MAX);
-  return own && (target.features & ~own->features & ~uint32_t{ptxgen::kWgmma}) == 0;
+  return own && (target.features & ~own->features & ~(ptxgen::kWgmma | ptxgen::kLateProducts)) == 0;
 }
 
 /// Machine code runs on later GPUs of its own major version, but not on such a Tegra.

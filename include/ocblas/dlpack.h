@@ -17,13 +17,14 @@
 
 /* Returns DLPack's type for one of ours. It has 0 lanes if `dtype` is none of ours. */
 static inline DLDataType ocblas_dtype_to_dlpack(int32_t dtype) {
-  /* This is kDLBool. Headers before 0.8 lack the name, though the tensor's maker may be newer. */
-  enum { kBool = 6 };
+  /* Older headers lack DLPack's names for these, though the tensor's maker may be newer. */
+  enum { kBool = 6, kE4m3 = 10, kE5m2 = 12 };
   /* These are in the order of ocblas_dtype_t. */
-  const DLDataType known[] = {{kDLFloat, 32, 1},   {kDLFloat, 64, 1},   {kDLFloat, 16, 1},
-                              {kDLBfloat, 16, 1},  {kDLInt, 32, 1},     {kDLInt, 64, 1},
-                              {kDLInt, 8, 1},      {kDLUInt, 8, 1},     {kBool, 8, 1},
-                              {kDLComplex, 64, 1}, {kDLComplex, 128, 1}};
+  const DLDataType known[] = {{kDLFloat, 32, 1},   {kDLFloat, 64, 1},    {kDLFloat, 16, 1},
+                              {kDLBfloat, 16, 1},  {kDLInt, 32, 1},      {kDLInt, 64, 1},
+                              {kDLInt, 8, 1},      {kDLUInt, 8, 1},      {kBool, 8, 1},
+                              {kDLComplex, 64, 1}, {kDLComplex, 128, 1}, {kE4m3, 8, 1},
+                              {kE5m2, 8, 1},       {kDLInt, 4, 1},       {kDLUInt, 4, 1}};
   const DLDataType none = {0, 0, 0};
   return (size_t)dtype < sizeof known / sizeof known[0] ? known[dtype] : none;
 }

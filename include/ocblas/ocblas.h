@@ -48,7 +48,12 @@ typedef OCBLAS_ENUM {
 typedef OCBLAS_ENUM {
   OCBLAS_F32, OCBLAS_F64, OCBLAS_F16, OCBLAS_BF16,
   OCBLAS_I32, OCBLAS_I64, OCBLAS_I8, OCBLAS_U8, OCBLAS_BOOL,
-  OCBLAS_CF32, OCBLAS_CF64
+  OCBLAS_CF32, OCBLAS_CF64,
+  /* These are PyTorch's float8_e4m3fn and float8_e5m2. */
+  OCBLAS_E4M3, OCBLAS_E5M2,
+  /* These are only read. An address is that of the byte whose low half is the first element, and
+   * strides count halves of bytes. */
+  OCBLAS_I4, OCBLAS_U4
 } ocblas_dtype_t;
 
 typedef OCBLAS_ENUM {

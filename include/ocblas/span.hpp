@@ -12,13 +12,29 @@
 
 namespace ocblas {
 
-// These hold the bits of the 16-bit floats. To use your own types, such as __half, specialise
+// These hold the bits of the narrow floats. To use your own types, such as __half, specialise
 // DTypeOf.
 struct f16 {
   uint16_t bits;
 };
 struct bf16 {
   uint16_t bits;
+};
+
+struct e4m3 {
+  uint8_t bits;
+};
+struct e5m2 {
+  uint8_t bits;
+};
+
+// Each of these is a byte with two elements, the first in its low half. A Buffer or a Span counts
+// such bytes, and a Tensor counts elements.
+struct i4 {
+  uint8_t bits;
+};
+struct u4 {
+  uint8_t bits;
 };
 
 template <ocblas_dtype_t kDType>
@@ -37,6 +53,10 @@ template <> struct DTypeOf<uint8_t> : DTypeIs<OCBLAS_U8> {};
 template <> struct DTypeOf<bool> : DTypeIs<OCBLAS_BOOL> {};
 template <> struct DTypeOf<std::complex<float>> : DTypeIs<OCBLAS_CF32> {};
 template <> struct DTypeOf<std::complex<double>> : DTypeIs<OCBLAS_CF64> {};
+template <> struct DTypeOf<e4m3> : DTypeIs<OCBLAS_E4M3> {};
+template <> struct DTypeOf<e5m2> : DTypeIs<OCBLAS_E5M2> {};
+template <> struct DTypeOf<i4> : DTypeIs<OCBLAS_I4> {};
+template <> struct DTypeOf<u4> : DTypeIs<OCBLAS_U4> {};
 
 namespace detail {
 
@@ -45,6 +65,8 @@ struct DTypeFacts {
   int bytes;
   bool is_float;
   bool is_complex = false;
+  /// So many elements share those bytes.
+  int elements = 1;
 };
 
 /// These are in the order of ocblas_dtype_t.
@@ -52,7 +74,9 @@ inline constexpr std::array kDTypeFacts{
     DTypeFacts{"f32", 4, true},   DTypeFacts{"f64", 8, true},  DTypeFacts{"f16", 2, true},
     DTypeFacts{"bf16", 2, true},  DTypeFacts{"i32", 4, false}, DTypeFacts{"i64", 8, false},
     DTypeFacts{"i8", 1, false},   DTypeFacts{"u8", 1, false},  DTypeFacts{"bool", 1, false},
-    DTypeFacts{"cf32", 8, false, true}, DTypeFacts{"cf64", 16, false, true}};
+    DTypeFacts{"cf32", 8, false, true}, DTypeFacts{"cf64", 16, false, true},
+    DTypeFacts{"e4m3", 1, true},  DTypeFacts{"e5m2", 1, true},
+    DTypeFacts{"i4", 1, false, false, 2}, DTypeFacts{"u4", 1, false, false, 2}};
 
 }  // namespace detail
 // clang-format on
@@ -105,8 +129,14 @@ inline void require_size(const char* function, const char* name, ocblas_dtype_t 
 }
 
 template <class T>
+int64_t elements_in(Span<T> array) {
+  constexpr int kEach = kDTypeFacts[DTypeOf<std::remove_const_t<T>>::value].elements;
+  return array.size() > INT64_MAX / kEach ? INT64_MAX : array.size() * kEach;
+}
+
+template <class T>
 void require_size(const char* function, const char* name, Span<T> array, int64_t needed) {
-  require_size(function, name, DTypeOf<std::remove_const_t<T>>::value, array.size(), needed);
+  require_size(function, name, DTypeOf<std::remove_const_t<T>>::value, elements_in(array), needed);
 }
 
 }  // namespace detail

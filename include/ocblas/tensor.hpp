@@ -90,7 +90,7 @@ class Tensor {
 
   /// Views the elements along one axis.
   template <class T>
-  Tensor(Span<T> span) : Tensor(span, {span.size()}) {}
+  Tensor(Span<T> span) : Tensor(span, {detail::elements_in(span)}) {}
   template <class T>
   Tensor(Buffer<T>& buffer) : Tensor(buffer.span()) {}
   template <class T>
@@ -226,8 +226,13 @@ class Tensor {
   /// A null pointer stays null, for the call to refuse.
   void advance(int64_t elements) {
     if (tensor_.data == nullptr) return;
+    const int each = detail::kDTypeFacts[static_cast<size_t>(tensor_.dtype)].elements;
+    if (elements % each != 0) {
+      detail::refuse_tensor(
+          "::slice", "the slice would start in the high half of a byte; make it in the expression");
+    }
     const uintptr_t address = reinterpret_cast<uintptr_t>(tensor_.data) +
-                              static_cast<uintptr_t>(elements * element_bytes());
+                              static_cast<uintptr_t>(elements / each * element_bytes());
     tensor_.data = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 

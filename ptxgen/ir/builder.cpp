@@ -17,6 +17,7 @@ namespace {
 /// PTX has no literals for predicates and 16-bit floats, nor in addresses and register lists.
 bool takes_constant(Opcode opcode, Type type) {
   if (opcode == Opcode::copy) return true;
+  if (opcode == Opcode::fma_f16_pair || opcode == Opcode::fma_bf16_pair) return false;
   const Signature signature = info_of(opcode).signature;
   return kNumbers.has(type) && signature != Signature::split &&
          (signature < Signature::load || signature >= Signature::fixed);
@@ -125,6 +126,10 @@ Value Builder::take_ticket(Value address, Value last) {
 Value Builder::read_ticket(Value address) {
   return append(Opcode::read_ticket, Type::u32, 1, {&address, 1})[0];
 }
+
+Value Builder::poll(Value address) { return append(Opcode::poll, Type::u64, 1, {&address, 1})[0]; }
+
+void Builder::post(Value address, Value word) { effect(Opcode::post, {address, word}); }
 
 Value Builder::look_up(Type type, std::span<const uint32_t> table_words, Value index) {
   std::vector<uint32_t>& words = kernel_.constant_words;

@@ -66,6 +66,9 @@ class Builder {
   Value take_ticket(Value address, Value last);
   /// Gives the number of the next ticket. What came before the earlier ones can be seen after this.
   Value read_ticket(Value address);
+  /// These move a whole u64 between running blocks, past the L1 cache. They order no other memory.
+  Value poll(Value address);
+  void post(Value address, Value word);
 
   /// Loads four 8 by 8 matrices of 16-bit elements from shared memory, as one fragment each. Each
   /// lane gives the address of one row. The whole warp must take part.

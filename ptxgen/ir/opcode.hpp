@@ -14,12 +14,13 @@ namespace ocblas::ptxgen {
 enum class Opcode : uint8_t {
   copy, add, sub, mul, mul_high, div, fma, sqrt, neg, abs, min, max, min_nan, max_nan, copysign,
   floor, ceil, round, trunc, rcp_approx, rsqrt_approx, ex2_approx, lg2_approx,
-  bit_and, bit_or, bit_xor, bit_not, shl, shr, funnel_shr, permute,
+  bit_and, bit_or, bit_xor, bit_not, shl, shr, funnel_shr, permute, mask_and_flip,
   eq, ne, lt, le, select,
-  convert, convert_toward_zero, to_tf32, pair_to_f16, pair_to_bf16, join, split,
+  convert, convert_toward_zero, to_tf32, pair_to_f16, pair_to_bf16, pair_to_e4m3, pair_to_e5m2, e4m3_pair_to_f16,
+  fma_f16_pair, fma_bf16_pair, join, split,
   thread_index, block_index, shared_base, constant_base, parameter, tensor_map,
   load_global, load_shared, load_constant, store_global, store_shared, send_to_peer,
-  shuffle, warp_max, elect, peer_address, take_ticket, read_ticket, call,
+  shuffle, warp_max, elect, peer_address, take_ticket, read_ticket, poll, post, call,
   load_matrices, load_transposed_matrices, mma, wgmma,
   prefetch, barrier, warp_barrier, wait_for_previous_grid,
   copy_element, copy_vector, commit_copies, wait_for_copies,
@@ -38,7 +39,8 @@ enum class Signature : uint8_t {
   compare,       ///< T, T -> pred
   select,        ///< T, T, pred -> T
   convert,       ///< T -> another type
-  convert_pair,  ///< T high, T low -> a u32 that holds both as 16-bit floats
+  convert_pair,  ///< T high, T low -> a u32 or a u16 that holds both as narrower floats
+  widen_pair,    ///< T -> u32
   join,          ///< low, high -> T
   split,         ///< T -> low, high
   source,        ///< -> T
@@ -77,7 +79,7 @@ constexpr bool closes_scope(Opcode opcode) {
 
 constexpr bool accesses_global(Opcode opcode) {
   return opcode == Opcode::load_global || opcode == Opcode::store_global ||
-         opcode == Opcode::take_ticket || opcode == Opcode::read_ticket ||
+         (opcode >= Opcode::take_ticket && opcode <= Opcode::post) ||
          opcode == Opcode::copy_element || opcode == Opcode::copy_vector ||
          (opcode >= Opcode::load_tile && opcode <= Opcode::store_tile);
 }

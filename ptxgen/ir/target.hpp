@@ -20,6 +20,10 @@ enum Feature : uint32_t {
   kHopperMma = 1U << 7,
   kWgmma = 1U << 8,  ///< This stands for wgmma and TMA together, which only sm_90a has.
   kWarpReduce = 1U << 9,
+  kFp8Convert = 1U << 10,
+  /// sm_90 and sm_100 take this mma too, but ptxas makes products of f16 from it.
+  kFp8Mma = 1U << 11,
+  kMixedSignWgmma = 1U << 12,
 };
 
 inline constexpr int kWarpSize = 32;
@@ -30,6 +34,10 @@ inline constexpr int64_t kMaxGridBlocks = (int64_t{1} << 31) - 1;
 /// sm_90.
 inline constexpr int kClusterPtxVersion = 81;
 inline constexpr int kClusterCudaVersion = 12010;
+/// These products of bytes are younger than their GPUs, and need the versions that follow.
+inline constexpr uint32_t kLateProducts = kFp8Mma | kMixedSignWgmma;
+inline constexpr int kLateProductPtxVersion = 84;
+inline constexpr int kLateProductCudaVersion = 12040;
 
 /// Generators ask for features and never compare `sm`, because later targets drop instructions.
 struct Target {
@@ -50,16 +58,16 @@ struct Target {
 inline constexpr uint32_t kAmpereFeatures =
     kBf16Convert | kPairConvert | kNanMinMax | kAsyncCopies | kAmpereMma | kWarpReduce;
 inline constexpr uint32_t kHopperFeatures =
-    kAmpereFeatures | kDependentLaunch | kClusters | kHopperMma;
+    kAmpereFeatures | kDependentLaunch | kClusters | kHopperMma | kFp8Convert;
 
 inline constexpr std::array<Target, 7> kTargets{{
     {75, 63, 10000, 0, 64},
     {80, 70, 11000, kAmpereFeatures, 163},
     {86, 71, 11010, kAmpereFeatures, 99},
-    {89, 78, 11080, kAmpereFeatures, 99},
-    {90, 78, 11080, kHopperFeatures | kWgmma, 227},
+    {89, 78, 11080, kAmpereFeatures | kFp8Mma, 99},
+    {90, 78, 11080, kHopperFeatures | kWgmma | kMixedSignWgmma, 227},
     {100, 86, 12070, kHopperFeatures, 227},
-    {120, 87, 12080, kHopperFeatures, 99},
+    {120, 87, 12080, kHopperFeatures | kFp8Mma, 99},
 }};
 
 constexpr std::optional<Target> find_target(int sm) {
@@ -80,7 +88,8 @@ constexpr std::optional<Target> best_target(int device_sm, int driver_cuda_versi
   }
   if (best && driver_cuda_version < kClusterCudaVersion)
     best->features &= ~uint32_t{kClusters | kWgmma};
-  if (best && best->sm != device_sm) best->features &= ~uint32_t{kWgmma};
+  if (best && driver_cuda_version < kLateProductCudaVersion) best->features &= ~kLateProducts;
+  if (best && best->sm != device_sm) best->features &= ~(kWgmma | kLateProducts);
   return best;
 }
 

@@ -160,6 +160,10 @@ Value permute(Input low, Input high, Input selector) {
   return uniform(Opcode::permute, {low, high, selector});
 }
 
+Value mask_and_flip(Input x, Input mask, Input flipped) {
+  return uniform(Opcode::mask_and_flip, {x, mask, flipped});
+}
+
 Value operator==(Input a, Input b) {
   if (!has_complex({a, b})) return apply(Opcode::eq, Type::pred, {a, b});
   return (real_part(a) == real_part(b)) & (imaginary_part(a) == imaginary_part(b));
@@ -206,6 +210,11 @@ Value convert_pair(Type half, Value low, Value high) {
   if (!kHalves.has(half)) throw InvalidIr("convert_pair gives f16 or bf16");
   const Opcode opcode = half == Type::f16 ? Opcode::pair_to_f16 : Opcode::pair_to_bf16;
   return apply(opcode, Type::u32, {high, low});
+}
+
+Value fma_pair(Type half, Input a, Input b, Input c) {
+  if (!kHalves.has(half)) throw InvalidIr("fma_pair takes f16 or bf16");
+  return uniform(half == Type::f16 ? Opcode::fma_f16_pair : Opcode::fma_bf16_pair, {a, b, c});
 }
 
 Value join(Input low, Input high) {

@@ -107,6 +107,8 @@ Value funnel_shr(Input low, Input high, Input count);
 /// Each of the selector's four low hex digits picks a byte of (high:low), or with 8 added, that
 /// byte's sign.
 Value permute(Input low, Input high, Input selector);
+/// Returns (x & mask) ^ flipped in one instruction, where ptxas would take two for two constants.
+Value mask_and_flip(Input x, Input mask, Input flipped);
 
 // With a NaN operand, only != holds.
 Value operator==(Input a, Input b);
@@ -128,6 +130,8 @@ Value convert_toward_zero(Type type, Value x);
 Value to_tf32(Value bits);
 /// Rounds two f32 values to `half`, and packs them into a u32.
 Value convert_pair(Type half, Value low, Value high);
+/// Multiplies and adds u32 that hold two of `half` each, with one rounding.
+Value fma_pair(Type half, Input a, Input b, Input c);
 /// Joins two u16 into a u32, or two u32 into a u64.
 Value join(Input low, Input high);
 /// Returns the low and high halves of a u32 or u64.

@@ -69,10 +69,15 @@ bool fits_matrix_form(const Instruction& instruction) {
   const size_t b = product.a_operands();
   if (in.size() <= b + 1 || (product.has_a_in_registers && product.is_a_transposed)) return false;
   const Operands accumulators = in.subspan(b + 1);
-  return bytes_of(product.factor) <= (is_transposed ? 2 : 4) && out.empty() &&
+  const int bytes = bytes_of(product.factor);
+  const Type sum = accumulator_type_of(product.factor);
+  // Past 24 columns, integers come only in multiples of 16.
+  const size_t multiple = sum == Type::s32 && accumulators.size() > 12 ? 8 : 4;
+  return (is_transposed ? bytes == 2 : bytes <= 4) &&
+         can_multiply(product.factor, product.b_factor) && out.empty() &&
          all_are(in.first(b), product.has_a_in_registers ? Type::u32 : Type::u64) &&
-         in[b].type == Type::u64 && accumulators.size() <= 128 && accumulators.size() % 4 == 0 &&
-         all_are(accumulators, Type::f32);
+         in[b].type == Type::u64 && accumulators.size() <= 128 &&
+         accumulators.size() % multiple == 0 && all_are(accumulators, sum);
 }
 
 bool fits_signature(const Instruction& instruction) {
@@ -101,7 +106,10 @@ bool fits_signature(const Instruction& instruction) {
       return allowed && in[1].type == first && in[2].type == Type::pred && is_one(out, first);
     case Signature::convert:
       return out.size() == 1 && can_convert(instruction.opcode, first, out[0].type);
-    case Signature::convert_pair: return allowed && all_are(in, first) && is_one(out, Type::u32);
+    case Signature::convert_pair:
+      return allowed && all_are(in, first) &&
+             is_one(out, instruction.opcode >= Opcode::pair_to_e4m3 ? Type::u16 : Type::u32);
+    case Signature::widen_pair: return allowed && is_one(out, Type::u32);
     case Signature::join: return are_halves_of(in, out, info.types);
     case Signature::split: return are_halves_of(out, in, info.types);
     case Signature::source: return out.size() == 1 && info.types.has(out[0].type);
@@ -228,13 +236,17 @@ uint32_t features_of(const Instruction& instruction) {
     case Opcode::max_nan: return kNanMinMax;
     case Opcode::pair_to_f16:
     case Opcode::pair_to_bf16: return kPairConvert;
+    case Opcode::pair_to_e4m3:
+    case Opcode::pair_to_e5m2:
+    case Opcode::e4m3_pair_to_f16: return kFp8Convert;
+    case Opcode::fma_bf16_pair:
     case Opcode::to_tf32: return kAmpereMma;
     case Opcode::send_to_peer:
     case Opcode::peer_address: return kClusters;
     case Opcode::warp_max: return kWarpReduce;
     case Opcode::elect:
-    case Opcode::tensor_map:
-    case Opcode::wgmma: return kWgmma;
+    case Opcode::tensor_map: return kWgmma;
+    case Opcode::wgmma: return Wgmma::from_bits(instruction.offset).features();
     case Opcode::mma: return kMmas[static_cast<size_t>(instruction.offset)].features;
     case Opcode::convert:
       return instruction.results[0].type == Type::bf16 ? uint32_t{kBf16Convert} : 0;

@@ -10,9 +10,9 @@
 namespace ocblas::ptxgen {
 namespace {
 
-bool uses(const Kernel& kernel, Feature feature) {
-  return std::ranges::any_of(kernel.body,
-                             [&](const Instruction& x) { return (features_of(x) & feature) != 0; });
+bool uses(const Kernel& kernel, uint32_t features) {
+  return std::ranges::any_of(
+      kernel.body, [&](const Instruction& x) { return (features_of(x) & features) != 0; });
 }
 
 std::string print_entry(const Kernel& kernel) {
@@ -50,7 +50,8 @@ int ptx_version_of(const Kernel& kernel) {
   });
   const bool has_clusters = kernel.cluster_blocks > 1 || uses(kernel, kClusters);
   return std::max({kernel.target.ptx_version, has_matrices ? kMatrixPtxVersion : 0,
-                   has_clusters || uses(kernel, kWgmma) ? kClusterPtxVersion : 0});
+                   has_clusters || uses(kernel, kWgmma) ? kClusterPtxVersion : 0,
+                   uses(kernel, kLateProducts) ? kLateProductPtxVersion : 0});
 }
 
 std::string print_ptx(std::span<const Kernel> kernels) {

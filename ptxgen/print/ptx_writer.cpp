@@ -91,6 +91,7 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::shl: return {name, untyped(type)};
     case Opcode::funnel_shr: return {"shf.r.wrap.b32"};
     case Opcode::permute: return {"prmt.b32"};
+    case Opcode::mask_and_flip: return {"lop3.b32"};
     case Opcode::eq:
     case Opcode::lt:
     case Opcode::le: return {"setp", name, typed};
@@ -101,6 +102,13 @@ Mnemonic mnemonic(const Instruction& instruction) {
       return {"cvt", kFloats.has(result) ? "rz" : "rzi", name_of(result), typed};
     case Opcode::pair_to_f16: return {"cvt.rn.f16x2.f32"};
     case Opcode::pair_to_bf16: return {"cvt.rn.bf16x2.f32"};
+    case Opcode::pair_to_e4m3: return {"cvt.rn.satfinite.e4m3x2.f32"};
+    case Opcode::pair_to_e5m2: return {"cvt.rn.satfinite.e5m2x2.f32"};
+    case Opcode::e4m3_pair_to_f16: return {"cvt.rn.f16x2.e4m3x2"};
+    case Opcode::fma_f16_pair: return {"fma.rn.f16x2"};
+    case Opcode::fma_bf16_pair: return {"fma.rn.bf16x2"};
+    case Opcode::poll: return {"ld.relaxed.gpu.global", kVector[instruction.results.size()], "b64"};
+    case Opcode::post: return {"st.relaxed.gpu.global", kVector[operands.size() - 1], "b64"};
     case Opcode::join: return {"mov", untyped(result)};
     case Opcode::copy: return {"mov", kNumbers.has(type) ? typed : untyped(type)};
     case Opcode::split: return {"mov", untyped(type)};
@@ -222,6 +230,7 @@ void PtxWriter::source(const Instruction& instruction) {
     case Opcode::load_transposed_matrices:
     case Opcode::load_global:
     case Opcode::read_ticket:
+    case Opcode::poll:
     case Opcode::load_constant:
     case Opcode::load_shared: return address(instruction);
     case Opcode::take_ticket:
@@ -229,6 +238,7 @@ void PtxWriter::source(const Instruction& instruction) {
       put(", ");
       return operand(instruction.operands[1]);
     case Opcode::shuffle: list(instruction.operands); return put(", 31, 0xFFFFFFFF");
+    case Opcode::mask_and_flip: list(instruction.operands); return put(", 0x6A");
     case Opcode::elect: return put("0xFFFFFFFF");
     case Opcode::join: return vector(instruction.operands);
     default: return list(instruction.operands);
@@ -251,13 +261,14 @@ void PtxWriter::product(const Instruction& instruction) {
     const Wgmma form = Wgmma::from_bits(instruction.offset);
     const std::span<const Operand> accumulators = operands.subspan(form.a_operands() + 1);
     put("wgmma.mma_async.sync.aligned.m64n", 2 * accumulators.size(), "k",
-        32 / bytes_of(form.factor), ".f32.", name_of(form.factor), ".", name_of(form.factor), " ");
+        32 / bytes_of(form.factor), ".", name_of(accumulators[0].type), ".", name_of(form.factor),
+        ".", name_of(form.b_factor), " ");
     vector(accumulators);
     put(", ");
     vector(operands.first(form.a_operands()));
     put(", ");
     list(operands.subspan(form.a_operands(), 1));
-    put(form.starts_from_zero ? ", 0" : ", 1", ", 1, 1");
+    put(form.starts_from_zero ? ", 0" : ", 1", accumulators[0].type == Type::s32 ? "" : ", 1, 1");
     if (bytes_of(form.factor) == 2) {
       if (!form.has_a_in_registers) put(form.is_a_transposed ? ", 1" : ", 0");
       put(form.is_b_transposed ? ", 1" : ", 0");
@@ -267,7 +278,7 @@ void PtxWriter::product(const Instruction& instruction) {
   const Mma& form = kMmas[static_cast<size_t>(instruction.offset)];
   const std::string_view sum = name_of(form.accumulator_type());
   put("mma.sync.aligned.m", form.m, "n8k", form.k, ".row.col.", sum, ".", name_of(form.factor), ".",
-      name_of(form.factor), ".", sum, " ");
+      name_of(form.b_factor), ".", sum, " ");
   vector(instruction.results);
   size_t first = 0;
   for (const int count : {form.a_registers(), form.b_registers(), form.accumulators()}) {

@@ -17,6 +17,8 @@ constexpr auto kFormats = std::to_array<OperandFormat>({
     {MmaType::f16, 5, 10, 0},
     {MmaType::bf16, 8, 7, 0},
     {MmaType::tf32, 8, 10, 13},
+    {MmaType::e4m3, 4, 3, 0, false},
+    {MmaType::e5m2, 5, 2, 0},
 });
 
 struct AdderRow {
@@ -25,11 +27,15 @@ struct AdderRow {
   Adder adder;
 };
 
-// The figures are those of Microsoft's MMA-Sim. The first row that fits a GPU applies.
+// The figures are those of Microsoft's MMA-Sim. The first row that fits a GPU applies, and those of
+// e4m3 serve e5m2 too. sm_120 adds 32 of them in one step, which is modelled as two.
 constexpr auto kAdders = std::to_array<AdderRow>({
     {90, MmaType::f16, {16, 25, 23, -133}},
     {90, MmaType::bf16, {16, 25, 23, -133}},
     {90, MmaType::tf32, {8, 25, 23, -133}},
+    {120, MmaType::e4m3, {16, 25, 23, -133}},
+    {90, MmaType::e4m3, {32, 13, 13, -133}},
+    {89, MmaType::e4m3, {16, 13, 13, -132}},
     {75, MmaType::f16, {8, 24, 23, -132}},
     {80, MmaType::bf16, {8, 24, 23, -132}},
     {80, MmaType::tf32, {4, 24, 23, -132}},
@@ -168,7 +174,8 @@ const OperandFormat& format_of(MmaType type) {
 
 const Adder& adder_of(int sm, MmaType type) {
   for (const AdderRow& row : kAdders) {
-    if (row.type == type && row.first_sm <= sm) return row.adder;
+    if (row.type == (type == MmaType::e5m2 ? MmaType::e4m3 : type) && row.first_sm <= sm)
+      return row.adder;
   }
   throw InvalidIr(format_text("sm_{} has no tensor cores for {}", sm, name_of(type)));
 }
@@ -176,7 +183,9 @@ const Adder& adder_of(int sm, MmaType type) {
 void Factor::decode(const OperandFormat& format) {
   const int size_bits = format.exponent_bits + format.fraction_bits;
   const int bias = (1 << (format.exponent_bits - 1)) - 1;
-  const uint32_t infinity = ((1U << format.exponent_bits) - 1) << 23;
+  const uint32_t special = format.has_infinity
+                               ? ((1U << format.exponent_bits) - 1) << 23
+                               : ((1U << size_bits) - 1) << (23 - format.fraction_bits);
   const auto rebias = std::bit_cast<float>((254 - bias) << 23);
   const Floats smallest_power = Floats{} + std::bit_cast<float>((128 - bias) << 23);
   Ints extremes{};
@@ -184,7 +193,7 @@ void Factor::decode(const OperandFormat& format) {
     const Words raw = load<Words>(&bits[i]) >> format.ignored_bits;
     const Words size = (raw & ((1U << size_bits) - 1)) << (23 - format.fraction_bits);
     const auto scaled = reinterpret_cast<Words>(reinterpret_cast<Floats>(size) * rebias);
-    const auto is_special = reinterpret_cast<Words>((size & infinity) == infinity);
+    const auto is_special = reinterpret_cast<Words>((size & special) == special);
     const auto value =
         reinterpret_cast<Floats>(scaled | (is_special & kExponentField) | raw >> size_bits << 31);
     const Floats power = value == 0 ? Floats{} : larger(power_of(value), smallest_power);
@@ -193,6 +202,23 @@ void Factor::decode(const OperandFormat& format) {
     std::memcpy(&powers[i], &power, sizeof power);
   }
   is_moderate = !any_of(extremes);
+}
+
+void multiply_add_integers(const Factor& a, MmaType a_type, const Factor& b, MmaType b_type,
+                           std::span<float> accumulators) {
+  const uint32_t a_sign = a_type == MmaType::s8 ? 0x80 : 0;
+  const uint32_t b_sign = b_type == MmaType::s8 ? 0x80 : 0;
+  for (size_t row = 0; row < a.lines; ++row) {
+    for (size_t column = 0; column < b.lines; column += kWidth) {
+      float* place = &accumulators[row * b.lines + column];
+      auto sums = load<Words>(place);
+      for (size_t k = 0; k < a.depth; ++k) {
+        sums += ((a.bits[k * a.lines + row] ^ a_sign) - a_sign) *
+                ((load<Words>(&b.bits[k * b.lines + column]) ^ b_sign) - b_sign);
+      }
+      std::memcpy(place, &sums, sizeof sums);
+    }
+  }
 }
 
 void multiply_add(const Adder& adder, const Factor& a, const Factor& b,

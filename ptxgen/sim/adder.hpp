@@ -21,6 +21,8 @@ struct OperandFormat {
   int fraction_bits;
   /// The tensor core ignores so many bits below the fraction.
   int ignored_bits;
+  /// If not, the last binade holds numbers, and only its last element is NaN.
+  bool has_infinity = true;
 };
 
 /// Describes how one GPU adds the products of one format.
@@ -60,5 +62,9 @@ struct Factor {
 /// Adds A B to the accumulators, which lie row by row.
 void multiply_add(const Adder& adder, const Factor& a, const Factor& b,
                   std::span<float> accumulators);
+
+/// Does the same for 8-bit integers, which need no decoding. The accumulators hold s32 and wrap.
+void multiply_add_integers(const Factor& a, MmaType a_type, const Factor& b, MmaType b_type,
+                           std::span<float> accumulators);
 
 }  // namespace ocblas::ptxgen::sim

@@ -210,6 +210,15 @@ void evaluate(const Instruction& instruction, const Sources& sources, Lanes& res
       return converted(high, from, half) << 16 | converted(low, from, half);
     });
   };
+  const auto fp8_pair = [&](MmaType type) {
+    each([&](Bits high, Bits low) { return to_fp8(high, type) << 8 | to_fp8(low, type); });
+  };
+  const auto fma_pair = [&](Type half) {
+    each([&](Bits a, Bits b, Bits c) {
+      return fma_of_halves(a >> 16, b >> 16, c >> 16, half) << 16 |
+             fma_of_halves(a & 0xFFFF, b & 0xFFFF, c & 0xFFFF, half);
+    });
+  };
   switch (instruction.opcode) {
     case Opcode::copy: result = *sources[0]; break;
     case Opcode::select: each([](Bits a, Bits b, Bits pick) { return pick != 0 ? a : b; }); break;
@@ -221,6 +230,14 @@ void evaluate(const Instruction& instruction, const Sources& sources, Lanes& res
     case Opcode::to_tf32: each(with_half_tf32_place); break;
     case Opcode::pair_to_f16: pair(Type::f16); break;
     case Opcode::pair_to_bf16: pair(Type::bf16); break;
+    case Opcode::pair_to_e4m3: fp8_pair(MmaType::e4m3); break;
+    case Opcode::pair_to_e5m2: fp8_pair(MmaType::e5m2); break;
+    case Opcode::e4m3_pair_to_f16:
+      each([](Bits a) { return e4m3_to_f16(a >> 8) << 16 | e4m3_to_f16(a & 0xFF); });
+      break;
+    case Opcode::fma_f16_pair: fma_pair(Type::f16); break;
+    case Opcode::fma_bf16_pair: fma_pair(Type::bf16); break;
+    case Opcode::mask_and_flip: each([](Bits a, Bits b, Bits c) { return (a & b) ^ c; }); break;
     case Opcode::join:
       each([&](Bits low, Bits high) { return high << bits_of(from) | low; });
       break;

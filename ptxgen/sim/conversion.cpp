@@ -81,6 +81,32 @@ uint64_t converted(uint64_t bits, Type from, Type to) {
   return std::bit_cast<uint64_t>(static_cast<double>(value));
 }
 
+// An e4m3 has no infinity, so its last binade holds numbers too.
+uint64_t to_fp8(uint64_t bits, MmaType to) {
+  const double value = std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (std::isnan(value)) return 0x7F;
+  const bool is_e4m3 = to == MmaType::e4m3;
+  const double size = std::min(std::abs(value), is_e4m3 ? 448.0 : 57344.0);
+  return to_half(size, is_e4m3 ? HalfFormat{3, -6} : HalfFormat{2, -14}) | (bits >> 31 << 7);
+}
+
+uint64_t e4m3_to_f16(uint64_t bits) {
+  if ((bits & 0x7F) == 0x7F) return 0x7FFF;
+  return to_half(from_half(bits & 0x7F, {3, -6}), format_of(Type::f16)) | (bits >> 7 << 15);
+}
+
+// What the sum in f64 loses can only decide a tie, so one step toward it is enough.
+uint64_t fma_of_halves(uint64_t a, uint64_t b, uint64_t c, Type half) {
+  const HalfFormat format = format_of(half);
+  const double product = from_half(a, format) * from_half(b, format);
+  const double addend = from_half(c, format);
+  const double sum = product + addend;
+  const double lost =
+      std::abs(product) > std::abs(addend) ? addend - (sum - product) : product - (sum - addend);
+  const bool is_exact = lost == 0 || !std::isfinite(sum);
+  return to_half(is_exact ? sum : std::nextafter(sum, lost * HUGE_VAL), format);
+}
+
 uint64_t converted_toward_zero(uint64_t bits, Type from, Type to) {
   const Exact value = value_of(bits, from);
   if (kFloats.has(to)) {

@@ -109,6 +109,7 @@ struct SharedOperand {
   }
 
   void gather(MmaType type, Factor& factor, std::span<bool> undefined_lines) const {
+    if (bytes_of(type) == 1) return gather<uint8_t>(factor, undefined_lines);
     if (bytes_of(type) == 2) return gather<uint16_t>(factor, undefined_lines);
     gather<uint32_t>(factor, undefined_lines);
   }
@@ -124,10 +125,9 @@ struct SharedOperand {
 
 }  // namespace
 
-void TensorCore::accumulate(MmaType type, Operands in, Operands out, Registers& registers) {
+void TensorCore::accumulate(MmaType type, MmaType b_type, Operands in, Operands out,
+                            Registers& registers) {
   const size_t columns = b_.lines;
-  a_.decode(format_of(type));
-  b_.decode(format_of(type));
   for (size_t i = 0; i < in.size(); ++i) {
     const Lanes& bits = registers[in[i]];
     for (size_t lane = 0; lane < kWarpSize; ++lane) {
@@ -135,7 +135,13 @@ void TensorCore::accumulate(MmaType type, Operands in, Operands out, Registers& 
           std::bit_cast<float>(static_cast<uint32_t>(bits[lane]));
     }
   }
-  multiply_add(adder_of(sm_, type), a_, b_, accumulators_);
+  if (accumulator_type_of(type) == Type::s32) {
+    multiply_add_integers(a_, type, b_, b_type, accumulators_);
+  } else {
+    a_.decode(format_of(type));
+    b_.decode(format_of(b_type));
+    multiply_add(adder_of(sm_, type), a_, b_, accumulators_);
+  }
   const bool has_undefined = std::memchr(undefined_rows_.data(), 1, a_.lines) != nullptr ||
                              std::memchr(undefined_columns_.data(), 1, columns) != nullptr;
   for (size_t i = 0; i < out.size(); ++i) {
@@ -163,7 +169,7 @@ void TensorCore::mma(const Instruction& instruction, Registers& registers) {
     return multiply_f64(shape, a, b, in, instruction.results, registers);
   gather_fragments(shape, a, static_cast<size_t>(shape.m), registers, a_, undefined_rows_);
   gather_fragments(shape, b, 8, registers, b_, undefined_columns_);
-  accumulate(shape.factor, in, instruction.results, registers);
+  accumulate(shape.factor, shape.b_factor, in, instruction.results, registers);
 }
 
 // The result is worked out at once. That is safe, since any use of the accumulators or any write to
@@ -194,7 +200,7 @@ void TensorCore::wgmma(const Instruction& instruction, uint32_t warp_in_group, R
   if (form.starts_from_zero) {
     for (const Operand& accumulator : accumulators) registers.clear(accumulator);
   }
-  accumulate(form.factor, accumulators, accumulators, registers);
+  accumulate(form.factor, form.b_factor, accumulators, accumulators, registers);
 }
 
 Lanes distribute(const Rows& rows, size_t matrix, bool is_transposed) {

@@ -20,8 +20,8 @@ class TensorCore {
              const Timeline& timeline, SharedMemory& shared);
 
  private:
-  void accumulate(MmaType type, std::span<const Operand> in, std::span<const Operand> out,
-                  Registers& registers);
+  void accumulate(MmaType type, MmaType b_type, std::span<const Operand> in,
+                  std::span<const Operand> out, Registers& registers);
 
   int sm_;
   Factor a_;

@@ -195,9 +195,11 @@ void Warp::execute(const Instruction& instruction) {
     case Opcode::commit_wgmmas:
     case Opcode::wait_for_wgmmas: return multiply_async(instruction);
     case Opcode::read_ticket:
+    case Opcode::poll:
     case Opcode::load_global:
     case Opcode::load_shared:
     case Opcode::load_constant: return load(instruction);
+    case Opcode::post:
     case Opcode::store_global:
     case Opcode::store_shared: return store(instruction);
     case Opcode::load_matrices:

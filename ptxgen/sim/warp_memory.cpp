@@ -47,6 +47,7 @@ void Warp::load(const Instruction& instruction) {
     ByteMask undefined = 0;
     switch (instruction.opcode) {
       case Opcode::read_ticket:
+      case Opcode::poll:
       case Opcode::load_global: undefined = grid_.load(address, data); break;
       case Opcode::load_shared:
         undefined = block_.shared.read(accessor(lane), address, data);
@@ -72,7 +73,7 @@ void Warp::store(const Instruction& instruction) {
     const uint64_t address = read(instruction, 0, lane) + static_cast<uint64_t>(instruction.offset);
     check_aligned(address, data.size());
     const ByteMask undefined = pack(values, lane, data);
-    if (instruction.opcode == Opcode::store_global) return grid_.store(address, data, undefined);
+    if (accesses_global(instruction.opcode)) return grid_.store(address, data, undefined);
     block_.shared.write(accessor(lane), address, data, undefined);
   });
 }

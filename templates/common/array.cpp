@@ -29,14 +29,14 @@ Value Array::at(std::span<const Value> indices) const {
 Values Array::load_words(int bytes, Value address, Predicate condition) const {
   const int element = bytes_of(dtype);
   if (!may_be_misaligned || bytes == element)
-    return templates::load_words(bytes, address, condition);
+    return templates::load_words(dtype, bytes, address, condition);
   const Value is_aligned = (convert(Type::u32, address) & (bytes - 1)) == 0;
   const Value is_read = condition.value_or(address.builder().from_bits(Type::pred, 1));
-  const Values whole = templates::load_words(bytes, address, is_read & is_aligned);
+  const Values whole = templates::load_words(dtype, bytes, address, is_read & is_aligned);
   return address.builder().replace_if(is_read & ~is_aligned, whole, [&] {
     Values words;
     for (int offset = 0; offset < bytes; offset += element) {
-      const Values own = templates::load_words(element, address + offset);
+      const Values own = templates::load_words(dtype, element, address + offset);
       if (offset % 4 == 0) {
         append(words, own);
       } else {

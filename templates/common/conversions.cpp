@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ptxgen/math/fp8.hpp"
 #include "ptxgen/math/half.hpp"
 
 namespace ocblas::templates {
@@ -63,6 +64,33 @@ void pack_bytes(Span values, Values& words) {
   }
 }
 
+Value unpack_fp8(DType dtype, Span words, size_t i) {
+  const Value halves =
+      ptxgen::math::widen_fp8_pair(info_of(dtype).mma_type.value(), words[i / 4], i % 4 / 2);
+  return ptxgen::math::widen_pair(Type::f16, halves)[i % 2];
+}
+
+template <ptxgen::MmaType kType>
+void pack_fp8(Span values, Values& words) {
+  const auto pair = [&](size_t i) {
+    const size_t last = values.size() - 1;
+    return ptxgen::math::narrow_fp8_pair(kType, values[std::min(i, last)],
+                                         values[std::min(i + 1, last)]);
+  };
+  for (size_t i = 0; i < values.size(); i += 4) {
+    const Value low = pair(i);
+    words.push_back(join(low, i + 2 < values.size() ? pair(i + 2) : low));
+  }
+}
+
+/// Each element has the low half of a byte, as load_words leaves it.
+Value unpack_nibble(DType dtype, Span words, size_t i) {
+  const Value word = bitcast(Type::s32, words[i / 4]);
+  const size_t first = i % 4 * 8;
+  return info_of(dtype).kind == DTypeKind::signed_integer ? word << (28 - first) >> 28
+                                                          : word >> first & 15;
+}
+
 Value unpack_complex(DType dtype, Span words, size_t i) {
   const Values parts =
       unpack(real_dtype(dtype), 2, words.subspan(i * static_cast<size_t>(bytes_of(dtype) / 4)));
@@ -93,6 +121,10 @@ constexpr auto kConversions = std::to_array<Conversion>({
     {DType::boolean, unpack_byte, pack_bytes},
     {DType::cf32, unpack_complex, pack_complex<pack_words>},
     {DType::cf64, unpack_complex, pack_complex<pack_double_words>},
+    {DType::e4m3, unpack_fp8, pack_fp8<ptxgen::MmaType::e4m3>},
+    {DType::e5m2, unpack_fp8, pack_fp8<ptxgen::MmaType::e5m2>},
+    {DType::i4, unpack_nibble, pack_bytes},
+    {DType::u4, unpack_nibble, pack_bytes},
 });
 static_assert(std::ranges::equal(kConversions, kDTypes, {}, &Conversion::dtype, &DTypeInfo::dtype),
               "each type needs its conversions, in the order of the table of types");

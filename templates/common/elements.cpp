@@ -53,13 +53,26 @@ Values load_words(int bytes, Value address, Predicate predicate) {
   return {convert(Type::u32, builder.load(narrow_type(bytes), 1, address)[0])};
 }
 
+Values load_words(DType dtype, int bytes, Value address, Predicate predicate) {
+  if (!is_nibble(dtype) || address.type() != Type::u64)
+    return load_words(bytes, address, predicate);
+  const Values packed = load_words(std::max(bytes / 2, 1), address >> 1, predicate);
+  if (bytes == 1) return {packed[0] >> (convert(Type::u32, address) & 1) * 4};
+  Values words;
+  for (const Value word : packed) {
+    words.push_back(permute(word, word >> 4, 0x5140));
+    if (bytes > kWordBytes) words.push_back(permute(word, word >> 4, 0x7362));
+  }
+  return words;
+}
+
 void store_words(int bytes, Values words, Value address) {
   if (bytes < kWordBytes) words[0] = convert(narrow_type(bytes), words[0]);
   address.builder().store(address, words);
 }
 
 Values load_elements(DType dtype, int count, Value address, Predicate predicate) {
-  return unpack(dtype, count, load_words(count * bytes_of(dtype), address, predicate));
+  return unpack(dtype, count, load_words(dtype, count * bytes_of(dtype), address, predicate));
 }
 
 Values load_shifted_elements(DType dtype, int count, Value address, Predicate predicate) {
@@ -71,8 +84,8 @@ Values load_shifted_elements(DType dtype, int count, Value address, Predicate pr
     return values;
   }
   // An aligned vector is read twice, because the one after it may be another thread's output.
-  Values words = load_words(bytes, address & -bytes, predicate);
-  const Values next = load_words(bytes, (address + (bytes - 1)) & -bytes, predicate);
+  Values words = load_words(dtype, bytes, address & -bytes, predicate);
+  const Values next = load_words(dtype, bytes, (address + (bytes - 1)) & -bytes, predicate);
   words.insert(words.end(), next.begin(), next.end());
   const Value skip = convert(Type::u32, address) & (bytes - 1);
   return unpack(dtype, count, drop_front(words, skip, bytes_of(dtype), bytes));

@@ -30,6 +30,10 @@ ptxgen::Value address_past(ptxgen::Value address, ptxgen::Value offset, DType dt
 std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address, Predicate predicate = {});
 void store_words(int bytes, std::vector<ptxgen::Value> words, ptxgen::Value address);
 
+/// This is the same, but gives each 4-bit element of global memory the low half of its own byte.
+std::vector<ptxgen::Value> load_words(DType dtype, int bytes, ptxgen::Value address,
+                                      Predicate predicate = {});
+
 /// `address` must be aligned to the whole vector.
 std::vector<ptxgen::Value> load_elements(DType dtype, int count, ptxgen::Value address,
                                          Predicate predicate = {});

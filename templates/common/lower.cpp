@@ -15,7 +15,6 @@ using math::Accuracy;
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// Converts `x` to the type that carries `to`. The last rounding or wrapping is left to the caller.
 Value cast(Value x, DType from, DType to) {
   const Type type = carried_type(to);
   if (is_complex(to)) {
@@ -127,7 +126,10 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
 }
 
 /// Returns true if the carried result can lie outside the node's type.
-bool may_not_fit(const Node& node) {
+bool may_not_fit(const Graph& graph, const Node& node) {
+  if (node.primitive == Primitive::cast && is_nibble(graph.operand_dtype(node)) &&
+      node.dtype == DType::i8)
+    return false;
   return info_of(node.dtype).is_narrow() && has_trait(node.primitive, kMayOverflow);
 }
 
@@ -200,7 +202,7 @@ void Lowering::add(NodeId id, Known& known) const {
     }
   }();
   if (is_read_[id] && must_be_hidden(graph_, node)) value = opaque(value);
-  const bool must_fit = is_read_[id] && may_not_fit(node);
+  const bool must_fit = is_read_[id] && may_not_fit(graph_, node);
   known[id] = must_fit ? reinterpret(node.dtype, node.dtype, value) : value;
 }
 
@@ -213,6 +215,22 @@ std::vector<Value> lower(ptxgen::Builder& builder, const Graph& graph,
   std::vector<Value> results;
   for (const Port& output : graph.outputs()) results.push_back(known[output.node].value());
   return results;
+}
+
+Value cast_unrounded(Value x, DType from, DType to) { return cast(x, from, to); }
+
+int known_multiple(const Graph& graph, NodeId id) {
+  constexpr uint64_t kMost = 32;
+  std::vector<uint64_t> multiples;
+  for (const Node& node : std::span(graph.nodes()).first(id + 1)) {
+    const auto of = [&](size_t i) { return multiples[node.operands[i]]; };
+    const uint64_t bits = node.primitive == Primitive::constant ? node.number().bits
+                          : node.primitive == Primitive::add    ? of(0) | of(1)
+                          : node.primitive == Primitive::mul    ? of(0) * of(1)
+                                                                : 1;
+    multiples.push_back(uint64_t{1} << std::countr_zero(bits | kMost));
+  }
+  return static_cast<int>(multiples.back());
 }
 
 bool is_indexed(const Graph& graph) {
@@ -230,7 +248,7 @@ int cost_of(const Graph& graph) {
   const Lowering lowering(trial, graph, {});
   for (NodeId id = 0; id < known.size(); ++id) {
     const Node& node = graph.nodes()[id];
-    if (is_input(node.primitive) || is_reduction(node.primitive))
+    if (is_input(node.primitive) || !is_pointwise(node.primitive))
       known[id] = zero_of(trial, node.dtype);
     lowering.add(id, known);
   }

@@ -34,6 +34,12 @@ std::vector<ptxgen::Value> lower(ptxgen::Builder& builder, const Graph& graph,
                                  std::span<const ptxgen::Value> arrays,
                                  std::span<const ptxgen::Value> scalars);
 
+/// Converts `x` to the type that carries `to`. The last rounding or wrapping is left to the caller.
+ptxgen::Value cast_unrounded(ptxgen::Value x, DType from, DType to);
+
+/// Returns the largest power of two, up to 32, that an integer node is seen to be a multiple of.
+int known_multiple(const Graph& graph, NodeId id);
+
 /// Returns true if the graph has addresses, stores at an offset, checks or random bits.
 bool is_indexed(const Graph& graph);
 

@@ -55,7 +55,9 @@ void ParameterDeclarer::scalars() {
 void ParameterDeclarer::arrays(size_t rank, int bits) {
   for (size_t i = 0; i < declared_arrays.size(); ++i) {
     const std::string& name = array_names_[i];
-    declared_arrays[i].start = builder_.parameter(name, Type::u64);
+    const ptxgen::Value start = builder_.parameter(name, Type::u64);
+    declared_arrays[i].start =
+        is_nibble(declared_arrays[i].dtype) ? start << 1 | start >> 63 : start;
     for (size_t axis = 0; axis < rank; ++axis) {
       declared_arrays[i].strides.push_back(
           builder_.parameter(format_text("{}_stride{}", name, axis), index_type(bits)));

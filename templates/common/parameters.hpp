@@ -45,6 +45,7 @@ class ParameterDeclarer {
   void split_scratch(Word& tickets, Word& partials);
   void divisors(const char* prefix, int bits, std::span<Divisor> sizes);
   void scalars();
+  /// A 4-bit array's argument is the address of a byte, with its top bit set for the high half.
   void arrays(size_t rank, int bits);
 
   /// These are complete after the walk.

@@ -48,6 +48,7 @@ class Elementwise final : public Family {
   std::vector<Sample> samples() const override {
     std::vector<Sample> all;
     for (const DTypeInfo& info : kDTypes) {
+      if (kQuantizedTypes.has(info.dtype)) continue;
       for (const char* side : {"1024", "1023"}) {
         const std::string matrix = format_text("{0}x{0}", side);
         all.push_back({format_text("expression_bias_{}", info.name),

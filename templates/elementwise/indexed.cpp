@@ -51,7 +51,8 @@ class VectorValues {
     const Values places = of(node.operands[0]);
     const Value lowest = address_past(is_backward ? places.back() : places.front(),
                                       of(node.operands[1])[0], node.dtype);
-    const Array memory{node.dtype, VectorLayout::forward, lowest, {}, {}, true};
+    const bool may_be_misaligned = known_multiple(graph_, node.operands[1]) < std::ssize(places);
+    const Array memory{node.dtype, VectorLayout::forward, lowest, {}, {}, may_be_misaligned};
     Values values = memory.load(lowest, static_cast<int>(places.size()));
     if (is_backward) std::ranges::reverse(values);
     return values;

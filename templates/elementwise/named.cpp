@@ -55,7 +55,7 @@ std::vector<NamedSpec> all_specs(const ptxgen::Target& target) {
     for (const DTypeInfo& from : kDTypes) {
       for (const DTypeInfo& to : kDTypes) {
         if (!operation.dtypes.has(from.dtype) || (&from != &to && !operation.is_cast)) continue;
-        if (!can_cast(from.dtype, to.dtype)) continue;
+        if (!can_cast(from.dtype, to.dtype) || is_nibble(to.dtype)) continue;
         for (const Variant variant : kContiguousVariants) {
           specs.push_back(plan(operation, from.dtype, to.dtype, variant, target));
         }

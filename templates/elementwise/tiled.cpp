@@ -121,9 +121,10 @@ class TiledKernel {
     Values vectors;
     for (const Slot& slot : input.layout == VectorLayout::strided ? across_ : along_) {
       const Value address = input.at(slot.indices);
-      append(vectors, input.layout == VectorLayout::strided
-                          ? load_words(staging_of(input).vector_bytes(), address, input.predicate)
-                          : input.load(address, spec_.vector_length));
+      append(vectors,
+             input.layout == VectorLayout::strided
+                 ? input.load_words(staging_of(input).vector_bytes(), address, input.predicate)
+                 : input.load(address, spec_.vector_length));
     }
     return vectors;
   }

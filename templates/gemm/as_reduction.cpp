@@ -17,7 +17,7 @@ std::optional<Subgraph> as_reduction(const Subgraph& products) {
   Graph& graph = result.graph;
   const auto factor = [&](const std::string& name, size_t position) {
     const auto [storage, dtype] = products.anchor_operands[position];
-    return parts_of(cast(graph.array(name, dtype, storage), computed_dtype(dtype)));
+    return parts_of(cast(graph.array(name, dtype, storage), products.anchors[0].dtype));
   };
   const Parts left = factor("left", 0);
   rewrite(products.graph, graph, [&](NodeId id, std::span<const Term>) -> std::optional<Term> {

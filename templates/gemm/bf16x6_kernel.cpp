@@ -7,10 +7,10 @@
 
 #include <map>
 
-#include "ptxgen/math/half.hpp"
 #include "templates/common/conversions.hpp"
 #include "templates/gemm/kernels.hpp"
 #include "templates/gemm/persistent_block.hpp"
+#include "templates/tile/bf16_parts.hpp"
 #include "templates/tile/structured_factor.hpp"
 
 namespace ocblas::templates::gemm {
@@ -20,26 +20,7 @@ using ptxgen::kWarpSize;
 using ptxgen::Type;
 using ptxgen::Value;
 
-constexpr size_t kParts = 3;
 constexpr int kDepth = kLineBytes / 4;
-/// This scale makes the least bit of a subnormal f32 a normal bf16.
-constexpr double kScale = 0x1p23;
-/// These are the parts of A and of B in each product, from the smallest product to the largest.
-constexpr std::array<std::pair<size_t, size_t>, 6> kProducts{
-    {{2, 0}, {0, 2}, {1, 1}, {1, 0}, {0, 1}, {0, 0}}};
-
-/// Each part has a list of registers, which hold pairs of bf16.
-using Parts = std::array<Values, kParts>;
-
-/// Appends the parts of two numbers. They add up exactly to the scaled number, if that is finite.
-void split_pair(std::array<Value, 2> pair, Parts& parts) {
-  for (Value& x : pair) x = x * kScale;
-  for (Values& part : parts) {
-    part.push_back(convert_pair(Type::bf16, pair[0], pair[1]));
-    const std::array<Value, 2> taken = ptxgen::math::widen_pair(Type::bf16, part.back());
-    pair = {pair[0] - taken[0], pair[1] - taken[1]};
-  }
-}
 
 /// This reads a thread's elements of an f32 tile, as whole vectors where they lie along k.
 class TileReader {
@@ -155,7 +136,7 @@ class Bf16x6Kernel {
           const Value to =
               parts_.start() + target.offset(column, parts_state.stage * kDepth + first_wgmma * 16);
           for (int i = 0; i < wgmmas; ++i) {
-            Parts parts;
+            Bf16Parts parts;
             for (int pair = 0; pair < 8; ++pair) {
               const int k = i * order_.wgmma + pair / 4 * order_.pair + pair % 4 * order_.lane;
               split_pair(pair_of_b(reader.pair_at(0, k), column), parts);
@@ -213,8 +194,8 @@ class Bf16x6Kernel {
     return parts_of(elements);
   }
 
-  Parts split_a(const Values& reals) const {
-    Parts parts;
+  Bf16Parts split_a(const Values& reals) const {
+    Bf16Parts parts;
     for (size_t i = 0; i < reals.size(); i += 2)
       split_pair({reals[i], spec_.is_conjugated(0) ? -reals[i + 1] : reals[i + 1]}, parts);
     return parts;
@@ -229,11 +210,11 @@ class Bf16x6Kernel {
     builder_.if_(builder_.lane_index() == 0, [&] { builder_.arrive(turns_ + (own ^ 1) * 8); });
   }
 
-  void multiply(const Parts& a, Value stage, const Values& step_sums) const {
+  void multiply(const Bf16Parts& a, Value stage, const Values& step_sums) const {
     const Value first = wgmma_descriptors(parts_.start() + stage * (kLineBytes / 2), false)[0];
     ptxgen::Wgmma form{ptxgen::MmaType::bf16, false, false, true, true};
     wgmma_fence(builder_);
-    for (const auto& [of_a, of_b] : kProducts) {
+    for (const auto& [of_a, of_b] : kPartProducts) {
       for (size_t i = 0; i < 2; ++i) {
         const size_t offset = of_b * static_cast<size_t>(tile_of_part().bytes) + 32 * i;
         wgmma(form, step_sums, slice_of(a[of_a], i, 4), first + (offset >> 4));
@@ -255,7 +236,7 @@ class Bf16x6Kernel {
     const PipelineState end =
         for_each_step(work, first, [&](Value step, PipelineState state, PipelineState parts_state) {
           const Value stage = block_.pipeline().wait(state);
-          const Parts a =
+          const Bf16Parts a =
               split_a(ahead.empty() ? read_a(stage) : read_structured_a(work, step, ahead));
           parts_.wait(parts_state);
           in_turn(parts_state.stage, [&] { multiply(a, parts_state.stage, step_sums); });
@@ -266,7 +247,7 @@ class Bf16x6Kernel {
           parts_.release(parts_state);
           Values next;
           for (size_t i = 0; i < sums.size(); ++i)
-            next.push_back(fma(step_sums[i], 1 / (kScale * kScale), sums[i]));
+            next.push_back(fma(step_sums[i], 1 / (kPartScale * kPartScale), sums[i]));
           builder_.assign(sums, next);
         });
     block_.finish(block_.epilogue_of(work), work, from_parts(spec_.dtype, sums));

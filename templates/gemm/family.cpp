@@ -17,9 +17,9 @@ namespace {
 
 struct Prepared {
   Contraction contraction;
-  /// This copies a factor to where the fastest kernel can read it. Its inputs are the uniform
-  /// scalars of the factors' predicate, and then the factor.
-  FusedOp repacking;
+  /// These copy the left factor or a right one to where the fastest kernel can read it. The inputs
+  /// are the uniform scalars of the factors' predicate, and then the factor.
+  std::array<FusedOp, 2> repackings;
   std::optional<FusedOp> reduction;
   FusedOp tiny;
 };
@@ -88,8 +88,9 @@ void plan_product(const FusedOp& op, const Problem& problem, OperandViews& opera
     if (const std::optional<Panels> own = panels_for(problem, factor, *copy, planner.hardware())) {
       panels = own;
     } else {
-      plan_repacking(std::any_cast<const Prepared&>(op.prepared).repacking, factor, *copy, operands,
-                     planner);
+      plan_repacking(
+          std::any_cast<const Prepared&>(op.prepared).repackings[std::min<size_t>(factor, 1)],
+          factor, *copy, operands, planner);
     }
   }
   if (!panels) return plan_launch(op, problem, operands, planner);
@@ -126,25 +127,30 @@ class Gemm final : public Family {
     };
     if (is_complex(first.dtype)) return &first == &other;
     return first.operands[0] == other.operands[0] && first.payload == other.payload &&
-           right_extents(first) == right_extents(other);
+           right_extents(first) == right_extents(other) &&
+           graph.nodes()[first.operands[1]].dtype == graph.nodes()[other.operands[1]].dtype;
   }
 
   std::any prepare(const Subgraph& subgraph, const KernelGraph& kernel,
                    const OpFactory& factory) const override {
     // The copy's own arrays are bound when it is planned, and it has its predicate already.
     const OpFactory plain{.intern = factory.intern};
+    const auto repacking = [&](size_t factor) {
+      return plain.make(repacking_of(kernel.graph, subgraph.anchor_operands[factor].dtype));
+    };
     Subgraph tiny = subgraph;
     tiny.family = &tiny_gemm::family();
     Prepared prepared{std::get<Contraction>(subgraph.anchors[0].payload),
-                      plain.make(repacking_of(kernel.graph, subgraph.anchor_operands[0].dtype)),
-                      std::nullopt, factory.make(tiny)};
+                      {repacking(0), repacking(1)},
+                      std::nullopt,
+                      factory.make(tiny)};
     if (const std::optional<Subgraph> sums = as_reduction(subgraph))
       prepared.reduction = factory.make(*sums);
     return prepared;
   }
 
   void plan(const FusedOp& op, OperandViews& operands, Planner& planner) const override {
-    const auto& [contraction, repacking, reduction, tiny] =
+    const auto& [contraction, repackings, reduction, tiny] =
         std::any_cast<const Prepared&>(op.prepared);
     const size_t products = op.anchors.size();
     const Sizes& sizes = planner.sizes();

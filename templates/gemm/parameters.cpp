@@ -6,11 +6,11 @@
 
 namespace ocblas::templates::gemm {
 
-void add_arrays(ParameterDeclarer& declarer, DType dtype, size_t products,
+void add_arrays(ParameterDeclarer& declarer, DType dtype, DType b_dtype, size_t products,
                 const VectorLayouts& layouts) {
   constexpr std::array kNames{"a", "b", "second_b"};
   for (size_t factor = 0; factor <= products; ++factor)
-    declarer.add_array(kNames.at(factor), dtype, VectorLayout::strided);
+    declarer.add_array(kNames.at(factor), factor == 0 ? dtype : b_dtype, VectorLayout::strided);
   declarer.add_graph_arrays(layouts, products);
 }
 
@@ -26,7 +26,7 @@ Operands::Operands(ParameterDeclarer& declarer, const Graph& graph, size_t produ
 
 Declared::Declared(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
   ParameterDeclarer declarer(builder, graph);
-  add_arrays(declarer, spec.dtype, spec.products, spec.layouts);
+  add_arrays(declarer, spec.dtype, spec.b_dtype, spec.products, spec.layouts);
   walk(declarer, spec);
   static_cast<Operands&>(*this) = Operands(declarer, graph, spec.products);
   // A list is read as soon as a work tile is known.

@@ -81,7 +81,7 @@ struct Parameters {
 };
 
 /// Adds the arrays of a kernel that multiplies, before its walk.
-void add_arrays(ParameterDeclarer& declarer, DType dtype, size_t products,
+void add_arrays(ParameterDeclarer& declarer, DType dtype, DType b_dtype, size_t products,
                 const VectorLayouts& layouts);
 
 /// These are such a kernel's scalars and arrays, with their load predicates, after its walk.

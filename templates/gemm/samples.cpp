@@ -30,6 +30,8 @@ constexpr auto kRows = std::to_array<Row>({
     {"plain", DType::f32, "rc", 1024, 1024, 1024},
     {"plain", DType::f64, "rr", 4096, 4096, 4096},
     {"plain", DType::f64, "cc", 512, 512, 512},
+    {"plain", DType::e4m3, "rc", 4096, 4096, 4096},
+    {"plain", DType::i8, "rc", 4096, 4096, 4096},
     {"tf32", DType::f32, "rc", 1920, 1920, 1920},
     {"deep", DType::f16, "rr", 256, 256, 16384},
     {"thin", DType::bf16, "rc", 8, 1024, 16384},
@@ -50,6 +52,7 @@ Sample sample_of(const Row& row) {
                 row.dtype,
                 std::string(row.text),
                 {}};
+  if (bytes_of(row.dtype) == 1) sample.arrays = {kIntegerTypes.has(row.dtype) ? "y=i32" : "y=bf16"};
   if (row.name == "tf32") sample.math = Math::tf32;
   if (row.name == "fma") sample.math = Math::fma;
   const auto describe = [&](char name, int rows, int columns, char layout) {

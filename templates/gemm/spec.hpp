@@ -38,8 +38,9 @@ struct Spec {
   uint16_t tile_n = 0;
   uint8_t tile_k = 0;
   Core core = Core::fma;
-  /// This is the factors' type.
+  /// This is A's type. Only with 8 bits may that of the Bs be another.
   DType dtype;
+  DType b_dtype = dtype;
   /// The products share one A, and each has its own B.
   uint8_t products : 4;
   uint8_t stages : 4 = 0;
@@ -66,6 +67,8 @@ struct Spec {
   uint8_t boxed_outputs : 4 = 0;
   /// These bits mark the boxed outputs that TMA stores.
   uint8_t mapped_outputs : 4 = 0;
+  /// FP8 is then widened in registers, for the mma of f16.
+  bool widens_fp8 = false;
   /// Each of the epilogue's first inputs has a bit, which is set if all its rows are the same, as a
   /// bias's are.
   uint16_t same_for_rows = 0;
@@ -76,6 +79,7 @@ struct Spec {
   bool is_output_lower = false;
   /// Each of the first arrays has a bit, which is set if it is a list of matrices.
   uint8_t listed_arrays = 0;
+  std::array<uint8_t, 6> unused{};
   /// These say how the epilogue's arrays lie along n.
   VectorLayouts layouts{};
 
@@ -96,7 +100,8 @@ struct Spec {
   /// A triangle of D is covered by squares of this side, each of whole tiles.
   int square_side() const { return std::max(tile_m * cluster_blocks, columns()); }
   TileShape tile_of(size_t factor) const {
-    return {dtype, factor == 0 ? tile_m : columns(), tile_k, is_transposed(factor)};
+    return {factor == 0 ? dtype : b_dtype, factor == 0 ? tile_m : columns(), tile_k,
+            is_transposed(factor)};
   }
   SharedTile shared_tile_of(size_t factor) const { return {tile_of(factor), core == Core::fma}; }
   int stage_bytes() const { return shared_tile_of(0).bytes + products * shared_tile_of(1).bytes; }
@@ -105,7 +110,7 @@ struct Spec {
     return ((a_has_vectors ? 0 : tile_m) + (b_has_vectors ? 0 : tile_n)) * tile_k;
   }
   /// Those that are too small for cp.async wait in registers for a step.
-  int staged_elements() const { return bytes_of(dtype) == 2 ? single_elements() : 0; }
+  int staged_elements() const { return bytes_of(dtype) <= 2 ? single_elements() : 0; }
   size_t tensor_maps() const {
     const int outputs = std::popcount(unsigned{mapped_outputs});
     return uses_tma ? static_cast<size_t>(1 + products + outputs) - first_mapped_factor() : 0;
@@ -129,7 +134,9 @@ struct Spec {
   }
   /// Returns how many neighbouring accumulators a thread has along n.
   int vector_length() const { return core == Core::fma ? 4 : uses_wgmma() ? 2 / reals() : 2; }
-  DType accumulator_dtype() const { return computed_dtype(dtype); }
+  DType accumulator_dtype() const {
+    return kIntegerTypes.has(dtype) ? DType::i32 : computed_dtype(dtype);
+  }
 };
 
 constexpr ptxgen::MmaType mma_type_of(DType dtype) { return info_of(dtype).mma_type.value(); }

@@ -14,9 +14,14 @@ WarpProduct::WarpProduct(const Graph& graph, const Spec& spec, const Declared& p
       warp_(warp),
       first_row_((warp >> log2_of(spec.warps_n)) * (spec.tile_m / spec.warps_m)),
       first_column_((warp & (spec.warps_n - 1)) * (spec.columns() / spec.warps_n)) {
-  WarpTile tile{
-      spec.tile_m / spec.warps_m, spec.columns() / spec.warps_n, {}, first_row_, first_column_,
-      spec.is_conjugated(0),      spec.is_conjugated(1)};
+  WarpTile tile{spec.tile_m / spec.warps_m,
+                spec.columns() / spec.warps_n,
+                {},
+                first_row_,
+                first_column_,
+                spec.is_conjugated(0),
+                spec.is_conjugated(1),
+                spec.widens_fp8};
   for (size_t factor = 0; factor <= spec.products; ++factor)
     tile.operands.push_back(spec.shared_tile_of(factor));
   core_ =
@@ -25,7 +30,7 @@ WarpProduct::WarpProduct(const Graph& graph, const Spec& spec, const Declared& p
 
 Values WarpProduct::zero_accumulators() const {
   const int count = spec_.tile_m * spec_.tile_n / (spec_.warps() * ptxgen::kWarpSize);
-  Values zeros(static_cast<size_t>(count), zero_of(warp_.builder(), spec_.dtype));
+  Values zeros(static_cast<size_t>(count), zero_of(warp_.builder(), spec_.accumulator_dtype()));
   return zeros;
 }
 

@@ -123,7 +123,7 @@ void Cursor::store(size_t array, const Place* place, const Values& values) const
 
 void Cursor::prefetch(size_t array, const Place& place) const {
   Row later = rows_[array];
-  if (later.array.gives_addresses) return;
+  if (later.array.gives_addresses || is_nibble(later.array.dtype)) return;
   later.array.start = later.later_start;
   later.step.builder().prefetch(later.start_of(&place));
 }

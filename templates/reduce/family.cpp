@@ -69,6 +69,7 @@ class Reduce final : public Family {
                                sample_of("layer_norm", DType::bf16, 4096, 65536)};
     std::vector<Sample> all;
     for (const DTypeInfo& info : kDTypes) {
+      if (kQuantizedTypes.has(info.dtype)) continue;
       for (const std::string_view function :
            {"sum", "mean", "var", "max", "min", "argmax", "argmin"}) {
         if (!is_complex(info.dtype) || function == "sum" || function == "mean")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ptxgen/math/fp8.hpp"
 #include "templates/common/elements.hpp"
 
 namespace ocblas::templates {
@@ -87,7 +88,7 @@ class TensorCoreTiles final : public WarpMma {
   TensorCoreTiles(ptxgen::Builder& builder, WarpTile tile)
       : builder_(builder),
         tile_(std::move(tile)),
-        mma_(*best_mma(info_of(tile_.operands[0].shape.dtype).mma_type.value(), builder.target())),
+        mma_(*best_mma(multiplied_type(0), multiplied_type(1), builder.target())),
         rows_(tile_.rows),
         columns_(tile_.columns),
         lane_(builder.lane_index()) {}
@@ -119,7 +120,7 @@ class TensorCoreTiles final : public WarpMma {
       const Source source = factor == 0 ? of_a : nullptr;
       const int k = slice * depth();
       append(loaded, is_complex()         ? load_complex(factor, tiles[factor], slice, source)
-                     : mma_.packed() == 2 ? load_packed(factor, tiles[factor], k)
+                     : mma_.packed() >= 2 ? load_packed(factor, tiles[factor], k)
                                           : load_singly(factor, tiles[factor], k, source));
     }
     return loaded;
@@ -138,9 +139,18 @@ class TensorCoreTiles final : public WarpMma {
   }
 
  private:
-  /// 16-bit factors are loaded 16 by 16, whatever the instruction takes. Each lane of a quad has
-  /// one complex element of a slice.
-  int depth() const { return is_complex() ? 4 : mma_.packed() == 2 ? 16 : mma_.k; }
+  ptxgen::MmaType stored_type(size_t factor) const {
+    return info_of(tile_.operands[factor].shape.dtype).mma_type.value();
+  }
+  ptxgen::MmaType multiplied_type(size_t factor) const {
+    return tile_.widens_fp8 ? ptxgen::MmaType::f16 : stored_type(factor);
+  }
+
+  /// Narrow factors are loaded 32 bytes of a line at a time, whatever the instruction takes. Each
+  /// lane of a quad has one complex element of a slice.
+  int depth() const {
+    return is_complex() ? 4 : mma_.packed() >= 2 ? 32 / bytes_of(stored_type(0)) : mma_.k;
+  }
   bool is_complex() const { return graph::is_complex(tile_.operands[0].shape.dtype); }
 
   /// In this order of k, the lanes meet no bank conflicts, whichever way the tile lies.
@@ -202,13 +212,17 @@ class TensorCoreTiles final : public WarpMma {
       const Value within = lane_ & 7;
       // The four matrices come in the order that the instruction wants its registers in.
       const Value second = first + (factor == 0 ? lane_ & 8 : (lane_ & 16) >> 1);
-      const Value later = factor == 0 ? (lane_ & 16) >> 1 : lane_ & 8;
+      const Value later = (factor == 0 ? (lane_ & 16) >> 1 : lane_ & 8) * (depth() / 16);
       const Value own = tile.is_transposed ? tile.offset(second, later + within)
                                            : tile.offset(second + within, later);
       const Values x =
           builder_.load_matrices(tile.moved(start + own, line, k), 0, tile.is_transposed);
       const size_t apart = factor == 0 ? 2 : 1;
-      append(groups, {x[0], x[apart], x[3 - apart], x[3]});
+      for (const Value word : {x[0], x[apart], x[3 - apart], x[3]}) {
+        if (!tile_.widens_fp8) groups.push_back(word);
+        for (size_t pair = 0; tile_.widens_fp8 && pair < 2; ++pair)
+          groups.push_back(ptxgen::math::widen_fp8_pair(stored_type(factor), word, pair));
+      }
     }
     return groups;
   }
@@ -248,11 +262,18 @@ class TensorCoreTiles final : public WarpMma {
       for (const Values& right : b) {
         const std::span<const Value> old(place, static_cast<size_t>(mma_.accumulators()));
         place =
-            std::ranges::copy(
-                builder_.multiply(mma_, left, std::span(right).subspan(first, depth), old), place)
-                .out;
+            std::ranges::copy(added(left, std::span(right).subspan(first, depth), old), place).out;
       }
     }
+  }
+
+  /// The tensor cores keep too few digits of a sum of FP8, so each product is added outside them.
+  Values added(std::span<const Value> a, std::span<const Value> b,
+               std::span<const Value> old) const {
+    if (mma_.features != ptxgen::kFp8Mma) return builder_.multiply(mma_, a, b, old);
+    Values sums = builder_.multiply(mma_, a, b, Values(old.size(), builder_.real(Type::f32, 0)));
+    for (size_t i = 0; i < sums.size(); ++i) sums[i] = old[i] + sums[i];
+    return sums;
   }
 
   ptxgen::Builder& builder_;

@@ -30,6 +30,8 @@ struct WarpTile {
   ptxgen::Value first_column;
   bool is_a_conjugated = false;
   bool is_b_conjugated = false;
+  /// FP8 is then multiplied as f16.
+  bool widens_fp8 = false;
 };
 
 /// This multiplies a warp's tile from shared memory.

@@ -36,7 +36,7 @@ class KernelBody {
   KernelBody(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
       : builder_(builder), graph_(graph), spec_(spec), results_(SharedMatrices::of_results(spec)) {
     ParameterDeclarer declarer(builder, graph);
-    gemm::add_arrays(declarer, spec.dtype, spec.products, spec.layouts);
+    gemm::add_arrays(declarer, spec.dtype, spec.dtype, spec.products, spec.layouts);
     parameters_.walk(declarer, spec);
     operands_ = gemm::Operands(declarer, graph, spec.products);
     first_ = builder.block_index() * parameters_.block_matrices;

@@ -33,7 +33,10 @@ bool is_tiny_batch(const gemm::Problem& problem) {
   const int64_t columns = problem.result.sizes[0];
   const int64_t rows = problem.result.sizes[1];
   const int64_t matrices = problem.result.count() / (rows * columns);
-  if (is_complex(problem.views[0]->dtype) || problem.has_triangle()) return false;
+  const DType dtype = problem.views[0]->dtype;
+  if (is_complex(dtype) || bytes_of(dtype) == 1 || problem.has_triangle() ||
+      std::ranges::any_of(problem.views, is_nibble, &View::dtype))
+    return false;
   // One row or column is faster as a reduction, but that cannot read lists.
   return std::max({rows, columns, problem.k}) <= kMostSide &&
          (std::min(rows, columns) > 1 || problem.views[0]->structure.is_listed) &&

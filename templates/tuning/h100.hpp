@@ -270,6 +270,56 @@ inline constexpr int kMostFmasPerElement = 3;
 
 }  // namespace tiny_gemm
 
+/// The group `indexing` measures these.
+namespace scan {
+
+inline constexpr int kBlockThreads = 256;
+/// A thread takes so many vectors of a chunk, or twice as many if they are short or the row is
+/// split.
+inline constexpr int kVectors = 4;
+inline constexpr int kMostInstructions = 4096;
+/// With fewer rows for each multiprocessor, a row of more chunks than this has a block for each.
+inline constexpr int64_t kFewestRows = 4;
+inline constexpr int64_t kMostUnsplitChunks = 4;
+/// So many warps share rows that lie across memory, unless there are threads enough without that.
+inline constexpr int kAcrossWarps = 16;
+inline constexpr int64_t kEnoughThreads = 512;
+
+}  // namespace scan
+
+/// The group `indexing` measures these.
+namespace topk {
+
+/// A block sorts at most so many keys at a time.
+inline constexpr int64_t kMostKeys = 2048;
+/// A longer row is narrowed down by the maxima of its groups first.
+inline constexpr int64_t kLongestSortedRow = 4096;
+inline constexpr int kMaximaThreads = 256;
+inline constexpr int kMaximaLoads = 16;
+
+}  // namespace topk
+
+/// The group `quantized` measures these.
+namespace prologue {
+
+inline constexpr int kWarps = 8;
+inline constexpr int kResidentBlocks = 2;
+inline constexpr int kSharedBytes = 47 << 10;
+/// A lane loads so many bytes of the weights a step ahead, which fills the memory's pipes.
+inline constexpr int kStepBytes = 64;
+inline constexpr int kMostAccumulators = 32;
+inline constexpr int kMostInstructions = 8192;
+/// Past so many tiles of rows for weights of 16 bits, or twice as many for narrower ones, it is
+/// faster to store the factor.
+inline constexpr int64_t kMostRowTiles = 2;
+/// These weigh a block's costs in bytes of weights: a byte of the other factor, its start and end,
+/// and a merge of splits.
+inline constexpr double kStagedByte = 0.3;
+inline constexpr double kBlockBytes = 8 << 10;
+inline constexpr double kMergeBytes = 40 << 10;
+
+}  // namespace prologue
+
 /// The group `structured` measures these.
 namespace structured {
 

@@ -14,6 +14,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
 from binding import CallError as CallError
 from binding import Ocblas as Ocblas
 from binding import Tensor as Tensor
+from binding import argument as argument
 
 ARENA_BYTES = 32 << 20
 ALIGNMENT = 256

@@ -18,6 +18,9 @@ FUNCTIONS: dict[str, Any] = {
     "where": np.where,
     "max": np.maximum,
     "sum": np.sum,
+    "cumsum": np.cumsum,
+    "topk": lambda x, k: np.sort(x)[..., ::-1][..., np.arange(k)],
+    "argtopk": lambda x, k: np.argsort(-x, kind="stable")[..., np.arange(k)],
     "any": np.any,
     "all": np.all,
 }

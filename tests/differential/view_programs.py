@@ -152,6 +152,8 @@ class Program:
                 lambda: self.joined(x),
                 lambda: self.joined(x),
                 lambda: self.reduced(x),
+                lambda: f"cumsum({x}{self.pick(['', f', axis={a}', f', axis={b}'])})",
+                lambda: f"{self.pick(['', 'arg'])}topk({x}, {self.rng.randint(shape[-1] + 1)})",
                 lambda: f"transpose({x}, {a}, {b})",
                 lambda: f"({x} + arange({x}.shape[-1]))",
                 lambda: f"(f32({x}) @ f32({self.of_shape((shape[-1], self.pick(SIZES)))}))",

@@ -11,8 +11,8 @@ std::vector<Subject> samples_of(const templates::Family& family, graph::DTypeSet
   std::vector<Subject> subjects;
   for (const templates::Sample& sample : family.samples()) {
     if (!dtypes.has(sample.dtype)) continue;
-    const ExpressionFlags flags{sample.text,        {}, sample.scalars, {}, sample.shapes,
-                                sample.column_major};
+    const ExpressionFlags flags{
+        sample.text, {}, sample.scalars, sample.arrays, sample.shapes, sample.column_major};
     const Expression expression = read_expression(flags, sample.dtype);
     Subject subject = plan_launches(expression, sample.dtype, target, sample.math).back();
     // The name comes from the plan and not from the shape, so that it is true on every target.

@@ -45,8 +45,10 @@ NamedSpec one_spec(const Selection& selection, const ptxgen::Target& target) {
                                              [](const auto& row) { return row.name; });
   const DType dtype = choose_dtype("--dtype", selection.dtype.value_or("f32"), operation.dtypes);
   if (selection.to && !operation.is_cast) throw std::invalid_argument("--to is only for --op cast");
-  const graph::DTypeSet results = is_complex(dtype) ? graph::kComplexTypes : operation.dtypes;
-  const DType result = selection.to ? choose_dtype("--to", *selection.to, results) : dtype;
+  const graph::DTypeSet results =
+      is_complex(dtype) ? graph::kComplexTypes : operation.dtypes - graph::kNibbleTypes;
+  const DType result =
+      choose_dtype("--to", selection.to.value_or(std::string(name_of(dtype))), results);
   return plan(operation, dtype, result, choose_variant(selection.variant), target);
 }
 

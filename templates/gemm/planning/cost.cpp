@@ -33,7 +33,7 @@ double arithmetic_slowness(const Spec& spec, const CardRates& card) {
   if (spec.uses_wgmma()) return 1;
   if (real_dtype(spec.dtype) == DType::f64) return kH100.f64 / card.f64;
   if (spec.core == Core::fma) return kH100.fma / card.fma;
-  return kH100.mma / card.mma * bytes_of(spec.dtype) / 2;
+  return kH100.mma / card.mma * (spec.widens_fp8 ? 2 : bytes_of(spec.dtype)) / 2;
 }
 
 double memory_slowness(const Hardware& hardware) {
@@ -50,7 +50,7 @@ double multiplying(const Spec& spec, const CardRates& card, double together) {
   const double lines = spec.core == Core::wgmma    ? rows / kGroup * (kGroup + columns)
                        : spec.core == Core::bf16x6 ? rows + columns
                                                    : rows * spec.warps_n + columns * spec.warps_m;
-  // The figures for wgmma are of 16-bit factors, and a step of TF32 takes as long.
+  // The figures for wgmma are of 16-bit factors, and a step of any other type takes as long.
   const double depth = spec.core == Core::wgmma ? kLineBytes / 2 : spec.tile_k * spec.reals();
   const double arithmetic = own.multiply_add * arithmetic_slowness(spec, card) * rows * columns;
   const double alone = depth * slowest_of(arithmetic, own.shared_element * lines) + own.step +

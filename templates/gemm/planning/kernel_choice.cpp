@@ -62,13 +62,21 @@ Core best_core(const Problem& problem, const Layout& layout, const Hardware& har
     }
     return Core::bf16x6;
   }
+  if (bytes_of(dtype) == 1) {
+    const ptxgen::Wgmma form{.factor = mma_type_of(dtype),
+                             .is_a_transposed = false,
+                             .is_b_transposed = false,
+                             .b_factor = mma_type_of(problem.views[1]->dtype)};
+    return (form.features() & ~hardware.target.features) == 0 ? Core::wgmma : Core::mma;
+  }
   if (real_dtype(dtype) != DType::f64 && has_wgmma) return Core::wgmma;
   return best_mma(mma_type_of(dtype), hardware.target) == nullptr ? Core::fma : Core::mma;
 }
 
 size_t axis_for(Core core, const Layout& layout, size_t factor) {
   const Matrix model = layout.matrix(std::min<size_t>(factor, 1));
-  return model.is_transposed() && (core != Core::wgmma || model.bytes == 2) ? 1 : 0;
+  return model.is_transposed() && model.bytes > 1 && (core != Core::wgmma || model.bytes == 2) ? 1
+                                                                                               : 0;
 }
 
 // cp.async can stop inside a vector, but compute-sanitizer counts all of it. A lone line has no
@@ -91,12 +99,15 @@ Spec spec_for(Core core, bool uses_tma, const Problem& problem, const Layout& la
               const Hardware& hardware) {
   Spec spec{.sm = static_cast<uint16_t>(hardware.target.sm),
             .core = core,
-            .dtype = problem.views[0]->dtype,
+            .dtype = problem.views[layout.matrix(0).view]->dtype,
+            .b_dtype = problem.views[layout.matrix(1).view]->dtype,
             .products = static_cast<uint8_t>(problem.products & 3)};
   const auto is_in_vectors = [&](size_t factor) {
     return has_vectors(core, uses_tma, layout, factor, hardware);
   };
   spec.uses_tma = uses_tma;
+  spec.widens_fp8 =
+      core == Core::mma && kFp8Types.has(spec.dtype) && !hardware.target.has(ptxgen::kFp8Mma);
   spec.is_a_transposed = axis_for(core, layout, 0) == 1;
   spec.is_b_transposed = axis_for(core, layout, 1) == 1;
   spec.a_has_vectors = is_in_vectors(0);
@@ -120,7 +131,9 @@ Tiling choose_tiling(const Problem& problem, const Layout& layout, const Problem
     const Core other = core == Core::wgmma ? Core::mma : core == Core::bf16x6 ? Core::fma : core;
     return best_tiling(spec_for(other, false, problem, layout, hardware), sizes, hardware);
   };
-  if (core == Core::fma || !hardware.target.has(ptxgen::kWgmma)) return without_tma();
+  const bool has_bytes_for_mma = core == Core::mma && layout.matrix(0).bytes == 1;
+  if (core == Core::fma || has_bytes_for_mma || !hardware.target.has(ptxgen::kWgmma))
+    return without_tma();
   const Spec spec = spec_for(core, true, problem, layout, hardware);
   const bool can_read_a = spec.a_has_vectors || (core == Core::bf16x6 && spec.has_structured_a());
   if (!can_read_a || !spec.b_has_vectors) return without_tma();

@@ -36,7 +36,7 @@ double cycles_with_copies(Spec spec, const Layout& layout, const Hardware& hardw
 /// Returns true if one more launch would add little to the product's time. Tensor cores take as
 /// long for fewer than 16 rows as for 16.
 bool is_large(const Layout& layout) {
-  const int64_t fewest_rows = layout.matrix(0).bytes == 2 ? 16 : 1;
+  const int64_t fewest_rows = layout.matrix(0).bytes <= 2 ? 16 : 1;
   const auto [thin, wide] = std::minmax(layout.m, layout.n);
   return static_cast<double>(std::max(thin, fewest_rows)) * static_cast<double>(wide) *
              static_cast<double>(layout.k) * static_cast<double>(layout.batch_count()) >=

@@ -35,6 +35,8 @@ std::span<const Tile> tiles_for(const Spec& spec) {
 bool suits(const Spec& spec, const ProblemSize& sizes) {
   if (spec.stages < 2) return false;
   if (spec.uses_wgmma()) {
+    // Three warpgroups have no registers for the sums of one step of FP8 beside so many totals.
+    if (kFp8Types.has(spec.dtype) && spec.warps() > 8 && spec.tile_n > 128) return false;
     // TMA is slow to fill rows with zeros. It loads a transposed A only in square boxes.
     const int64_t fewest_rows = std::max(
         spec.is_a_transposed || spec.has_structured_a() ? spec.tile_k : 16, sizes.m > 32   ? kGroup
@@ -53,7 +55,7 @@ bool suits(const Spec& spec, const ProblemSize& sizes) {
   const bool has_room =
       spec.single_elements() == 0 || (spec.single_elements() <= 64 * spec.block_threads() &&
                                       spec.tile_m * spec.tile_n <= 128 * 64);
-  return has_room && warp_columns >= (bytes_of(spec.dtype) == 2 ? 16 : 8);
+  return has_room && warp_columns >= (bytes_of(spec.dtype) <= 2 ? 16 : 8);
 }
 
 int depth_of(const Spec& spec) {

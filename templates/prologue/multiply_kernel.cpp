@@ -1,0 +1,136 @@
+#include "templates/common/loops.hpp"
+#include "templates/prologue/block_tile.hpp"
+#include "templates/prologue/staged_rows.hpp"
+#include "templates/prologue/step_values.hpp"
+
+// The weights are mma's A and the rows its B, so that eight rows fill an instruction. Each lane
+// loads its next step straight from memory while it works on this one.
+namespace ocblas::templates::prologue {
+namespace {
+
+using ptxgen::Type;
+using ptxgen::Value;
+
+std::vector<NodeId> weights_of(const Graph& graph, std::span<const NodeId> products) {
+  std::vector<NodeId> roots;
+  for (const NodeId product : products) roots.push_back(graph.nodes()[product].operands[1]);
+  return roots;
+}
+
+class MultiplyKernel {
+ public:
+  MultiplyKernel(ptxgen::Builder& builder, const Graph& graph, const Spec& spec)
+      : builder_(builder),
+        spec_(spec),
+        mma_(*best_mma(spec.dtype == DType::f16 ? ptxgen::MmaType::f16 : ptxgen::MmaType::bf16,
+                       builder.target())),
+        parameters_(builder, graph, spec),
+        tile_(builder, graph, spec, parameters_),
+        roots_(weights_of(graph, tile_.products)),
+        weights_(graph, spec, parameters_, roots_, tile_.first_column_of(tile_.warp)),
+        buffer_(builder.shared_memory(h100::prologue::kSharedBytes)),
+        rows_(spec, parameters_, tile_.rows(), tile_.first_row, tile_.row_count, buffer_) {}
+
+  void emit() const {
+    const Value own = tile_.warp >> parameters_.column_warp_bits;
+    const Value stride =
+        builder_.integer(Type::u32, h100::prologue::kWarps) >> parameters_.column_warp_bits;
+    const size_t count = 2 * roots_.size() * spec_.row_groups << spec_.column_register_bits();
+    const Values sums = builder_.variables(Values(count, builder_.real(Type::f32, 0)));
+    wait_for_inputs(builder_);
+    const Values ahead = builder_.variables(fetch(min(tile_.first_step + own, tile_.end_step - 1)));
+    for_range(tile_.first_step, tile_.end_step, parameters_.chunk_steps, [&](Value first) {
+      const Value end = min(first + parameters_.chunk_steps, tile_.end_step);
+      builder_.barrier();
+      rows_.fill(first, end);
+      builder_.barrier();
+      for_range(first + own, end, stride, [&](Value step) {
+        StepValues values(weights_, weights_.addresses_at(step), builder_.variables(ahead));
+        builder_.if_(step + stride < tile_.end_step,
+                     [&] { builder_.assign(ahead, fetch(step + stride)); });
+        builder_.assign(sums, multiply(values, step - first, sums));
+        values.report();
+      });
+    });
+    tile_.finish(weights_, sums, buffer_);
+  }
+
+ private:
+  Values fetch(Value step) const { return weights_.fetch(weights_.addresses_at(step)); }
+
+  /// Returns the registers of a unit of two columns, which take turns.
+  Bf16Parts fragments(StepValues& values, NodeId root, unsigned first) const {
+    Bf16Parts parts;
+    for (unsigned i = 0; i < 1U << kUnitBits; ++i) {
+      const unsigned element = first + i / 2 * 2 + (i % 2 << spec_.k_register_bits());
+      if (spec_.parts() == 1) {
+        parts[0].push_back(values.pair(root, element));
+      } else {
+        const Value low = values.value(root, element);
+        split_pair({low, values.value(root, element + 1)}, parts);
+      }
+    }
+    return parts;
+  }
+
+  Values add_unit(const Values& a, const Values& b, Values sums) const {
+    const auto each = static_cast<size_t>(mma_.b_registers());
+    for (size_t i = 0; i < b.size() / each; ++i)
+      sums = builder_.multiply(mma_, slice_of(a, i, 2 * each), slice_of(b, i, each), sums);
+    return sums;
+  }
+
+  Values add_parts(const Bf16Parts& a, size_t a_parts, const Bf16Parts& b, Values sums) const {
+    if (spec_.parts() == 1) return add_unit(a[0], b[0], sums);
+    Values own(sums.size(), builder_.real(Type::f32, 0));
+    for (const auto& [of_a, of_b] : kPartProducts) {
+      if (of_a < a_parts) own = add_unit(a[of_a], b[of_b], own);
+    }
+    for (size_t i = 0; i < sums.size(); ++i)
+      sums[i] = fma(own[i], 1 / (kPartScale * kPartScale), sums[i]);
+    return sums;
+  }
+
+  Values multiply(StepValues& values, Value step_in_chunk, Values sums) const {
+    for (int unit = 0; unit < 1 << (spec_.k_register_bits() - kUnitBits); ++unit) {
+      std::vector<Bf16Parts> groups;
+      groups.reserve(spec_.row_groups);
+      for (size_t group = 0; group < spec_.row_groups; ++group)
+        groups.push_back(rows_.load(step_in_chunk, unit, group));
+      Values next;
+      for (const NodeId root : roots_) {
+        const auto parts =
+            static_cast<size_t>(divide_up(weights_.analysis.digits(root), digits_of(DType::bf16)));
+        for (int column = 0; column < 1 << spec_.column_register_bits(); column += 2) {
+          const Bf16Parts a = fragments(
+              values, root,
+              static_cast<unsigned>(unit << kUnitBits | column << spec_.k_register_bits()));
+          for (const Bf16Parts& b : groups)
+            append(next, add_parts(a, parts, b, slice_of(sums, next.size() / 4, 4)));
+        }
+      }
+      sums = next;
+    }
+    return sums;
+  }
+
+  ptxgen::Builder& builder_;
+  const Spec& spec_;
+  const ptxgen::Mma& mma_;
+  Declared parameters_;
+  BlockTile tile_;
+  std::vector<NodeId> roots_;
+  Weights weights_;
+  /// This holds the rows, and in the end the warps' sums.
+  Value buffer_;
+  StagedRows rows_;
+};
+
+}  // namespace
+
+void emit_multiply(ptxgen::Builder& builder, const Graph& graph, const Spec& spec) {
+  builder.set_resident_blocks(spec.resident_blocks);
+  MultiplyKernel(builder, graph, spec).emit();
+}
+
+}  // namespace ocblas::templates::prologue
