@@ -186,9 +186,10 @@ bool run_gemm(Choices& choices, DryRun& dry, const Sizes& sizes, int32_t dtype) 
                        matrices(2, OCBLAS_OP_N, m, n)};
   const auto& [a, b, c] = all;
 
-  // These bits are not zero as an f32 or as an f64.
-  const uint64_t alpha = 0x4000000040000000;
-  const uint64_t beta = choices.one_in(2) ? 0 : alpha;
+  // These bits are not zero as an f32 or as an f64, and have room for a complex number.
+  using Scalar = std::array<uint64_t, 2>;
+  const Scalar alpha{0x4000000040000000, 0x4000000040000000};
+  const Scalar beta = choices.one_in(2) ? Scalar{} : alpha;
   const bool on_device = choices.one_in(4);
   if (on_device) ocblas_set_pointer_mode(dry.handle(), OCBLAS_POINTER_MODE_DEVICE);
   const void* const scalar = std::bit_cast<void*>(kSmall.start);
