@@ -27,6 +27,10 @@ fail() {
   exit 1
 }
 
+# The simulator takes megabytes for each launch. If glibc gave them back each time, page faults would
+# take longer than all the rest.
+export GLIBC_TUNABLES=glibc.malloc.trim_threshold=1000000000:glibc.malloc.mmap_threshold=33554432
+
 input=/dev/null
 ((level == 1)) || input=$folder/${type}blat$level.in
 LD_LIBRARY_PATH=$shim:${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$folder \
