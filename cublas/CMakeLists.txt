@@ -38,6 +38,8 @@ foreach(part core blas lt)
   file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
   add_library(drop_in_${part} OBJECT ${sources})
 endforeach()
+# The table in the docs is made from the functions in each file's own object.
+set_target_properties(drop_in_blas drop_in_lt PROPERTIES UNITY_BUILD OFF)
 
 # Preloading the system's C++ runtime would break a program that brings a newer one.
 if(NOT OCBLAS_SANITIZE)
