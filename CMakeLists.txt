@@ -18,7 +18,7 @@ endif()
 option(OCBLAS_WERROR "Treat warnings as errors" OFF)
 option(OCBLAS_UNITY_BUILD "Compile the files of each target as one unit" ON)
 option(OCBLAS_USE_TOOLKIT "Build the tests and benchmarks that need the CUDA toolkit, if found" ON)
-option(OCBLAS_OPTIMIZE_PTXGEN "Optimise the IR and the simulator, where the tests spend their time" OFF)
+set(OCBLAS_OPTIMIZED_ROOMS "" CACHE STRING "Rooms to optimise in a debug build, such as ptxgen;graph")
 set(OCBLAS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -3,6 +3,9 @@ include(GoogleTest)
 
 # The tests are the same at any optimisation, and build twice as fast at this one.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+if(OCBLAS_SANITIZE)
+  add_compile_definitions(OCBLAS_IS_SANITIZED)
+endif()
 
 # The operations, their references and the ruler. The proof and the benchmarks use them too.
 add_library(test_catalogue STATIC
@@ -24,20 +27,14 @@ endif()
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC test_support)
 
-function(ocblas_compile_as_test name)
-  if(OCBLAS_SANITIZE)
-    # Optimising instrumented assertions takes far longer than running them.
-    target_compile_options(${name} PRIVATE -O0)
-    target_compile_definitions(${name} PRIVATE OCBLAS_IS_SANITIZED)
-  endif()
-endfunction()
-
 function(ocblas_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES;PROPERTIES")
   add_executable(${name} ${tests_SOURCES})
   target_link_libraries(${name} PRIVATE ${tests_USES})
-  ocblas_compile_as_test(${name})
-  target_compile_options(${name} PRIVATE -O0)
+  if(OCBLAS_SANITIZE)
+    # Optimising instrumented assertions takes far longer than running them.
+    target_compile_options(${name} PRIVATE -O0)
+  endif()
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES ${tests_PROPERTIES})
 endfunction()

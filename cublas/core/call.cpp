@@ -9,6 +9,7 @@ Call::Call(const Context& context, const ocblas_settings_t& settings)
   check(ocblas_set_thread_settings(&settings_));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded libocblas
 Call::~Call() {
   for (void* memory : allocated_) ocblas_free_async(handle_, memory);
   ocblas_set_thread_settings(nullptr);

@@ -14,7 +14,6 @@ target_link_libraries(test_routines PUBLIC ocblas ${CMAKE_DL_LIBS})
 
 add_library(test_trials OBJECT matrix.cpp operand.cpp reference.cpp sampler.cpp trial.cpp)
 target_link_libraries(test_trials PUBLIC test_routines test_support)
-ocblas_compile_as_test(test_trials)
 
 ocblas_add_tests(routine_tests
   SOURCES
