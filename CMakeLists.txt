@@ -18,6 +18,7 @@ endif()
 option(OCBLAS_WERROR "Treat warnings as errors" OFF)
 option(OCBLAS_UNITY_BUILD "Compile the files of each target as one unit" ON)
 option(OCBLAS_USE_TOOLKIT "Build the tests and benchmarks that need the CUDA toolkit, if found" ON)
+option(OCBLAS_OPTIMIZE_TESTS "Optimise the tests, which pays at the sizes that they try on a GPU" ON)
 set(OCBLAS_OPTIMIZED_ROOMS "" CACHE STRING "Rooms to optimise in a debug build, such as ptxgen;graph")
 set(OCBLAS_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -12,6 +12,8 @@ add_library(test_catalogue STATIC
   oracle/catalogue.cpp oracle/formats.cpp oracle/inputs.cpp oracle/worst.cpp)
 target_include_directories(test_catalogue PUBLIC .)
 target_link_libraries(test_catalogue PUBLIC ocblas Threads::Threads)
+# Sanitizers would spend much of the suite's time in references, which no user runs.
+target_compile_options(test_catalogue PRIVATE -fno-sanitize=all)
 
 add_library(test_support STATIC support/environment.cpp)
 target_link_libraries(test_support PUBLIC test_catalogue GTest::gmock GTest::gtest)
@@ -31,8 +33,8 @@ function(ocblas_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES;PROPERTIES")
   add_executable(${name} ${tests_SOURCES})
   target_link_libraries(${name} PRIVATE ${tests_USES})
-  if(OCBLAS_SANITIZE)
-    # Optimising instrumented assertions takes far longer than running them.
+  if(OCBLAS_SANITIZE OR NOT OCBLAS_OPTIMIZE_TESTS)
+    # At the simulator's sizes, optimising assertions takes far longer than running them.
     target_compile_options(${name} PRIVATE -O0)
   endif()
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
@@ -107,6 +109,10 @@ ocblas_add_tests(room_tests
     templates/layouts_test.cpp
     tools/dump_kernels_test.cpp
   USES ocblas_blas dump_parts test_main)
+if(NOT OCBLAS_SANITIZE)
+  # This file works out large products itself, so it is always worth optimising.
+  set_source_files_properties(templates/gemm_tiles_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 
 add_subdirectory(differential)
 add_subdirectory(expressions)
