@@ -5,7 +5,7 @@
 export CCACHE_DEPEND=1 CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
 # With huge pages for their heaps, compilers take about a tenth less time.
 export GLIBC_TUNABLES=glibc.malloc.hugetlb=1
-strict=(-DOCBLAS_WERROR=ON -DOCBLAS_OPTIMIZE_TESTS=OFF -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
+strict=(-DOCBLAS_WERROR=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 # shellcheck disable=SC2034 # Both scripts use it.
 with_clang=("${strict[@]}" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
   -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DOCBLAS_USE_TOOLKIT=OFF)
