@@ -3,12 +3,17 @@ include(GoogleTest)
 
 # The tests are the same at any optimisation, and build twice as fast at this one.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+if(OCBLAS_SANITIZE)
+  add_compile_definitions(OCBLAS_IS_SANITIZED)
+endif()
 
 # The operations, their references and the ruler. The proof and the benchmarks use them too.
 add_library(test_catalogue STATIC
   oracle/catalogue.cpp oracle/formats.cpp oracle/inputs.cpp oracle/worst.cpp)
 target_include_directories(test_catalogue PUBLIC .)
 target_link_libraries(test_catalogue PUBLIC ocblas Threads::Threads)
+# Sanitizers would spend much of the suite's time in references, which no user runs.
+target_compile_options(test_catalogue PRIVATE -fno-sanitize=all)
 
 add_library(test_support STATIC support/environment.cpp)
 target_link_libraries(test_support PUBLIC test_catalogue GTest::gmock GTest::gtest)
@@ -24,20 +29,14 @@ endif()
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC test_support)
 
-function(ocblas_compile_as_test name)
-  if(OCBLAS_SANITIZE)
-    # Optimising instrumented assertions takes far longer than running them.
-    target_compile_options(${name} PRIVATE -O0)
-    target_compile_definitions(${name} PRIVATE OCBLAS_IS_SANITIZED)
-  endif()
-endfunction()
-
 function(ocblas_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "SOURCES;USES;PROPERTIES")
   add_executable(${name} ${tests_SOURCES})
   target_link_libraries(${name} PRIVATE ${tests_USES})
-  ocblas_compile_as_test(${name})
-  target_compile_options(${name} PRIVATE -O0)
+  if(OCBLAS_SANITIZE OR NOT OCBLAS_OPTIMIZE_TESTS)
+    # At the simulator's sizes, optimising assertions takes far longer than running them.
+    target_compile_options(${name} PRIVATE -O0)
+  endif()
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
     PROPERTIES ${tests_PROPERTIES})
 endfunction()
@@ -110,6 +109,10 @@ ocblas_add_tests(room_tests
     templates/layouts_test.cpp
     tools/dump_kernels_test.cpp
   USES ocblas_blas dump_parts test_main)
+if(NOT OCBLAS_SANITIZE)
+  # This file works out large products itself, so it is always worth optimising.
+  set_source_files_properties(templates/gemm_tiles_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 
 add_subdirectory(differential)
 add_subdirectory(expressions)
