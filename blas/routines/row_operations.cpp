@@ -10,7 +10,7 @@ using graph::DType;
 
 DType checked_float_type(std::string_view name, ocblas_dtype_t given) {
   const DType dtype = checked_dtype(name, given);
-  check_supported(dtype, graph::kFloatTypes, name);
+  check_supported(dtype, graph::kFloatTypes - graph::kFp8Types, name);
   return dtype;
 }
 

@@ -62,7 +62,8 @@ ProductTypes checked_types(const std::array<std::string_view, 3>& operands,
   const DType left = checked_dtype(types[0].name, types[0].value);
   const DType right = checked_dtype(types[1].name, types[1].value);
   const DType output = checked_dtype(types[2].name, types[2].value);
-  check_supported(left, graph::kFloatTypes | graph::kComplexTypes, types[0].name);
+  check_supported(left, (graph::kFloatTypes - graph::kFp8Types) | graph::kComplexTypes,
+                  types[0].name);
   if (right == left && (output == left || output == computed_dtype(left))) return {left, output};
   throw Refusal(OCBLAS_STATUS_NOT_SUPPORTED,
                 format_text("{} is {}, {} is {} and {} is {}; {} and {} must share a type, and {} "

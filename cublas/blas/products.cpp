@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cublas/blas/entry.hpp"
+#include "cublas/blas/integer_products.hpp"
 #include "cublas/core/formula.hpp"
 #include "cublas/core/types.hpp"
 
@@ -34,6 +35,10 @@ void gemm_strided_ex(Call& call, Operation opa, Operation opb, int64_t m, int64_
                      void* c, DataType ctype, int64_t ldc, int64_t sc, int64_t batch,
                      ComputeType compute, int /*algorithm*/) {
   const ProductTypes types = enter(call, compute, atype, btype, ctype);
+  if (types.factors == OCBLAS_I8 && types.output == types.scalars) {
+    return multiply_integers(call, types.output, {m, n, k, batch}, alpha, {a, opa, lda, sa},
+                             {b, opb, ldb, sb}, beta, {c, OCBLAS_OP_N, ldc, sc});
+  }
   const ProductScalars scalars(call, types.scalars, alpha, beta);
   check(ocblas_gemm_strided_batched_ex(call, opa, opb, m, n, k, scalars.alpha, a, types.factors,
                                        lda, sa, b, types.factors, ldb, sb, scalars.beta, c,

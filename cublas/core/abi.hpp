@@ -54,6 +54,8 @@ enum class ComputeType : int {
   f32_pedantic = 69,
   f64 = 70,
   f64_pedantic = 71,
+  i32 = 72,
+  i32_pedantic = 73,
   f32_by_f16 = 74,
   f32_by_bf16 = 75,
   f32_by_tf32 = 77,

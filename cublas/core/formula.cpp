@@ -37,9 +37,10 @@ Formula& Formula::bind(const char* name, const ocblas_tensor_t& tensor) {
   return *this;
 }
 
-Formula& Formula::bind(const char* name, Complex<double> value, bool is_complex) {
+Formula& Formula::bind(const char* name, Complex<double> value, ocblas_dtype_t dtype) {
+  if (is_integer(dtype)) return bind(name, static_cast<int64_t>(value.re));
   arguments_.at(count_++) =
-      is_complex ? OCBLAS_COMPLEX(name, value.re, value.im) : OCBLAS_REAL(name, value.re);
+      is_complex(dtype) ? OCBLAS_COMPLEX(name, value.re, value.im) : OCBLAS_REAL(name, value.re);
   return *this;
 }
 
@@ -51,7 +52,7 @@ Formula& Formula::bind(const char* name, int64_t value) {
 Formula& Formula::bind_scalar(const Call& call, const char* name, const void* scalar,
                               ocblas_dtype_t dtype) {
   if (call.has_device_scalars()) return bind(name, tensor_of(scalar, dtype));
-  return bind(name, read_scalar(name, scalar, dtype), is_complex(dtype));
+  return bind(name, read_scalar(name, scalar, dtype), dtype);
 }
 
 void Formula::prepare(const Call& call) const {

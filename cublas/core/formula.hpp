@@ -31,7 +31,8 @@ class Formula {
   Formula& write(std::string_view text);
 
   Formula& bind(const char* name, const ocblas_tensor_t& tensor);
-  Formula& bind(const char* name, Complex<double> value, bool is_complex);
+  /// Binds a value that was read as `dtype`.
+  Formula& bind(const char* name, Complex<double> value, ocblas_dtype_t dtype);
   Formula& bind(const char* name, int64_t value);
   /// Binds a scalar that lies where the call's pointer mode says.
   Formula& bind_scalar(const Call& call, const char* name, const void* scalar,
@@ -42,7 +43,7 @@ class Formula {
   void run(const Call& call) const;
 
  private:
-  static constexpr size_t kMaxNames = 10;
+  static constexpr size_t kMaxNames = 16;
 
   ocblas_expr_t expression() const;
 

@@ -22,6 +22,8 @@ std::optional<ocblas_dtype_t> find_dtype(DataType type) {
     case DataType::cf64: return OCBLAS_CF64;
     case DataType::i8: return OCBLAS_I8;
     case DataType::i32: return OCBLAS_I32;
+    case DataType::e4m3: return OCBLAS_E4M3;
+    case DataType::e5m2: return OCBLAS_E5M2;
     default: return std::nullopt;
   }
 }
@@ -33,7 +35,7 @@ struct Computation {
   ocblas_math_t math_mode;
 };
 
-constexpr std::array<Computation, 11> kComputations{{
+constexpr std::array<Computation, 13> kComputations{{
     {ComputeType::f32, "32F", OCBLAS_F32, OCBLAS_MATH_DEFAULT},
     {ComputeType::f32_pedantic, "32F_PEDANTIC", OCBLAS_F32, OCBLAS_MATH_FMA},
     {ComputeType::f32_by_f16, "32F_FAST_16F", OCBLAS_F32, OCBLAS_MATH_TF32},
@@ -45,6 +47,8 @@ constexpr std::array<Computation, 11> kComputations{{
     {ComputeType::f64, "64F", OCBLAS_F64, OCBLAS_MATH_DEFAULT},
     {ComputeType::f64_pedantic, "64F_PEDANTIC", OCBLAS_F64, OCBLAS_MATH_DEFAULT},
     {ComputeType::f64_emulated, "64F_EMULATED_FIXEDPOINT", OCBLAS_F64, OCBLAS_MATH_DEFAULT},
+    {ComputeType::i32, "32I", OCBLAS_I32, OCBLAS_MATH_DEFAULT},
+    {ComputeType::i32_pedantic, "32I_PEDANTIC", OCBLAS_I32, OCBLAS_MATH_DEFAULT},
 }};
 
 const Computation* find_computation(ComputeType type) {
@@ -55,12 +59,32 @@ const Computation* find_computation(ComputeType type) {
     case DataType::cf32: type = ComputeType::f32; break;
     case DataType::f64:
     case DataType::cf64: type = ComputeType::f64; break;
+    case DataType::i32: type = ComputeType::i32; break;
     default: break;
   }
   for (const Computation& computation : kComputations) {
     if (computation.type == type) return &computation;
   }
   return nullptr;
+}
+
+/// Returns the type of alpha and beta, if there is such a product.
+std::optional<ocblas_dtype_t> scalars_of(ocblas_dtype_t precision, ocblas_dtype_t a,
+                                         ocblas_dtype_t b, ocblas_dtype_t result) {
+  const auto only_if = [](bool holds, ocblas_dtype_t dtype) {
+    return holds ? std::optional(dtype) : std::nullopt;
+  };
+  if (is_fp8(a) && is_fp8(b)) {
+    const bool is_stored = is_fp8(result) || computed_dtype(result) == OCBLAS_F32;
+    return only_if(precision == OCBLAS_F32 && is_stored, OCBLAS_F32);
+  }
+  if (a != b || a == OCBLAS_I32) return std::nullopt;
+  if (precision == OCBLAS_I32) return only_if(a == OCBLAS_I8 && is_integer(result), OCBLAS_I32);
+  if (a == OCBLAS_I8) return only_if(precision == OCBLAS_F32 && result == OCBLAS_F32, OCBLAS_F32);
+  if (precision == OCBLAS_F16) return only_if(a == OCBLAS_F16 && result == a, OCBLAS_F16);
+  return only_if(
+      is_double(a) == is_double(precision) && (result == a || result == computed_dtype(a)),
+      computed_dtype(a));
 }
 
 template <class T>
@@ -84,12 +108,7 @@ double from_f16(uint16_t bits) {
 std::string name_of(DataType type) {
   const std::optional<ocblas_dtype_t> dtype = find_dtype(type);
   if (dtype) return ocblas_dtype_name(*dtype);
-  switch (type) {
-    case DataType::e4m3: return "e4m3";
-    case DataType::e5m2: return "e5m2";
-    case DataType::e2m1: return "e2m1";
-    default: return join("data type ", static_cast<int>(type));
-  }
+  return type == DataType::e2m1 ? "e2m1" : join("data type ", static_cast<int>(type));
 }
 
 std::string name_of(ComputeType type) {
@@ -97,20 +116,26 @@ std::string name_of(ComputeType type) {
   return computation != nullptr ? computation->name : as_text(static_cast<int>(type));
 }
 
-ocblas_dtype_t dtype_of(std::string_view name, DataType type) {
+ocblas_dtype_t stored_dtype_of(std::string_view name, DataType type) {
   if (const std::optional<ocblas_dtype_t> dtype = find_dtype(type)) return *dtype;
   refuse_feature(name, " is ", name_of(type), ", which is not supported");
 }
 
+ocblas_dtype_t dtype_of(std::string_view name, DataType type) {
+  const ocblas_dtype_t dtype = stored_dtype_of(name, type);
+  if (is_fp8(dtype)) refuse_feature(name, " is ", name_of(type), ", and FP8 is not supported here");
+  return dtype;
+}
+
 ocblas_dtype_t float_dtype_of(std::string_view name, DataType type) {
   const ocblas_dtype_t dtype = dtype_of(name, type);
-  if (dtype == OCBLAS_I8 || dtype == OCBLAS_I32)
+  if (is_integer(dtype))
     refuse_feature(name, " is ", name_of(type), ", and integers are not supported here");
   return dtype;
 }
 
 size_t bytes_of(ocblas_dtype_t dtype) {
-  if (dtype == OCBLAS_I8 || dtype == OCBLAS_U8) return 1;
+  if (dtype == OCBLAS_I8 || dtype == OCBLAS_U8 || is_fp8(dtype)) return 1;
   if (is_16_bits(dtype)) return 2;
   const size_t part = is_double(dtype) || dtype == OCBLAS_I64 ? 8 : 4;
   return is_complex(dtype) ? 2 * part : part;
@@ -140,22 +165,19 @@ ocblas_math_t fast_math_mode() {
 }
 
 ProductTypes product_types(ComputeType compute, DataType a, DataType b, DataType output) {
-  const ocblas_dtype_t factors = float_dtype_of("A's type", a);
-  const ocblas_dtype_t result = float_dtype_of("the output's type", output);
+  const ocblas_dtype_t factors = stored_dtype_of("A's type", a);
+  const ocblas_dtype_t right = stored_dtype_of("B's type", b);
+  const ocblas_dtype_t result = stored_dtype_of("the output's type", output);
   const Computation* computation = find_computation(compute);
-  const bool is_in_f16 = computation != nullptr && computation->precision == OCBLAS_F16;
-  const bool is_supported =
-      computation != nullptr && a == b &&
-      (is_in_f16 ? factors == OCBLAS_F16 && result == OCBLAS_F16
-                 : is_double(factors) == is_double(computation->precision) &&
-                       (result == factors || result == computed_dtype(factors)));
-  if (!is_supported) {
+  const std::optional<ocblas_dtype_t> scalars =
+      computation == nullptr ? std::nullopt
+                             : scalars_of(computation->precision, factors, right, result);
+  if (!scalars) {
     refuse_feature("a product of ", name_of(a), " and ", name_of(b), " into ", name_of(output),
                    " with compute type ", name_of(compute), " is not supported");
   }
   const bool is_fast = computation->math_mode == OCBLAS_MATH_TF32;
-  return {factors, result, is_in_f16 ? OCBLAS_F16 : computed_dtype(factors),
-          is_fast ? fast_math_mode() : computation->math_mode};
+  return {factors, result, *scalars, is_fast ? fast_math_mode() : computation->math_mode};
 }
 
 }  // namespace ocblas::cublas

@@ -21,14 +21,19 @@ static_assert(sizeof(Algorithm) == Algorithm::kRoom);
 // These are among cuBLAS's flags for the methods of an algorithm.
 constexpr uint64_t kFma = 0x1;
 constexpr uint64_t kHalfTensorCores = 0x2;
+constexpr uint64_t kIntegerTensorCores = 0x4;
 constexpr uint64_t kDoubleTensorCores = 0x8;
 constexpr uint64_t kSumsInF32 = 0x200;
 constexpr uint64_t kSumsInF64 = 0x400;
+constexpr uint64_t kSumsInI32 = 0x800;
 constexpr uint64_t kF16Inputs = 0x1'0000;
 constexpr uint64_t kBf16Inputs = 0x2'0000;
 constexpr uint64_t kTf32Inputs = 0x4'0000;
 constexpr uint64_t kF32Inputs = 0x8'0000;
 constexpr uint64_t kF64Inputs = 0x10'0000;
+constexpr uint64_t kI8Inputs = 0x20'0000;
+constexpr uint64_t kE4m3Inputs = 0x40'0000;
+constexpr uint64_t kE5m2Inputs = 0x80'0000;
 
 Algorithm algorithm_for(const ProductTypes& types, uint64_t allowed = ~uint64_t{0}) {
   Algorithm algorithm;
@@ -38,6 +43,11 @@ Algorithm algorithm_for(const ProductTypes& types, uint64_t allowed = ~uint64_t{
   algorithm.shuns_tf32 = algorithm.shuns_tensor_cores || (allowed & kTf32Inputs) == 0;
   if (is_double(types.factors)) {
     algorithm.methods = kDoubleTensorCores | kSumsInF64 | kF64Inputs;
+  } else if (types.factors == OCBLAS_I8) {
+    algorithm.methods = kIntegerTensorCores | kSumsInI32 | kI8Inputs;
+  } else if (is_fp8(types.factors)) {
+    algorithm.methods =
+        kHalfTensorCores | kSumsInF32 | (types.factors == OCBLAS_E4M3 ? kE4m3Inputs : kE5m2Inputs);
   } else if (is_16_bits(types.factors)) {
     algorithm.methods =
         kHalfTensorCores | kSumsInF32 | (types.factors == OCBLAS_F16 ? kF16Inputs : kBf16Inputs);

@@ -39,6 +39,10 @@ struct Layout {
 struct Matmul {
   static constexpr size_t kRoom = 256;
   static constexpr int kFullFill = 2;
+  /// These are the places in `scales`. The first four are those in `scale_modes` too.
+  enum Scale : uint8_t { kA, kB, kC, kD, kLargestOfD, kAux, kLargestOfAux, kBlocksOfD };
+  /// In this mode A has a scale for each row of the output, or B for each column.
+  static constexpr int kVectorOfScales = 3;
 
   ComputeType compute_type = ComputeType::f32;
   DataType scale_type = DataType::f32;

@@ -42,6 +42,25 @@ std::string_view product_text(const Matrix& left, const Matrix& right, bool is_b
                 (right.is_conjugated ? 1U : 0U)];
 }
 
+/// Returns the operand times one of the descriptor's scales, if that is set.
+std::string scaled(Formula& formula, const Problem& problem, const Frame& frame,
+                   std::string_view operand, Matmul::Scale which) {
+  constexpr std::array kNames{"a_scale", "b_scale", "c_scale", "d_scale", "", "aux_scale"};
+  const void* data = problem.descriptor.scales[which];
+  if (data == nullptr) return std::string(operand);
+  const bool is_vector = which <= Matmul::kB && problem.descriptor.scale_modes[which] != 0;
+  formula.bind(kNames[which], !is_vector            ? tensor_of(data, OCBLAS_F32)
+                              : which == Matmul::kA ? frame.column(data, OCBLAS_F32, 0)
+                                                    : frame.row(data, OCBLAS_F32, 0));
+  return std::string("(").append(operand).append(") * ").append(kNames[which]);
+}
+
+void write_largest(Formula& formula, const char* name, void* data, std::string_view value) {
+  if (data == nullptr) return;
+  formula.write("\n").write(name).write(" = max(abs(").write(value).write("))");
+  formula.bind(name, tensor_of(data, OCBLAS_F32));
+}
+
 /// Writes `t`, which is the value before the activation.
 void write_sum(Formula& formula, const Problem& problem, const Frame& frame, const Pointers& at,
                const Layout* c_layout) {
@@ -51,35 +70,47 @@ void write_sum(Formula& formula, const Problem& problem, const Frame& frame, con
   const auto beta = Coefficient::beta(frame, descriptor.scalar_mode, problem.scalars, at.beta);
   formula.write("t = ");
   if (alpha.is_zero() || problem.a.cols.size == 0) {
-    formula.write("0.0");
+    formula.write(is_integer(problem.scalars) ? "0" : "0.0");
   } else {
-    alpha.write_term(formula, product_text(problem.a, problem.b, frame.is_transposed()));
+    const std::string product =
+        scaled(formula, problem, frame, product_text(problem.a, problem.b, frame.is_transposed()),
+               Matmul::kA);
+    alpha.write_term(formula, scaled(formula, problem, frame, product, Matmul::kB));
     formula.bind("A", frame.tensor(at.a, problem.a)).bind("B", frame.tensor(at.b, problem.b));
   }
   if (at.c == nullptr && beta.is_on_device()) {
     // That is valid if beta is 0, which only the device will know.
     beta.write_term(formula.write(" + "), "nan");
   } else if (!beta.is_zero()) {
-    beta.write_term(formula.write(" + "), "C");
+    beta.write_term(formula.write(" + "), scaled(formula, problem, frame, "C", Matmul::kC));
     formula.bind("C", frame.tensor(at.c, matrix_c(problem, c_layout)));
   }
   if (problem.epilogue.adds_bias) {
     formula.write(" + bias").bind(
-        "bias", frame.column(descriptor.bias, problem.bias_dtype, descriptor.bias_batch_stride));
+        "bias",
+        frame.column(descriptor.bias, problem.bias_dtype(c_layout), descriptor.bias_batch_stride));
   }
 }
 
 void write_activation(Formula& formula, const Problem& problem, const Frame& frame) {
   const Epilogue& epilogue = problem.epilogue;
-  if (epilogue.activation != Activation::gelu) {
-    const bool clips = epilogue.activation == Activation::relu && !epilogue.has_aux;
-    formula.write(clips ? "\nD = relu(t)" : "\nD = t");
-    return;
-  }
-  formula.write(epilogue.is_backward ? "\nD = gelu_backward(aux, t)" : "\nD = gelu(t)");
-  if (!epilogue.has_aux) return;
-  if (!epilogue.is_backward) formula.write("\naux = t");
   const Matmul& descriptor = problem.descriptor;
+  const bool is_gelu = epilogue.activation == Activation::gelu;
+  const bool clips = epilogue.activation == Activation::relu && !epilogue.has_aux;
+  const char* value = clips                  ? "relu(t)"
+                      : !is_gelu             ? "t"
+                      : epilogue.is_backward ? "gelu_backward(aux, t)"
+                                             : "gelu(t)";
+  // An integer output saturates, and so gets its value as a float.
+  const bool is_rounded =
+      is_integer(problem.d.dtype) && (problem.d.dtype == OCBLAS_I8 || !is_integer(problem.scalars));
+  formula.write(is_rounded ? "\nD = round(f64(" : "\nD = ");
+  formula.write(scaled(formula, problem, frame, value, Matmul::kD)).write(is_rounded ? "))" : "");
+  write_largest(formula, "d_amax", descriptor.scales[Matmul::kLargestOfD], value);
+  if (!is_gelu || !epilogue.has_aux) return;
+  if (!epilogue.is_backward)
+    formula.write("\naux = ").write(scaled(formula, problem, frame, "t", Matmul::kAux));
+  write_largest(formula, "aux_amax", descriptor.scales[Matmul::kLargestOfAux], "t");
   const Matrix aux{problem.aux_dtype,
                    {problem.d.batch.size, descriptor.aux_batch_stride},
                    {problem.d.rows.size, 1},
@@ -101,8 +132,9 @@ void write_gradient(Formula& formula, const Problem& problem, const Frame& frame
   const Matmul& descriptor = problem.descriptor;
   formula.write(")");
   if (!formula.has(name)) formula.bind(name, frame.tensor(data, matrix));
-  formula.bind("bias", (frame.*(is_of_b ? &Frame::row : &Frame::column))(
-                           descriptor.bias, problem.bias_dtype, descriptor.bias_batch_stride));
+  formula.bind("bias",
+               (frame.*(is_of_b ? &Frame::row : &Frame::column))(
+                   descriptor.bias, problem.bias_dtype(nullptr), descriptor.bias_batch_stride));
 }
 
 void multiply(const Call& call, const Problem& problem, const Pointers& at,

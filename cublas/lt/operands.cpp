@@ -36,7 +36,7 @@ Matrix Matrix::of(std::string_view name, const Layout* layout, Operation op) {
     refuse_value(name, "'s operation is ", int{op}, "; it must be 0 to 2");
   check_layout(name, *layout);
   const bool is_column_major = layout->order == Order::column_major;
-  Matrix matrix{.dtype = dtype_of(name, layout->type),
+  Matrix matrix{.dtype = stored_dtype_of(name, layout->type),
                 .batch = {layout->batch, layout->batch_stride},
                 .rows = {static_cast<int64_t>(layout->rows), is_column_major ? 1 : layout->leading},
                 .cols = {static_cast<int64_t>(layout->cols), is_column_major ? layout->leading : 1},
@@ -99,7 +99,7 @@ Coefficient Coefficient::beta(const Frame& frame, ScalarMode mode, ocblas_dtype_
 
 void Coefficient::read(const void* pointer, ocblas_dtype_t dtype) {
   value_ = read_scalar(name_, pointer, dtype);
-  is_complex_ = is_complex(dtype);
+  dtype_ = dtype;
 }
 
 void Coefficient::place(const ocblas_tensor_t& tensor) {
@@ -114,7 +114,7 @@ void Coefficient::write_term(Formula& formula, std::string_view operand) const {
     formula.write("where(").write(name_).write(" == 0, 0, ").write(name_).write(" * (");
     formula.write(operand).write("))").bind(name_, tensor_);
   } else {
-    formula.write(name_).write(" * (").write(operand).write(")").bind(name_, value_, is_complex_);
+    formula.write(name_).write(" * (").write(operand).write(")").bind(name_, value_, dtype_);
   }
 }
 

@@ -73,7 +73,7 @@ class Coefficient {
 
   const char* name_;
   bool is_on_device_ = false;
-  bool is_complex_ = false;
+  ocblas_dtype_t dtype_ = OCBLAS_F32;
   Complex<double> value_{};
   ocblas_tensor_t tensor_{};
 };

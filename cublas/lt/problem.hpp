@@ -31,6 +31,8 @@ struct Problem {
   Problem(const Matmul* its_descriptor, const Layout* a_layout, const Layout* b_layout,
           const Layout* d_layout);
 
+  /// With an FP8 output, the bias has C's type unless the descriptor names one.
+  ocblas_dtype_t bias_dtype(const Layout* c_layout) const;
   /// Returns the text for a report.
   std::string shape() const;
 
@@ -41,7 +43,6 @@ struct Problem {
   Matrix d;
   ProductTypes types;
   ocblas_dtype_t scalars;
-  ocblas_dtype_t bias_dtype;
   ocblas_dtype_t aux_dtype;
 };
 

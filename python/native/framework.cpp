@@ -84,7 +84,7 @@ void read_dltensor(const DLTensor& from, Operand& operand) {
   if (ocblas_tensor_from_dlpack(&tensor, &operand.tensor) != OCBLAS_STATUS_SUCCESS)
     refuse_tensor(tensor, operand.name);
   // CuPy divides a negative stride in bytes as if it were unsigned, and this undoes that.
-  const size_t bytes = element_bytes(operand.tensor.dtype);
+  const size_t bytes = (element_bits(operand.tensor.dtype) + 7) / 8;
   for (int64_t& stride : std::span(operand.tensor.strides, static_cast<size_t>(tensor.ndim))) {
     if (stride > kMostStride)
       stride =

@@ -37,7 +37,7 @@ void bind_tables(nb::module_& m) {
     for (int dtype = 0; const char* name = ocblas_dtype_name(static_cast<ocblas_dtype_t>(dtype));
          ++dtype)
       rows.append(
-          nb::make_tuple(name, long_name(ocblas_dtype_to_dlpack(dtype)), element_bytes(dtype)));
+          nb::make_tuple(name, long_name(ocblas_dtype_to_dlpack(dtype)), element_bits(dtype)));
     return rows;
   });
 }
@@ -101,6 +101,11 @@ void bind_view(nb::module_& m) {
                    [](const View& v) { return to_tuple(v.tensor.strides, v.tensor.rank); })
       .def("restrided", [](const View& v, int64_t offset, const Numbers& shape,
                            const Numbers& strides) { return v.restrided(offset, shape, strides); })
+      .def("retyped",
+           [](View v, int32_t dtype) {
+             v.tensor.dtype = dtype;
+             return v;
+           })
       .def("reshaped", reshaped)
       .def("upload",
            [](const View& v, uintptr_t from) { v.upload(std::bit_cast<const void*>(from)); })

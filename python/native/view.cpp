@@ -56,13 +56,13 @@ void check_rank(size_t rank) {
 
 }  // namespace
 
-size_t element_bytes(int32_t dtype) { return ocblas_dtype_to_dlpack(dtype).bits / 8U; }
+size_t element_bits(int32_t dtype) { return ocblas_dtype_to_dlpack(dtype).bits; }
 
 size_t dense_bytes(const ocblas_tensor_t& tensor) {
-  size_t bytes = element_bytes(tensor.dtype);
+  size_t bits = element_bits(tensor.dtype);
   for (int32_t axis = 0; axis < tensor.rank; ++axis)
-    bytes *= static_cast<size_t>(tensor.shape[axis]);
-  return bytes;
+    bits *= static_cast<size_t>(tensor.shape[axis]);
+  return (bits + 7) / 8;
 }
 
 ocblas_tensor_t layout_of(int32_t dtype, std::span<const int64_t> shape) {
@@ -110,8 +110,14 @@ View View::restrided(int64_t offset, std::span<const int64_t> shape,
                      std::span<const int64_t> strides) const {
   check_rank(std::max(shape.size(), strides.size()));
   View view = *this;
-  view.tensor.data =
-      static_cast<char*>(tensor.data) + offset * static_cast<int64_t>(element_bytes(tensor.dtype));
+  const int64_t bits = offset * static_cast<int64_t>(element_bits(tensor.dtype));
+  if (bits % 8 != 0) {
+    refuse(
+        "the view would start in the middle of a byte; use the subscript inside an expression, "
+        "or convert the array with astype('i8')",
+        OCBLAS_STATUS_NOT_SUPPORTED);
+  }
+  view.tensor.data = static_cast<char*>(tensor.data) + bits / 8;
   view.tensor.rank = static_cast<int32_t>(shape.size());
   std::ranges::copy(shape, view.tensor.shape);
   std::ranges::copy(strides, view.tensor.strides);

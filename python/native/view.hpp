@@ -39,7 +39,7 @@ struct Layout {
   nb::object strides;
 };
 
-size_t element_bytes(int32_t dtype);
+size_t element_bits(int32_t dtype);
 size_t dense_bytes(const ocblas_tensor_t& tensor);
 nb::object to_tuple(const int64_t* numbers, int32_t count);
 

@@ -23,8 +23,11 @@ from ocblas._fuse import fuse as fuse
 from ocblas._graph import Graph as Graph
 from ocblas._graph import capture as capture
 from ocblas._indexing import arange as arange
+from ocblas._indexing import argtopk as argtopk
 from ocblas._indexing import concat as concat
+from ocblas._indexing import cumsum as cumsum
 from ocblas._indexing import reshape as reshape
+from ocblas._indexing import topk as topk
 from ocblas._indexing import transpose as transpose
 from ocblas._indexing import uniform as uniform
 from ocblas._installed import install_prefix as install_prefix

@@ -9,7 +9,7 @@ from typing import Any
 from ocblas import _dtypes, _views
 from ocblas._core import View
 from ocblas._errors import ArgumentError, Error
-from ocblas._indexing import key_template
+from ocblas._indexing import cumsum, key_template
 from ocblas._named import named
 from ocblas._operators import COPY, Operators
 from ocblas._program import Spec, run
@@ -73,7 +73,7 @@ class Array(Operators):
 
     @property
     def nbytes(self) -> int:
-        return self.size * _dtypes.ITEM_SIZES[self._view.dtype]
+        return (self.size * _dtypes.BITS[self._view.dtype] + 7) // 8
 
     def __len__(self) -> int:
         if not self.shape:
@@ -125,6 +125,14 @@ class Array(Operators):
             Array(view).reshape(self.shape)[...] = self
         return Array(view)
 
+    def view(self, dtype: Any) -> Array:
+        """Returns the same bytes as another type. The last axis changes its length to suit."""
+        return Array(_views.retyped(self._view, _dtypes.code_of(dtype)))
+
+    def cumsum(self, axis: int | None = None) -> Any:
+        """Returns the running sums along `axis`, or of the flattened array."""
+        return cumsum(self, axis)
+
     def copy(self) -> Array:
         """Returns a row-major copy."""
         result = Array(View.empty(self.device, self._view.dtype, self.shape))
@@ -139,12 +147,12 @@ class Array(Operators):
         return asarray, (self.numpy(), self.dtype, self.device)
 
     def numpy(self) -> Any:
-        """Waits, and returns a copy on the host. A type that NumPy lacks comes as float32."""
+        """Waits, and returns a copy on the host. What NumPy lacks comes as float32 or int8."""
         import numpy
 
         dtype = numpy_dtype(self._view.dtype)
         if dtype is None:
-            return self.astype("f32").numpy()
+            return self.astype("i8" if _dtypes.is_packed(self._view.dtype) else "f32").numpy()
         result = numpy.empty(self.shape, dtype)
         dense = self if _views.is_row_major(self._view) else self.copy()
         dense._view.download(result.ctypes.data)

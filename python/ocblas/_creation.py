@@ -12,7 +12,13 @@ def empty(shape: Any, dtype: Any = "f32", device: int = 0) -> Array:
     """Returns a row-major Array whose elements have no values yet."""
     if not isinstance(device, int) or not 0 <= device < 1 << 31:
         raise ArgumentError(f"device is {device!r}; it must be a GPU's number, such as 0")
-    return Array(View.empty(device, _dtypes.code_of(dtype), _views.integers("shape", shape)))
+    code = _dtypes.code_of(dtype)
+    if _dtypes.is_packed(code):
+        raise ArgumentError(
+            f"{_dtypes.NAMES[code]} is only read; make an array of u8 and take its view",
+            Status.NOT_SUPPORTED,
+        )
+    return Array(View.empty(device, code, _views.integers("shape", shape)))
 
 
 def _uploaded(values: Any, device: int) -> Array:
@@ -22,6 +28,14 @@ def _uploaded(values: Any, device: int) -> Array:
     result = empty(host.shape, host.dtype.name, device)
     result._view.upload(host.ctypes.data)
     return result
+
+
+def _packed(values: Array, dtype: Any) -> Array:
+    import numpy
+
+    halves = numpy.append(values.astype(dtype).numpy() & 15, [0] * (values.size % 2))
+    pairs = _uploaded((halves[::2] + 16 * halves[1::2].astype(int)).astype("uint8"), values.device)
+    return pairs.view(dtype)[: values.size].reshape(values.shape)
 
 
 def _from_host(values: Any, dtype: Any, device: int) -> Array:
@@ -64,13 +78,18 @@ def asarray(values: Any, dtype: Any = None, device: int | None = None) -> Array:
         result = Array(View.empty_like("values", values))
         result[...] = values
     else:
-        # NumPy cannot read this type of PyTorch's.
-        if str(getattr(values, "dtype", "")) == "torch.bfloat16":
-            values, dtype = values.float(), dtype or "bf16"
+        # NumPy cannot read these types of PyTorch's, and gives a 4-bit number a whole byte.
+        own = str(getattr(values, "dtype", ""))
+        if own.startswith(("torch.bfloat16", "torch.float8")):
+            values, dtype = values.float(), dtype or own
+        elif own in ("int4", "uint4"):
+            values, dtype = values.astype("int8"), dtype or own
         result = _from_host(values, dtype, device or 0)
     if device not in (None, result.device):
         raise ArgumentError(f"values is on device {result.device}; move it through the host")
     if dtype is None or _dtypes.code_of(dtype) == result._view.dtype:
         return result
+    if _dtypes.is_packed(_dtypes.code_of(dtype)):
+        return _packed(result, dtype)
     converted: Array = result.astype(dtype)
     return converted

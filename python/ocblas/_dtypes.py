@@ -8,8 +8,8 @@ from ocblas._errors import ArgumentError, Status
 # Each of these is indexed by ocblas_dtype_t. The long names are those of NumPy and PyTorch.
 NAMES: tuple[str, ...]
 LONG_NAMES: tuple[str, ...]
-ITEM_SIZES: tuple[int, ...]
-NAMES, LONG_NAMES, ITEM_SIZES = zip(*_core.dtypes(), strict=True)
+BITS: tuple[int, ...]
+NAMES, LONG_NAMES, BITS = zip(*_core.dtypes(), strict=True)
 
 
 def code_of(dtype: Any) -> int:
@@ -22,3 +22,7 @@ def code_of(dtype: Any) -> int:
     raise ArgumentError(
         f"dtype is {dtype!r}; it must be one of {', '.join(NAMES)}", Status.NOT_SUPPORTED
     )
+
+
+def is_packed(code: int) -> bool:
+    return BITS[code] < 8

@@ -74,6 +74,22 @@ def transpose(x: Any, a: int, b: int, *, out: Any = None) -> Any:
     return _call("transpose", [x, operator.index(a), operator.index(b)], out)
 
 
+def cumsum(x: Any, axis: int | None = None, *, out: Any = None) -> Any:
+    """Returns the running sums along `axis`, or of the flattened array."""
+    keywords = [] if axis is None else [f"axis={checked_axis('cumsum', axis)}"]
+    return _call("cumsum", [x], out, *keywords)
+
+
+def topk(x: Any, k: Any, *, out: Any = None) -> Any:
+    """Returns the k largest of each row, largest first."""
+    return _call("topk", [x, k], out)
+
+
+def argtopk(x: Any, k: Any, *, out: Any = None) -> Any:
+    """Returns the positions of the k largest of each row. Of equals, the first comes first."""
+    return _call("argtopk", [x, k], out)
+
+
 def uniform(seed: Any, index: Any, *, out: Any = None) -> Any:
     """Returns an f32 in (0, 1) for each pair of integers, which depends on nothing else."""
     return _call("uniform", [seed, index], out)

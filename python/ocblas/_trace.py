@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
 
-from ocblas import _core, _functions
+from ocblas import _core, _dtypes, _functions
 from ocblas._errors import ArgumentError, Status
 from ocblas._frameworks import is_number, plain_number
-from ocblas._indexing import call_template, key_template, spread
+from ocblas._indexing import call_template, cumsum, key_template, spread
 from ocblas._operators import COPY, Operators
 from ocblas._program import Spec
 from ocblas._source import Node, Recording
@@ -66,7 +66,7 @@ class View(NamedTuple):
 
     def write(self, value: Node) -> None:
         base = self.base
-        if not self.is_subscript or base.view is not None:
+        if not self.is_subscript or base.origin is not None:
             refuse(
                 f"it writes through a view of {base.node.describe()}; write to one subscript of "
                 "the array itself, as in x[i, j] = value",
@@ -105,17 +105,17 @@ class Sizes:
 class Traced(Operators):
     """Stands for a parameter, or a value computed from some. It may be an array or a number."""
 
-    __slots__ = ("_node", "recording", "view")
+    __slots__ = ("_node", "origin", "recording")
 
     def __init__(self, node: Node, recording: Recording, view: View | None = None) -> None:
         self._node = node
         self.recording = recording
-        self.view = view
+        self.origin = view
 
     @property
     def node(self) -> Node:
         """A view shares its base's elements, as in NumPy, and so sees every later write to them."""
-        view, node = self.view, self._node
+        view, node = self.origin, self._node
         if view and (
             node.epoch != self.recording.epoch or node.operands["x"] is not view.base.node
         ):
@@ -175,11 +175,11 @@ class Traced(Operators):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         text, values = key_template(key)
-        if text in ("[...]", "[:]") and (self.view or self.node.is_parameter):
+        if text in ("[...]", "[:]") and (self.origin or self.node.is_parameter):
             record(COPY, {"value": value, "out": self})
             return
         view = self._view("{x}" + text, values)
-        shown = value.view if isinstance(value, Traced) else None
+        shown = value.origin if isinstance(value, Traced) else None
         # Python ends `x[a:b] += 1` by storing the view to itself.
         if shown and shown.base is self and _same_subscript(shown, view):
             return
@@ -197,6 +197,12 @@ class Traced(Operators):
 
     def reshape(self, *shape: Any) -> Traced:
         return self._viewed(*call_template("reshape", [self, *spread(shape)]))
+
+    def view(self, dtype: Any) -> Traced:
+        return self._viewed(f"{{x}}.view({_dtypes.NAMES[_dtypes.code_of(dtype)]})", {})
+
+    def cumsum(self, axis: int | None = None) -> Any:
+        return cumsum(self, axis)
 
     def swapaxes(self, a: Any, b: Any) -> Traced:
         return self._viewed(*call_template("transpose", [self, a, b]))
@@ -273,10 +279,10 @@ def record(spec: Spec, values: dict[str, Any]) -> Traced:
             refuse(f"it writes into {out.node.describe()}, which is a number; pass an array")
         # A number never changes, so its other names keep their value.
         return Traced(node, recording)
-    if out.view is not None:
-        base = out.view.base.node
+    if out.origin is not None:
+        base = out.origin.base.node
         node.replaces = (base if base.is_parameter else out.node) if spec.updates else None
-        out.view.write(node)
+        out.origin.write(node)
         return out
     node.replaces = out.node if spec.updates else None
     if out.node.is_parameter:

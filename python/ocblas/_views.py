@@ -5,6 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+from ocblas import _dtypes
 from ocblas._core import View
 from ocblas._errors import ArgumentError, BadIndexError, Status
 
@@ -65,6 +66,28 @@ def permuted(view: View, axes: Sequence[int]) -> View:
     if sorted(axis + rank if axis < 0 else axis for axis in axes) != list(range(rank)):
         raise ArgumentError(f"axes is {tuple(axes)}; it must have each of the {rank} axes once")
     return view.restrided(0, [view.shape[a] for a in axes], [view.strides[a] for a in axes])
+
+
+def retyped(view: View, dtype: int) -> View:
+    old, new = _dtypes.BITS[view.dtype], _dtypes.BITS[dtype]
+    if old == new:
+        return view.retyped(dtype)
+    shape, strides = view.shape, view.strides
+    if not shape or (shape[-1] > 1 and strides[-1] != 1):
+        raise ArgumentError(
+            "view needs a last axis whose elements lie side by side, and the shape is "
+            f"{shape} with the strides {strides}"
+        )
+    steps = [stride * old if size > 1 else 0 for size, stride in zip(shape, strides, strict=True)]
+    if any(bits % new for bits in (8 * view.address, shape[-1] * old, *steps[:-1])):
+        raise ArgumentError(
+            f"view needs rows that start and end on a multiple of the {new} bits of "
+            f"{_dtypes.NAMES[dtype]}, and the shape is {shape} with the strides {strides} at the "
+            f"address {view.address:#x}"
+        )
+    return view.retyped(dtype).restrided(
+        0, [*shape[:-1], shape[-1] * old // new], [*(bits // new for bits in steps[:-1]), 1]
+    )
 
 
 def resolved(shape: list[int], size: int) -> list[int]:

@@ -58,19 +58,33 @@ class VectorValues {
     return values;
   }
 
-  /// Four neighbouring indices mostly have one counter, so a block is made anew only if need be.
+  /// Indices mostly count up from a multiple of four, and then each block serves four as it is.
   Values random_words(const Node& node) const {
-    namespace math = ptxgen::math;
     const Value seed = of(node.operands[0])[0];
     const Values indices = of(node.operands[1]);
+    if (indices.size() % 4 != 0) return words_of_any(seed, indices);
+    Value is_other = (indices[0] & 3) != 0;
+    Values words;
+    for (int i = 0; const Value& index : indices) {
+      if (i > 0) is_other = is_other | (index != indices[0] + i);
+      if (i++ % 4 != 0) continue;
+      for (const Value& word : ptxgen::math::philox_block(seed, index))
+        words.push_back(bitcast(ptxgen::Type::s32, word));
+    }
+    return seed.builder().replace_if(is_other, words, [&] { return words_of_any(seed, indices); });
+  }
+
+  /// Neighbours may still share a counter, so a block is made anew only if need be.
+  static Values words_of_any(Value seed, const Values& indices) {
+    namespace math = ptxgen::math;
     Values block;
     Values words;
     for (size_t i = 0; i < indices.size(); ++i) {
       const auto fresh = [&] { return math::philox_block(seed, indices[i]); };
-      block = i % 4 == 0 ? fresh()
-                         : seed.builder().replace_if(math::philox_counter(indices[i]) !=
-                                                         math::philox_counter(indices[i - 1]),
-                                                     block, fresh);
+      block = i == 0 ? fresh()
+                     : seed.builder().replace_if(
+                           math::philox_counter(indices[i]) != math::philox_counter(indices[i - 1]),
+                           block, fresh);
       words.push_back(math::philox_word(block, indices[i]));
     }
     return words;

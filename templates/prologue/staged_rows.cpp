@@ -79,9 +79,11 @@ void StagedRows::fill(Value first, Value end) const {
         loaded.reserve(static_cast<size_t>(at_once));
         for (int i = 0; i < at_once; ++i)
           loaded.push_back(load_unit(row, (first << shift) + min(own + threads * i, units - 1)));
-        for (int i = 0; const Values& words : loaded) {
-          const Value unit = own + threads * i++;
-          builder.if_(unit < units, [&] { store_unit(row, unit, words); });
+        // ptxas would move the first load into a branch, and so wait for it after the others.
+        store_unit(row, own, loaded[0]);
+        for (size_t i = 1; i < loaded.size(); ++i) {
+          const Value unit = own + threads * i;
+          builder.if_(unit < units, [&] { store_unit(row, unit, loaded[i]); });
         }
       });
 }

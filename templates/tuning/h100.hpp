@@ -270,7 +270,7 @@ inline constexpr int kMostFmasPerElement = 3;
 
 }  // namespace tiny_gemm
 
-/// The group `indexing` measures these.
+/// benches/quantized.py measures these.
 namespace scan {
 
 inline constexpr int kBlockThreads = 256;
@@ -287,7 +287,7 @@ inline constexpr int64_t kEnoughThreads = 512;
 
 }  // namespace scan
 
-/// The group `indexing` measures these.
+/// benches/quantized.py measures these.
 namespace topk {
 
 /// A block sorts at most so many keys at a time.
@@ -299,7 +299,7 @@ inline constexpr int kMaximaLoads = 16;
 
 }  // namespace topk
 
-/// The group `quantized` measures these.
+/// benches/quantized.py measures these.
 namespace prologue {
 
 inline constexpr int kWarps = 8;

@@ -100,7 +100,7 @@ TEST_F(Refusals, AnEmptyCallSucceedsWithAnyPointers) {
 }
 
 TEST_F(Refusals, AnUnknownOrUnsupportedType) {
-  for (const int dtype : {-1, OCBLAS_CF64 + 1, 256}) {
+  for (const int dtype : {-1, OCBLAS_U4 + 1, 256}) {
     EXPECT_REFUSED(
         ocblas_gelu_ex(h_, static_cast<ocblas_dtype_t>(dtype), 1, in_.data(), out_.data()),
         INVALID_VALUE, "dtype is " + std::to_string(dtype));

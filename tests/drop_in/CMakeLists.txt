@@ -30,7 +30,7 @@ endif()
 
 target_include_directories(drop_in_tests SYSTEM PRIVATE ${headers})
 target_sources(drop_in_tests PRIVATE
-  blas_test.cpp handles_test.cpp legacy_test.cpp lt_descriptors_test.cpp lt_test.cpp)
+  blas_test.cpp bytes_test.cpp handles_test.cpp legacy_test.cpp lt_descriptors_test.cpp lt_test.cpp)
 if(OCBLAS_SANITIZE)
   return()
 endif()

@@ -132,7 +132,7 @@ TEST_F(DropInHeuristic, RefusesWhatCannotBeHonoured) {
       NOT_SUPPORTED, "planar");
   EXPECT_SAYS(ask(Descriptor(), LtLayout(plain).set(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, 2)),
               INVALID_VALUE, "batch of 2");
-  EXPECT_SAYS(ask(Descriptor(), {CUDA_R_8F_E4M3, 64, 64, 64}), NOT_SUPPORTED, "A is e4m3");
+  EXPECT_SAYS(ask(Descriptor(), {CUDA_R_8F_E4M3, 64, 64, 64}), NOT_SUPPORTED, "e4m3 and f32");
   EXPECT_SAYS(ask(Descriptor(), {CUDA_R_32F, 63, 64, 64}), INVALID_VALUE, "op(A) is 63 by 64");
   EXPECT_SAYS(ask(Descriptor(), {CUDA_R_32F, 64, 64, 63}), INVALID_VALUE,
               "leading dimension is 63");

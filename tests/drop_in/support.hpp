@@ -27,6 +27,8 @@ inline cudaDataType cuda_type(Type type) {
     case OCBLAS_CF32: return CUDA_C_32F;
     case OCBLAS_CF64: return CUDA_C_64F;
     case OCBLAS_I8: return CUDA_R_8I;
+    case OCBLAS_E4M3: return CUDA_R_8F_E4M3;
+    case OCBLAS_E5M2: return CUDA_R_8F_E5M2;
     default: return CUDA_R_32I;
   }
 }

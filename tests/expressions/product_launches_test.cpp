@@ -33,7 +33,7 @@ TEST_F(ProductLaunches, OneTakesEveryOutputOfItsShape) {
 TEST_F(ProductLaunches, TwoShareOneIfTheyShareTheirLeftFactorAndShapes) {
   EXPECT_EQ(launches_of("y = relu(x @ w) * (x @ v)", {x_, w_, v_, y_}), 1);
   EXPECT_EQ(launches_of("y = x @ w; z = x @ v", {x_, w_, v_, y_, z_}), 1);
-  EXPECT_EQ(launches_of("y = (x @ w) * (x @ (v + 1))", {x_, w_, v_, y_}), 2);
+  EXPECT_EQ(launches_of("t = x + 1; y = (t @ w) * (t @ v)", {x_, w_, v_, y_}), 2);
   EXPECT_EQ(launches_of("y = x @ w + o @ v", {x_, out_, w_, v_, y_}), 2);
   EXPECT_EQ(launches_of("z = x @ u; y = (x @ w) * (x @ v)", {x_, like(w_, "u"), w_, v_, y_, z_}),
             2);

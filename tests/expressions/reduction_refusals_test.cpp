@@ -15,7 +15,7 @@ ocblas_status_t create(const std::string& text) {
 TEST(ReductionText, AMalformedAxisIsRefusedWithItsPlace) {
   for (const char* call :
        {"sum(x, axis)", "sum(x, 1)", "sum(x, axis=)", "sum(x, axis=k)", "sum(x, axis=1.0)",
-        "sum(x, axis=1e0)", "sum(x, axis=-)", "sum(x, axis==1)", "sum(x, axis=(0, 1))",
+        "sum(x, axis=1e0)", "sum(x, axis=-)", "sum(x, axis==1)", "sum(x, axis=(0, k))",
         "sum(x, dim=1)", "sum(x, Axis=1)", "max(x, x, axis=0)", "softmax(x, axis=k)",
         "rms_norm(x, 1, 0, axis=1)", "exp(x, axis=0)"}) {
     EXPECT_REFUSED(create(std::string("y = x\nz = ") + call), INVALID_VALUE, "line 2, column ",

@@ -137,7 +137,7 @@ TEST_F(ExpressionRefusals, ShapesThatDoNotBroadcastAreBothPrinted) {
 
 TEST_F(ExpressionRefusals, BadFields) {
   constexpr ocblas_status_t kInvalid = OCBLAS_STATUS_INVALID_VALUE;
-  for (const int32_t bad : {-1, 11}) {
+  for (const int32_t bad : {-1, 15}) {
     const std::string number = std::to_string(bad);
     expect_refused([&](ocblas_tensor_t& t) { t.rank = bad; }, kInvalid, "rank is " + number);
     expect_refused([&](ocblas_tensor_t& t) { t.dtype = bad; }, kInvalid, "dtype is " + number);

@@ -81,7 +81,9 @@ std::string expand(std::mt19937& random, std::string_view form, int depth) {
       "layer_norm(b + $, $, e, 1e-5)", "f16($)", "bf16($)", "f64($)", "i8($)", "u8($)", "i64($)", "bool($)",
       "(a + $)[::-1]", "(a * $)[i64($)]", "(b + $)[n%:%, None][:, 0]", "(a - $).T.T", "($)[..., None][..., -1]", "(a + $)[:, i32(e)]",
       "reshape(reshape(a + $, -1, n), a.shape[0], -1)", "concat(a[:n%], (a + $)[n%:])", "arange(a.shape[-1])",
-      "uniform(n%, i32($))", "any($)", "logsumexp(a + $, axis=(0, 1))", "transpose(c + $, -1, n)[0]"};
+      "uniform(n%, i32($))", "any($)", "logsumexp(a + $, axis=(0, 1))", "transpose(c + $, -1, n)[0]",
+      "cumsum(a + $, axis=-1)", "cumsum($)[n%]", "topk(a * $, n%)[..., :1]", "argtopk(a - $, %)[..., :1]", "e4m3($)", "e5m2($)", "u4($)",
+      "a.view(u4)[..., ::%][..., :1]", "a%[n%:].view(e4m3)[..., :1]", "($).view(i32)", "(f16(a) @ (f16(c) * $))", "(i8(a + $) @ u8(c))", "(e4m3(a) @ e5m2(c - $))"};
   // clang-format on
   std::string text;
   for (const char character : form) {

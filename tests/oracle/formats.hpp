@@ -33,13 +33,16 @@ struct Format {
 
   OCBLAS_ANYWHERE double decode(uint64_t bits) const {
     const uint64_t size = bits & ~sign_bit();
-    if (size > infinity()) return NAN;
+    // An e4m3 has no infinity, so its last binade holds numbers but for one NaN.
+    const bool is_finite = dtype == OCBLAS_E4M3;
+    if (is_finite ? size == sign_bit() - 1 : size > infinity()) return NAN;
     const auto field = static_cast<int>(size >> fraction_bits);
     const uint64_t one = uint64_t{1} << fraction_bits;
     const auto significand = static_cast<double>((size & (one - 1)) + (field == 0 ? 0 : one));
     const double value =
-        size == infinity() ? kInfinity
-                           : ldexp(significand, (field == 0 ? 1 : field) - bias() - fraction_bits);
+        size == infinity() && !is_finite
+            ? kInfinity
+            : ldexp(significand, (field == 0 ? 1 : field) - bias() - fraction_bits);
     return size == bits ? value : -value;
   }
 
@@ -72,6 +75,9 @@ inline constexpr Format kI64{"i64", OCBLAS_I64, 8};
 inline constexpr Format kI8{"i8", OCBLAS_I8, 1};
 inline constexpr Format kU8{"u8", OCBLAS_U8, 1};
 inline constexpr Format kBool{"bool", OCBLAS_BOOL, 1};
+/// These two encode only what is below their last binade.
+inline constexpr Format kE4m3{"e4m3", OCBLAS_E4M3, 1, 3};
+inline constexpr Format kE5m2{"e5m2", OCBLAS_E5M2, 1, 2};
 
 /// These are in the order of ocblas_dtype_t.
 inline constexpr std::array kAllFormats{kF32, kF64, kF16, kBf16, kI32, kI64, kI8, kU8, kBool};

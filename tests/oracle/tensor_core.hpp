@@ -40,26 +40,27 @@ struct Term {
 };
 
 /// Returns the bits of c + a . b after one step of an adder that keeps `kept_bits` of each term.
-inline uint64_t fused_dot(const Format& format, std::span<const uint64_t> a,
+inline uint64_t fused_dot(const Format& format, std::span<const uint64_t> a, const Format& b_format,
                           std::span<const uint64_t> b, uint64_t c, int kept_bits) {
   const uint64_t read_bits = format.bytes == 4 ? 0xFFFFE000 : 0xFFFF;
   std::vector terms{Term(kF32, c)};
   double plain = kF32.decode(c);
   for (size_t k = 0; k < a.size(); ++k) {
-    terms.push_back(Term(format, a[k] & read_bits).times(Term(format, b[k] & read_bits)));
-    plain += format.decode(a[k] & read_bits) * format.decode(b[k] & read_bits);
+    terms.push_back(Term(format, a[k] & read_bits).times(Term(b_format, b[k] & read_bits)));
+    plain += format.decode(a[k] & read_bits) * b_format.decode(b[k] & read_bits);
   }
   if (std::isnan(plain)) return 0x7FFFFFFF;
   if (std::isinf(plain)) return kF32.encode_double(plain);
 
   int place = -158 + (kept_bits == 24 ? 2 : 0);
+  const int sum_bits = std::min(kept_bits + 1, 24);
   for (const Term& term : terms) {
     if (term.significand != 0) place = std::max(place, term.exponent - kept_bits);
   }
   int64_t total = 0;
   for (const Term& term : terms) total += term.in_units(place);
   auto size = static_cast<uint64_t>(std::abs(total));
-  for (; size >> 24 != 0 || place < -149; ++place) size >>= 1;
+  for (; size >> sum_bits != 0 || place < -125 - sum_bits; ++place) size >>= 1;
   return kF32.encode_double(std::ldexp(static_cast<double>(size), place)) |
          (total < 0 && size != 0 ? kF32.sign_bit() : 0);
 }

@@ -91,10 +91,15 @@ TEST(MatrixVerifier, KnowsWhichTargetsHaveEachInstruction) {
     }
   };
   for (const Mma& product : kMmas) {
-    const int first = product.factor == MmaType::f16 && product.k == 8    ? 75
-                      : product.factor == MmaType::f64 && product.m == 16 ? 90
-                                                                          : 80;
-    expect_from(first, 120, [&](Builder& b) { multiply_zeros(b, product); });
+    const auto build = [&](Builder& b) { multiply_zeros(b, product); };
+    if (product.factor == MmaType::e4m3 || product.factor == MmaType::e5m2) {
+      for (const Target& target : kTargets)
+        EXPECT_EQ(refusal(target.sm, build).empty(), target.sm == 89 || target.sm == 120);
+    } else if (product.factor == MmaType::f64) {
+      expect_from(product.m == 16 ? 90 : 80, 120, build);
+    } else {
+      expect_from(product.k * bytes_of(product.factor) == 16 ? 75 : 80, 120, build);
+    }
   }
   expect_from(75, 120, [](Builder& b) { b.load_matrices(b.shared_memory(16), 0, true); });
   expect_from(80, 120, [](Builder& b) {
@@ -112,6 +117,10 @@ TEST(MatrixVerifier, HoldsSharedMemoryToEachTargetsLimit) {
     EXPECT_THAT(refusal(sm, [&](Builder& b) { b.shared_memory(bytes + 1); }),
                 HasSubstr("shared memory"));
   }
+}
+
+Format format_for(MmaType type) {
+  return std::array{kF16, kBf16, kF32, kF64, kE4m3, kE5m2, kI8, kU8}[static_cast<size_t>(type)];
 }
 
 /// The elements that each lane holds, by the figures of the PTX manual.
@@ -140,9 +149,7 @@ struct Fragments {
     return {2 * lane, 2 * lane + 1, 64 + 2 * lane, 65 + 2 * lane};
   }
 
-  int width() const {
-    return product.factor == MmaType::f16 || product.factor == MmaType::bf16 ? 2 : 1;
-  }
+  int width() const { return std::max(4 / format_for(product.factor).bytes, 1); }
   std::vector<int> along_k(int lane) const {
     if (product.k == 4 * width()) return {lane % 4 * width()};
     return {lane % 4 * width(), lane % 4 * width() + product.k / 2};
@@ -174,10 +181,12 @@ Kernel product_kernel(const Mma& product, const Target& target) {
   return std::move(b).finish();
 }
 
-std::vector<double> whole_numbers(int count, unsigned seed) {
+std::vector<double> whole_numbers(const Format& format, int count, unsigned seed) {
+  const unsigned most = format.bytes == 1 && format.is_float() ? 8 : 100;
   std::mt19937 random(seed);
   std::vector<double> values(static_cast<size_t>(count));
-  for (double& value : values) value = static_cast<double>(random() % 201) - 100;
+  for (double& value : values)
+    value = static_cast<double>(random() % (2 * most + 1)) - (format.is_unsigned() ? 0 : most);
   return values;
 }
 
@@ -192,11 +201,12 @@ std::vector<std::shared_ptr<driver::Device>> devices_with(uint32_t features) {
 
 TEST(WarpProducts, AgreeWithTheHost) {
   for (const Mma& product : kMmas) {
-    const Format format = std::array{kF16, kBf16, kF32, kF64}[static_cast<size_t>(product.factor)];
-    const Format sum_format = format.bytes == 8 ? kF64 : kF32;
-    const std::vector<double> a = whole_numbers(product.m * product.k, 1);
-    const std::vector<double> b = whole_numbers(8 * product.k, 2);
-    const std::vector<double> c = whole_numbers(product.m * 8, 3);
+    const Format format = format_for(product.factor);
+    const Format b_format = format_for(product.b_factor);
+    const Format sum_format = !format.is_float() ? kI32 : format.bytes == 8 ? kF64 : kF32;
+    const std::vector<double> a = whole_numbers(format, product.m * product.k, 1);
+    const std::vector<double> b = whole_numbers(b_format, 8 * product.k, 2);
+    const std::vector<double> c = whole_numbers(sum_format, product.m * 8, 3);
     std::vector<double> d = c;
     const auto depth = static_cast<size_t>(product.k);
     for (size_t i = 0; i < d.size(); ++i) {
@@ -206,17 +216,15 @@ TEST(WarpProducts, AgreeWithTheHost) {
       Bits bits;
       for (int lane = 0; lane < kWarpSize; ++lane) {
         for (const int place : (Fragments{product}.*places)(lane))
-          bits.push_back(own.encode_double(values.at(static_cast<size_t>(place))));
+          bits.push_back(own.encode(values.at(static_cast<size_t>(place))));
       }
       return to_bytes(own.bytes, bits);
     };
-    const Target target = find_target(product.features == kHopperMma ? 90
-                                      : product.features == 0        ? 75
-                                                                     : 80)
-                              .value();
+    const Target target = *std::ranges::find_if(
+        kTargets, [&](const Target& each) { return (product.features & ~each.features) == 0; });
     for (const auto& device : devices_with(product.features)) {
       EXPECT_EQ(run_kernel(*device, product_kernel(product, target), 1, {},
-                           {dealt(format, a, &Fragments::a), dealt(format, b, &Fragments::b),
+                           {dealt(format, a, &Fragments::a), dealt(b_format, b, &Fragments::b),
                             dealt(sum_format, c, &Fragments::sums)}),
                 dealt(sum_format, d, &Fragments::sums))
           << name_of(product.factor) << " m" << product.m << "k" << product.k;

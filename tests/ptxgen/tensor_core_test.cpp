@@ -22,23 +22,25 @@ using Values = std::vector<Value>;
 constexpr Target kHopper = *find_target(90);
 
 Format format_for(MmaType type) {
-  return type == MmaType::f16 ? kF16 : type == MmaType::bf16 ? kBf16 : kF32;
+  return std::array{kF16, kBf16, kF32, kF64, kE4m3, kE5m2, kI8, kU8}[static_cast<size_t>(type)];
 }
 
 enum class Data : uint8_t { near_one, sparse, cancelling, any_exponent, tiny, edges };
 constexpr std::array kDataNames{"NearOne", "Sparse", "Cancelling", "AnyExponent", "Tiny", "Edges"};
 
 uint64_t draw(Data data, const Format& format, bool is_accumulator, std::mt19937& random) {
+  if (!format.is_float()) return random() & format.mask();
   const uint64_t one = uint64_t{1} << format.fraction_bits;
   const uint64_t sign = random() % 2 * format.sign_bit();
   const auto around = [&](int exponent, int spread) {
     const int field = format.bias() + exponent - spread +
                       static_cast<int>(random() % static_cast<unsigned>(2 * spread + 1));
-    return sign | static_cast<uint64_t>(std::max(field, 0)) * one | random() % one;
+    return sign | static_cast<uint64_t>(std::clamp(field, 0, 2 * format.bias())) * one |
+           random() % one;
   };
   const uint64_t infinity = format.infinity();
   const std::array<uint64_t, 9> edges{
-      0, 1, one - 1, one, infinity - 1, infinity, infinity + 1, infinity + one / 2, one / 2};
+      0, 1, one - 1, one, infinity - 1, infinity, infinity + 1, infinity + one - 1, one / 2};
   switch (data) {
     case Data::near_one: return around(0, 6);
     case Data::sparse: return random() % 3 != 0 ? sign : around(0, 14);
@@ -56,8 +58,9 @@ struct Product {
   void fill(Data data) {
     std::mt19937 random(1);
     for (size_t i = 0; i < blocks * m * k; ++i) a.push_back(draw(data, format, false, random));
-    for (size_t i = 0; i < blocks * n * k; ++i) b.push_back(draw(data, format, false, random));
-    for (size_t i = 0; i < blocks * m * n; ++i) c.push_back(draw(data, kF32, true, random));
+    for (size_t i = 0; i < blocks * n * k; ++i) b.push_back(draw(data, b_format, false, random));
+    for (size_t i = 0; i < blocks * m * n; ++i)
+      c.push_back(draw(data, format.is_float() ? kF32 : kI32, true, random));
   }
 
   std::span<const uint64_t> row(size_t result) const { return {&a[result / n * k], k}; }
@@ -66,13 +69,29 @@ struct Product {
   }
 
   Bits reference(int sm) const {
-    const size_t step = std::min(k, static_cast<size_t>((sm >= 90 ? 32 : 16) / format.bytes));
+    if (!format.is_float()) return integer_reference();
+    const bool is_fp8 = format.bytes == 1;
+    const bool is_wide = is_fp8 ? sm == 90 : sm >= 90;
+    const size_t step = std::min(k, static_cast<size_t>((is_wide ? 32 : 16) / format.bytes));
+    const int kept_bits = is_fp8 && sm <= 90 ? 13 : sm >= 90 ? 25 : 24;
     Bits d = c;
     for (size_t i = 0; i < d.size(); ++i) {
       for (size_t first = 0; first < k; first += step) {
-        d[i] = fused_dot(format, row(i).subspan(first, step), column(i).subspan(first, step), d[i],
-                         sm >= 90 ? 25 : 24);
+        d[i] = fused_dot(format, row(i).subspan(first, step), b_format,
+                         column(i).subspan(first, step), d[i], kept_bits);
       }
+    }
+    return d;
+  }
+
+  Bits integer_reference() const {
+    Bits d = c;
+    for (size_t i = 0; i < d.size(); ++i) {
+      for (size_t j = 0; j < k; ++j) {
+        d[i] += static_cast<uint64_t>(format.decode_integer(row(i)[j]) *
+                                      b_format.decode_integer(column(i)[j]));
+      }
+      d[i] &= kI32.mask();
     }
     return d;
   }
@@ -99,10 +118,11 @@ struct Product {
   Bits a{};
   Bits b{};
   Bits c{};
+  Format b_format = format;
 };
 
 /// Passes a thread's share of C, the last parameter, through `multiply` and stores it back.
-void update_accumulators(Builder& b, int rows, int columns,
+void update_accumulators(Builder& b, Type type, int rows, int columns,
                          const std::function<Values(const Values&)>& multiply) {
   const Value lane = b.lane_index();
   const Value row = b.block_index() * rows + (b.thread_index() >> 5) * 16 + (lane >> 2);
@@ -110,13 +130,14 @@ void update_accumulators(Builder& b, int rows, int columns,
       b.parameter("c", Type::u64) + convert(Type::u64, (row * columns + (lane & 3) * 2) * 4);
   const auto offset = [&](int i) { return 4 * (i / 2 % 2 * 8 * columns + i / 4 * 8 + i % 2); };
   Values c(static_cast<size_t>(columns / 2));
-  for (int i = 0; Value & x : c) x = b.load(Type::f32, 1, own, offset(i++))[0];
+  for (int i = 0; Value & x : c) x = b.load(type, 1, own, offset(i++))[0];
   const Values d = multiply(c);
   for (int i = 0; const Value& x : d) b.store(own, {&x, 1}, offset(i++));
 }
 
 Kernel mma_kernel(const Mma& shape, const Target& target) {
-  Builder b(format_text("mma_{}_k{}", name_of(shape.factor), shape.k), target, kWarpSize);
+  Builder b(format_text("mma_{}_{}_k{}", name_of(shape.factor), name_of(shape.b_factor), shape.k),
+            target, kWarpSize);
   const int line_bytes = shape.k * bytes_of(shape.factor);
   const auto fragments = [&](const char* name, int lines) {
     const Value line = b.block_index() * lines + (b.lane_index() >> 2);
@@ -131,7 +152,8 @@ Kernel mma_kernel(const Mma& shape, const Target& target) {
   };
   const Values left = fragments("a", 16);
   const Values right = fragments("b", 8);
-  update_accumulators(b, 16, 8, [&](const Values& c) { return b.multiply(shape, left, right, c); });
+  update_accumulators(b, shape.accumulator_type(), 16, 8,
+                      [&](const Values& c) { return b.multiply(shape, left, right, c); });
   return std::move(b).finish();
 }
 
@@ -189,7 +211,7 @@ struct WgmmaCase {
     };
     const Value left = descriptor(shared, form.is_a_transposed);
     const Value right = descriptor(shared + kStartOfB, form.is_b_transposed);
-    update_accumulators(b, 64, 128, [&](const Values& c) {
+    update_accumulators(b, accumulator_type_of(form.factor), 64, 128, [&](const Values& c) {
       Values accumulators = b.variables(c);
       wgmma_fence(b);
       wgmma(form, accumulators, left, right);
@@ -212,6 +234,9 @@ constexpr auto kWgmmaCases = std::to_array<WgmmaCase>({
     {{MmaType::bf16, false, true}, 2},
     {{MmaType::f16, true, false}, 3},
     {{MmaType::tf32, false, false}, 1},
+    {{MmaType::e4m3, false, false}, 1},
+    {{MmaType::e5m2, false, false, false, false, MmaType::e4m3}, 2},
+    {{MmaType::s8, false, false, false, false, MmaType::u8}, 1},
 });
 
 /// Describes a launch that overwrites the product's C.
@@ -236,8 +261,10 @@ Trial mma_trial(const Mma& shape, const Target& target, const Product& product) 
 std::vector<Trial> mma_trials(const Target& target, Data data, size_t blocks) {
   std::vector<Trial> trials;
   for (const Mma& shape : kMmas) {
-    if (shape.factor == MmaType::f64 || (shape.features & ~target.features) != 0) continue;
+    if (shape.factor == MmaType::f64 || shape.m != 16 || (shape.features & ~target.features) != 0)
+      continue;
     Product product{format_for(shape.factor), 16, 8, static_cast<size_t>(shape.k), blocks};
+    product.b_format = format_for(shape.b_factor);
     product.fill(data);
     trials.push_back(mma_trial(shape, target, product));
   }
@@ -249,6 +276,7 @@ std::vector<Trial> wgmma_trials(Data data, size_t blocks) {
   for (const WgmmaCase& own : kWgmmaCases) {
     const Format format = format_for(own.form.factor);
     Product product{format, 64, 128, static_cast<size_t>(32 / format.bytes), blocks};
+    product.b_format = format_for(own.form.b_factor);
     product.fill(data);
     trials.push_back({product, own.kernel(), {own.image(product), to_bytes(4, product.c)}});
   }
