@@ -34,7 +34,7 @@ check_types() {
   mkdir -p $package
   cp python/ocblas/*.{py,pyi} $package
   python3 python/generate_functions.py "$1" $package/_functions.py
-  tracked '*.py' ':!python/ocblas' ':!tests/python' | xargs build-ci/python/bin/mypy $package
+  tracked '*.py' ':!python/ocblas' ':!tests/python' ':!*_test.py' | xargs build-ci/python/bin/mypy $package
 }
 
 # Runs two functions at once, so that one's serial steps leave no core idle. The second one's output

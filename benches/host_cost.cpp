@@ -96,7 +96,7 @@ void compare_expression(Report& report, Workspace& space) {
     bindings.push_back({compiler::Binding::Kind::tensor, graph::DType::f32,
                         static_cast<compiler::VariableId>(bindings.size())});
   }
-  const graph::Graph whole = infer(program, bindings).graph;
+  const graph::Graph whole = infer(program, {bindings, graph::Sizes()}).graph;
   const graph::Graph graph = extract(whole, whole.outputs());
 
   // The fusion lists its tensors in the order of the kernel's, and has two axes.

@@ -165,7 +165,7 @@ def of_bytes(side: int, dtype: Any) -> list[float]:
             [partial(torch._int_mm, a, b.T) for a, b in sets],
         )
     s, t = torch.rand(side, 1, device="cuda"), torch.rand(1, side, device="cuda")
-    expr = ocblas.Expr("y = bf16((a @ b.T) * s * t)")
+    expr = ocblas.Expr("bf16((a @ b.T) * s * t)")
     return medians(
         [partial(expr, a=a, b=b, s=s, t=t) for a, b in sets],
         [partial(torch._scaled_mm, a, b.T, s, t, out_dtype=torch.bfloat16) for a, b in sets],
@@ -179,7 +179,7 @@ def running_sums(shape: tuple[int, ...]) -> list[float]:
 
 def largest(rows: int) -> list[float]:
     sets = [normal(rows, 128256, dtype=torch.float32) for _ in range(8)]
-    expr = ocblas.Expr("values = topk(x, 50); places = argtopk(x, 50)")
+    expr = ocblas.Expr("v = topk(x, 50); i = argtopk(x, 50)", returns=["v", "i"])
     return medians([partial(expr, x=x) for x in sets], [partial(torch.topk, x, 50) for x in sets])
 
 

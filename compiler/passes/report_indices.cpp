@@ -41,6 +41,7 @@ class Reporter {
       return std::nullopt;
     }
     std::vector<Term> operands;
+    operands.reserve(x.size());
     for (size_t i = 0; i < x.size(); ++i) operands.push_back(reported(x[i], code(i)));
     return copy_node(graph_, id, result_, operands);
   }

@@ -89,6 +89,7 @@ Geometry SizeTerms::finish(std::vector<DerivedTensor> tensors,
   result.tensors = std::move(tensors);
   result.buffers = std::move(buffers);
   std::vector<NodeId*> uses;
+  uses.reserve(result.guards.size() + result.sizes.size());
   for (Geometry::Guard& guard : result.guards) uses.push_back(&guard.condition);
   for (auto& [size, extent] : result.sizes) uses.push_back(&size);
   for (DerivedTensor& tensor : result.tensors) {

@@ -80,6 +80,8 @@ bool fits_matrix_form(const Instruction& instruction) {
          accumulators.size() % multiple == 0 && all_are(accumulators, sum);
 }
 
+Type pair_type(Opcode opcode) { return opcode >= Opcode::pair_to_e4m3 ? Type::u16 : Type::u32; }
+
 bool fits_signature(const Instruction& instruction) {
   const OpcodeInfo& info = info_of(instruction.opcode);
   if (info.signature == Signature::matrix) return fits_matrix_form(instruction);
@@ -107,8 +109,7 @@ bool fits_signature(const Instruction& instruction) {
     case Signature::convert:
       return out.size() == 1 && can_convert(instruction.opcode, first, out[0].type);
     case Signature::convert_pair:
-      return allowed && all_are(in, first) &&
-             is_one(out, instruction.opcode >= Opcode::pair_to_e4m3 ? Type::u16 : Type::u32);
+      return allowed && all_are(in, first) && is_one(out, pair_type(instruction.opcode));
     case Signature::widen_pair: return allowed && is_one(out, Type::u32);
     case Signature::join: return are_halves_of(in, out, info.types);
     case Signature::split: return are_halves_of(out, in, info.types);

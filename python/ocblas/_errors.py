@@ -42,7 +42,7 @@ class ArgumentError(Error, ValueError, TypeError):
 
 
 class BadIndexError(ArgumentError, IndexError):
-    """An index is out of range, in this call or in an earlier one's kernel, or there are too many."""
+    """An index is out of range, here or in an earlier call's kernel, or there are too many."""
 
 
 def from_library(code: int, text: bytes) -> Error:

@@ -60,7 +60,7 @@ def arange(start: Any, stop: Any = None, step: Any = 1, *, out: Any = None) -> A
 def concat(*values: Any, axis: int = 0, out: Any = None) -> Any:
     """Joins arrays along an axis. They may come as one tuple or list, which the axis may follow."""
     if len(values) == 2 and isinstance(values[0], tuple | list):
-        values, axis = values[:1], values[1]
+        return concat(values[0], axis=values[1], out=out)
     return _call("concat", spread(values), out, f"axis={checked_axis('concat', axis)}")
 
 

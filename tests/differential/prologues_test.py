@@ -17,7 +17,7 @@ MANUAL = (Path(__file__).resolve().parents[2] / "docs/quantization.md").read_tex
 TEXTS = dict(re.findall(r"^\| ([^|]+) \|[^|]+\| `([^|]*y = x @ w[.T]*)` \|$", MANUAL, re.MULTILINE))
 
 
-def packed(values, axis, order=range(8)):
+def packed(values, axis, order=(0, 1, 2, 3, 4, 5, 6, 7)):
     """Puts eight 4-bit numbers along an axis into each i32."""
     eights = np.moveaxis(values, axis, -1).reshape(values.shape[1 - axis], -1, 8).astype(np.uint32)
     words = sum(eights[..., column] << np.uint32(4 * place) for place, column in enumerate(order))

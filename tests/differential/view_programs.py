@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from cases import Case, random_buffer
@@ -13,6 +13,7 @@ from view_model import LARGEST, Model, UndecidedError
 SIZES = (1, 2, 3, 4, 4, 6, 8, 8, 16)
 DATA_TYPES = ("f32", "f32", "f64", "f16", "bf16", "i32", "i64", "i8")
 MOST_ELEMENTS = 1500
+Choice = TypeVar("Choice")
 MOST_TENSORS = 24
 
 
@@ -28,7 +29,7 @@ class Program:
         for name in list(self.model.temporaries):
             self.add(f"y{name} = {name}")
 
-    def pick(self, choices: Sequence[Any]) -> Any:
+    def pick(self, choices: Sequence[Choice]) -> Choice:
         return choices[self.rng.randint(len(choices))]
 
     def chance(self, share: float) -> bool:
@@ -182,7 +183,8 @@ class Program:
             text = self.expression(self.widened(name))
             own = self.shape(text)
             if math.prod(own) >= math.prod(shape) > 0 and self.chance(0.5):
-                return f"reshape(reshape({text}, -1)[:{math.prod(shape)}], {', '.join(map(str, shape))})"
+                sizes = ", ".join(map(str, shape))
+                return f"reshape(reshape({text}, -1)[:{math.prod(shape)}], {sizes})"
             if own == shape:
                 return text
         if shape and shape[-1] > 1 and self.chance(0.5):

@@ -45,7 +45,7 @@ TEST_F(DropInBytes, GemmExMultipliesInt8Exactly) {
     const OnDevice on_c(sums, c);
     Scalar alpha(sums, 3);
     Scalar beta(sums, trial % 3 - 1);
-    ASSERT_SERVED(cublasSetPointerMode(handle_, static_cast<cublasPointerMode_t>(is_on_device)));
+    ASSERT_SERVED(cublasSetPointerMode_v2(handle_, static_cast<cublasPointerMode_t>(is_on_device)));
     const auto multiply = [&](int m, int ldc) {
       return cublasGemmStridedBatchedEx(
           handle_, static_cast<cublasOperation_t>(opa), static_cast<cublasOperation_t>(opb), m, 5,
@@ -101,12 +101,10 @@ TEST_F(DropInBytes, Fp8TakesAScaleForEachRowAndColumn) {
     EXPECT_TRUE(is_equal(d.get(), mapped(a_ * b_, [&](double x, int64_t i, int64_t j) {
                            return (x * row_scales(i, 0) * column_scales(j, 0) + bias(i, 0)).real();
                          })));
-    EXPECT_SAYS(matmul(Descriptor(descriptor)
-                           .set(CUBLASLT_MATMUL_DESC_A_SCALE_MODE,
-                                CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0),
-                       &one_, on_a_, on_b_, &zero_, nullptr, d),
-                NOT_SUPPORTED, "scale mode 2");
   }
+  descriptor.set(CUBLASLT_MATMUL_DESC_A_SCALE_MODE, CUBLASLT_MATMUL_MATRIX_SCALE_VEC32_UE8M0);
+  EXPECT_SAYS(matmul(descriptor, &one_, on_a_, on_b_, &zero_, nullptr, OnDevice(kSingle, a_ * b_)),
+              NOT_SUPPORTED, "scale mode 2");
 }
 
 TEST_F(DropInBytes, AnFp8OutputIsScaledAfterItsLargestValueIsTaken) {

@@ -26,7 +26,8 @@ void store_part(Format format, uint8_t* to, double value) {
   if (format.dtype == OCBLAS_F32) return store_as(to, static_cast<float>(value));
   if (format.dtype == OCBLAS_I32) return store_as(to, static_cast<int32_t>(value));
   if (format.dtype == OCBLAS_I64) return store_as(to, static_cast<int64_t>(value));
-  if (format.bytes == 1) return store_as(to, static_cast<uint8_t>(static_cast<int>(value)));
+  if (!format.is_float()) return store_as(to, static_cast<uint8_t>(static_cast<int>(value)));
+  if (format.bytes == 1) return store_as(to, static_cast<uint8_t>(format.encode_double(value)));
   store_as(to, static_cast<uint16_t>(format.encode_double(value)));
 }
 
@@ -37,7 +38,7 @@ double load_part(Format format, const uint8_t* from) {
   if (format.dtype == OCBLAS_I64) return static_cast<double>(load_as<int64_t>(from));
   if (format.dtype == OCBLAS_I8) return load_as<int8_t>(from);
   if (format.dtype == OCBLAS_U8) return *from;
-  return format.decode(load_as<uint16_t>(from));
+  return format.decode(format.bytes == 1 ? *from : load_as<uint16_t>(from));
 }
 
 Bytes signalling_nans(Type type, int64_t count) {

@@ -19,7 +19,7 @@ SUITES = {
     "solvers": ("solvers", "cases", 4),
     "cupy": ("arrays", "cupy_cases", 2),
     "jax": ("arrays", "jax_cases", 2),
-    "quantized": ("quantized", "cases", 1),
+    "bytes": ("byte_products", "cases", 1),
     "models": ("models", "cases", 3),
 }
 
