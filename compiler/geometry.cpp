@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ptxgen/float_environment.hpp"
+#include "templates/common/elements.hpp"
 
 namespace ocblas::compiler {
 

@@ -197,7 +197,7 @@ std::optional<DType> Interpreter::stored_type_at(const Statement& statement, Ast
          node->kind == AstNode::Kind::reshape)
     node = &statement.nodes[node->operands[0]];
   if (node->kind == AstNode::Kind::retype) return node->dtype;
-  if (node->kind != Kind::variable) return std::nullopt;
+  if (node->kind != AstNode::Kind::variable) return std::nullopt;
   if (bindings_[node->variable].is_tensor()) return bindings_[node->variable].dtype;
   const std::optional<Term> array = array_under(values_[node->variable].value());
   return array ? std::optional(array->dtype()) : std::nullopt;

@@ -62,8 +62,9 @@ Typed retyped(const AstNode& node, const Typed& x, const Shape& shape, Tensors& 
     strides.extents[0] = shape.extents[0];
     strides.steps[0] = terms.constant(shape.extents[0] == kOne ? 0 : 1);
   }
-  return with_type(
-      array_at(graph, tensors.derived(storage, strides, node.dtype), tensors.bindings()));
+  // This may add a binding, and so must come before they are read.
+  const Storage derived = tensors.derived(storage, strides, node.dtype);
+  return with_type(array_at(graph, derived, tensors.bindings()));
 }
 
 }  // namespace ocblas::compiler

@@ -1,5 +1,8 @@
 #include "templates/scan/plan.hpp"
 
+#include <algorithm>
+#include <limits>
+
 #include "templates/tuning/h100.hpp"
 
 namespace ocblas::templates::scan {
