@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/frontend/functions.hpp"
 #include "compiler/views/retype.hpp"
 #include "compiler/views/subscripts.hpp"
 
