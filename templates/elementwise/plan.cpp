@@ -124,7 +124,7 @@ Plan::Plan(Space& space, const Work& work)
   const int length = full_vector_length(space);
   if (work.is_indexed) {
     try_vectors(length, false);
-    size_strided(work.cost);
+    size_strided(work);
   } else if (const std::optional<size_t> axis = second_tile_axis(space)) {
     make_second(space, *axis);
     // Single narrow elements take more instructions than there is time for, so shorter vectors are
@@ -133,7 +133,7 @@ Plan::Plan(Space& space, const Work& work)
     for (int tried = length; !try_vectors(tried, true);) tried = tried > shortest ? tried / 2 : 1;
     size_tiled();
   } else if (try_vectors(length, false) || !try_contiguous(work.inputs, length)) {
-    size_strided(work.cost);
+    size_strided(work);
   }
 }
 
@@ -172,13 +172,16 @@ bool Plan::try_contiguous(size_t inputs, int length) {
   return true;
 }
 
-void Plan::size_strided(int cost) {
+void Plan::size_strided(const Work& work) {
   // An element of 16 bytes is a whole vector.
   if (spec_.vector_length < full_vector_length(space_)) {
     spec_.vectors_per_thread =
         widest_element(space_) <= 2 ? tuned::kNarrowScalarLoads : tuned::kScalarLoads;
     spec_.block_threads = tuned::kScalarBlockThreads;
-  } else if (is_long_and_light(space_, cost)) {
+  } else if (work.is_indexed && space_.count() >= tuned::kManyIndexedElements &&
+             2 * work.cost * spec_.vector_length <= tuned::kIndexedBudget) {
+    spec_.vectors_per_thread = 2;
+  } else if (is_long_and_light(space_, work.cost)) {
     spec_.block_threads = tuned::kLargeBlockThreads;
   }
   std::copy_n(space_.sizes.begin(), space_.rank, counts_.begin());

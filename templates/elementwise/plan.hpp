@@ -41,7 +41,7 @@ class Plan {
  private:
   bool try_contiguous(size_t inputs, int length);
   bool try_vectors(int length, bool tiled);
-  void size_strided(int cost);
+  void size_strided(const Work& work);
   void size_tiled();
 
   const Space& space_;

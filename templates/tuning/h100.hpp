@@ -37,6 +37,8 @@ inline constexpr size_t kStraightBudget = 232;
 inline constexpr size_t kIterationBudget = 160;
 /// A gather's elements share their index work only in straight-line code, so that may be longer.
 inline constexpr int kIndexedBudget = 4096;
+/// From here a thread takes two vectors, since each must first wait for its index.
+inline constexpr int64_t kManyIndexedElements = 1 << 21;
 
 /// This gives a named operation's vectors for each thread, by the type of its arrays.
 struct Unrolling {

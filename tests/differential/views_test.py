@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from bytewise import Run, output, rounded
 from device import CallError, suite_device
 from view_model import UndecidedError
 from view_programs import MOST_TENSORS, Program
@@ -54,6 +55,14 @@ class Views(unittest.TestCase):
                     self.assertEqual(fault_in(case, model, expr), "", f"\n{case}")
             DEVICE.ocblas.library.ocblas_expr_destroy(expr)
         self.assertGreater(counts["runs"], 3 * len(seeds))
+
+    def test_a_large_call_takes_several_vectors_a_thread(self):
+        rng = np.random.RandomState(0)
+        table, places = rng.randint(99, size=(50, 520)), rng.permutation(4099)
+        tokens, y = rng.randint(50, size=4099), output("f16", 4099, 520)
+        inputs = {"t": rounded(table, "f16"), "k": rounded(tokens, "i32")}
+        Run(DEVICE, "y[p] = t[k]", y=y, p=rounded(places, "i32"), **inputs)
+        np.testing.assert_array_equal(y.values()[places], table[tokens])
 
     def test_a_wrong_result_is_noticed(self):
         program = Program(0)

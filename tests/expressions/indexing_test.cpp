@@ -68,6 +68,17 @@ TEST_F(Indexing, WildIndicesTouchNoMemory) {
   EXPECT_OK(wait());
 }
 
+TEST_F(Indexing, BoolsAreGatheredAndJoined) {
+  const Array k(h_, kI32, {2, 0, 3, 1});
+  const Array y = zeros(4);
+  const Arguments arguments{{"x", table_}, {"k", k}, {"y", y}};
+  ASSERT_OK(run("y = (x > 15)[k]", arguments));
+  EXPECT_TRUE(y.holds({1, 0, 0, 1}));
+  EXPECT_REFUSED(wait(), INVALID_VALUE, "into x");
+  ASSERT_OK(run("y = concat(x > 15, k[2:3] == 3)", arguments));
+  EXPECT_TRUE(y.holds({0, 1, 1, 1}));
+}
+
 TEST_F(Indexing, EveryIndexIntoAnEmptyAxisIsBad) {
   const Array k(h_, kI32, {0, -1});
   const Array y = zeros(2);
