@@ -179,7 +179,7 @@ void Plan::size_strided(const Work& work) {
         widest_element(space_) <= 2 ? tuned::kNarrowScalarLoads : tuned::kScalarLoads;
     spec_.block_threads = tuned::kScalarBlockThreads;
   } else if (work.is_indexed && space_.count() >= tuned::kManyIndexedElements &&
-             2 * work.cost * spec_.vector_length <= tuned::kIndexedBudget) {
+             work.cost <= tuned::kLightIndexedCost) {
     spec_.vectors_per_thread = 2;
   } else if (is_long_and_light(space_, work.cost)) {
     spec_.block_threads = tuned::kLargeBlockThreads;

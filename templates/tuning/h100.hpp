@@ -37,8 +37,10 @@ inline constexpr size_t kStraightBudget = 232;
 inline constexpr size_t kIterationBudget = 160;
 /// A gather's elements share their index work only in straight-line code, so that may be longer.
 inline constexpr int kIndexedBudget = 4096;
-/// From here a thread takes two vectors, since each must first wait for its index.
+/// In a large, light gather a thread takes two vectors, since each must first wait for its index.
+/// Rotary embedding and dropout are past this cost, and lose 5% that way.
 inline constexpr int64_t kManyIndexedElements = 1 << 21;
+inline constexpr int kLightIndexedCost = 64;
 
 /// This gives a named operation's vectors for each thread, by the type of its arrays.
 struct Unrolling {

@@ -58,11 +58,12 @@ class Views(unittest.TestCase):
 
     def test_a_large_call_takes_several_vectors_a_thread(self):
         rng = np.random.RandomState(0)
-        table, places = rng.randint(99, size=(50, 520)), rng.permutation(4099)
-        tokens, y = rng.randint(50, size=4099), output("f16", 4099, 520)
-        inputs = {"t": rounded(table, "f16"), "k": rounded(tokens, "i32")}
-        Run(DEVICE, "y[p] = t[k]", y=y, p=rounded(places, "i32"), **inputs)
-        np.testing.assert_array_equal(y.values()[places], table[tokens])
+        values, places = rng.randint(99, size=(4099, 520)), rng.permutation(4099)
+        inputs = {"x": rounded(values, "f16"), "p": rounded(places, "i32")}
+        for text, order in [("y = x[p]", places), ("y[p] = x", np.argsort(places))]:
+            y = output("f16", 4099, 520)
+            Run(DEVICE, text, y=y, **inputs)
+            np.testing.assert_array_equal(y.values(), values[order])
 
     def test_a_wrong_result_is_noticed(self):
         program = Program(0)
