@@ -26,5 +26,9 @@ flags=(-fsyntax-only -Wall -Wpedantic -Werror -Wno-unused -Iinclude)
 for expression in "$work"/*.expression; do
   shape=()
   ! grep -qE '@|sum|mean|max' "$expression" || shape=(--shape 64x64)
+  # The examples of indexing need integers, and shapes that fit.
+  ! grep -q tokens "$expression" || shape=(--shape 64x64 --shape tokens=64 --array tokens=i32
+    --shape position=64 --array position=i64 --shape cache=64x8x64 --shape c=32 --shape s=32
+    --shape a=64x64 --array seed=i64 --shape seed=1)
   "$3" --expr-file "$expression" "${shape[@]}" >/dev/null
 done

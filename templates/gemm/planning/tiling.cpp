@@ -49,6 +49,9 @@ bool suits(const Spec& spec, const ProblemSize& sizes) {
   if (spec.dtype == DType::f64 && spec.a_structure.form == Form::symmetric &&
       spec.tile_m * spec.tile_n > 128 * 64)
     return false;
+  // FP8 needs registers for a step's sums or its widened factors, beside the totals.
+  if (kFp8Types.has(spec.dtype) && spec.tile_m * spec.tile_n > 64 * spec.block_threads())
+    return false;
   const int warp_columns = spec.columns() / spec.warps_n;
   if (spec.core == Core::fma) return warp_columns >= (spec.tile_m / spec.warps_m >= 32 ? 16 : 32);
   // A thread has registers for only so many single elements on their way to shared memory.
