@@ -143,7 +143,8 @@ Value BlockTile::is_last_split() const {
     builder_.store(ticket, {&own, 1});
   });
   builder_.barrier();
-  return builder_.load(Type::u32, 1, ticket)[0] == parameters_.splits - 1;
+  const Value arrived = builder_.load(Type::u32, 1, ticket)[0];
+  return arrived == parameters_.splits - 1;
 }
 
 // Parts cannot hold what is huge or not finite, and then leave a sum that is not finite.

@@ -94,9 +94,12 @@ class ScanKernel {
   std::array<Value, 2> scan_lanes(Value x) const {
     if (spec_.lanes() == 1) return {nothing_, x};
     const Value lane = builder_.lane_index();
-    for (int distance = 1; distance < spec_.lanes(); distance *= 2)
-      x = select(lane_ >= distance, builder_.shuffle(x, lane - distance) + x, x);
-    const Value before = select(lane_ == 0, nothing_, builder_.shuffle(x, lane - 1));
+    for (int distance = 1; distance < spec_.lanes(); distance *= 2) {
+      const Value earlier = builder_.shuffle(x, lane - distance);
+      x = select(lane_ >= distance, earlier + x, x);
+    }
+    const Value previous = builder_.shuffle(x, lane - 1);
+    const Value before = select(lane_ == 0, nothing_, previous);
     return {before, builder_.shuffle(x, lane | (spec_.lanes() - 1))};
   }
 

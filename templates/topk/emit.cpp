@@ -102,7 +102,8 @@ class TopKernel {
     const Value thread = builder_.thread_index();
     const Value run = builder_.integer(Type::u32, 1) << parameters_.run_bits;
     const Value winners = builder_.shared_memory(4 * uint32_t{spec_.block_threads});
-    const Value group = position_in(tournament.load(thread)) & (groups_ - 1);
+    const Key winner = tournament.load(thread);
+    const Value group = position_in(winner) & (groups_ - 1);
     builder_.store(winners + thread * 4, {&group, 1});
     builder_.barrier();
     const Value members = ((parameters_.length - 1) >> parameters_.group_bits) + 1;

@@ -91,7 +91,8 @@ void Tournament::play(Value count, const std::function<Key(Value)>& key_at) cons
     std::vector<Key> keys;
     for (const Value slot : slots) {
       const Value number = state[0] + slot - kept;
-      keys.push_back(choose_key(number < count, key_at(min(number, count - 1)), none));
+      const Key key = key_at(min(number, count - 1));
+      keys.push_back(choose_key(number < count, key, none));
     }
     for (size_t i = 0; i < slots.size(); ++i)
       builder_.if_(slots[i] >= kept, [&] { store(slots[i], keys[i]); });
