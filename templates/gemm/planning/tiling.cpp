@@ -32,11 +32,15 @@ std::span<const Tile> tiles_for(const Spec& spec) {
   return spec.core == Core::mma ? Tiles(tuned::kMmaTiles) : tuned::kFmaTiles;
 }
 
+/// FP8 needs registers for a step's sums or its widened factors, beside the totals.
+bool has_room_for_fp8(const Spec& spec) {
+  return spec.uses_wgmma() ? spec.warps() <= 8 || spec.tile_n <= 128
+                           : spec.tile_m * spec.tile_n <= 64 * spec.block_threads();
+}
+
 bool suits(const Spec& spec, const ProblemSize& sizes) {
-  if (spec.stages < 2) return false;
+  if (spec.stages < 2 || (kFp8Types.has(spec.dtype) && !has_room_for_fp8(spec))) return false;
   if (spec.uses_wgmma()) {
-    // Three warpgroups have no registers for the sums of one step of FP8 beside so many totals.
-    if (kFp8Types.has(spec.dtype) && spec.warps() > 8 && spec.tile_n > 128) return false;
     // TMA is slow to fill rows with zeros. It loads a transposed A only in square boxes.
     const int64_t fewest_rows = std::max(
         spec.is_a_transposed || spec.has_structured_a() ? spec.tile_k : 16, sizes.m > 32   ? kGroup
@@ -48,9 +52,6 @@ bool suits(const Spec& spec, const ProblemSize& sizes) {
   // The largest tile of f64 has no registers for the addresses of A's two layouts.
   if (spec.dtype == DType::f64 && spec.a_structure.form == Form::symmetric &&
       spec.tile_m * spec.tile_n > 128 * 64)
-    return false;
-  // FP8 needs registers for a step's sums or its widened factors, beside the totals.
-  if (kFp8Types.has(spec.dtype) && spec.tile_m * spec.tile_n > 64 * spec.block_threads())
     return false;
   const int warp_columns = spec.columns() / spec.warps_n;
   if (spec.core == Core::fma) return warp_columns >= (spec.tile_m / spec.warps_m >= 32 ? 16 : 32);
