@@ -1,76 +1,33 @@
 """Measures quantised products, cumsum and topk beside PyTorch and the copy's bandwidth, on a GPU.
 
 It prints each row with its target, and exits with 1 if one is missed. An argument picks rows by a
-regular expression. Each side is timed as a CUDA graph whose calls take turns at enough sets of
-operands to overflow the L2 cache.
+regular expression.
 """
 
 import re
-import statistics
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from graph_timing import (
+    CYCLED_BYTES,
+    Row,
+    Tensors,
+    Works,
+    medians,
+    normal,
+    report,
+    seconds_per_byte,
+)
 
 import ocblas
 
-Works = list[Callable[[], Any]]
-Tensors = dict[str, Any]
-
-CYCLED_BYTES = 256 << 20
 MANUAL = (Path(__file__).parents[1] / "docs/quantization.md").read_text()
 TEXTS = dict(re.findall(r"^\| ([^|]+) \|[^|]+\| `([^|]*y = x @ w[.T]*)` \|$", MANUAL, re.MULTILINE))
-
-
-class Row(NamedTuple):
-    """`measure` returns our time and the peer's, whose time over ours must reach `target`."""
-
-    name: str
-    peer: str
-    target: float
-    measure: Callable[[], list[float]]
-
-
-def graph_of(works: Works) -> Any:
-    for work in works:
-        work()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        for work in works:
-            work()
-    return graph
-
-
-def medians(*sides: Works) -> list[float]:
-    """Returns the seconds of one call. The sides take turns, so a drift of the clocks hits all."""
-    graphs = [graph_of(works) for works in sides]
-    times: list[list[float]] = [[] for _ in sides]
-    for _ in range(8):
-        for graph, works, own in zip(graphs, sides, times, strict=True):
-            start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-            graph.replay()
-            start.record()
-            graph.replay()
-            stop.record()
-            stop.synchronize()
-            own.append(start.elapsed_time(stop) / 1e3 / len(works))
-    return [statistics.median(own) for own in times]
-
-
-@cache
-def seconds_per_byte() -> float:
-    source = torch.randn(1 << 28, device="cuda")
-    copy = partial(ocblas.cast, source, "f32", out=torch.empty_like(source))
-    theirs = partial(torch.empty_like(source).copy_, source)
-    return min(medians([copy] * 2, [theirs] * 2)) / (2 << 30)
-
-
-def normal(*shape: int, dtype: Any = torch.float16) -> Any:
-    return torch.randn(shape, device="cuda").to(dtype)
 
 
 def random_bytes(*shape: int, dtype: Any = torch.uint8) -> Any:
@@ -193,21 +150,5 @@ def others() -> Iterator[Row]:
         yield Row(f"topk 50 of {rows}x128256", "torch.topk", 2, partial(largest, rows))
 
 
-def main() -> int:
-    print(f"{torch.cuda.get_device_name()}; the copy moves {1e-9 / seconds_per_byte():.0f} GB/s")
-    misses = 0
-    for name, peer, target, measure in (*weights(), *others()):
-        if not re.search("".join(sys.argv[1:]), name):
-            continue
-        ours, theirs = measure()
-        is_missed = theirs / ours < target
-        misses += is_missed
-        print(
-            f"{name:32}{ours * 1e6:9.1f} µs{peer:>12}{theirs * 1e6:9.1f} µs"
-            f"{theirs / ours:7.3f}x, target {target:.3g}{'  MISSED' if is_missed else ''}"
-        )
-    return int(misses > 0)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(report([*weights(), *others()]))

@@ -125,13 +125,18 @@ class AffineForms {
 class GatherFolding {
  public:
   GatherFolding(Graph& graph, const Shape& shape, Tensors& tensors, SizeTerms& terms)
-      : forms(graph, shape, tensors, terms), graph_(graph), tensors_(tensors), terms_(terms) {}
+      : forms(graph, shape, tensors, terms),
+        uncut_(forms),
+        graph_(graph),
+        tensors_(tensors),
+        terms_(terms) {}
 
   Term of(NodeId id) {
     if (const auto known = folded_.find(id); known != folded_.end()) return known->second;
     Node node = graph_.nodes()[id];
     if (node.operands.empty() || node.shape.long_axes() == 0) return {&graph_, id};
     if (node.primitive == Primitive::load) return folded_[id] = folded_load(node);
+    if (const std::optional<Term> counter = as_counter(id)) return folded_[id] = *counter;
     for (NodeId& operand : node.operands) operand = of(operand).node;
     return folded_[id] = graph_.add(std::move(node));
   }
@@ -139,6 +144,21 @@ class GatherFolding {
   AffineForms forms;
 
  private:
+  /// Outside a gather, positions are folded only to save divisions, and no axis is cut for that.
+  std::optional<Term> as_counter(NodeId id) {
+    const std::optional<Strides> form = uncut_.of(id);
+    if (!form) return std::nullopt;
+    const std::vector<bool> is_used = reachable(graph_, {&id, 1});
+    for (NodeId used = 0; used <= id; ++used) {
+      const Node& node = graph_.nodes()[used];
+      if (is_used[used] && node.primitive == Primitive::div && node.shape.long_axes() != 0) {
+        const DType dtype = graph_.nodes()[id].dtype;
+        return cast(tensors_.offsets(*form), dtype);
+      }
+    }
+    return std::nullopt;
+  }
+
   Term folded_load(const Node& load) {
     const Storage storage = graph_.port_of(graph_.nodes()[load.operands[0]]).storage;
     Strides strides = tensors_.strides_of(storage);
@@ -158,6 +178,7 @@ class GatherFolding {
     return tensors_.loaded(storage, load.dtype, strides, further);
   }
 
+  AffineForms uncut_;
   Graph& graph_;
   Tensors& tensors_;
   SizeTerms& terms_;

@@ -17,9 +17,9 @@ enum class Opcode : uint8_t {
   bit_and, bit_or, bit_xor, bit_not, shl, shr, funnel_shr, permute, mask_and_flip,
   eq, ne, lt, le, select,
   convert, convert_toward_zero, to_tf32, pair_to_f16, pair_to_bf16, pair_to_e4m3, pair_to_e5m2, e4m3_pair_to_f16,
-  fma_f16_pair, fma_bf16_pair, join, split,
+  fma_f16_pair, fma_bf16_pair, mul_wide, join, split,
   thread_index, block_index, shared_base, constant_base, parameter, tensor_map,
-  load_global, load_shared, load_constant, store_global, store_shared, send_to_peer,
+  load_global, load_streamed, load_shared, load_constant, store_global, store_shared, send_to_peer,
   shuffle, warp_max, elect, peer_address, take_ticket, read_ticket, poll, post, call,
   load_matrices, load_transposed_matrices, mma, wgmma,
   prefetch, barrier, warp_barrier, wait_for_previous_grid,
@@ -41,7 +41,7 @@ enum class Signature : uint8_t {
   convert,       ///< T -> another type
   convert_pair,  ///< T high, T low -> a u32 or a u16 that holds both as narrower floats
   widen_pair,    ///< T -> u32
-  join,          ///< low, high -> T
+  join,          ///< two of half the width -> T
   split,         ///< T -> low, high
   source,        ///< -> T
   load,          ///< address -> 1, 2 or 4 of T
@@ -78,7 +78,8 @@ constexpr bool closes_scope(Opcode opcode) {
 }
 
 constexpr bool accesses_global(Opcode opcode) {
-  return opcode == Opcode::load_global || opcode == Opcode::store_global ||
+  return opcode == Opcode::load_global || opcode == Opcode::load_streamed ||
+         opcode == Opcode::store_global ||
          (opcode >= Opcode::take_ticket && opcode <= Opcode::post) ||
          opcode == Opcode::copy_element || opcode == Opcode::copy_vector ||
          (opcode >= Opcode::load_tile && opcode <= Opcode::store_tile);

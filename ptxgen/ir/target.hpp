@@ -24,6 +24,8 @@ enum Feature : uint32_t {
   /// sm_90 and sm_100 take this mma too, but ptxas makes products of f16 from it.
   kFp8Mma = 1U << 11,
   kMixedSignWgmma = 1U << 12,
+  /// Older GPUs have these too, but not in the PTX versions that are printed for them.
+  kLoadHints = 1U << 13,
 };
 
 inline constexpr int kWarpSize = 32;
@@ -58,7 +60,7 @@ struct Target {
 inline constexpr uint32_t kAmpereFeatures =
     kBf16Convert | kPairConvert | kNanMinMax | kAsyncCopies | kAmpereMma | kWarpReduce;
 inline constexpr uint32_t kHopperFeatures =
-    kAmpereFeatures | kDependentLaunch | kClusters | kHopperMma | kFp8Convert;
+    kAmpereFeatures | kDependentLaunch | kClusters | kHopperMma | kFp8Convert | kLoadHints;
 
 inline constexpr std::array<Target, 7> kTargets{{
     {75, 63, 10000, 0, 64},

@@ -217,6 +217,8 @@ Value fma_pair(Type half, Input a, Input b, Input c) {
   return uniform(half == Type::f16 ? Opcode::fma_f16_pair : Opcode::fma_bf16_pair, {a, b, c});
 }
 
+Value mul_wide(Input a, Input b) { return apply(Opcode::mul_wide, Type::u64, {a, b}); }
+
 Value join(Input low, Input high) {
   const Type whole = first_value({low, high}).type() == Type::u32 ? Type::u64 : Type::u32;
   return apply(Opcode::join, whole, {low, high});

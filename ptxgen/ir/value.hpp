@@ -70,6 +70,8 @@ Value operator-(Value x);
 Value fma(Input a, Input b, Input c);
 /// Returns the upper half of an unsigned product.
 Value mul_high(Input a, Input b);
+/// Returns the whole product of two u32.
+Value mul_wide(Input a, Input b);
 Value sqrt(Value x);
 Value abs(Value x);
 Value copysign(Input magnitude, Input sign);

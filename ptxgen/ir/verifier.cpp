@@ -245,6 +245,7 @@ uint32_t features_of(const Instruction& instruction) {
     case Opcode::send_to_peer:
     case Opcode::peer_address: return kClusters;
     case Opcode::warp_max: return kWarpReduce;
+    case Opcode::load_streamed: return kLoadHints;
     case Opcode::elect:
     case Opcode::tensor_map: return kWgmma;
     case Opcode::wgmma: return Wgmma::from_bits(instruction.offset).features();

@@ -16,9 +16,8 @@ std::vector<Value> philox_block(Value seed, Value index) {
   for (uint32_t round = 0; round < 10; ++round) {
     const Value first_key = key[0] + round * kKeySteps[0];
     const Value second_key = key[1] + round * kKeySteps[1];
-    // One wide product is one instruction, where its two halves would be two.
-    const auto [low0, high0] = split(convert(Type::u64, x[0]) * kMultipliers[0]);
-    const auto [low2, high2] = split(convert(Type::u64, x[2]) * kMultipliers[1]);
+    const auto [low0, high0] = split(mul_wide(x[0], kMultipliers[0]));
+    const auto [low2, high2] = split(mul_wide(x[2], kMultipliers[1]));
     x = {high2 ^ x[1] ^ first_key, low2, high0 ^ x[3] ^ second_key, low0};
   }
   return x;

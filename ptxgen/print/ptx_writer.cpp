@@ -68,6 +68,7 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::fma: return {name, real ? "rn" : "", typed};
     case Opcode::mul: return {name, real ? "rn" : "lo", typed};
     case Opcode::mul_high: return {"mul.hi", typed};
+    case Opcode::mul_wide: return {"mul.wide", typed};
     case Opcode::floor: return {"cvt.rmi", typed, typed};
     case Opcode::ceil: return {"cvt.rpi", typed, typed};
     case Opcode::round: return {"cvt.rni", typed, typed};
@@ -118,6 +119,8 @@ Mnemonic mnemonic(const Instruction& instruction) {
     case Opcode::assign:
     case Opcode::shared_base: return {"mov", typed};
     case Opcode::parameter: return {"ld.param", typed};
+    case Opcode::load_streamed:
+      return {"ld.global.L1::evict_first.L2::256B", kVector[instruction.results.size()], "b32"};
     case Opcode::load_global:
     case Opcode::load_constant:
     case Opcode::load_shared: return access("ld", opcode, instruction.results);
@@ -229,6 +232,7 @@ void PtxWriter::source(const Instruction& instruction) {
     case Opcode::load_matrices:
     case Opcode::load_transposed_matrices:
     case Opcode::load_global:
+    case Opcode::load_streamed:
     case Opcode::read_ticket:
     case Opcode::poll:
     case Opcode::load_constant:

@@ -238,6 +238,7 @@ void evaluate(const Instruction& instruction, const Sources& sources, Lanes& res
     case Opcode::fma_f16_pair: fma_pair(Type::f16); break;
     case Opcode::fma_bf16_pair: fma_pair(Type::bf16); break;
     case Opcode::mask_and_flip: each([](Bits a, Bits b, Bits c) { return (a & b) ^ c; }); break;
+    case Opcode::mul_wide: each([](Bits a, Bits b) { return a * b; }); break;
     case Opcode::join:
       each([&](Bits low, Bits high) { return high << bits_of(from) | low; });
       break;

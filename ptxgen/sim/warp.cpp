@@ -197,6 +197,7 @@ void Warp::execute(const Instruction& instruction) {
     case Opcode::read_ticket:
     case Opcode::poll:
     case Opcode::load_global:
+    case Opcode::load_streamed:
     case Opcode::load_shared:
     case Opcode::load_constant: return load(instruction);
     case Opcode::post:

@@ -48,6 +48,7 @@ void Warp::load(const Instruction& instruction) {
     switch (instruction.opcode) {
       case Opcode::read_ticket:
       case Opcode::poll:
+      case Opcode::load_streamed:
       case Opcode::load_global: undefined = grid_.load(address, data); break;
       case Opcode::load_shared:
         undefined = block_.shared.read(accessor(lane), address, data);

@@ -53,6 +53,14 @@ Values load_words(int bytes, Value address, Predicate predicate) {
   return {convert(Type::u32, builder.load(narrow_type(bytes), 1, address)[0])};
 }
 
+Values stream_words(int bytes, Value address) {
+  ptxgen::Builder& builder = address.builder();
+  if (bytes < kWordBytes || !builder.target().has(ptxgen::kLoadHints))
+    return load_words(bytes, address);
+  return builder.append(ptxgen::Opcode::load_streamed, Type::u32, bytes / kWordBytes,
+                        {&address, 1});
+}
+
 Values load_words(DType dtype, int bytes, Value address, Predicate predicate) {
   if (!is_nibble(dtype) || address.type() != Type::u64)
     return load_words(bytes, address, predicate);

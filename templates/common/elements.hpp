@@ -30,7 +30,11 @@ ptxgen::Value address_past(ptxgen::Value address, ptxgen::Value offset, DType dt
 std::vector<ptxgen::Value> load_words(int bytes, ptxgen::Value address, Predicate predicate = {});
 void store_words(int bytes, std::vector<ptxgen::Value> words, ptxgen::Value address);
 
-/// This is the same, but gives each 4-bit element of global memory the low half of its own byte.
+/// This is `load_words` for global memory that is read once, from one end to the other.
+std::vector<ptxgen::Value> stream_words(int bytes, ptxgen::Value address);
+
+/// This is `load_words`, but gives each 4-bit element of global memory the low half of its own
+/// byte.
 std::vector<ptxgen::Value> load_words(DType dtype, int bytes, ptxgen::Value address,
                                       Predicate predicate = {});
 

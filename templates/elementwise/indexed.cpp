@@ -40,7 +40,7 @@ class VectorValues {
     if (node.primitive == Primitive::load && is_uniform(node.operands[1]))
       return set(id, loaded_whole(node, inputs[graph_.nodes()[node.operands[0]].index()]));
     if (node.primitive == Primitive::philox && is_uniform(node.operands[0]))
-      return set(id, random_words(node));
+      return set(id, random_words(node, inputs));
     for (Lowering::Known& known : elements_) lowering_.add(id, known);
   }
 
@@ -59,14 +59,18 @@ class VectorValues {
   }
 
   /// Indices mostly count up from a multiple of four, and then each block serves four as it is.
-  Values random_words(const Node& node) const {
+  Values random_words(const Node& node, std::span<const Array> inputs) const {
     const Value seed = of(node.operands[0])[0];
     const Values indices = of(node.operands[1]);
     if (indices.size() % 4 != 0) return words_of_any(seed, indices);
+    const Node& source = graph_.nodes()[node.operands[1]];
+    const Array* array = source.primitive == Primitive::array ? &inputs[source.index()] : nullptr;
+    const bool counts_up = array != nullptr && array->gives_addresses &&
+                           array->layout == VectorLayout::forward && bytes_of(array->dtype) == 1;
     Value is_other = (indices[0] & 3) != 0;
     Values words;
     for (int i = 0; const Value& index : indices) {
-      if (i > 0) is_other = is_other | (index != indices[0] + i);
+      if (i > 0 && !counts_up) is_other = is_other | (index != indices[0] + i);
       if (i++ % 4 != 0) continue;
       for (const Value& word : ptxgen::math::philox_block(seed, index))
         words.push_back(bitcast(ptxgen::Type::s32, word));

@@ -66,11 +66,12 @@ Value BlockTile::sum_address(Value buffer, Value its_warp, size_t product, Value
   return buffer + (line * ((1 << spec_.column_bits) + 1) + column) * 4;
 }
 
-void BlockTile::share(const Weights& weights, const Values& sums, Value buffer) const {
+void BlockTile::share(const Values& sums, Value buffer) const {
   const Value row = (builder_.lane_index() & 3) * 2;
   const size_t each = sums.size() / products.size();
   for (size_t product = 0; product < products.size(); ++product) {
-    const Value own = sum_address(buffer, warp, product, row, weights.lane_column());
+    const Value own = sum_address(buffer, warp, product, row,
+                                  builder_.lane_index() >> 2 << spec_.column_lane_bit);
     for (unsigned i = 0; i < each; ++i) {
       const unsigned column =
           spec_.column_of((i / 4 / spec_.row_groups * 2 + i / 2 % 2) << spec_.k_register_bits());
@@ -91,7 +92,7 @@ BlockTile::Sums BlockTile::sums_of_warps(Value buffer, Value element) const {
   const Value step = builder_.integer(Type::u32, 1) << parameters_.column_warp_bits;
   const auto length = static_cast<size_t>(length_);
   const Values all = fold_range(
-      first_warp, builder_.integer(Type::u32, h100::prologue::kWarps), step,
+      first_warp, builder_.integer(Type::u32, kWarps), step,
       Values(products.size() * length, builder_.real(Type::f32, 0)),
       [&](Value its_warp, Values sums) {
         for (size_t i = 0; i < sums.size(); ++i) {
@@ -201,10 +202,10 @@ void BlockTile::run_epilogue(const Weights& weights, const Sums& sums, Value ele
 
 void BlockTile::finish(const Weights& weights, const Values& sums, Value buffer) const {
   builder_.barrier();
-  share(weights, sums, buffer);
+  share(sums, buffer);
   builder_.barrier();
   const auto for_own_elements = [&](const std::function<void(Value)>& body) {
-    for_range(builder_.thread_index() * length_, row_count << column_bits_, kBlockThreads * length_,
+    for_range(builder_.thread_index() * length_, row_count << column_bits_, kThreads * length_,
               [&](Value element) {
                 builder_.if_(column_at(element) < parameters_.columns, [&] { body(element); });
               });

@@ -34,7 +34,7 @@ class BlockTile {
 
   ptxgen::Value sum_address(ptxgen::Value buffer, ptxgen::Value its_warp, size_t product,
                             ptxgen::Value row, ptxgen::Value column) const;
-  void share(const Weights& weights, const Values& sums, ptxgen::Value buffer) const;
+  void share(const Values& sums, ptxgen::Value buffer) const;
   ptxgen::Value column_at(ptxgen::Value element) const;
   Sums sums_of_warps(ptxgen::Value buffer, ptxgen::Value element) const;
   ptxgen::Value partial_address(ptxgen::Value split, size_t product, ptxgen::Value element) const;

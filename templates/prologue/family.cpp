@@ -166,8 +166,8 @@ class Prologues final : public Family {
 
   FusionRules fusion_rules() const override { return gemm::family().fusion_rules(); }
 
-  std::optional<size_t> computed_operand(const Node& anchor) const override {
-    return prologue_of(anchor).value().factor;
+  bool computes_operand(const Graph& /*graph*/, const Node& anchor, size_t operand) const override {
+    return prologue_of(anchor).value().factor == operand;
   }
 
   bool can_fuse(const Graph& graph, const Node& first, const Node& other) const override {
@@ -176,7 +176,7 @@ class Prologues final : public Family {
     const auto arrays = std::ranges::count_if(
         graph.arrays(), [&](const Port& port) -> bool { return is_used[port.node]; });
     const bool has_room =
-        &first == &other || computed_operand(first) == 0 || arrays <= std::ssize(Spec{}.tiles);
+        &first == &other || computes_operand(graph, first, 0) || arrays <= std::ssize(Spec{}.tiles);
     return has_room && gemm::family().can_fuse(graph, first, other);
   }
 
@@ -206,7 +206,7 @@ class Prologues final : public Family {
 
   ptxgen::Kernel emit(std::string entry, const Graph& graph, const AnySpec& any) const override {
     const auto spec = any.as<Spec>();
-    ptxgen::Builder builder(std::move(entry), ptxgen::find_target(spec.sm).value(), kBlockThreads);
+    ptxgen::Builder builder(std::move(entry), ptxgen::find_target(spec.sm).value(), kThreads);
     (spec.use == Use::multiply ? emit_multiply : emit_store)(builder, graph, spec);
     return std::move(builder).finish();
   }

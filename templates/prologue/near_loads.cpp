@@ -48,14 +48,20 @@ void NearLoads::cover(const std::vector<bool>& is_needed, int first, int bytes) 
   }
 }
 
-Values NearLoads::load(Value address) const {
-  const bool has_whole_bytes = is_nibble(dtype_) && unit_bits_ == 8;
-  const Value start = has_whole_bytes ? address >> 1 : address;
+Value NearLoads::in_units(Value address) const {
+  if (!is_nibble(dtype_) || unit_bits_ < 8) return address;
+  return bitcast(ptxgen::Type::u64, bitcast(ptxgen::Type::s64, address) >> 1);
+}
+
+Values NearLoads::load(Value address, bool is_streamed) const {
   const int before = tile_.phase * info_of(dtype_).bits / unit_bits_;
   Values words;
-  for (const auto [first, bytes, word] : accesses_)
-    append(words,
-           load_words(has_whole_bytes ? DType::u8 : dtype_, bytes, start + (first - before)));
+  for (const auto [first, bytes, word] : accesses_) {
+    const Value own = address + (first - before);
+    append(words, unit_bits_ < 8 ? load_words(dtype_, bytes, own)
+                  : is_streamed  ? stream_words(bytes, own)
+                                 : load_words(bytes, own));
+  }
   return words;
 }
 

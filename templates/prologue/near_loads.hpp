@@ -23,8 +23,11 @@ class NearLoads {
 
   size_t words() const { return words_; }
 
+  /// Returns an address or a step in global memory as `load` counts it: in bytes, wherever a 4-bit
+  /// array's are even.
+  ptxgen::Value in_units(ptxgen::Value address) const;
   /// `address` is that of the set's first element.
-  Values load(ptxgen::Value address) const;
+  Values load(ptxgen::Value address, bool is_streamed = false) const;
 
   /// Finds an element among the words that `load` gave.
   Field field(std::span<const ptxgen::Value> words, unsigned element) const;

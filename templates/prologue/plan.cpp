@@ -2,6 +2,7 @@
 
 #include "ptxgen/text.hpp"
 #include "templates/gemm/plan.hpp"
+#include "templates/prologue/records.hpp"
 
 namespace ocblas::templates::prologue {
 namespace {
@@ -14,13 +15,15 @@ constexpr int64_t kMostPositions = int64_t{1} << 30;
 /// From this k on, every target's error with bf16 parts is within that of an f32 loop.
 constexpr int64_t kLeastDepthForParts = 64;
 
+int64_t reach_of(const View& view) {
+  int64_t reach = 0;
+  for (size_t axis = 0; axis < view.rank; ++axis)
+    reach += std::abs(view.strides[axis]) * (view.sizes[axis] - 1);
+  return reach;
+}
+
 bool has_wide_offsets(std::span<const View* const> views) {
-  return std::ranges::any_of(views, [](const View* view) {
-    int64_t reach = 0;
-    for (size_t axis = 0; axis < view->rank; ++axis)
-      reach += std::abs(view->strides[axis]) * (view->sizes[axis] - 1);
-    return reach >= std::numeric_limits<int32_t>::max();
-  });
+  return std::ranges::any_of(views, [](const View* view) { return reach_of(*view) >= INT32_MAX; });
 }
 
 bool choose_spec(const Matrix& matrix, const OperandViews& operands, Spec& spec) {
@@ -52,44 +55,60 @@ void write(const FusedOp& op, const Matrix& matrix, const Spec& spec, Packed par
 /// This says how blocks and their warps share a product.
 struct Sharing {
   int column_warp_bits;
+  uint8_t staged_units;
   int64_t tiles;
   int64_t splits;
   int64_t split_steps;
-  int64_t chunk_steps;
   double cost;
 };
 
-/// A block has `rows` rows, and there are so many tiles of them.
-std::optional<Sharing> best_sharing(const Matrix& matrix, const Spec& spec, int64_t rows,
+/// A block has up to 2^row_bits rows, and there are so many tiles of them.
+std::optional<Sharing> best_sharing(const Matrix& matrix, Spec spec, int row_bits,
                                     int64_t row_tiles, const Hardware& hardware) {
   const auto real = [](int64_t number) { return static_cast<double>(number); };
   const int64_t steps = matrix.size_of(matrix.k) >> spec.k_bits;
-  const int64_t most_steps = (tuned::kSharedBytes / rows - 4 * kVectorBytes) / spec.staged_bytes();
   std::optional<Sharing> best;
-  for (int bits = log2_of(tuned::kWarps); bits >= 0 && tuned::kWarps >> bits <= most_steps;
-       --bits) {
-    const int64_t at_once = tuned::kWarps >> bits;
+  for (int bits = log2_of(kWarps); bits >= 0; --bits) {
+    const int at_once = kWarps >> bits;
+    const int units = std::max((at_once << (row_bits + spec.k_bits - kUnitBits)) / kThreads, 1);
+    spec.staged_units = static_cast<uint8_t>(units);
+    if (units * bytes_of(spec.dtype) > 8 ||
+        spec.shared_bytes(matrix.profile.outputs) >= hardware.target.shared_kib << 10)
+      break;
     const int64_t columns = int64_t{1} << (spec.column_bits + bits);
+    if (best && columns < matrix.size_of(matrix.columns) &&
+        matrix.bytes_across(columns) < tuned::kFewestBytesAcross)
+      break;
     const int64_t tiles = row_tiles * divide_up(matrix.size_of(matrix.columns), columns);
     const double bytes =
-        real(columns) * matrix.bytes + real(rows) * bytes_of(spec.dtype) * tuned::kStagedByte;
-    const int64_t most_splits =
-        tiles < 2 * int64_t{spec.resident_blocks} * hardware.multiprocessors ? kMostSplits : 1;
-    for (int64_t wanted = 1; wanted <= most_splits; ++wanted) {
+        real(columns) * matrix.bytes + (bytes_of(spec.dtype) << row_bits) * tuned::kStagedByte;
+    const int64_t places = int64_t{spec.resident_blocks} * hardware.multiprocessors;
+    for (int64_t wanted = 1; wanted <= (tiles < 2 * places ? kMostSplits : 1); ++wanted) {
       const int64_t split_steps = divide_up(divide_up(steps, wanted), at_once) * at_once;
       const int64_t splits = divide_up(steps, split_steps);
-      // A block that is alone on its multiprocessor has too few loads in flight.
-      const double blocks = std::max(real(divide_up(tiles * splits, hardware.multiprocessors)),
-                                     0.75 * spec.resident_blocks);
-      const double cost = blocks * (real(split_steps << spec.k_bits) * bytes + tuned::kBlockBytes) +
-                          (splits > 1 ? tuned::kMergeBytes : 0);
+      // A wave that leaves places empty has too few loads in flight.
+      const double waves = real(divide_up(tiles * splits, places));
+      const double busy = std::max(real(tiles * splits) / real(places),
+                                   waves - 1 + (matrix.profile.has_gathers ? 1 : tuned::kFullWave));
+      const double merge =
+          tuned::kMergeBytes + real(splits * columns << row_bits) * tuned::kPartialBytes;
+      const double cost = busy * real(split_steps << spec.k_bits) * bytes +
+                          waves * tuned::kBlockBytes + (splits > 1 ? merge : 0);
       if (best && (cost >= best->cost || (splits > 1 && tiles > kMaxTickets))) continue;
-      best = {
-          bits, tiles, splits, split_steps, std::min(most_steps / at_once * at_once, split_steps),
-          cost};
+      best = {bits, spec.staged_units, tiles, splits, split_steps, cost};
     }
   }
   return best;
+}
+
+bool has_short_gathers(const Matrix& matrix, const OperandViews& operands, const Planner& planner) {
+  const unsigned gathered = matrix.profile.addressed & ~matrix.profile.counters;
+  for (size_t i = 0; i < matrix.views.size(); ++i) {
+    if ((gathered >> i & 1) == 0) continue;
+    const View& base = planner.base_of(operands.storage_of(i));
+    if (reach_of(base) >= INT32_MAX / (2 * bytes_of(base.dtype))) return false;
+  }
+  return gathered != 0;
 }
 
 bool can_multiply(DType dtype, int64_t k, const Hardware& hardware) {
@@ -122,10 +141,17 @@ bool plan_multiply(const FusedOp& op, const Matrix& matrix, const View& result,
       !can_multiply(left.dtype, matrix.size_of(matrix.k), hardware) ||
       !choose_spec(matrix, operands, spec))
     return false;
-  const int64_t block_rows = std::min(count, 8 * groups);
-  const std::optional<Sharing> sharing =
-      best_sharing(matrix, spec, block_rows, row_tiles, hardware);
+  spec.has_short_gathers = has_short_gathers(matrix, operands, planner);
+  const auto row_bits =
+      static_cast<int>(std::bit_width(static_cast<uint64_t>(std::min(count, 8 * groups) - 1)));
+  // Records take shared memory, of which some targets have too little.
+  const Spec without_records = spec;
+  choose_records(matrix, operands, planner, spec);
+  std::optional<Sharing> sharing = best_sharing(matrix, spec, row_bits, row_tiles, hardware);
+  if (!sharing)
+    sharing = best_sharing(matrix, spec = without_records, row_bits, row_tiles, hardware);
   if (!sharing) return false;
+  spec.staged_units = sharing->staged_units;
   const int64_t row_step = count == 1 ? 0 : rows.storage[0].strides[0] * bytes_of(left.dtype);
   spec.has_row_vectors =
       left.strides[0] == 1 && (left.address | static_cast<uint64_t>(row_step)) % kVectorBytes == 0;
@@ -133,12 +159,13 @@ bool plan_multiply(const FusedOp& op, const Matrix& matrix, const View& result,
 
   Packed parameters{};
   parameters.rows = count;
-  parameters.row_bits = static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(block_rows - 1)));
+  parameters.row_bits = row_bits;
   parameters.splits = sharing->splits;
   parameters.split_steps = sharing->split_steps;
-  parameters.chunk_steps = sharing->chunk_steps;
+  const int chunk_units = kThreads * spec.staged_units >> row_bits;
+  parameters.chunk_steps = chunk_units >> (spec.k_bits - kUnitBits);
   // The two rows that a quarter of a warp reads then lie in different banks.
-  parameters.pitch = sharing->chunk_steps * spec.staged_bytes() | 4 * kVectorBytes;
+  parameters.pitch = divide_up(spec.staged_bytes(chunk_units), 128) * 128 + 64;
   parameters.column_warp_bits = sharing->column_warp_bits;
   parameters.row_tiles = row_tiles;
   parameters.tiles = sharing->tiles;
@@ -179,7 +206,7 @@ bool plan_store(const FusedOp& op, const Matrix& matrix, int64_t pitch,
                         (matrix.size_of(matrix.k) >> spec.k_bits);
   if (warps > kMostPositions) return false;
   KernelLaunch& launch =
-      planner.add_launch(op, AnySpec(spec), divide_up(warps, tuned::kWarps), matrix.space.count());
+      planner.add_launch(op, AnySpec(spec), divide_up(warps, kWarps), matrix.space.count());
   write(op, matrix, spec, {}, launch.arguments);
   for (size_t array = matrix.views.size(); array < op.arrays.size(); ++array)
     launch.arguments.set_stride(array, 1, pitch);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "templates/common/parameters.hpp"
 #include "templates/tuning/h100.hpp"
 
@@ -11,6 +13,8 @@
 /// do not mind which bits are which, so the plan gives each lane what lies together in memory.
 namespace ocblas::templates::prologue {
 
+using h100::prologue::kWarps;
+inline constexpr int kThreads = kWarps * ptxgen::kWarpSize;
 inline constexpr size_t kMostArrays = 7;
 inline constexpr int kMostRegisterBits = 8;
 /// A unit is the eight neighbours along k that a lane has at the least.
@@ -26,6 +30,8 @@ struct ArrayTile {
   /// multiple of `alignment`.
   uint8_t alignment;
   uint8_t phase;
+  /// If the array is a part of records, this is one more than its first byte in them.
+  uint8_t record_place;
 };
 
 enum class Use : uint8_t {
@@ -36,6 +42,9 @@ enum class Use : uint8_t {
 
 struct Spec {
   uint16_t sm;
+  /// Where a column's part of each tile is one stretch of memory, that is a record. If this
+  /// is not 0, warps load records of so many bytes whole, and take them apart in shared memory.
+  uint16_t record_bytes = 0;
   Use use;
   DType dtype;
   /// These are log2 of a tile's depth and width, and the first of the bits that pick a lane.
@@ -43,8 +52,17 @@ struct Spec {
   uint8_t k_lane_bit = 0;
   uint8_t column_bits = 0;
   uint8_t column_lane_bit = 0;
-  /// A block has so many groups of eight rows.
+  /// Two elements of a unit that differ in this bit share a register.
+  uint8_t pair_bit = 0;
+  /// A block has so many groups of eight rows, and each thread stages so many units at a time.
   uint8_t row_groups = 1;
+  uint8_t staged_units = 1;
+  /// This array has most of the bytes.
+  uint8_t lead = 0;
+  /// So many tensors lie in records, two at most. The mask has a bit for each view of the second.
+  uint8_t records = 0;
+  uint8_t in_second_records = 0;
+  uint8_t unused = 0;
   /// These count the axes into which k and the columns are unfolded.
   uint8_t k_rank = 1;
   uint8_t column_rank = 1;
@@ -53,7 +71,13 @@ struct Spec {
   bool is_split = false;
   /// The rows lie along k, in aligned vectors.
   bool has_row_vectors = false;
-  uint8_t unused = 0;
+  /// These have a bit for each array that is the same in all columns, or for all k.
+  uint8_t along_k_only = 0;
+  uint8_t across_only = 0;
+  /// Eight neighbouring lanes then have one k, and hand their weights to those that mma takes.
+  bool has_lanes_across = false;
+  /// The offset of every gather fits an s32.
+  bool has_short_gathers = false;
   std::array<ArrayTile, kMostArrays> tiles{};
 
   /// The register bits of k come first.
@@ -71,8 +95,34 @@ struct Spec {
 
   /// An f32 is three bf16.
   int parts() const { return dtype == DType::f32 ? 3 : 1; }
-  /// Returns the bytes of shared memory that one row has for each step.
-  int staged_bytes() const { return 2 * parts() << k_bits; }
+  /// Returns the first element of one of a unit's four pairs.
+  unsigned pair_start(unsigned pair) const { return spread(pair, pair_bit, 1); }
+
+  /// A lane has 2^this units side by side along k.
+  int run_bits() const { return k_lane_bit - kUnitBits; }
+  /// Returns the bytes of shared memory for so many units of one row and part. A vector of padding
+  /// after each lane's run puts the lanes in different banks.
+  template <class Count>
+  Count staged_bytes(Count units) const {
+    return (run_bits() == 0 ? units : units + (units >> run_bits())) * kVectorBytes;
+  }
+  /// This is one part of one chunk of the rows, with the padding between them.
+  int plane_bytes() const { return staged_bytes(kThreads * staged_units) + 8 * row_groups * 192; }
+  int records_of(size_t array) const { return in_second_records >> array & 1; }
+  /// So many aligned vectors cover a record, wherever it starts.
+  int record_vectors() const {
+    const int alignment = std::gcd(int{record_bytes}, kVectorBytes);
+    return static_cast<int>(divide_up(record_bytes + kVectorBytes - alignment, kVectorBytes));
+  }
+  /// This is one warp's room for the records of one tensor.
+  int records_bytes() const { return record_vectors() * kVectorBytes << column_bits; }
+  int rows_bytes() const { return 2 * parts() * plane_bytes(); }
+  /// The warps' sums take the place of the rows and the records in the end.
+  int shared_bytes(size_t products) const {
+    return std::max(
+        rows_bytes() + kWarps * records * records_bytes(),
+        kWarps * static_cast<int>(products) * 8 * row_groups * ((1 << column_bits) + 1) * 4);
+  }
 
  private:
   static unsigned spread(unsigned bits, int place, int gap) {
@@ -80,7 +130,6 @@ struct Spec {
   }
 };
 
-inline constexpr int kBlockThreads = h100::prologue::kWarps * ptxgen::kWarpSize;
 inline constexpr int kMostSplits = 8;
 
 /// The weights' arrays have a stride for each axis of k and then of the columns. In a product they
@@ -122,7 +171,8 @@ struct Parameters {
   Word row_bits;
   Word splits;
   Word split_steps;
-  /// Shared memory holds the rows for so many steps at a time, this many bytes apart.
+  /// Shared memory holds the rows for so many steps at a time, a power of two, this many bytes
+  /// apart.
   Word chunk_steps;
   Word pitch;
   /// So many of the bits of a warp's number pick its columns. The rest deal out the steps.

@@ -1,66 +1,12 @@
 #include "templates/prologue/tiling.hpp"
 
 #include "templates/common/lower.hpp"
+#include "templates/prologue/bits.hpp"
 
 namespace ocblas::templates::prologue {
 namespace {
 
 namespace tuned = h100::prologue;
-
-int zeros_of(int64_t number) { return std::countr_zero(static_cast<uint64_t>(number)); }
-
-/// These are the low bits of k or of a column that each move along one axis.
-class Bits {
- public:
-  /// If tiles may overlap, the last axis need not be a multiple of their side.
-  Bits(const View& space, Axes axes, bool may_overlap) : space_(space), axes_(axes) {
-    for (size_t axis = axes.first; axis < axes.first + axes.rank; ++axis) {
-      const auto size = static_cast<uint64_t>(space.sizes[axis]);
-      const bool is_free = may_overlap && axis + 1 == axes.first + axes.rank;
-      count += is_free ? static_cast<int>(std::bit_width(size)) - 1 : std::countr_zero(size);
-      if (!std::has_single_bit(size)) break;
-    }
-  }
-
-  int64_t offset_of(const View& view, int64_t position) const {
-    int64_t offset = 0;
-    for (size_t axis = axes_.first; axis < axes_.first + axes_.rank; ++axis) {
-      offset += position % space_.sizes[axis] * view.strides[axis];
-      position /= space_.sizes[axis];
-    }
-    return offset;
-  }
-
-  /// Returns the OR of all the steps from one tile to another, if they have so many bits.
-  int64_t steps_between_tiles(const View& view, int bits) const {
-    int64_t steps = 0;
-    for (size_t axis = axes_.first; axis < axes_.first + axes_.rank; ++axis) {
-      const int used = std::min(bits, zeros_of(space_.sizes[axis]));
-      if (space_.sizes[axis] >> used > 1) steps |= view.strides[axis] * (int64_t{1} << used);
-      bits -= used;
-    }
-    return steps;
-  }
-
-  /// Returns one more than the highest bit, below `limit`, that a lane should keep to itself:
-  /// because it stays within a vector, or since lanes would not agree on where a word starts.
-  int near_bits(const View& lead, int limit) const {
-    int near = 0;
-    for (int bit = 0; bit < limit; ++bit) {
-      const int64_t bits = offset_of(lead, int64_t{1} << bit) * info_of(lead.dtype).bits;
-      if ((bits > 0 && bits < 8 * kVectorBytes) ||
-          (bits > 0 && bits < 32 * kVectorBytes && bits % 32 != 0))
-        near = bit + 1;
-    }
-    return near;
-  }
-
-  int count = 0;
-
- private:
-  const View& space_;
-  Axes axes_;
-};
 
 ArrayTile tile_in(const View& view, const Spec& spec, const Bits& k, const Bits& columns) {
   constexpr int64_t kMostNearBits = 64 * 8;
@@ -85,8 +31,48 @@ ArrayTile tile_in(const View& view, const Spec& spec, const Bits& k, const Bits&
   return tile;
 }
 
+bool is_broadcast(const View& view, Axes axes) {
+  const auto strides = std::span(view.strides).subspan(axes.first, axes.rank);
+  return std::ranges::count(strides, 0) == std::ssize(strides);
+}
+
 int floor_log2(int64_t number) {
   return static_cast<int>(std::bit_width(static_cast<uint64_t>(std::max<int64_t>(number, 1)))) - 1;
+}
+
+/// Chooses how many bits of k and of the columns a lane has, and which.
+void choose_bits(const Matrix& matrix, const Bits& k, const Bits& columns, Spec& spec) {
+  const bool has_gathers = matrix.profile.has_gathers;
+  const auto elements = static_cast<double>(matrix.size_of(matrix.k)) *
+                        static_cast<double>(matrix.size_of(matrix.columns));
+  const bool has_many_rows =
+      spec.row_groups > 1 && (spec.parts() > 1 || elements * matrix.bytes < tuned::kLargeBytes);
+  const auto steps = [&](int bits) { return matrix.bytes * (1 << bits) / tuned::kStepBytes; };
+  int most = std::clamp(floor_log2(tuned::kMostInstructions / std::max(matrix.profile.cost, 1)),
+                        kUnitBits + 1, has_gathers ? tuned::kMostGatheredBits : kMostRegisterBits);
+  while (most > kUnitBits + 1 && steps(most) > 4.5) --most;
+
+  // These two count the register bits of k and of the columns.
+  int along = std::max(k.near_bits(*matrix.lead, std::min({6, k.count - 2, most - 1})), kUnitBits);
+  const int sums = 2 * spec.row_groups * static_cast<int>(matrix.profile.outputs);
+  int most_across = std::clamp(floor_log2(tuned::kMostAccumulators / sums), 1,
+                               std::min({columns.count - 3, most - along, tuned::kMostColumnBits}));
+  while (most_across > 1 && steps(along + most_across) > 2.5) --most_across;
+  const int near = columns.near_bits(*matrix.lead, most_across);
+  // Columns share the reads of the rows, and the work on a gather's index.
+  int across = std::max(near, std::min(has_many_rows ? 2 : 1, most_across));
+  if (has_gathers && near > 0) across = most_across;
+  spec.k_lane_bit = static_cast<uint8_t>(along);
+  spec.column_lane_bit = static_cast<uint8_t>(near == 0 ? 0 : across);
+  const int wanted = info_of(matrix.lead->dtype).bits < 8 || has_many_rows ? 1 : 2;
+  while (along + across < most && steps(along + across) < wanted &&
+         (along + 2 < k.count || across < most_across))
+    ++(along + 2 < k.count ? along : across);
+  spec.k_bits = static_cast<uint8_t>(along + 2);
+  spec.column_bits = static_cast<uint8_t>(across + 3);
+  if (steps(along + across) > (has_many_rows ? 2 : 2.5)) spec.resident_blocks = 1;
+  // The L1 cache takes a turn for each line that eight neighbouring lanes read.
+  spec.has_lanes_across = spec.use == Use::multiply && spec.parts() == 1 && has_gathers && near > 0;
 }
 
 }  // namespace
@@ -94,7 +80,8 @@ int floor_log2(int64_t number) {
 // Most of a gather's cost is in its index, which many elements share.
 Profile::Profile(const Graph& graph) : outputs(graph.outputs().size()), cost(cost_of(graph)) {
   for (size_t i = 0; i < graph.arrays().size(); ++i)
-    counters |= graph.arrays()[i].storage.addressed ? 1U << i : 0;
+    addressed |= graph.arrays()[i].storage.addressed ? 1U << i : 0;
+  counters = addressed;
   for (const Node& node : graph.nodes()) {
     if (node.primitive != Primitive::load) continue;
     has_gathers = true;
@@ -128,39 +115,32 @@ int64_t Matrix::size_of(Axes axes) const {
   return size;
 }
 
+int64_t Matrix::bytes_across(int64_t count) const {
+  return std::abs(Bits(space, columns, true).offset_of(*lead, count)) * info_of(lead->dtype).bits /
+         8;
+}
+
 bool choose_tile(const Matrix& matrix, Spec& spec) {
   const Bits k(matrix.space, matrix.k, false);
   const Bits columns(matrix.space, matrix.columns, true);
   if (k.count < kUnitBits + 2 || columns.count < 4 || matrix.views.size() > kMostArrays)
     return false;
-  const auto step_bytes = [&](int bits) { return matrix.bytes * (1 << bits); };
-  int most = std::clamp(floor_log2(tuned::kMostInstructions / std::max(matrix.profile.cost, 1)),
-                        kUnitBits + 1, kMostRegisterBits);
-  while (most > kUnitBits + 1 && step_bytes(most) > 4.5 * tuned::kStepBytes) --most;
-
-  // These two count the register bits of k and of the columns.
-  int along = std::max(k.near_bits(*matrix.lead, std::min({6, k.count - 2, most - 1})), kUnitBits);
-  const int sums = 2 * spec.row_groups * static_cast<int>(matrix.profile.outputs);
-  int most_across = std::clamp(floor_log2(tuned::kMostAccumulators / sums), 1,
-                               std::min(columns.count - 3, most - along));
-  while (most_across > 1 && step_bytes(along + most_across) > 2.5 * tuned::kStepBytes)
-    --most_across;
-  const int near = columns.near_bits(*matrix.lead, most_across);
-  spec.k_lane_bit = static_cast<uint8_t>(along);
-  // Columns share the work on a gather's index, so it gets as many as it can.
-  int across = matrix.profile.has_gathers && near > 0 ? most_across : std::max(near, 1);
-  spec.column_lane_bit = static_cast<uint8_t>(near == 0 ? 0 : across);
-  while (along + across < most && step_bytes(along + across) < tuned::kStepBytes) {
-    if (along + 2 == k.count && across == most_across) break;
-    ++(along + 2 < k.count ? along : across);
-  }
-  spec.k_bits = static_cast<uint8_t>(along + 2);
-  spec.column_bits = static_cast<uint8_t>(across + 3);
-  if (step_bytes(along + across) > 2.5 * tuned::kStepBytes) spec.resident_blocks = 1;
+  choose_bits(matrix, k, columns, spec);
   spec.k_rank = static_cast<uint8_t>(matrix.k.rank);
   spec.column_rank = static_cast<uint8_t>(matrix.columns.rank);
-  for (size_t i = 0; i < matrix.views.size(); ++i)
+  for (size_t i = 0; i < matrix.views.size(); ++i) {
     spec.tiles[i] = tile_in(*matrix.views[i], spec, k, columns);
+    if (matrix.views[i] == matrix.lead) spec.lead = static_cast<uint8_t>(i);
+    const auto bit = static_cast<uint8_t>(1 << i);
+    if (is_broadcast(*matrix.views[i], matrix.columns)) spec.along_k_only |= bit;
+    if (is_broadcast(*matrix.views[i], matrix.k)) spec.across_only |= bit;
+  }
+  // Integers that lie half a word apart are unpacked together.
+  for (uint8_t bit = 0; bit < kUnitBits; ++bit) {
+    if (spec.use == Use::multiply && !kFloatTypes.has(matrix.lead->dtype) &&
+        k.offset_of(*matrix.lead, 1 << bit) * info_of(matrix.lead->dtype).bits == 16)
+      spec.pair_bit = bit;
+  }
   return true;
 }
 

@@ -12,7 +12,8 @@ struct Profile {
   size_t outputs;
   int cost;
   bool has_gathers = false;
-  /// An array that only counts positions has a bit here.
+  /// These have a bit for each array of addresses, and for those of them that only count positions.
+  unsigned addressed = 0;
   unsigned counters = 0;
 };
 
@@ -28,6 +29,8 @@ struct Matrix {
          std::span<const View* const> its_views);
 
   int64_t size_of(Axes axes) const;
+  /// Returns how far the lead's column of this number lies from its first.
+  int64_t bytes_across(int64_t count) const;
 
   const Profile& profile;
   /// Only the sizes of this view count.

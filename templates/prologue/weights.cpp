@@ -39,6 +39,7 @@ Weights::Weights(const Graph& its_graph, const Spec& its_spec, const Declared& p
   for (size_t i = 0; i < graph.arrays().size() && analysis.is_used(graph.arrays()[i].node); ++i) {
     Source& source = sources_.emplace_back(Source{parameters.arrays[i], {}, {}, words});
     Array& array = source.array;
+    if (!array.gives_addresses) source.loads.emplace(array.dtype, spec.tiles[i], far_bits(i));
     array.start = builder_.integer(Type::u64, 0);
     for (size_t bit = 0; bit < kMostRegisterBits; ++bit) {
       if (spec.tiles[i].steps[bit] != ArrayTile::kFar) continue;
@@ -46,18 +47,29 @@ Weights::Weights(const Graph& its_graph, const Spec& its_spec, const Declared& p
       source.far_steps[bit] = array.at_offset(
           k != 0 ? offset_of_k(array, builder_.integer(Type::u32, k))
                  : offset_of_column(array, builder_.integer(Type::u32, spec.column_of(1U << bit))));
+      if (source.loads) source.far_steps[bit] = source.loads->in_units(source.far_steps[bit]);
     }
     array.start = parameters.arrays[i].at_offset(
         offset_of_k(array, lane_k()) + offset_of_column(array, first_column + lane_column()));
-    if (array.gives_addresses) continue;
-    words += source.loads.emplace(array.dtype, spec.tiles[i], far_bits(i)).words()
-             << std::popcount(far_bits(i));
+    words += words_of(i);
   }
 }
 
-Value Weights::lane_k() const { return (builder_.lane_index() & 3) << spec.k_lane_bit; }
+Value Weights::k_lane() const {
+  return spec.has_lanes_across ? builder_.lane_index() >> 3 : builder_.lane_index() & 3;
+}
 
-Value Weights::lane_column() const { return builder_.lane_index() >> 2 << spec.column_lane_bit; }
+Value Weights::column_lane() const {
+  return spec.has_lanes_across ? builder_.lane_index() & 7 : builder_.lane_index() >> 2;
+}
+
+Value Weights::lane_at(Value along, ptxgen::Input across) const {
+  return spec.has_lanes_across ? along * 8 + across : along + across.as(builder_, Type::u32) * 4;
+}
+
+Value Weights::lane_k() const { return k_lane() << spec.k_lane_bit; }
+
+Value Weights::lane_column() const { return column_lane() << spec.column_lane_bit; }
 
 Value Weights::offset_of_k(const Array& array, Value k) const {
   return offset_along(std::span(array.strides).first(spec.k_rank), parameters_.k_axes, k);
@@ -97,15 +109,19 @@ Value Weights::address_of(size_t array, Value first, unsigned element) const {
   return near == 0 ? first : first + near * bytes_of(source.array.dtype);
 }
 
-Values Weights::fetch(const Values& addresses) const {
+size_t Weights::words_of(size_t array) const {
+  const std::optional<NearLoads>& loads = sources_[array].loads;
+  return loads ? loads->words() << std::popcount(far_bits(array)) : 0;
+}
+
+Values Weights::fetch(size_t array, Value first) const {
   Values words;
-  for (size_t array = 0; array < sources_.size(); ++array) {
-    const std::optional<NearLoads>& loads = sources_[array].loads;
-    const unsigned far = far_bits(array);
-    for (unsigned element = 0; loads && element <= far; ++element) {
-      if ((element & ~far) == 0)
-        append(words, loads->load(address_of(array, addresses[array], element)));
-    }
+  const unsigned far = far_bits(array);
+  if (!sources_[array].loads) return words;
+  first = loads_of(array).in_units(first);
+  for (unsigned element = 0; element <= far; ++element) {
+    if ((element & ~far) == 0)
+      append(words, loads_of(array).load(address_of(array, first, element), array == spec.lead));
   }
   return words;
 }

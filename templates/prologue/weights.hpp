@@ -13,6 +13,11 @@ class Weights {
   Weights(const Graph& graph, const Spec& spec, const Declared& parameters,
           std::span<const NodeId> roots, ptxgen::Value first_column);
 
+  /// These return which of the four lanes along k this is, and which of the eight across it.
+  ptxgen::Value k_lane() const;
+  ptxgen::Value column_lane() const;
+  /// Returns the lane that has these two numbers.
+  ptxgen::Value lane_at(ptxgen::Value along, ptxgen::Input across) const;
   /// These return what the lane adds to a k or a column of the first lane's.
   ptxgen::Value lane_k() const;
   ptxgen::Value lane_column() const;
@@ -23,10 +28,18 @@ class Weights {
   /// Returns the address of one of the lane's elements, from that of its first.
   ptxgen::Value address_of(size_t array, ptxgen::Value first, unsigned element) const;
 
-  /// Loads all that a step needs but its gathers.
-  Values fetch(const Values& addresses) const;
+  ptxgen::Value steps() const { return parameters_.steps.size; }
+  size_t arrays() const { return sources_.size(); }
+  const Array& whole(size_t array) const { return parameters_.arrays[array]; }
+  ptxgen::Value offset_of_k(const Array& array, ptxgen::Value k) const;
 
-  /// Finds an element among what `fetch` gave.
+  /// Returns how many words a lane loads of an array in each step. Gathers are not among them.
+  size_t words_of(size_t array) const;
+  const NearLoads& loads_of(size_t array) const { return sources_[array].loads.value(); }
+  /// Loads those words, from the address of the lane's first element.
+  Values fetch(size_t array, ptxgen::Value first) const;
+
+  /// Finds an element among the words of all arrays.
   Field field(const Values& fetched, size_t array, unsigned element) const;
 
   /// Returns the register bits whose steps in an array are far.
@@ -51,7 +64,6 @@ class Weights {
     size_t first_word;
   };
 
-  ptxgen::Value offset_of_k(const Array& array, ptxgen::Value k) const;
   ptxgen::Value offset_of_column(const Array& array, ptxgen::Value column) const;
 
   ptxgen::Builder& builder_;

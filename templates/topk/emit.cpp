@@ -21,6 +21,8 @@ Value rank_of(Value x) {
                 select(x < 0, ~bits, bits | sign));
 }
 
+Value mask_of(Value bits) { return (bits.builder().integer(Type::u32, 1) << bits) - 1; }
+
 Value position_in(const Key& key) { return ~split(key.back())[0]; }
 
 class TopKernel {
@@ -39,32 +41,34 @@ class TopKernel {
                          convert(Type::u64, builder_.thread_index());
     go_to_row(thread >> parameters_.group_bits);
     const Value group = convert(Type::u32, thread) & (groups_ - 1);
-    const Key none(static_cast<size_t>(spec_.key_words()), builder_.integer(Type::u64, 0));
-    const Key best = fold_range(
-        group, parameters_.length, groups_ * h100::topk::kMaximaLoads, none,
-        [&](Value first, Key largest) {
-          for (int i = 0; i < h100::topk::kMaximaLoads; ++i) {
-            const Value position = first + groups_ * i;
-            const Key key = key_at(select(position < parameters_.length, position, first));
-            largest = choose_key(is_above(key, largest), key, largest);
-          }
-          return largest;
-        });
-    builder_.store(maximum_of(group), best);
+    builder_.store(maximum_of(group),
+                   largest_in(group, parameters_.group_bits, parameters_.length,
+                              h100::topk::kMaximaLoads, std::bind_front(&TopKernel::key_at, this)));
   }
 
+  // The first round has a group for each slot. Each later one divides the winners of the last.
   void select_largest() {
     go_to_row(convert(Type::u64, builder_.block_index()));
     const Tournament tournament(spec_.block_threads, spec_.key_words(), parameters_.run_bits);
-    if (spec_.has_groups) {
-      tournament.play(groups_, [&](Value group) {
-        return builder_.load(Type::u64, spec_.key_words(), maximum_of(group));
-      });
-      play_best_groups(tournament);
-    } else {
-      tournament.play(parameters_.length, std::bind_front(&TopKernel::key_at, this));
-    }
     const Value thread = builder_.thread_index();
+    const int slot_bits = log2_of(2 * spec_.block_threads);
+    const Values first{min(parameters_.length_bits, slot_bits), thread,
+                       thread + spec_.block_threads};
+    builder_.loop(first, [&](const Values& state) {
+      const Value bits = state[0];
+      const Key low = key_of_group(state[1], bits);
+      tournament.play({low, key_of_group(state[2], bits)});
+      const Value limit =
+          select(bits < parameters_.group_bits, parameters_.group_bits, parameters_.length_bits);
+      Values next{min(bits + slot_bits - parameters_.run_bits, limit)};
+      const Value winner = position_in(tournament.load(thread & mask_of(parameters_.run_bits)));
+      for (const Value slot : {first[1], first[2]}) {
+        const Value part = slot >> parameters_.run_bits;
+        next.push_back(select((part >> (next[0] - bits)) == 0,
+                              (winner & mask_of(bits)) + (part << bits), UINT32_MAX));
+      }
+      return ptxgen::Builder::Iteration{next, bits < parameters_.length_bits};
+    });
     builder_.if_(thread < parameters_.k,
                  [&] { finish(thread, position_in(tournament.load(thread))); });
   }
@@ -98,21 +102,31 @@ class TopKernel {
                                   : Key{rank, convert(Type::u64, ~position)};
   }
 
-  void play_best_groups(const Tournament& tournament) const {
-    const Value thread = builder_.thread_index();
-    const Value run = builder_.integer(Type::u32, 1) << parameters_.run_bits;
-    const Value winners = builder_.shared_memory(4 * uint32_t{spec_.block_threads});
-    const Key winner = tournament.load(thread);
-    const Value group = position_in(winner) & (groups_ - 1);
-    builder_.store(winners + thread * 4, {&group, 1});
-    builder_.barrier();
-    const Value members = ((parameters_.length - 1) >> parameters_.group_bits) + 1;
-    tournament.play(members << parameters_.run_bits, [&](Value number) {
-      const Value first = builder_.load(Type::u32, 1, winners + (number & (run - 1)) * 4)[0];
-      const Value position = first + (number >> parameters_.run_bits << parameters_.group_bits);
-      const Value is_inside = position < parameters_.length;
-      const Key key = key_at(select(is_inside, position, first));
-      return choose_key(is_inside, key, Key(key.size(), builder_.integer(Type::u64, 0)));
+  /// The group has every 2^bits-th of `count` keys, which may be none.
+  Key largest_in(Value group, Value bits, Value count, int loads,
+                 const std::function<Key(Value)>& key_of) const {
+    const Value members = select(group < count, ((count - 1 - group) >> bits) + 1, 0);
+    const Key none(static_cast<size_t>(spec_.key_words()), builder_.integer(Type::u64, 0));
+    return fold_range(builder_.integer(Type::u32, 0), members, loads, none,
+                      [&](Value first, Key largest) {
+                        for (int i = 0; i < loads; ++i) {
+                          const Key key = key_of(group + (min(first + i, members - 1) << bits));
+                          largest = choose_key(is_above(key, largest), key, largest);
+                        }
+                        return largest;
+                      });
+  }
+
+  Key key_of_group(Value group, Value bits) const {
+    const Value has_maxima = bits <= parameters_.group_bits;
+    Key own = largest_in(spec_.has_groups ? select(has_maxima, UINT32_MAX, group) : group, bits,
+                         parameters_.length, h100::topk::kSelectionLoads,
+                         std::bind_front(&TopKernel::key_at, this));
+    if (!spec_.has_groups) return own;
+    return builder_.replace_if(has_maxima, own, [&] {
+      return largest_in(group, bits, groups_, 2 * h100::topk::kSelectionLoads, [&](Value finest) {
+        return builder_.load(Type::u64, spec_.key_words(), maximum_of(finest));
+      });
     });
   }
 

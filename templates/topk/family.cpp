@@ -25,10 +25,9 @@ class Launches {
         k_(result.sizes[0]),
         length_(length),
         run_bits_(std::max(bits_to_hold(k_), 1)) {
-    // The two tournaments then have about as many keys as each other.
+    // The rounds before and after the stored maxima then load about as much as each other.
     if (has_groups())
-      group_bits_ = std::max(
-          {(bits_to_hold(length) + run_bits_) / 2, run_bits_, log2_of(tuned::kMaximaThreads)});
+      group_bits_ = std::max((bits_to_hold(length) + run_bits_ + 1) / 2, log2_of(tuned::kMostKeys));
   }
 
   bool has_groups() const { return length_ > tuned::kLongestSortedRow; }
@@ -37,8 +36,8 @@ class Launches {
   uint8_t kept_rank() const { return kernel_rank(kept_.rank); }
 
   uint16_t selecting_threads() const {
-    const int64_t keys =
-        std::min(has_groups() ? int64_t{1} << group_bits_ : length_, tuned::kMostKeys);
+    const int64_t keys = std::min<int64_t>(
+        std::clamp(tuned::kRuns << run_bits_, tuned::kFewestKeys, tuned::kMostKeys), length_);
     return static_cast<uint16_t>(
         1 << std::max({bits_to_hold(keys) - 1, run_bits_, log2_of(ptxgen::kWarpSize)}));
   }
@@ -47,7 +46,8 @@ class Launches {
   void add(const FusedOp& op, const Spec& spec, int64_t blocks, const OperandViews& operands,
            Planner& planner) const {
     KernelLaunch& launch = planner.add_launch(op, AnySpec(spec), blocks, rows() * k_);
-    Parameters<ArgumentPacker> parameters{length_, k_, run_bits_, group_bits_, {}};
+    Parameters<ArgumentPacker> parameters{length_,     k_, run_bits_, bits_to_hold(length_),
+                                          group_bits_, {}};
     for (size_t axis = 0; axis + 1 < spec.kept_rank; ++axis)
       parameters.kept[axis] = axis < kept_.rank ? kept_.sizes[axis] : 1;
     ArgumentPacker packer =

@@ -3,8 +3,9 @@
 #include "templates/common/parameters.hpp"
 
 /// These kernels select each row's largest elements. An element's key is its value and then its
-/// position, so no two are equal. A long row is dealt round some groups, and a first launch finds
-/// each group's largest key. Only the k best groups can then hold any of the k best elements.
+/// position, so no two are equal. A row is dealt round some groups, of which only the k with the
+/// largest keys can hold any of the k best elements. Those are divided again, until each group is
+/// one element. For a long row, a first launch finds the largest keys of some middle-sized groups.
 namespace ocblas::templates::topk {
 
 enum class Stage : uint8_t { maxima, selection };
@@ -34,6 +35,7 @@ struct Parameters {
     side.word("length", Type::u32, length);
     side.word("k", Type::u32, k);
     side.word("run_bits", Type::u32, run_bits);
+    side.word("length_bits", Type::u32, length_bits);
     side.word("group_bits", Type::u32, group_bits);
     side.divisors("kept_", 64, std::span(kept).first(spec.kept_rank - 1U));
     side.scalars();
@@ -42,8 +44,10 @@ struct Parameters {
 
   typename Side::Word length;
   typename Side::Word k;
-  /// These are log2 of a sorted run, which is k rounded up, and of a row's groups.
+  /// These are log2 of a sorted run, which is k rounded up, of the length rounded up, and of the
+  /// groups whose maxima are stored.
   typename Side::Word run_bits;
+  typename Side::Word length_bits;
   typename Side::Word group_bits;
   std::array<typename Side::Divisor, kMaxRank - 1> kept;
 };

@@ -83,25 +83,13 @@ void Tournament::merge_runs() const {
   });
 }
 
-void Tournament::play(Value count, const std::function<Key(Value)>& key_at) const {
-  const Key none(static_cast<size_t>(key_words_), builder_.integer(Type::u64, 0));
-  builder_.loop(std::array{builder_.integer(Type::u32, 0)}, [&](const Values& state) {
-    const Value kept = select(state[0] == 0, 0, run_);
-    const Values slots{builder_.thread_index(), builder_.thread_index() + threads_};
-    std::vector<Key> keys;
-    for (const Value slot : slots) {
-      const Value number = state[0] + slot - kept;
-      const Key key = key_at(min(number, count - 1));
-      keys.push_back(choose_key(number < count, key, none));
-    }
-    for (size_t i = 0; i < slots.size(); ++i)
-      builder_.if_(slots[i] >= kept, [&] { store(slots[i], keys[i]); });
-    builder_.barrier();
-    sort_runs();
-    merge_runs();
-    const Value next = state[0] + 2 * threads_ - kept;
-    return ptxgen::Builder::Iteration{{next}, next < count};
-  });
+void Tournament::play(const std::array<Key, 2>& keys) const {
+  builder_.barrier();
+  store(builder_.thread_index(), keys[0]);
+  store(builder_.thread_index() + threads_, keys[1]);
+  builder_.barrier();
+  sort_runs();
+  merge_runs();
 }
 
 }  // namespace ocblas::templates::topk

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "ptxgen/ir/builder.hpp"
 #include "templates/common/indexing.hpp"
 
@@ -20,9 +18,9 @@ class Tournament {
   /// A run has 2^run_bits keys, which is from 2 to the number of threads.
   Tournament(int block_threads, int key_words, ptxgen::Value run_bits);
 
-  /// Leaves the largest of `count` keys in the first run, largest first. `key_at` takes a u32 below
-  /// that.
-  void play(ptxgen::Value count, const std::function<Key(ptxgen::Value)>& key_at) const;
+  /// Takes two keys from each thread, and leaves the largest of all in the first run, largest
+  /// first.
+  void play(const std::array<Key, 2>& keys) const;
 
   Key load(ptxgen::Value slot) const;
 

@@ -294,12 +294,15 @@ inline constexpr int64_t kEnoughThreads = 512;
 /// benches/quantized.py measures these.
 namespace topk {
 
-/// A block sorts at most so many keys at a time.
-inline constexpr int64_t kMostKeys = 2048;
+/// A block sorts so many runs at a time, if they have so many keys.
+inline constexpr int kRuns = 8;
+inline constexpr int kFewestKeys = 256;
+inline constexpr int kMostKeys = 2048;
 /// A longer row is narrowed down by the maxima of its groups first.
 inline constexpr int64_t kLongestSortedRow = 4096;
 inline constexpr int kMaximaThreads = 256;
 inline constexpr int kMaximaLoads = 16;
+inline constexpr int kSelectionLoads = 4;
 
 }  // namespace topk
 
@@ -308,21 +311,53 @@ namespace prologue {
 
 inline constexpr int kWarps = 8;
 inline constexpr int kResidentBlocks = 2;
-inline constexpr int kSharedBytes = 47 << 10;
-/// A lane loads so many bytes of the weights a step ahead, which fills the memory's pipes.
+/// A lane loads so many bytes a step ahead, or twice as many of wider weights for up to 8 rows.
 inline constexpr int kStepBytes = 64;
+/// Larger weights gain more from loads in flight than from sharing the rows, and so always take the
+/// tile of 8 rows.
+inline constexpr double kLargeBytes = 100 << 20;
 inline constexpr int kMostAccumulators = 32;
+/// A lane has at most 2^this columns.
+inline constexpr int kMostColumnBits = 3;
+/// Memory is slow to give a block shorter stretches than these.
+inline constexpr int64_t kFewestBytesAcross = 64;
 inline constexpr int kMostInstructions = 8192;
+/// With gathers, a lane has at most 2^this elements in a step, or its registers would spill.
+inline constexpr int kMostGatheredBits = 6;
 /// Past so many tiles of rows for weights of 16 bits, or twice as many for narrower ones, it is
 /// faster to store the factor.
 inline constexpr int64_t kMostRowTiles = 2;
+/// A wave of blocks that fills so much of the GPU reads as fast as a whole one.
+inline constexpr double kFullWave = 0.85;
 /// These weigh a block's costs in bytes of weights: a byte of the other factor, its start and end,
-/// and a merge of splits.
-inline constexpr double kStagedByte = 0.3;
-inline constexpr double kBlockBytes = 8 << 10;
-inline constexpr double kMergeBytes = 40 << 10;
+/// a merge of splits, and each sum that it merges.
+inline constexpr double kStagedByte = 0.2;
+inline constexpr double kBlockBytes = 4 << 10;
+inline constexpr double kMergeBytes = 32 << 10;
+inline constexpr double kPartialBytes = 2;
 
 }  // namespace prologue
+
+/// benches/attention.py measures these.
+namespace attention {
+
+/// With fewer queries for each key head, or too few tiles for many keys, wgmma loses to split keys.
+inline constexpr int64_t kFewestWgmmaQueries = 33;
+inline constexpr int64_t kMostUnsplitKeys = 2048;
+/// So many bytes of keys and values stay in the L2 cache while blocks work on them.
+inline constexpr int64_t kCachedBytes = 16 << 20;
+inline constexpr int kConsumerWarps = 8;
+/// From so many keys on, narrow heads take 192 keys at a time.
+inline constexpr int64_t kFewestKeysForWideTiles = 3072;
+/// These are for the other kernel.
+inline constexpr int kWarps = 4;
+inline constexpr int kResidentBlocks = 2;
+/// A split has so many tiles of keys at the least, and one block merges at most so many rows.
+inline constexpr int64_t kFewestSplitTiles = 2;
+inline constexpr int64_t kMostMergedRows = 1024;
+inline constexpr int64_t kMostSplits = 64;
+
+}  // namespace attention
 
 /// The group `structured` measures these.
 namespace structured {

@@ -123,7 +123,7 @@ class Refusals(unittest.TestCase):
         cases = [
             ("y = topk(x, 2001)", "INVALID_VALUE", "column 5: k is 2001.*shape \\(2, 2000\\)"),
             ("y = topk(x, -1)", "INVALID_VALUE", "k is -1"),
-            ("y = argtopk(x, 1025)", "LIMIT_EXCEEDED", "1025 of 2000 .* limit is 1024"),
+            ("y = argtopk(x, 1025)", "LIMIT_EXCEEDED", "1025 of 2000 .* at most 1024"),
             ("y = topk(x, 1.5)", "INVALID_VALUE", "k must be an integer"),
             ("y = topk(x[0, 0], 1)", "INVALID_VALUE", "its operand has none"),
             ("y = topk(x, 1, axis=0)", "INVALID_VALUE", "write topk\\(x, k\\)"),

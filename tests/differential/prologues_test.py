@@ -65,6 +65,17 @@ def gguf(k, n, bits):
     return (values * d.astype(float)).reshape(n, k).T, {"blocks": holding(blocks, "u8")}
 
 
+def q6_k(k, n):
+    q = RNG.randint(64, size=(n, k // 256, 2, 4, 32))
+    s, d = RNG.randint(-128, 128, (n, k // 256, 16)), scales_of(n, k // 256, 1) / 64
+    low = q[..., :2, :] & 15 | (q[..., 2:, :] & 15) << 4
+    high = sum(q[..., quarter, :] >> 4 << 2 * quarter for quarter in range(4))
+    parts = [part.reshape(n, k // 256, -1).astype(np.uint8) for part in (low, high, s)]
+    blocks = np.concatenate([*parts, d.view(np.uint8)], -1).reshape(n, -1)
+    values = (q - 32).reshape(n, -1, 16, 16).astype(np.float32) * (s * np.float32(d))[..., None]
+    return values.astype(float).reshape(n, k).T, {"blocks": holding(blocks, "u8")}
+
+
 def bytes_with_scales(k, n, dtype):
     memory, s = RNG.randint(256, size=(n, k)).astype(np.uint8), scales_of(n, 1)
     if dtype != "i8":
@@ -130,6 +141,28 @@ class Formats(Case):
     def test_a_deep_product_is_split_and_keeps_only_sums_in_scratch(self):
         run = self.check(TEXTS["GGUF Q4_0"], *gguf(16384, 16, 4), 16)
         self.assertTrue(0 < run.scratch_bytes <= 8 * 16 * 128 * 4)
+
+    def test_blocks_that_start_at_any_even_byte(self):
+        for m, k, n in [(1, 256, 16), (1, 2048, 40), (16, 4096, 17), (3, 768, 32), (130, 512, 32)]:
+            with self.subTest(m=m, k=k):
+                run = self.check(TEXTS["GGUF Q6_K"], *q6_k(k, n), m)
+                self.assertEqual(len(run.launches), 1 if m < 130 else 2)
+
+    def test_two_products_of_blocks_share_a_launch(self):
+        for (first, second), m in itertools.product([(4, 4), (8, 8)], (1, 9)):
+            with self.subTest(first=first, second=second, m=m):
+                (w, ours), (v, theirs) = gguf(1024, 40, first), gguf(1024, 40, second)
+                text = TEXTS[f"GGUF Q{first}_0"].replace("y = x @ w.T", "u = w.T; ")
+                text += TEXTS[f"GGUF Q{second}_0"].replace("blocks", "others") + "; z = x @ u"
+                picked = RNG.choice(1024, m)
+                x, y, z = (
+                    rounded(np.eye(1024)[picked], "f16"),
+                    *(output("f32", m, 40) for _ in "yz"),
+                )
+                run = Run(DEVICE, text, x=x, y=y, z=z, others=theirs["blocks"], **ours)
+                self.assertEqual(len(run.launches), 1)
+                np.testing.assert_array_equal(z.values(), round_to(w, "f16")[picked])
+                np.testing.assert_array_equal(y.values(), round_to(v, "f16")[picked])
 
     def test_a_bad_group_index_is_reported(self):
         _, tensors = gptq(128, 32, True)
@@ -199,6 +232,48 @@ class AnyFactor(Case):
                 self.check(
                     f"y = x @ {half}({text})", model(q, z, s.values().astype(float)), used, 8, half
                 )
+
+    def test_fields_of_bits_in_each_form(self):
+        texts = [
+            "q & 15",
+            "(q >> 3 & 7) - 4",
+            "(q >> c & 3) * 16 + (r & 15) - 32",
+            "q >> c",
+            "(q & 1) << 4 | r >> 4",
+            "(q & c + 1) * 3 + r",
+            "q * 255 + r",
+            "q * 257 + r",
+            "(q * 2 >> 1) + r",
+            "q >> (r & 7)",
+            "(q & 31) - (r & 3)",
+            "(q & 127) + 100",
+        ]
+        counts = np.resize([0, 1, 4, 7, 8, 9, 16, 31], 32)
+        for text, (dtype, scale) in itertools.product(
+            texts, [("f16", "2**-4"), ("f16", ""), ("bf16", ""), ("f32", "")]
+        ):
+            if dtype == "f16" and not scale and "25" in text:
+                continue
+            with self.subTest(text=text, dtype=dtype, scale=scale):
+                q, r = RNG.randint(256, size=(2, 32, 128))
+                given = {"q": rounded(q, "u8"), "r": rounded(r, "u8")}
+                given["c"] = rounded(counts[:, None], "i32")
+                weights = eval(text, {"q": q, "r": r, "c": counts[:, None]}) * eval(scale or "1.0")
+                wide = re.sub(r"\b[qr]\b", r"i32(\g<0>)", text)
+                scaled = f"f32({wide}) * {scale}" if scale else wide
+                used = {name: each for name, each in given.items() if name in text}
+                run = self.check(f"y = x @ {dtype}({scaled}).T", weights.T, used, 8, dtype)
+                self.assertEqual(len(run.launches), 1)
+
+    def test_the_last_block_of_a_row_ends_inside_the_tensor(self):
+        q, extra = RNG.randint(16, size=(16, 8, 256)), RNG.randint(9, size=(16, 8, 3))
+        parts = [extra.astype(np.float16).view(np.uint8), q[..., ::2] | q[..., 1::2] << 4]
+        blocks = holding(np.concatenate(parts, -1).astype(np.uint8), "u8")
+        text = """e = b[..., :6].view(f16)
+            w = b[..., 6:].view(u4) + e[..., :1] + e[..., 1:2] + e[..., 2:]
+            y = x @ f16(reshape(w, 16, -1)).T"""
+        weights = (q + extra.sum(-1, keepdims=True)).reshape(16, -1).T
+        self.check(text, weights.astype(float), {"b": blocks}, 32)
 
     def test_views_that_break_alignment_or_tiles(self):
         memory = RNG.randint(256, size=(70, 70)).astype(np.uint8)

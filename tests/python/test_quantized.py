@@ -14,16 +14,21 @@ from ocblas import asarray
 MANUAL = (Path(__file__).parents[2] / "docs/quantization.md").read_text()
 
 
-@pytest.mark.parametrize("name", ["Q4_0", "Q8_0"])
+@pytest.mark.parametrize("name", ["Q4_0", "Q8_0", "Q6_K"])
 def test_the_manuals_line_decodes_as_gguf_does(name):
     gguf = pytest.importorskip("gguf")
-    kind = gguf.GGMLQuantizationType[name]
-    blocks = gguf.quantize(np.random.RandomState(0).randn(48, 96).astype(np.float32), kind)
+    kind, random = gguf.GGMLQuantizationType[name], np.random.RandomState(0)
+    if name == "Q6_K":
+        # The package cannot quantise to this type. Bytes below 16 in its scale keep that finite.
+        blocks = random.randint(256, size=(48, 210)).astype(np.uint8)
+        blocks[:, 209] &= 15
+    else:
+        blocks = gguf.quantize(random.randn(48, 256).astype(np.float32), kind)
     (text,) = re.findall(rf"^\| GGUF {name} \|[^|]+\| `(.*)` \|$", MANUAL, re.MULTILINE)
     expr = ocblas.Expr(text, returns="y")
-    arrays = {"x": asarray(np.eye(96), "f16"), "blocks": asarray(blocks)}
+    arrays = {"x": asarray(np.eye(256)[::4], "f16"), "blocks": asarray(blocks)}
     assert len(expr.explain(**arrays).launches) == 1
-    expected = gguf.dequantize(blocks, kind).T.astype(np.float16)
+    expected = gguf.dequantize(blocks, kind).T[::4].astype(np.float16)
     np.testing.assert_array_equal(expr(**arrays).numpy(), expected)
 
 
