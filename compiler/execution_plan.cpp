@@ -45,6 +45,12 @@ void ExecutionPlan::select_kernels(const Partition& partition) {
   }
 }
 
+const View& ExecutionPlan::base_of(Storage storage) const {
+  uint64_t offset = 0;
+  tensors_->to_base(storage, offset);
+  return view_of(storage);
+}
+
 KernelLaunch& ExecutionPlan::add_launch(const templates::FusedOp& op, templates::AnySpec spec,
                                         int64_t blocks, int64_t count) {
   KernelLaunch& launch = count_ < launches_.size() ? launches_[count_] : launches_.emplace_back();

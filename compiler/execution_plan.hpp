@@ -29,6 +29,7 @@ class ExecutionPlan final : private templates::Planner {
   const View& view_of(Storage storage) const override {
     return storage.is_temporary ? temporaries_[storage.id] : tensors_->view_of(storage.id);
   }
+  const View& base_of(Storage storage) const override;
   bool wants_summaries() const override { return has_summaries_; }
   templates::KernelLaunch& add_launch(const templates::FusedOp& op, templates::AnySpec spec,
                                       int64_t blocks, int64_t count) override;

@@ -83,7 +83,7 @@ class KernelCache {
   void forget(Stream stream);
 
  private:
-  using Key = std::array<uint64_t, 12>;
+  using Key = std::array<uint64_t, 14>;
 
   struct Hash {
     size_t operator()(const Key& key) const noexcept {

@@ -20,6 +20,8 @@ Shape Graph::shape_of(const Node& node) const {
   if (node.primitive == Primitive::array) return node.shape;
   if (const auto* contraction = std::get_if<Contraction>(&node.payload)) return contraction->result;
   if (const auto* along = std::get_if<Along>(&node.payload)) return along->result;
+  if (const auto* attention = std::get_if<Attention>(&node.payload))
+    return attention->result.reduced_along(node.primitive == Primitive::attention ? 0 : 1);
   if (const auto* dropped = std::get_if<DroppedAxes>(&node.payload))
     return nodes_[node.operands[0]].shape.without_axes(dropped->axes);
   const auto* domain = std::get_if<Domain>(&node.payload);

@@ -52,6 +52,19 @@ struct Along {
   auto operator<=>(const Along&) const = default;
 };
 
+/// This describes softmax(scores) @ values. Queries have a row each, and so do keys and values,
+/// unless they are loads: those have a column each, as the scores have.
+struct Attention {
+  Shape result;
+  Extent keys;
+  /// This is the length of a query and of a key.
+  Extent depth;
+  /// The softmax may be rounded to this type, which holds all three factors.
+  DType weights;
+
+  auto operator<=>(const Attention&) const = default;
+};
+
 struct DroppedAxes {
   AxisSet axes;
 
@@ -60,8 +73,8 @@ struct DroppedAxes {
 
 /// A constant has its Number, and a reduction or a composite has the Domain of its operand. In a
 /// kernel's graph a reduction has none, since one kernel serves many shapes.
-using Payload =
-    std::variant<std::monostate, Number, TableIndex, Domain, Contraction, Along, DroppedAxes>;
+using Payload = std::variant<std::monostate, Number, TableIndex, Domain, Contraction, Along,
+                             Attention, DroppedAxes>;
 
 /// A node's value always fits its type, so integers wrap at every step. Narrow floats have no
 /// arithmetic, and come only from leaves, `cast` and `reinterpret`.

@@ -58,6 +58,8 @@ enum PrimitiveTrait : uint8_t {
   X(after, 2, opaque, 0) \
   /* This gives 32 random bits for a seed and an index. */ \
   X(philox, 2, opaque, 0) \
+  /* In the scores of an attention, this is a query's product with a key. The operand is unused. */ \
+  X(dot, 1, opaque, 0) \
   /* The condition is the last operand. */ \
   X(select, 3, logic, 0) \
   X(less, 2, logic, 0) \
@@ -125,6 +127,9 @@ enum PrimitiveTrait : uint8_t {
   X(standardize, 2, composite, 0) \
   /* This is the language's `@`. */ \
   X(product, 2, structural, 0) \
+  /* These take queries, keys, values and scores. The second gives the scores' logsumexp. */ \
+  X(attention, 4, structural, 0) \
+  X(attention_logsumexp, 4, structural, 0) \
   X(cumsum, 1, structural, 0) \
   X(topk, 1, structural, 0) \
   X(argtopk, 1, structural, 0) \

@@ -7,6 +7,7 @@
 
 // clang-format off
 #define OCBLAS_FAMILIES(X) \
+  X(attention)             \
   X(prologue)              \
   X(gemm)                  \
   X(scan)                  \

@@ -50,8 +50,16 @@ class Family {
   /// Returns true if the node is one of this family's anchors.
   virtual bool implements(const Graph& graph, const Node& node) const = 0;
   virtual FusionRules fusion_rules() const { return {}; }
-  /// Returns the operand that is not stored first, although the rules say that operands are.
-  virtual std::optional<size_t> computed_operand(const Node& /*anchor*/) const { return {}; }
+  /// Returns true if this operand is not stored first, although the rules say that operands are.
+  virtual bool computes_operand(const Graph& /*graph*/, const Node& /*anchor*/,
+                                size_t /*operand*/) const {
+    return false;
+  }
+  /// Returns what the anchor's launch iterates over.
+  virtual Domain domain_of(const Node& anchor) const {
+    const auto* domain = std::get_if<Domain>(&anchor.payload);
+    return domain != nullptr ? *domain : Domain{anchor.shape};
+  }
 
   /// Returns true if two anchors that have the same domain may share a launch.
   virtual bool can_fuse(const Graph& /*graph*/, const Node& /*first*/,

@@ -33,6 +33,8 @@ struct Subgraph {
   /// This has an output for each computed operand. Its arrays follow the other operands in that
   /// list.
   Graph prologue{};
+  /// This has a bit for each of an anchor's operands that is computed.
+  unsigned computed_operands = 0;
 };
 
 /// With a spec, this decides a kernel's text. Expressions that differ only in names share one.

@@ -34,7 +34,7 @@ class AnySpec {
   }
 
  private:
-  std::array<uint64_t, 11> words_{};
+  std::array<uint64_t, 13> words_{};
 };
 
 /// A tensor map is among a kernel's first arguments, and is encoded anew for each new address.
@@ -96,6 +96,7 @@ class OperandViews {
   void narrow(size_t array, const View& view) { views_[array] = &(own_[array] = view); }
   void transpose(size_t array) { narrow(array, transposed(*views_[array])); }
 
+  Storage storage_of(size_t array) const { return storages_[array]; }
   std::span<const View* const> views() const { return {views_.data(), count_}; }
 
   /// Notes what a launch's addresses point into, once they are written. `operand_of` maps each of
@@ -124,6 +125,9 @@ class Planner {
   virtual const Hardware& hardware() const = 0;
   virtual const Sizes& sizes() const = 0;
   virtual const View& view_of(Storage storage) const = 0;
+  /// Returns the whole tensor of which this is a view. Two views of one keep their distance in
+  /// every call.
+  virtual const View& base_of(Storage storage) const = 0;
   virtual bool wants_summaries() const = 0;
 
   /// The caller then writes the launch's arguments, and binds its arrays.

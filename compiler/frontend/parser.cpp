@@ -12,6 +12,7 @@
 #include "compiler/frontend/functions.hpp"
 #include "compiler/frontend/lexer.hpp"
 #include "compiler/frontend/operators.hpp"
+#include "compiler/inference/reductions.hpp"
 #include "ptxgen/float_environment.hpp"
 
 namespace ocblas::compiler {
@@ -152,7 +153,7 @@ class Parser {
     if (token_.is("="))
       advice =
           "; write '==' to compare, and give a function's arguments by position, except for axis= "
-          "and keepdims=";
+          "and keepdims=. Only a name or a subscript of one can be assigned to";
     expected(format_text("an operator or {}", what), advice);
   }
 
@@ -166,7 +167,9 @@ class Parser {
     if (node.kind > Kind::variable) count_node(node.place);
     if (node.kind == Kind::reduction || node.kind == Kind::product || node.kind >= Kind::uniform)
       ast_.is_elementwise = false;
-    if (node.is_view()) ast_.has_views = true;
+    if (node.kind == Kind::reduction && node.reduction->name == "softmax") has_softmax_ = true;
+    // An attention takes views of its factors.
+    if (node.is_view() || (node.kind == Kind::product && has_softmax_)) ast_.has_views = true;
     nodes_.push_back(std::move(node));
     return static_cast<AstNodeId>(nodes_.size() - 1);
   }
@@ -371,7 +374,9 @@ class Parser {
     const Place place = advance().place;
     if (token_.text == "view") return retype(value, place);
     if (token_.text != "T" && token_.text != "mT" && token_.text != "shape")
-      expected("'T', 'shape' or 'view' after '.'", "; write exp(x), not np.exp(x) or x.exp()");
+      expected("'T', 'shape' or 'view' after '.'",
+               "; call a function with its operand, as in exp(x) or reshape(x, 4, 3), and not "
+               "np.exp(x) or x.exp()");
     if (advance().text != "shape") return add({Kind::transpose, place, {value}});
     if (!token_.is("[")) expected("'['", "; take one size at a time, as in x.shape[0]");
     const Token opening = advance();
@@ -524,6 +529,7 @@ class Parser {
   /// This holds the latest statement that assigned each variable.
   std::vector<size_t> last_assignments_;
   size_t node_count_ = 0;
+  bool has_softmax_ = false;
   int depth_ = 0;
 };
 

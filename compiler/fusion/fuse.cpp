@@ -119,8 +119,9 @@ class Cutter {
       for (size_t i = 0; i < node.operands.size(); ++i) {
         const NodeId id = node.operands[i];
         if (!leading.empty() && subgraph.anchors[0].operands[i] == id) continue;
-        if (i == task.family->computed_operand(node)) {
+        if (task.family->computes_operand(graph_, node, i)) {
           computed.push_back({"", id});
+          subgraph.computed_operands |= 1U << i;
           continue;
         }
         const Node& operand = graph_.nodes()[id];

@@ -211,7 +211,8 @@ class Grouper {
     const bool may_reuse = reuse_ == Reuse::on_chip || domain.axes == 0 || is_per_row(task, domain);
     return are_done(task.follows) && std::ranges::all_of(task.needs, [&](size_t k) {
              const bool is_elementwise =
-                 tasks_[k].kind == Task::Kind::stored && !is_per_row(tasks_[k], domain);
+                 tasks_[k].leads_an_epilogue() ||
+                 (tasks_[k].kind == Task::Kind::stored && !is_per_row(tasks_[k], domain));
              const bool is_on_chip = chosen[k] && tasks_[k].kind != Task::Kind::dropped;
              return is_done_[k] || (is_on_chip && (may_reuse || is_elementwise));
            });

@@ -65,14 +65,12 @@ NodeTasks needed_tasks(const Graph& graph, const std::vector<bool>& is_live,
     const Node& node = graph.nodes()[id];
     if (!is_live[id]) continue;
     if (const Family* family = templates::family_of(graph, node)) {
-      const auto* domain = std::get_if<Domain>(&node.payload);
-      tasks[id] = {Task::Kind::anchor, id, domain != nullptr ? *domain : Domain{node.shape},
-                   family};
+      tasks[id] = {Task::Kind::anchor, id, family->domain_of(node), family};
       if (!tasks[id]->leads_an_epilogue()) continue;
       for (size_t i = 0; i < node.operands.size(); ++i) {
         const NodeId operand = node.operands[i];
         if (!tasks[operand] && graph.nodes()[operand].primitive != Primitive::array &&
-            i != family->computed_operand(node))
+            !family->computes_operand(graph, node, i))
           tasks[operand] = stored(graph, operand);
       }
     } else if (node.primitive == Primitive::drop_axes) {
@@ -86,16 +84,21 @@ NodeTasks needed_tasks(const Graph& graph, const std::vector<bool>& is_live,
 
 void add_checkpoints(NodeTasks& tasks, const Graph& graph, const std::vector<bool>& is_live) {
   std::vector<Role> roles;
+  std::vector<bool> is_score(tasks.size());
   for (NodeId id = 0; id < tasks.size(); ++id) {
     const Primitive primitive = graph.nodes()[id].primitive;
+    is_score[id] =
+        primitive == Primitive::dot ||
+        (!tasks[id] && std::ranges::any_of(graph.nodes()[id].operands,
+                                           [&](NodeId x) -> bool { return is_score[x]; }));
     if (!is_live[id]) {
       roles.push_back(Role::unused);
     } else if (tasks[id] || primitive == Primitive::array) {
       roles.push_back(Role::leaf);
     } else {
-      // A scatter is a store, and has no value to keep.
-      const bool is_given =
-          class_of(primitive) == PrimitiveClass::leaf || primitive == Primitive::scatter;
+      // A scatter is a store, and has no value to keep. A score has none outside its attention.
+      const bool is_given = is_score[id] || class_of(primitive) == PrimitiveClass::leaf ||
+                            primitive == Primitive::scatter;
       roles.push_back(is_given ? Role::given : Role::computed);
     }
   }

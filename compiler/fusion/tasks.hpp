@@ -29,7 +29,7 @@ struct Task {
     NodeId node;
   };
 
-  bool reduces() const { return domain.axes != 0; }
+  bool reduces() const { return domain.axes != 0 && !leads_an_epilogue(); }
   /// Returns true if its launch is the anchor itself, followed by an epilogue.
   bool leads_an_epilogue() const { return family->fusion_rules().reads_operands_from_memory; }
 

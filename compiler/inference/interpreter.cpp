@@ -35,6 +35,7 @@ Interpreter::Interpreter(TypedGraph& result, const Ast& ast, const CallFacts& ca
       terms_(result.graph, bindings_.size(), call.sizes, call.tensors),
       tensors_(result.graph, terms_, ast, bindings_),
       views_(tensors_, terms_),
+      attentions_(tensors_, terms_),
       shaping_(ast, bindings_, terms_, std::bind_front(&Interpreter::integer_at, this),
                std::bind_front(&Interpreter::stored_type_at, this)),
       stores_(bindings_.size()) {
@@ -233,6 +234,8 @@ Typed Interpreter::reduction(const AstNode& node, Promotion& promotion, std::spa
                                  "along what is reduced",
                                  node.reduction->name));
   }
+  if (node.reduction->name == "logsumexp")
+    attentions_.note_logsumexp(value.term, x[0].term, domain);
   return node.keepdims == false ? without_axes(value, domain) : value;
 }
 
@@ -261,9 +264,11 @@ Typed Interpreter::multiplied(const AstNode& node, std::span<const Typed> x,
                               std::span<const Shaped> shapes, size_t id) {
   const Shape& left = shapes[node.operands[0]].shape;
   const Shape& right = shapes[node.operands[1]].shape;
+  const Contraction contraction{shapes[id].shape, left.extents[0], left.rank > 1, right.rank > 1};
+  const std::optional<Typed> attention = attentions_.find(x, contraction);
   const Typed value =
-      product(node.place, x, {shapes[id].shape, left.extents[0], left.rank > 1, right.rank > 1},
-              tensors_, terms_);
+      attention ? *attention : product(node.place, x, contraction, tensors_, terms_);
+  attentions_.note_product(value.term, x, contraction);
   if (value.term.constant()) return value;
   const Term whole = value.is_complex() ? joined({value.term, value.imaginary}) : value.term;
   for (const Typed& factor : x) check_not_overwritten(factor, node.place, whole.node);

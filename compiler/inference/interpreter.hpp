@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/attention/finder.hpp"
 #include "compiler/inference/promotion.hpp"
 #include "compiler/inference/typing.hpp"
 #include "compiler/views/views.hpp"
@@ -25,6 +26,8 @@ class Interpreter {
   void finish();
   /// Throws the first refusal that an output with elements runs into.
   void check_refusals() const;
+  /// This comes last, since it makes the graph anew.
+  void share_logsumexps() const { attentions_.share_logsumexps(result_); }
 
   const SizeTerms& terms() const { return terms_; }
 
@@ -60,6 +63,7 @@ class Interpreter {
   SizeTerms terms_;
   Tensors tensors_;
   Views views_;
+  AttentionFinder attentions_;
   Shaping shaping_;
   /// Each variable that is no tensor has its value here.
   std::vector<std::optional<Typed>> values_;

@@ -61,6 +61,11 @@ std::optional<Term> tensor_under(const Typed& x) {
   return Term{x.term.graph, id};
 }
 
+Term stored_factor(const Typed& x, DType dtype) {
+  const bool keeps_type = x.dtype && (kFloatTypes | kNarrowIntegerTypes).has(*x.dtype);
+  return keeps_type ? as_stored(x, *x.dtype) : rounded(x, dtype);
+}
+
 Typed product(Place place, std::span<const Typed> factors, const Contraction& contraction,
               Tensors& tensors, SizeTerms& terms) {
   const bool are_integers = are_both(factors, kNarrowIntegerTypes);

@@ -18,6 +18,9 @@ std::optional<Shape> product_shape(const Shape& left, const Shape& right);
 /// Returns the array node, if the value is just what a tensor held when the call began.
 std::optional<Term> tensor_under(const Typed& x);
 
+/// Returns a factor in its own type if that is a float or a byte, and else in `dtype`.
+Term stored_factor(const Typed& x, DType dtype);
+
 /// Throws ExpressionError.
 Typed product(Place place, std::span<const Typed> factors, const Contraction& contraction,
               Tensors& tensors, SizeTerms& terms);

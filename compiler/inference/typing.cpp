@@ -81,6 +81,7 @@ TypedGraph infer(const Ast& ast, const CallFacts& call, ScalarRange range) {
   for (const Statement& statement : ast.statements) interpreter.run(statement);
   interpreter.finish();
   interpreter.check_refusals();
+  interpreter.share_logsumexps();
   return result;
 }
 

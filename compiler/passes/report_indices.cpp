@@ -32,17 +32,23 @@ class Reporter {
       codes_[id] = either_code(code(2), chosen(x[2], code(0), code(1)));
       return std::nullopt;
     }
-    FaultCode any;
-    for (size_t i = 0; i < x.size(); ++i) any = either_code(any, code(i));
-    if (node.primitive == Primitive::scatter)
-      return apply(Primitive::scatter, {reported(x[0], any), x[1], x[2]});
-    if (is_pointwise(node.primitive)) {
+    // The operands of any other node need not broadcast, and so neither need their codes.
+    if (node.primitive == Primitive::scatter || is_pointwise(node.primitive)) {
+      FaultCode any;
+      for (size_t i = 0; i < x.size(); ++i) any = either_code(any, code(i));
+      if (node.primitive == Primitive::scatter)
+        return apply(Primitive::scatter, {reported(x[0], any), x[1], x[2]});
       codes_[id] = any;
       return std::nullopt;
     }
     std::vector<Term> operands;
     operands.reserve(x.size());
-    for (size_t i = 0; i < x.size(); ++i) operands.push_back(reported(x[i], code(i)));
+    for (size_t i = 0; i < x.size(); ++i) {
+      // The scores report a gathered key or value, and only where they do not hide it.
+      const bool is_gathered = std::holds_alternative<Attention>(node.payload) && i > 0 &&
+                               graph_.nodes()[node.operands[i]].primitive == Primitive::load;
+      operands.push_back(is_gathered ? x[i] : reported(x[i], code(i)));
+    }
     return copy_node(graph_, id, result_, operands);
   }
 

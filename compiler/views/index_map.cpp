@@ -107,7 +107,7 @@ class Placer {
         rest = index / size;
         index = index - rest * size;
       }
-      result_.further = plus(result_.further, times(cast(index, DType::i64), source_.steps[axis]));
+      result_.further = plus(result_.further, scaled(cast(index, DType::i64), source_.steps[axis]));
     }
   }
 

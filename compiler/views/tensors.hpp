@@ -56,6 +56,8 @@ class Tensors {
   /// Stores to parts of one tensor that share no element.
   void store(std::span<const std::pair<Storage, Term>> parts);
 
+  size_t store_count() const { return stores_.size(); }
+
   /// Adds to the graph all stores but those to buffers that nothing reads.
   Geometry finish();
 

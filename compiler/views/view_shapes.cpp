@@ -87,7 +87,7 @@ class ViewShaper {
     }
     if (!terms_.holds(both(k <= kMostSelected, length < 0x1p31))) {
       fail(node_.place,
-           format_text("{} takes {} of {} elements, and the limit is {} of 2^31 - 1",
+           format_text("{} takes {} of {} elements, and can take at most {} of fewer than 2^31",
                        title_of(node_), terms_.peek(k), terms_.peek(length), kMostSelected),
            ExpressionError::Kind::too_large);
     }

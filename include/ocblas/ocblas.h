@@ -305,8 +305,8 @@ typedef struct {
 
 /* Gives the expression's names, in order of appearance. They live as long as it does. */
 OCBLAS_API ocblas_status_t ocblas_expr_get_variables(ocblas_expr_t expr, int* count, const ocblas_variable_t** variables);
-/* Gives 1 if the text has a view, a subscript, concat, arange or .shape. Its shapes may then depend
- * on the values of sizes and scalars, and its kernels may report indices. */
+/* Gives 1 if the text has a view, a subscript, concat, arange, .shape or a product after a softmax.
+ * Its shapes may then depend on the values of sizes and scalars, and its kernels may report indices. */
 OCBLAS_API ocblas_status_t ocblas_expr_has_views(ocblas_expr_t expr, int* has_views);
 /* Fills in the dtype, rank and shape of the value last assigned to `name`, with row-major strides,
  * and leaves the other fields alone. Of the tensors it reads only those three fields, and it needs

@@ -11,6 +11,7 @@ from ocblas._array import Array as Array
 from ocblas._creation import asarray as asarray
 from ocblas._creation import empty as empty
 from ocblas._errors import ArgumentError as ArgumentError
+from ocblas._errors import BadIndexError as BadIndexError
 from ocblas._errors import Error as Error
 from ocblas._errors import Status as Status
 from ocblas._explanation import Explanation as Explanation

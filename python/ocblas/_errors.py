@@ -44,6 +44,8 @@ class ArgumentError(Error, ValueError, TypeError):
 class BadIndexError(ArgumentError, IndexError):
     """An index is out of range, here or in an earlier call's kernel, or there are too many."""
 
+    __module__ = "ocblas"
+
 
 def from_library(code: int, text: bytes) -> Error:
     status = Status(code)

@@ -198,7 +198,9 @@ class Traced(Operators):
     def reshape(self, *shape: Any) -> Traced:
         return self._viewed(*call_template("reshape", [self, *spread(shape)]))
 
-    def view(self, dtype: Any) -> Traced:
+    def view(self, dtype: Any, *sizes: Any) -> Traced:
+        if sizes:
+            refuse("view takes a type, as NumPy's does; for sizes write x.reshape(...)")
         return self._viewed(f"{{x}}.view({_dtypes.NAMES[_dtypes.code_of(dtype)]})", {})
 
     def cumsum(self, axis: int | None = None) -> Any:

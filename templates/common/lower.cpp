@@ -62,6 +62,7 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
     case Primitive::load:
       return load_elements(node.dtype, 1, address_past(x[0], x[1], node.dtype))[0];
     case Primitive::report: return report_code(x[0], x[1]);
+    case Primitive::dot:
     case Primitive::scatter:
     case Primitive::after: return x[0];
     case Primitive::philox: return math::philox_word(math::philox_block(x[0], x[1]), x[1]);

@@ -23,6 +23,11 @@ void Pipeline::set_up() const {
   }
 }
 
+PipelineState Pipeline::after(PipelineState state) const {
+  const Value wraps = state.stage == shape_.stages - 1;
+  return {select(wraps, 0, state.stage + 1), select(wraps, state.parity ^ 1, state.parity)};
+}
+
 PipelineState Pipeline::for_each_step(
     Value first_step, Value end_step, PipelineState first,
     const std::function<void(Value step, PipelineState)>& body) const {
@@ -31,10 +36,8 @@ PipelineState Pipeline::for_each_step(
     const Value step = carried[0];
     const PipelineState state{carried[1], carried[2]};
     body(step, state);
-    const Value wraps = state.stage == shape_.stages - 1;
-    return ptxgen::Builder::Iteration{{step + 1, select(wraps, 0, state.stage + 1),
-                                       select(wraps, state.parity ^ 1, state.parity)},
-                                      step + 1 < end_step};
+    const PipelineState next = after(state);
+    return ptxgen::Builder::Iteration{{step + 1, next.stage, next.parity}, step + 1 < end_step};
   });
   return {last[1], last[2]};
 }

@@ -38,6 +38,8 @@ class Pipeline {
       ptxgen::Value first_step, ptxgen::Value end_step, PipelineState first,
       const std::function<void(ptxgen::Value step, PipelineState)>& body) const;
 
+  PipelineState after(PipelineState state) const;
+
   ptxgen::Value start() const { return stages_; }
   ptxgen::Value address_of(PipelineState state) const {
     return stages_ + state.stage * shape_.stage_bytes;

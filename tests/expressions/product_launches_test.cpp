@@ -51,7 +51,7 @@ TEST_F(ProductLaunches, AFactorComesFromTheLaunchBefore) {
 TEST_F(ProductLaunches, AReductionOrALargerShapeWaitsForIt) {
   EXPECT_EQ(launches_of("r = max(x @ w, axis=1)", {x_, w_, {"r", kF32, {24}}}), 2);
   EXPECT_EQ(launches_of("y = x @ w + y", {x_, w_, {"y", kF32, {2, 24, 32}}}), 2);
-  EXPECT_EQ(launches_of("o = softmax(x @ w / 16) @ d", {x_, w_, down_, out_}), 3);
+  EXPECT_EQ(launches_of("o = log_softmax(x @ w / 16) @ d", {x_, w_, down_, out_}), 3);
   EXPECT_EQ(launches_of("y = x @ w; z = z * sum(x)", {x_, w_, y_, z_}), 2);
 }
 

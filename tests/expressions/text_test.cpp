@@ -55,7 +55,7 @@ TEST(ExpressionText, AFaultGetsItsPlaceAndWhatToWrite) {
       {"\xEF\xBB\xBFy =\u00A0x \u00D7 2", "line 1, column 7:", "write '*'"},
       {"y = (x +\n  sigmiod(x))", "line 2, column 3:", "did you mean 'sigmoid'?"},
       {"y = maximum(x, 0)", "line 1, column 5:", "did you mean 'max'?"},
-      {"y = np.exp(x)", "line 1, column 8:", "write exp(x)"},
+      {"y = np.exp(x)", "line 1, column 8:", "as in exp(x)"},
       {"y = clamp(x, 0)", "line 1, column 5:", "write clamp(in, lo, hi)"},
       {"y = 2x", "line 1, column 5:", "'2*x'"},
       {"y = 2 x", "line 1, column 7:", "write '*'"},

@@ -83,7 +83,9 @@ std::string expand(std::mt19937& random, std::string_view form, int depth) {
       "reshape(reshape(a + $, -1, n), a.shape[0], -1)", "concat(a[:n%], (a + $)[n%:])", "arange(a.shape[-1])",
       "uniform(n%, i32($))", "any($)", "logsumexp(a + $, axis=(0, 1))", "transpose(c + $, -1, n)[0]",
       "cumsum(a + $, axis=-1)", "cumsum($)[n%]", "topk(a * $, n%)[..., :1]", "argtopk(a - $, %)[..., :1]", "e4m3($)", "e5m2($)", "u4($)",
-      "a.view(u4)[..., ::%][..., :1]", "a%[n%:].view(e4m3)[..., :1]", "($).view(i32)", "(f16(a) @ (f16(c) * $))", "(i8(a + $) @ u8(c))", "(e4m3(a) @ e5m2(c - $))"};
+      "a.view(u4)[..., ::%][..., :1]", "a%[n%:].view(e4m3)[..., :1]", "($).view(i32)", "(f16(a) @ (f16(c) * $))", "(i8(a + $) @ u8(c))", "(e4m3(a) @ e5m2(c - $))",
+      "(softmax(where($, a @ c.T * $, -inf)) @ d)", "(softmax(f16(h) @ f16(k) + where(arange(e.shape[0]) < $, 0, -inf)) @ f16(d + $))",
+      "(softmax((a% @ c%[i32(e)].T) * $) @ d%[i32(e + $)])", "(softmax(a @ c) @ d + logsumexp(a @ c, axis=-1, keepdims=True) * $)"};
   // clang-format on
   std::string text;
   for (const char character : form) {

@@ -8,7 +8,9 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/quantization.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/quantization.md", "docs/attention.md"]
+)
 def test_a_pages_examples_run(page, device):
     torch = pytest.importorskip("torch")
     examples = re.findall(r"^```py\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
