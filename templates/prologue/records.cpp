@@ -13,8 +13,9 @@ constexpr int64_t kVector = int64_t{2} * kVectorBytes;
 
 int halves_of(const View& view) { return info_of(view.dtype).bits / 4; }
 
+/// Only distances within a tensor matter, so the top bits go, and nothing overflows.
 int64_t start_of(const View& view) {
-  return static_cast<int64_t>(view.address) * (is_nibble(view.dtype) ? 1 : 2);
+  return static_cast<int64_t>(view.address << (is_nibble(view.dtype) ? 2 : 3) >> 2);
 }
 
 /// Returns true if a lane's steps along k are all near, and those across it all far.

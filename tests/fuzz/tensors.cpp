@@ -14,7 +14,8 @@ namespace {
 
 __extension__ using Wide = __int128;
 
-constexpr std::array kElementBytes{4, 8, 2, 2, 4, 8, 1, 1, 1, 8, 16};
+constexpr std::array kElementBits{32, 64, 16, 16, 32, 64, 8, 8, 8, 64, 128, 8, 8, 4, 4};
+constexpr int kDTypes = kElementBits.size();
 
 class Choices {
  public:
@@ -74,16 +75,16 @@ int64_t wrapped(Wide number) { return static_cast<int64_t>(number); }
 /// Works out, apart from the library and in wider numbers, that what it accepted is in memory.
 void require_inside(const ocblas_tensor_t& tensor) {
   if (std::count(tensor.shape, tensor.shape + tensor.rank, 0) > 0) return;
-  const int bytes = kElementBytes.at(static_cast<size_t>(tensor.dtype));
-  Wide begin = std::bit_cast<uint64_t>(tensor.data);
-  Wide end = begin + bytes;
+  const int bits = kElementBits.at(static_cast<size_t>(tensor.dtype));
+  Wide begin = Wide{std::bit_cast<uint64_t>(tensor.data)} * 8;
+  Wide end = begin + bits;
   for (int axis = 0; axis < tensor.rank; ++axis)
     (tensor.strides[axis] < 0 ? begin : end) +=
-        Wide{tensor.strides[axis]} * (tensor.shape[axis] - 1) * bytes;
+        Wide{tensor.strides[axis]} * (tensor.shape[axis] - 1) * bits;
   const auto is_in = [&](Allocation memory) {
-    return begin >= memory.start && end <= Wide{memory.start} + memory.bytes;
+    return begin >= Wide{memory.start} * 8 && end <= (Wide{memory.start} + memory.bytes) * 8;
   };
-  if (begin % bytes != 0 || !(is_in(kSmall) || is_in(kVast)) ||
+  if (begin % bits != 0 || !(is_in(kSmall) || is_in(kVast)) ||
       (tensor.base != nullptr && !is_in({std::bit_cast<uint64_t>(tensor.base), tensor.capacity}))) {
     throw std::logic_error("a view outside its memory was accepted");
   }
@@ -96,7 +97,7 @@ ocblas_tensor_t tensor_of(Choices& choices, size_t operand, std::string_view axe
                           const Sizes& sizes, int32_t dtype) {
   ocblas_tensor_t tensor{};
   tensor.data = choices.address(operand);
-  tensor.dtype = choices.one_in(8) ? choices.byte() % 11 : choices.mostly(dtype);
+  tensor.dtype = choices.one_in(8) ? choices.byte() % kDTypes : choices.mostly(dtype);
   tensor.rank = choices.mostly(static_cast<int32_t>(axes.size()));
   const size_t turn = choices.one_in(4) ? choices.byte() : 0;
   const bool repeats = choices.one_in(8);
@@ -141,6 +142,14 @@ bool run_expression(Choices& choices, DryRun& dry, const Sizes& sizes, int32_t d
       {"a = sum(-b @ c, axis=0)", {"0", "12", "20"}},
       {"a = b @ c @ d", {"1", "12", "20", "0"}},
       {"a = b @ c", {"30", "2", "320"}},
+      {"a = b[i32(c)]", {"10", "20", "1"}},
+      {"a[i32(c)] = b[::-1]", {"20", "10", "1"}},
+      {"a = cumsum(b, axis=0)", {"10", "10"}},
+      {"a = topk(b, a.shape[1])", {"12", "10"}},
+      {"a = b @ (c * d).T", {"10", "12", "02", "2"}},
+      {"a = b @ f16(c.view(u4)[:, :b.shape[1]] * d).T", {"10", "12", "02", "2"}},
+      {"a = softmax(b @ c.T) @ d", {"4310", "4312", "352", "350"}},
+      {"a = softmax(where(arange(c.shape[0]) < 9, b @ c.T, -inf)) @ d", {"310", "312", "52", "50"}},
   };
   const Form& form = kForms[choices.byte() % kForms.size()];
   ocblas_expr_t made = nullptr;
