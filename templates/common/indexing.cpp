@@ -6,9 +6,11 @@ DivisorConstants DivisorConstants::of(int64_t size, int bits) {
   __extension__ using Wide = unsigned __int128;
   const auto divisor = static_cast<uint64_t>(size);
   const auto shift = static_cast<unsigned>(std::bit_width(divisor - 1));
-  // The multiplier is 2^(bits - 1 + shift) / size, rounded up.
-  return {bits == 32 ? ((uint64_t{1} << (31 + shift)) - 1) / divisor + 1
-                     : static_cast<uint64_t>(((Wide{1} << (63 + shift)) - 1) / divisor + 1),
+  // The multiplier is 2^(bits - 1 + shift) / size, rounded up. A size may be too large for its bits
+  // in a launch that will be refused for its blocks.
+  const unsigned power = static_cast<unsigned>(bits) - 1 + shift;
+  return {power < 64 ? ((uint64_t{1} << power) - 1) / divisor + 1
+                     : static_cast<uint64_t>(((Wide{1} << power) - 1) / divisor + 1),
           shift};
 }
 
