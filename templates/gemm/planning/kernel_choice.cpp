@@ -24,10 +24,12 @@ void describe_epilogue(Spec& spec, const Layout& layout, size_t first_output) {
                           matrix.has_lines(0, std::min(length * matrix.bytes, kVectorBytes));
     spec.layouts.set(array - factors, own);
     spec.is_ragged = spec.is_ragged || (own == VectorLayout::forward && !is_whole);
+    // A box must fit a group of columns, and a thread stores a pair of its elements at once.
+    const bool fits_boxes = matrix.bytes > 1 && 2 * matrix.bytes <= kVectorBytes;
     if (array < first_output) {
       if (matrix.strides[1] == 0 && array - factors < 16)
         spec.same_for_rows |= static_cast<uint16_t>(1 << (array - factors));
-    } else if (spec.uses_wgmma() && array - first_output < 4 && matrix.bytes > 1 &&
+    } else if (spec.uses_wgmma() && array - first_output < 4 && fits_boxes &&
                own == VectorLayout::forward && spec.reals() == 1 &&
                spec.output_form == Form::general) {
       // TMA stores whole vectors of 16 bytes, even past the end of a line.
