@@ -97,7 +97,7 @@ ocblas_tensor_t tensor_of(Choices& choices, size_t operand, std::string_view axe
                           const Sizes& sizes, int32_t dtype) {
   ocblas_tensor_t tensor{};
   tensor.data = choices.address(operand);
-  tensor.dtype = choices.one_in(8) ? choices.byte() % kDTypes : choices.mostly(dtype);
+  tensor.dtype = choices.one_in(4) ? choices.byte() % kDTypes : choices.mostly(dtype);
   tensor.rank = choices.mostly(static_cast<int32_t>(axes.size()));
   const size_t turn = choices.one_in(4) ? choices.byte() : 0;
   const bool repeats = choices.one_in(8);
@@ -237,7 +237,7 @@ bool run_tensors(std::string_view input) {
   Choices choices(input);
   DryRun dry(choices.byte(), input);
   const uint8_t way = choices.byte() % 8;
-  const int32_t dtype = choices.one_in(8) ? 9 + choices.byte() % 2 : choices.byte() % 4;
+  const int32_t dtype = choices.one_in(2) ? choices.byte() % kDTypes : choices.byte() % 4;
   Sizes sizes{};
   for (size_t i = 0; i < sizes.size(); ++i)
     sizes[i] = i < 3 || choices.one_in(4) ? choices.size() : 1 + choices.byte() % 2;

@@ -55,9 +55,11 @@ bool suits(const Spec& spec, const ProblemSize& sizes) {
     return false;
   const int warp_columns = spec.columns() / spec.warps_n;
   if (spec.core == Core::fma) return warp_columns >= (spec.tile_m / spec.warps_m >= 32 ? 16 : 32);
-  // A thread has registers for only so many single elements on their way to shared memory.
+  // A thread has registers for only so many single elements on their way to shared memory. Two
+  // products of bytes have more than that in their smallest tile.
+  const int most = spec.products > 1 && bytes_of(spec.dtype) == 1 ? 96 : 64;
   const bool has_room =
-      spec.single_elements() == 0 || (spec.single_elements() <= 64 * spec.block_threads() &&
+      spec.single_elements() == 0 || (spec.single_elements() <= most * spec.block_threads() &&
                                       spec.tile_m * spec.tile_n <= 128 * 64);
   return has_room && warp_columns >= (bytes_of(spec.dtype) <= 2 ? 16 : 8);
 }

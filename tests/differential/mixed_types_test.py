@@ -1,13 +1,15 @@
-"""Holds each family of kernels to NumPy, with a tensor of each type read and written after it."""
+"""Holds each family of kernels to NumPy, with every type in each place."""
 
 import itertools
 import unittest
 
 import numpy as np
 from bytewise import ALL_DTYPES, Run, devices, fp8_values, holding, rounded
+from device import CallError
 
 DEVICES = devices()
 RNG = np.random.RandomState(0)
+SEEDS = range(200)
 COMPLEX = {"cf32": np.complex64, "cf64": np.complex128}
 WRITABLE = [dtype for dtype in ALL_DTYPES if dtype not in ("i4", "u4")]
 
@@ -17,7 +19,9 @@ def typed(values, dtype):
     if dtype in COMPLEX:
         return holding(values.astype(COMPLEX[dtype]), dtype)
     if dtype in ("e4m3", "e5m2"):
-        return holding((values[..., None] == fp8_values(dtype)).argmax(-1).astype(np.uint8), dtype)
+        codes = np.empty_like(values, np.uint8)
+        codes[...] = (values[..., None] == fp8_values(dtype)).argmax(-1)
+        return holding(codes, dtype)
     return rounded(values != 0 if dtype == "bool" else values, dtype)
 
 
@@ -81,6 +85,58 @@ class EpilogueTypes(unittest.TestCase):
         ]:
             self.check(formula, wanted, kernel, x=typed(x, "bf16"))
         self.check("x[i]", x[i], "strided", x=typed(x, "bf16"), i=typed(i, "i32"))
+
+
+# Each formula is the same text in NumPy, and each letter after it picks the size of an axis.
+FORMS = [
+    ("a @ b + c", "hmk", "kn", "n"),
+    ("a @ b * c", "hmk", "hkn", "mn"),
+    ("(a @ b) * (a @ c)", "mk", "kn", "kn"),
+    ("a @ (b * c).T", "mk", "nk", "k"),
+    ("a @ (b * c)", "mk", "kn", "n"),
+    ("(a * c) @ b", "mk", "kn", "k"),
+    ("cumsum(a * b, axis=-1) + c", "mk", "k", "mk"),
+    ("cumsum(a * b, axis=0) + c", "mk", "k", "k"),
+    ("a.T * b + c", "km", "mk", "k"),
+]
+
+
+class Mixtures(unittest.TestCase):
+    def check(self, rng, formula, axes, dtypes, sizes, device):
+        """Returns false if the language has no such operation for these types."""
+        x, given = {}, {}
+        for name, letters, dtype in zip("abc", axes, dtypes, strict=True):
+            shape = [sizes[letter] for letter in letters]
+            share = min(0.5, sizes["k"] ** -0.5) if name != "c" else 0.5
+            x[name] = np.array(rng.rand(*shape) < share, int, order=rng.choice(["C", "C", "F"]))
+            given[name] = typed(x[name], dtype)
+        wanted = np.ascontiguousarray(eval(formula, {"cumsum": np.cumsum}, x).clip(0, 3))
+        y = typed(np.ones(wanted.shape), dtypes[rng.randint(3)])
+        try:
+            Run(device, f"y = {y.dtype}(min(real({formula}), 3))", y=y, **given)
+        except CallError as error:
+            self.assertEqual(error.status, "NOT_SUPPORTED", error)
+            return False
+        np.testing.assert_array_equal(y.memory, typed(wanted, y.dtype).memory)
+        return True
+
+    def test_two_products_of_misaligned_bytes(self):
+        for device, dtype in itertools.product(DEVICES, ("i8", "e4m3")):
+            sizes = {"m": 35, "n": 41, "k": 131}
+            self.assertTrue(self.check(RNG, FORMS[2][0], FORMS[2][1:], [dtype] * 3, sizes, device))
+
+    def test_seeded_types_sizes_and_layouts(self):
+        ran = 0
+        for seed in SEEDS:
+            rng = np.random.RandomState(seed)
+            formula, *axes = FORMS[rng.randint(len(FORMS))]
+            usual = rng.choice(WRITABLE)
+            dtypes = [usual if rng.rand() < 0.6 else rng.choice(WRITABLE) for _ in axes]
+            sizes = dict(zip("mnk", rng.choice([1, 3, 8, 17, 64, 72, 130, 256], 3), strict=True))
+            sizes["h"] = rng.randint(1, 3)
+            with self.subTest(seed=seed, formula=formula, dtypes=dtypes, sizes=sizes):
+                ran += self.check(rng, formula, axes, dtypes, sizes, DEVICES[seed % len(DEVICES)])
+        self.assertGreater(ran, len(SEEDS) / 2)
 
 
 if __name__ == "__main__":
