@@ -179,6 +179,9 @@ Value operator>(Input a, Input b) { return b < a; }
 Value operator>=(Input a, Input b) { return b <= a; }
 
 Value select(Value condition, Input if_true, Input if_false) {
+  // PTX has no choice between predicates.
+  if (if_true.value() != nullptr && if_true.value()->type() == Type::pred)
+    return (condition & if_true) | (~condition & if_false);
   if (!has_complex({if_true, if_false}))
     return uniform(Opcode::select, {if_true, if_false, condition});
   return complex(select(condition, real_part(if_true), real_part(if_false)),

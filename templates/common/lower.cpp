@@ -71,10 +71,7 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
     case Primitive::logical_or:
     case Primitive::bit_or: return x[0] | x[1];
     case Primitive::logical_not: return ~x[0];
-    case Primitive::select:
-      // PTX has no choice between predicates.
-      if (node.dtype == DType::boolean) return (x[2] & x[0]) | (~x[2] & x[1]);
-      return select(x[2], x[0], x[1]);
+    case Primitive::select: return select(x[2], x[0], x[1]);
     case Primitive::less: return x[0] < x[1];
     case Primitive::less_equal: return x[0] <= x[1];
     case Primitive::equal: return x[0] == x[1];

@@ -125,6 +125,16 @@ class Mixtures(unittest.TestCase):
             sizes = {"m": 35, "n": 41, "k": 131}
             self.assertTrue(self.check(RNG, FORMS[2][0], FORMS[2][1:], [dtype] * 3, sizes, device))
 
+    def test_a_prologue_gathers_by_an_index_of_each_type(self):
+        x, q, i = signs(8, 128), signs(128, 128), RNG.randint(2, size=128)
+        for dtype in WRITABLE:
+            with self.subTest(dtype=dtype):
+                y = typed(np.ones((8, 128)), "f32")
+                given = {"x": typed(x, "f16"), "q": typed(q, "i8"), "i": typed(i, dtype)}
+                run = Run(DEVICES[0], "y = x @ f16(q[i32(real(i))])", y=y, **given)
+                np.testing.assert_array_equal(y.values(), x @ q[i])
+                self.assertRegex(run.launches[-1], "prologue")
+
     def test_seeded_types_sizes_and_layouts(self):
         ran = 0
         for seed in SEEDS:
