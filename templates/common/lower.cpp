@@ -37,10 +37,14 @@ Value divide(DType dtype, Value a, Value b, Accuracy accuracy) {
   return digits_of(dtype) <= 8 ? math::divide_bytes(a, b) : math::divide_integers(a, b);
 }
 
-/// Returns the count as a u32, so that a negative count is past every width too.
-Value shift_count(Value count) {
-  if (count.type() == Type::s32) return bitcast(Type::u32, count);
-  return convert(Type::u32, min(bitcast(Type::u64, count), 64));
+/// A negative count is past every width too. PTX shifts all bits out for such a count, but where
+/// the driver's compiler folds a shift of constants, it takes the count modulo the width.
+Value shifted(Primitive primitive, Value x, Value count) {
+  const int width = bits_of(x.type());
+  const Value size = bitcast(count.type() == Type::s32 ? Type::u32 : Type::u64, count);
+  if (primitive == Primitive::shift_right) return x >> convert(Type::u32, min(size, width - 1));
+  const Value inside = x << convert(Type::u32, size);
+  return select(size < width, inside, 0);
 }
 
 Value report_code(Value code, Value address) {
@@ -81,8 +85,8 @@ Value compute(const Graph& graph, const Node& node, std::span<const Value> x) {
     case Primitive::mul: return x[0] * x[1];
     case Primitive::div: return divide(node.dtype, x[0], x[1], accuracy);
     case Primitive::fma: return fma(x[0], x[1], x[2]);
-    case Primitive::shift_left: return x[0] << shift_count(x[1]);
-    case Primitive::shift_right: return x[0] >> shift_count(x[1]);
+    case Primitive::shift_left:
+    case Primitive::shift_right: return shifted(node.primitive, x[0], x[1]);
     case Primitive::bit_xor: return x[0] ^ x[1];
     case Primitive::fmod: return math::fmod(x[0], x[1]);
     case Primitive::neg: return -x[0];

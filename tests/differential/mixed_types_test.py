@@ -135,6 +135,19 @@ class Mixtures(unittest.TestCase):
                 np.testing.assert_array_equal(y.values(), x @ q[i])
                 self.assertRegex(run.launches[-1], "prologue")
 
+    def test_a_choice_of_constants_is_shifted_out(self):
+        """The driver's compiler works such shifts out itself."""
+        b = np.arange(40) % 3 == 0
+        for dtype, width in (("i8", 8), ("u8", 8), ("i32", 32), ("i64", 64)):
+            for count in (width, width + 1, 64, 127) + (() if dtype == "u8" else (-1, -128)):
+                with self.subTest(dtype=dtype, count=count):
+                    y, z = (typed(np.ones(40), dtype) for _ in "yz")
+                    text = f"x = {dtype}(where(b, i32(5), i32(-3))); "
+                    text += f"y = {dtype}(b) << {count}; z = x >> {count}"
+                    Run(DEVICES[0], text, b=typed(b, "bool"), y=y, z=z)
+                    np.testing.assert_array_equal(y.values(), 0)
+                    np.testing.assert_array_equal(z.values(), np.where(b | (dtype == "u8"), 0, -1))
+
     def test_seeded_types_sizes_and_layouts(self):
         ran = 0
         for seed in SEEDS:
