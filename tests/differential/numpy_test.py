@@ -101,8 +101,10 @@ class RandomPrograms(unittest.TestCase):
                 if found := disagreement(case, outputs):
                     self.fail(f"\n{case}\n{found}")
         print(f"{count:,} programs on {DEVICE.kind}: {dict(totals)}")
-        if count >= 1000:
+        # The rarest difference takes thousands of programs to come up.
+        if count >= 4000:
             self.assertEqual(departures, set(Row))
+        if count >= 1000:
             self.assertLess(totals["refused"], 0.2 * count)
             self.assertGreater(totals["exact"], 0.8 * totals["elements"])
             self.assertLess(totals["unchecked"], 0.1 * totals["elements"])
