@@ -38,6 +38,14 @@ bool has_room_for_fp8(const Spec& spec) {
                            : spec.tile_m * spec.tile_n <= 64 * spec.block_threads();
 }
 
+/// A thread has registers for only so many single elements on their way to shared memory. Two
+/// products of bytes need a higher limit, or no tile would suit them.
+bool has_room_for_singles(const Spec& spec) {
+  const int most = spec.products > 1 && bytes_of(spec.dtype) == 1 ? 96 : 64;
+  return spec.single_elements() == 0 || (spec.single_elements() <= most * spec.block_threads() &&
+                                         spec.tile_m * spec.tile_n <= 128 * 64);
+}
+
 bool suits(const Spec& spec, const ProblemSize& sizes) {
   if (spec.stages < 2 || (kFp8Types.has(spec.dtype) && !has_room_for_fp8(spec))) return false;
   if (spec.uses_wgmma()) {
@@ -55,13 +63,7 @@ bool suits(const Spec& spec, const ProblemSize& sizes) {
     return false;
   const int warp_columns = spec.columns() / spec.warps_n;
   if (spec.core == Core::fma) return warp_columns >= (spec.tile_m / spec.warps_m >= 32 ? 16 : 32);
-  // A thread has registers for only so many single elements on their way to shared memory. Two
-  // products of bytes have more than that in their smallest tile.
-  const int most = spec.products > 1 && bytes_of(spec.dtype) == 1 ? 96 : 64;
-  const bool has_room =
-      spec.single_elements() == 0 || (spec.single_elements() <= most * spec.block_threads() &&
-                                      spec.tile_m * spec.tile_n <= 128 * 64);
-  return has_room && warp_columns >= (bytes_of(spec.dtype) <= 2 ? 16 : 8);
+  return has_room_for_singles(spec) && warp_columns >= (bytes_of(spec.dtype) <= 2 ? 16 : 8);
 }
 
 int depth_of(const Spec& spec) {
