@@ -95,6 +95,17 @@ std::vector<bool> reachable(const Graph& graph, std::span<const NodeId> roots) {
   return is_reached;
 }
 
+std::vector<bool> reachable_pointwise(const Graph& graph, std::span<const NodeId> roots) {
+  std::vector<bool> is_reached(graph.nodes().size());
+  for (const NodeId root : roots) is_reached[root] = true;
+  for (size_t id = is_reached.size(); id-- > 0;) {
+    const Node& node = graph.nodes()[id];
+    if (!is_reached[id] || !is_pointwise(node.primitive)) continue;
+    for (const NodeId operand : node.operands) is_reached[operand] = true;
+  }
+  return is_reached;
+}
+
 std::vector<NodeId> nodes_of(std::span<const Port> ports) {
   std::vector<NodeId> nodes(ports.size());
   std::ranges::transform(ports, nodes.begin(), &Port::node);

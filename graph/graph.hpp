@@ -111,6 +111,9 @@ inline Number value_on_host(const Graph& graph, const Node& node, std::span<cons
 /// Returns, for each node, whether one of the roots is computed from it or is the node itself.
 std::vector<bool> reachable(const Graph& graph, std::span<const NodeId> roots);
 
+/// Does the same, but goes through pointwise nodes alone.
+std::vector<bool> reachable_pointwise(const Graph& graph, std::span<const NodeId> roots);
+
 std::vector<NodeId> nodes_of(std::span<const Port> ports);
 
 }  // namespace ocblas::graph

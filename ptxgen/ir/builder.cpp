@@ -105,7 +105,12 @@ Value Builder::warp_max(Value value) {
   return compute(Opcode::warp_max, Type::u32, std::array{value, from_bits(Type::u32, UINT32_MAX)});
 }
 
+// The shuffle tells ptxas that the warp's number is uniform.
+Value Builder::warp_index() { return shuffle(thread_index(), integer(Type::u32, 0)) >> 5; }
+
 Value Builder::shuffle(Value value, Value lane) {
+  if (value.type() == Type::pred)
+    return shuffle(select(value, integer(Type::u32, 1), 0), lane) != 0;
   if (value.is_complex()) {
     const Value first = shuffle(ptxgen::real(value), lane);
     return complex(first, shuffle(imag(value), lane));

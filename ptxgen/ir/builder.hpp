@@ -34,6 +34,8 @@ class Builder {
   Value tensor_map(std::string name);
   Value thread_index();
   Value lane_index();
+  /// The whole warp must take part.
+  Value warp_index();
   Value block_index();
   /// Reserves shared memory, and gives its u32 address.
   Value shared_memory(uint32_t bytes, uint32_t alignment = 16);

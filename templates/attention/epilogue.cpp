@@ -8,16 +8,11 @@ Epilogue::Epilogue(const Work& work)
     : work_(work), context_(work.context), graph_(context_.formula.graph) {}
 
 std::vector<bool> Epilogue::needed_nodes(bool is_per_row) const {
-  std::vector<bool> is_needed(graph_.nodes().size());
+  std::vector<NodeId> roots;
   for (const Port& output : graph_.outputs()) {
-    if (output.per_row == is_per_row) is_needed[output.node] = true;
+    if (output.per_row == is_per_row) roots.push_back(output.node);
   }
-  for (size_t id = is_needed.size(); id-- > 0;) {
-    const Node& node = graph_.nodes()[id];
-    if (!is_needed[id] || !is_pointwise(node.primitive)) continue;
-    for (const NodeId operand : node.operands) is_needed[operand] = true;
-  }
-  return is_needed;
+  return reachable_pointwise(graph_, roots);
 }
 
 bool Epilogue::has_row_outputs() const {

@@ -10,12 +10,9 @@ bool is_masked(const Graph& graph, NodeId scores) {
   if (node.primitive != Primitive::select) return false;
   const Node& filler = nodes[node.operands[1]];
   if (filler.primitive != Primitive::constant || filler.number().real() != -HUGE_VAL) return false;
-  std::vector<bool> is_reached(scores);
-  is_reached[node.operands[2]] = true;
-  for (NodeId id = scores; id-- > 0;) {
-    if (!is_reached[id] || !is_pointwise(nodes[id].primitive)) continue;
-    if (nodes[id].primitive == Primitive::dot) return false;
-    for (const NodeId operand : nodes[id].operands) is_reached[operand] = true;
+  const std::vector<bool> is_reached = reachable_pointwise(graph, {&node.operands[2], 1});
+  for (NodeId id = 0; id < scores; ++id) {
+    if (is_reached[id] && nodes[id].primitive == Primitive::dot) return false;
   }
   return true;
 }

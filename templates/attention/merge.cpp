@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "templates/common/loops.hpp"
+#include "templates/common/tickets.hpp"
 
 namespace ocblas::templates::attention {
 
@@ -81,20 +82,6 @@ Value Merge::split_address(Value row, Value split) const {
   return context_.parameters.partials + mul_wide(number, spec_.partial_bytes());
 }
 
-Value Merge::is_last_split() const {
-  ptxgen::Builder& builder = context_.builder;
-  const Value last = context_.parameters.splits.size - 1;
-  const Value ticket = builder.shared_memory(4);
-  builder.barrier();
-  builder.if_(builder.thread_index() == 0, [&] {
-    const Value own =
-        builder.take_ticket(context_.parameters.tickets + mul_wide(work_.number, 4), last);
-    builder.store(ticket, {&own, 1});
-  });
-  builder.barrier();
-  return builder.load(Type::u32, 1, ticket)[0] == last;
-}
-
 void Merge::for_own_vectors(const std::function<void(Value, Value)>& body) const {
   const int vectors = spec_.width / length_;
   const Value rows = min(context_.parameters.rows - work_.first_row, spec_.tile_rows());
@@ -143,7 +130,9 @@ void Merge::finish(const Softmax& softmax, const Values& accumulators, Value fir
       builder.store(start, std::array{own.peak, own.total}, spec_.width * bytes_);
     });
   });
-  builder.if_(is_last_split(), [&] {
+  const Value is_last =
+      is_last_split(context_.parameters.tickets, work_.number, context_.parameters.splits.size);
+  builder.if_(is_last, [&] {
     const auto of_splits = [&](Value row, Value column) {
       return merged(split_address(row, context_.word(0)), spec_.partial_bytes(),
                     context_.parameters.splits.size, spec_.core == Core::fma ? 4 : 16, column);

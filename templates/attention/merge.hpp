@@ -29,7 +29,6 @@ class Merge {
                  ptxgen::Value column) const;
   Partial of_warps(ptxgen::Value row, ptxgen::Value column) const;
   ptxgen::Value split_address(ptxgen::Value row, ptxgen::Value split) const;
-  ptxgen::Value is_last_split() const;
   void for_own_vectors(const std::function<void(ptxgen::Value, ptxgen::Value)>& body) const;
   void store(const std::function<Partial(ptxgen::Value, ptxgen::Value)>& partial_at,
              ptxgen::Value first_column) const;

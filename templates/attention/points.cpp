@@ -1,6 +1,7 @@
 #include "templates/attention/points.hpp"
 
 #include "ptxgen/math/math.hpp"
+#include "templates/common/cached.hpp"
 
 namespace ocblas::templates::attention {
 namespace {
@@ -8,12 +9,6 @@ namespace {
 using ptxgen::kWarpSize;
 using ptxgen::Type;
 using ptxgen::Value;
-
-template <class Map, class Make>
-Value remembered(Map& map, const typename Map::key_type& key, const Make& make) {
-  const auto known = map.find(key);
-  return known != map.end() ? known->second : map.emplace(key, make()).first->second;
-}
 
 size_t offset_of_key(size_t key) { return key / 2 * 8 + key % 2; }
 
@@ -60,7 +55,7 @@ Points::Place Points::place_of(NodeId id, size_t row, size_t key) const {
 }
 
 Value Points::at(NodeId id, size_t row, size_t key) {
-  return remembered(values_, place_of(id, row, key), [&] { return compute(id, row, key); });
+  return cached(values_, place_of(id, row, key), [&] { return compute(id, row, key); });
 }
 
 Value Points::key_inside(size_t key) const {
@@ -68,7 +63,7 @@ Value Points::key_inside(size_t key) const {
 }
 
 Value Points::row_address(NodeId array, size_t row) {
-  return remembered(row_addresses_, place_of(array, row, 0), [&] {
+  return cached(row_addresses_, place_of(array, row, 0), [&] {
     const size_t index = formula_->node(array).index();
     return formula_->depends(array, Formula::kRow) ? work_->row_of(index, rows_[row])
                                                    : work_->arrays[index].start;
@@ -81,19 +76,11 @@ Value Points::address_of(Factor factor, size_t key) {
   return offset ? address_past(address, at(*offset, 0, key), work_->arrays[array].dtype) : address;
 }
 
-Value Points::applied(NodeId id, const Values& operands) const {
-  Lowering::Known known(id + 1);
-  for (size_t i = 0; i < operands.size(); ++i) known[formula_->node(id).operands[i]] = operands[i];
-  work_->context.lowering.add(id, known);
-  return known[id].value();
-}
-
 Value Points::from_lane(NodeId id, size_t key) {
   ptxgen::Builder& builder = work_->context.builder;
   const Value own = lanes_[0].at(id, 0, offset_of_key(key) / kWarpSize);
   const Value lane = (builder.lane_index() & 3) * 2 + offset_of_key(key) % kWarpSize;
-  if (own.type() != Type::pred) return builder.shuffle(own, lane);
-  return builder.shuffle(select(own, work_->context.word(1), 0), lane) != 0;
+  return builder.shuffle(own, lane);
 }
 
 Value Points::compute(NodeId id, size_t row, size_t key) {
@@ -116,12 +103,12 @@ Value Points::compute(NodeId id, size_t row, size_t key) {
   // Its error is far below that of the rounded weights.
   if (node.primitive == Primitive::div && node.dtype == DType::f32 && is_by_key &&
       formula_->spec.core != Core::fma && !formula_->depends(node.operands[1], Formula::kKey)) {
-    return operands[0] * remembered(shorts_, place_of(node.operands[1], row, 0), [&] {
+    return operands[0] * cached(shorts_, place_of(node.operands[1], row, 0), [&] {
              return ptxgen::math::divide(work_->context.builder.real(Type::f32, 1), operands[1],
                                          ptxgen::math::Accuracy::half);
            });
   }
-  return applied(id, operands);
+  return work_->context.lowering.apply(id, operands);
 }
 
 // These positions are not clamped to the last key. Any index made of them is checked like any
@@ -145,7 +132,7 @@ std::optional<Value> Points::from_short_operands(const Node& node, size_t row, s
 }
 
 Value Points::short_at(NodeId id, size_t row, size_t key) {
-  return remembered(shorts_, place_of(id, row, key), [&] {
+  return cached(shorts_, place_of(id, row, key), [&] {
     const Node& node = formula_->node(id);
     const auto of = [&](size_t i) { return short_at(node.operands[i], row, key); };
     if (!formula_->depends(id, Formula::kKey)) return convert(Type::s32, at(id, row, 0));

@@ -28,8 +28,6 @@ class Points {
   ptxgen::Value at(NodeId id, size_t row, size_t key);
   /// Returns the address of a row of the keys or the values.
   ptxgen::Value address_of(Factor factor, size_t key);
-  /// Applies a node to other operands than its own.
-  ptxgen::Value applied(NodeId id, const Values& operands) const;
 
  private:
   using Place = std::tuple<NodeId, size_t, size_t>;

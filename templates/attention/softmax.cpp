@@ -114,7 +114,7 @@ void Softmax::report(Points& points, size_t count, Value first_key) const {
     code =
         select(own + column_in_fragments(i) < context_.parameters.keys, max(code, its_code), code);
   }
-  points.applied(id, {code, points.at(operands[1], 0, 0)});
+  context_.lowering.apply(id, {code, points.at(operands[1], 0, 0)});
 }
 
 // One fma scales a score and takes its peak away. That rounds the peak, which matters only for a

@@ -16,7 +16,6 @@ Declared declared(ParameterDeclarer& declarer, const Spec& spec) {
 
 }  // namespace
 
-// The shuffle tells ptxas that the warp's number is uniform.
 Context::Context(ptxgen::Builder& its_builder, const Graph& graph, const Spec& its_spec)
     : builder(its_builder),
       spec(its_spec),
@@ -24,7 +23,7 @@ Context::Context(ptxgen::Builder& its_builder, const Graph& graph, const Spec& i
       declarer(builder, formula.graph),
       parameters(declared(declarer, spec)),
       lowering(builder, formula.graph, declarer.declared_scalars),
-      warp(builder.shuffle(builder.thread_index(), word(0)) >> log2_of(ptxgen::kWarpSize)) {}
+      warp(builder.warp_index()) {}
 
 Work::Work(const Context& its_context, Value its_number)
     : context(its_context), number(its_number), arrays(context.declarer.declared_arrays) {

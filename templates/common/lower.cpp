@@ -188,6 +188,13 @@ std::vector<bool> read_nodes(const Graph& graph) {
 Lowering::Lowering(ptxgen::Builder& builder, const Graph& graph, std::span<const Value> scalars)
     : builder_(builder), graph_(graph), scalars_(scalars), is_read_(read_nodes(graph)) {}
 
+Value Lowering::apply(NodeId id, const std::vector<Value>& operands) const {
+  Known known(id + 1);
+  for (size_t i = 0; i < operands.size(); ++i) known[graph_.nodes()[id].operands[i]] = operands[i];
+  add(id, known);
+  return known[id].value();
+}
+
 void Lowering::add(NodeId id, Known& known) const {
   if (known[id]) return;
   const Node& node = graph_.nodes()[id];

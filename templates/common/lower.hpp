@@ -21,6 +21,9 @@ class Lowering {
   /// be known.
   void add(NodeId id, Known& known) const;
 
+  /// Emits the node for these values of its operands.
+  ptxgen::Value apply(NodeId id, const std::vector<ptxgen::Value>& operands) const;
+
  private:
   ptxgen::Builder& builder_;
   const Graph& graph_;

@@ -16,8 +16,7 @@ PersistentBlock::PersistentBlock(ptxgen::Builder& builder, const Graph& graph, c
       graph_(graph),
       spec_(spec),
       parameters_(builder, graph, spec),
-      warp_(builder.shuffle(builder.thread_index(), builder.integer(Type::u32, 0)) >>
-            log2_of(kWarpSize)),
+      warp_(builder.warp_index()),
       staging_(builder.shared_memory(static_cast<uint32_t>(staging_bytes(spec)), 1024)),
       pipeline_(builder, pipeline_shape()) {
   for (size_t i = 0; i < spec.tensor_maps(); ++i) {

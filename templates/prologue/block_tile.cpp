@@ -3,32 +3,16 @@
 #include <cmath>
 
 #include "templates/common/loops.hpp"
+#include "templates/common/tickets.hpp"
 
 namespace ocblas::templates::prologue {
-namespace {
 
 using ptxgen::Type;
 using ptxgen::Value;
 
-/// Returns, for each node, whether the outputs need it after the products.
-std::vector<bool> epilogue_nodes(const Graph& graph) {
-  std::vector<bool> is_needed(graph.nodes().size());
-  for (const Port& output : graph.outputs()) is_needed[output.node] = true;
-  for (size_t id = is_needed.size(); id-- > 0;) {
-    const Node& node = graph.nodes()[id];
-    if (!is_needed[id] || node.primitive == Primitive::product) continue;
-    for (const NodeId operand : node.operands) is_needed[operand] = true;
-  }
-  return is_needed;
-}
-
-}  // namespace
-
-// The shuffle tells ptxas that the warp's number is uniform.
 BlockTile::BlockTile(ptxgen::Builder& builder, const Graph& graph, const Spec& spec,
                      const Declared& parameters)
-    : warp(builder.shuffle(builder.thread_index(), builder.integer(Type::u32, 0)) >>
-           log2_of(ptxgen::kWarpSize)),
+    : warp(builder.warp_index()),
       builder_(builder),
       graph_(graph),
       spec_(spec),
@@ -135,19 +119,6 @@ BlockTile::Sums BlockTile::sums_of_splits(Value element) const {
   return sums;
 }
 
-Value BlockTile::is_last_split() const {
-  const Value ticket = builder_.shared_memory(4);
-  builder_.barrier();
-  builder_.if_(builder_.thread_index() == 0, [&] {
-    const Value own = builder_.take_ticket(parameters_.tickets + convert(Type::u64, tile_ * 4),
-                                           parameters_.splits - 1);
-    builder_.store(ticket, {&own, 1});
-  });
-  builder_.barrier();
-  const Value arrived = builder_.load(Type::u32, 1, ticket)[0];
-  return arrived == parameters_.splits - 1;
-}
-
 // Parts cannot hold what is huge or not finite, and then leave a sum that is not finite.
 Value BlockTile::guarded(const Weights& weights, size_t product, Value sum, Value row,
                          Value column) const {
@@ -169,7 +140,7 @@ Value BlockTile::guarded(const Weights& weights, size_t product, Value sum, Valu
 
 void BlockTile::run_epilogue(const Weights& weights, const Sums& sums, Value element) const {
   const Type index = index_type(spec_.index_bits);
-  const std::vector<bool> is_needed = epilogue_nodes(graph_);
+  const std::vector<bool> is_needed = reachable_pointwise(graph_, nodes_of(graph_.outputs()));
   const Value row = first_row + (element >> column_bits_);
   std::vector<Lowering::Known> elements(static_cast<size_t>(length_),
                                         Lowering::Known(is_needed.size()));
@@ -217,7 +188,8 @@ void BlockTile::finish(const Weights& weights, const Values& sums, Value buffer)
     for (size_t product = 0; const Values& own : sums_of_warps(buffer, element))
       builder_.store(partial_address(split_, product++, element), own);
   });
-  builder_.if_(is_last_split(), [&] {
+  const Value is_last = is_last_split(parameters_.tickets, tile_, parameters_.splits);
+  builder_.if_(is_last, [&] {
     for_own_elements(
         [&](Value element) { run_epilogue(weights, sums_of_splits(element), element); });
   });

@@ -39,7 +39,6 @@ class BlockTile {
   Sums sums_of_warps(ptxgen::Value buffer, ptxgen::Value element) const;
   ptxgen::Value partial_address(ptxgen::Value split, size_t product, ptxgen::Value element) const;
   Sums sums_of_splits(ptxgen::Value element) const;
-  ptxgen::Value is_last_split() const;
   ptxgen::Value guarded(const Weights& weights, size_t product, ptxgen::Value sum,
                         ptxgen::Value row, ptxgen::Value column) const;
   void run_epilogue(const Weights& weights, const Sums& sums, ptxgen::Value element) const;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ptxgen/math/fp8.hpp"
+#include "templates/common/cached.hpp"
 #include "templates/common/conversions.hpp"
 
 namespace ocblas::templates::prologue {
@@ -10,12 +11,6 @@ namespace {
 
 using ptxgen::Type;
 using ptxgen::Value;
-
-template <class Map, class Make>
-typename Map::mapped_type cached(Map& map, const typename Map::key_type& key, const Make& make) {
-  const auto known = map.find(key);
-  return known != map.end() ? known->second : map.emplace(key, make()).first->second;
-}
 
 Type half_type(DType half) { return half == DType::f16 ? Type::f16 : Type::bf16; }
 
@@ -82,7 +77,7 @@ Value StepValues::compute(NodeId id, unsigned element) {
   }
   Values operands;
   for (const NodeId operand : node.operands) operands.push_back(value(operand, element));
-  return lowered(id, operands);
+  return weights_.lowering.apply(id, operands);
 }
 
 Value StepValues::own_value(NodeId array, unsigned element) {
@@ -99,18 +94,10 @@ Value StepValues::shared_value(NodeId id, unsigned element) {
   return cached(shared_, key_of(id, element), [&] {
     const Value own = value(id, own_element(element));
     const Value lane = weights_.lane_at(weights_.k_lane(), element % (1U << kUnitBits));
-    if (own.type() == Type::pred)
-      return builder_.shuffle(select(own, builder_.integer(Type::u32, 1), 0), lane) != 0;
-    if (!weights_.spec.has_short_gathers) return builder_.shuffle(own, lane);
+    if (own.type() == Type::pred || !weights_.spec.has_short_gathers)
+      return builder_.shuffle(own, lane);
     return convert(Type::s64, builder_.shuffle(convert(Type::s32, own), lane));
   });
-}
-
-Value StepValues::lowered(NodeId id, const Values& operands) const {
-  Lowering::Known known(id + 1);
-  for (size_t i = 0; i < operands.size(); ++i) known[node_at(id).operands[i]] = operands[i];
-  weights_.lowering.add(id, known);
-  return known[id].value();
 }
 
 // The field's bits stay where they are in the low half of a word, under an exponent to suit.
@@ -144,7 +131,8 @@ void StepValues::note_fault(NodeId report, unsigned element) {
 // One branch for the whole step lets ptxas start all the gathers together.
 void StepValues::report() {
   if (fault_)
-    lowered(fault_->first, {fault_->second, value(node_at(fault_->first).operands[1], 0)});
+    weights_.lowering.apply(fault_->first,
+                            {fault_->second, value(node_at(fault_->first).operands[1], 0)});
 }
 
 Field StepValues::field(NodeId id, unsigned element) {

@@ -47,7 +47,6 @@ class StepValues {
   ptxgen::Value own_value(NodeId array, unsigned element);
   /// Returns a gather's offset or condition. If it is per k, only one lane computes it.
   ptxgen::Value shared_value(NodeId id, unsigned element);
-  ptxgen::Value lowered(NodeId id, const Values& operands) const;
   ptxgen::Value in_f32(NodeId cast, const FieldSum& sum, unsigned element);
   void note_fault(NodeId report, unsigned element);
 

@@ -1,6 +1,7 @@
 #include "templates/reduce/thread_group.hpp"
 
 #include "templates/common/indexing.hpp"
+#include "templates/common/tickets.hpp"
 
 namespace ocblas::templates::reduce {
 namespace {
@@ -205,17 +206,7 @@ void ThreadGroup::merge_splits(const Partials& partials, const Split& split,
     return split.partials + convert(Type::u64, (block * spec_.slots() + slot_) * packed.bytes());
   };
   builder_.if_(member_ == 0, [&] { packed.store(address_of(builder_.block_index())); });
-  builder_.barrier();
-  const Value mailbox = builder_.shared_memory(4);
-  builder_.if_(thread_ == 0, [&] {
-    const Value ticket =
-        builder_.take_ticket(split.tickets + convert(Type::u64, split.tile * 4), split.splits - 1);
-    builder_.store(mailbox, {&ticket, 1});
-  });
-  builder_.barrier();
-
-  const Value last_ticket = split.splits - 1;
-  builder_.if_(builder_.load(Type::u32, 1, mailbox)[0] == last_ticket, [&] {
+  builder_.if_(is_last_split(split.tickets, split.tile, split.splits), [&] {
     const Partials nothing = of_nothing(partials, builder_, spec_);
     const auto some_splits = [&](Value first) {
       std::vector<Partials> found;
